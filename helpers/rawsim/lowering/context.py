@@ -54,7 +54,7 @@ class Context:
         self.stop = self.code.label()  # the end of the launch
         self.next_thread = self.code.label()
         self.hooks: list[Hooks] = []
-        self.per_block: dict[str, Value] = {}
+        self._per_block: dict[str, Value] = {}
         self._registers: dict[Reg, Variable] = {}
         self._bases: dict[int, Value] = {}
 
@@ -67,6 +67,9 @@ class Context:
             else:
                 view = self.view(number)
                 self._bases[number] = Memory.at(view.memory).base + view.start if region.space else view.start
+
+    def start_block(self) -> None:
+        self._per_block = {name: getattr(record(self.code), field) for name, (record, field) in PER_BLOCK.items()}
 
     def view(self, region: int) -> Fields:
         return View.at(self._views, region)
@@ -118,7 +121,7 @@ class Context:
                 address += (self.thread.depth + operand.callee) << layout.DEPTH_SHIFT
             return address.resize(bits)
         if isinstance(operand, Special) and operand.name in PER_BLOCK:
-            return self.per_block[operand.name].resize(bits)
+            return self._per_block[operand.name].resize(bits)
         if isinstance(operand, Special) and operand.name in _SPECIALS:
             return _SPECIALS[operand.name](self).resize(bits)
         raise Unsupported(f"the PTX register %{operand.name}")

@@ -9,7 +9,7 @@ from rawsim.errors import Unsupported
 from rawsim.ir import Code, Value, Variable
 from rawsim.layout import WARP, setup, state, thread_at
 from rawsim.lowering import floats
-from rawsim.lowering.context import PER_BLOCK, Context, Lowering, Operation
+from rawsim.lowering.context import Context, Lowering, Operation
 from rawsim.lowering.externs import EXTERNS, LEFT_OUT_INSTRUCTIONS
 from rawsim.lowering.integers import ANY_TYPE, INTEGERS
 from rawsim.lowering.memory import Accesses, narrow, widen
@@ -48,7 +48,7 @@ class _Kernel:
         }
         with blocks.each_block(code, context.build.undoing) as block:
             code.jump_if(blocks.begin_block(code, block, self.program.threads_wait).ne(0), context.stop, likely=False)
-            context.per_block = {name: getattr(record(code), field) for name, (record, field) in PER_BLOCK.items()}
+            context.start_block()
             for hooks in context.hooks:
                 hooks.start_block()
             self.run_block()
@@ -60,9 +60,10 @@ class _Kernel:
     def run_block(self) -> None:
         """A short kernel with only its bounds to check is written twice.
 
-        In the first copy, a thread that meets an unusual access before its first store leaves the loop over threads
-        for good. It starts again in the second, which calls for each access and finishes the block. So the first has
-        no calls to come back from, and no variables to keep for a report, and its values fit in registers.
+        The first copy is for a block whose accesses with a stride (see strides.py) are all in bounds, and does not
+        check those again. A thread that meets another, unusual access before its first store leaves it for good, and
+        starts again in the second, which checks everything and finishes the block. So the first has few checks, no
+        calls to come back from and no variables to keep for a report, and its values fit in registers.
         """
         code, context, program = self.code, self.context, self.program
         plain = context.build.inline and not (context.hooks or program.threads_wait or program.has_loops)
@@ -70,11 +71,14 @@ class _Kernel:
             self.run_threads(code.variable(0))
             return
         cursor, second_copy, done = code.variable(0), code.label(), code.label()
+        if context.build.flat:
+            self.accesses.check_for_block(otherwise=second_copy)
         self.accesses.restart = second_copy
         self.run_threads(cursor)
         code.jump(done)
         code.place(second_copy)
-        self.accesses.stop_inlining()
+        cursor.set(code.opaque(cursor.get()))  # or the first copy would keep what the second works out from it
+        self.accesses.check_each()
         self.pauses, context.next_thread = Pauses(context), code.label()
         self.run_threads(cursor)
         code.place(done)

@@ -12,6 +12,7 @@ from rawsim.layout import Memory
 from rawsim.lowering.context import Context, Operation
 from rawsim.lowering.floats import as_bits, as_float, in_halves
 from rawsim.lowering.integers import extreme
+from rawsim.lowering.strides import Strides
 
 _LOOK_AHEAD, _LOOK_AHEAD_WITH_HOOKS = 32, 8  # threads; each takes several times as long with hooks
 _ATOMICS: dict[str, Callable[[Operation, Value], Value]] = {
@@ -47,6 +48,12 @@ def _float_sum(op: Operation, a: Value, b: Value) -> Value:
     return as_bits(as_float(a, True).op("fadd", as_float(b, True)), True)
 
 
+def _item(window: Window, offset: Value, width: int) -> tuple[Value, Value]:
+    """The index of the item at `offset`, and whether there is none."""
+    index = offset.op("ashr", width.bit_length() - 1)  # LLVM finds the index that the offset was made from
+    return index, (index >= window.items) | (offset % width).ne(0)
+
+
 class Accesses:
     def __init__(self, context: Context) -> None:
         self._context, self._code = context, context.code
@@ -55,10 +62,34 @@ class Accesses:
         self._inline = {site.number: region for site in program.sites if (region := self._inlines(site)) is not None}
         wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._inline.items())
         self.restart: str | None = None  # the label at which the thread can start again; see kernel.py
+        self._checked: dict[int, tuple[Value, Value]] = {}  # by site: thread 0's host address, and the stride
         self._windows = {key: self._window(*key) for key in wanted}
 
-    def stop_inlining(self) -> None:
-        self._inline = {}
+    def check_for_block(self, otherwise: str) -> None:
+        """Check each access that has a stride for all threads at once, whether they will come to it or not."""
+        context, code, strides = self._context, self._code, Strides(self._context)
+        for number, region in self._inline.items():
+            site = context.program.sites[number]
+            stride = strides.of(site.step.ins[0], 64)
+            if stride is None or context.program.regions[region].space == "local":
+                continue
+            window, amount = (
+                self._windows[region, site.width],
+                code.value(0) if stride.amount is None else stride.amount,
+            )
+            offset = context.read(site.step.ins[0], 64) + site.step.offset - window.start
+            # With a stride of 2⁶³, every other thread would be inside.
+            doubt = amount.ne(amount.resize(32).resize(64, signed=True)) | (amount % site.width).ne(0)
+            for end in (offset, offset + amount * strides.last):
+                doubt |= _item(window, end, site.width)[1]
+            for condition in stride.provided:
+                doubt |= ~condition
+            code.jump_if(doubt, otherwise, likely=False)
+            self._checked[number] = window.data + offset, amount
+
+    def check_each(self) -> None:
+        """From here on, each access is checked where it stands, and an unusual one is a call."""
+        self.restart, self._checked = None, {}
 
     def _inlines(self, site: Site) -> int | None:
         """The region of a site whose common case is simple enough to go inline."""
@@ -91,6 +122,12 @@ class Accesses:
         context, code = self._context, self._code
         site = context.program.site(op.step)
         assert site.origin is not None
+        if site.number in self._checked:
+            first, stride = self._checked[site.number]
+            address = first + stride * context.number
+            if site.writes:
+                code.prefetch(address + stride * _LOOK_AHEAD)
+            return address
         address = op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64)
         for hooks in context.hooks:
             hooks.address(site, address)
@@ -123,8 +160,8 @@ class Accesses:
         context, code = self._context, self._code
         window, space = self._windows[region, site.width], context.program.regions[region].space
         offset = address - window.start
-        index = offset.op("ashr", site.width.bit_length() - 1)  # LLVM finds the index that the offset was made from
-        code.jump_if((index >= window.items) | (offset % site.width).ne(0), slow, likely=False)
+        index, missing = _item(window, offset, site.width)
+        code.jump_if(missing, slow, likely=False)
         place = offset + context.thread.frames if space == "local" else offset
 
         grain = self._grains[region]
