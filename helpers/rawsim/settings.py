@@ -160,6 +160,13 @@ def optimised() -> Iterator[None]:
         yield
 
 
+def count_launch(bills: tuple[Tally, ...]) -> None:
+    """`charge(launches=1)`, made quick since a sweep has thousands."""
+    with _charging:
+        for bill in bills:
+            bill.launches += 1
+
+
 def charge(**amounts: int) -> None:
     for bill in current().bills:
         with _charging:

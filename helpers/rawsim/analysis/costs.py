@@ -31,11 +31,12 @@ class Work(NamedTuple):
 
 
 def work(step: Instruction) -> Work:
-    return _work(Instruction(step.op, step.mods))
+    return _work(step.op, step.mods)
 
 
 @cache
-def _work(step: Instruction) -> Work:
+def _work(op: str, mods: tuple[str, ...]) -> Work:
+    step = Instruction(op, mods)
     if step.op in _FREE or (step.op in ACCESSES and {"param", "const"} & set(step.mods)):
         return Work()
     if step.op in ACCESSES or step.op in WARP_OPERATIONS:

@@ -5,7 +5,7 @@ memory.
 """
 
 import ctypes
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -143,26 +143,32 @@ def _is_step(step: Instruction) -> bool:
     return step.op not in ("mov", "cvta", "require") and not (step.op == "bra" and len(step.ins) == 1)
 
 
+@lru_cache(maxsize=32)
+def _described(program: Program) -> tuple[list[Site], np.ndarray, np.ndarray, np.ndarray]:
+    """What no launch changes: the site of each row, each Piece, each Row, and the steps of each piece for tally()."""
+    followed: list[Site] = []
+    pieces: list[tuple[int, ...]] = []
+    rows: list[tuple[int, ...]] = []
+    for block in program.flow.blocks:
+        sites, chain = followed_sites(program, block), costs.chain(block)
+        pieces.append((len(rows), len(sites), chain.cycles))
+        for site in sites:
+            region = UNKNOWN if site.origin is None or site.origin.only is None else site.origin.only
+            words, wait = (1 << -(-site.width // 4)) - 1, min(chain.waits.get(id(site.step), 0), 62)
+            rows.append((_space(program, site), region, words, site.writes, site.writes and site.reads, 1 << wait))
+        followed += sites
+    steps = np.array([sum(map(_is_step, block.code)) for block in program.flow.blocks])
+    return followed, np.array(pieces, record_dtype(Piece)), np.array(rows, record_dtype(Row)), steps
+
+
 class WarpCounts:
     """One program's tables. After a launch that was given `address`, `last` holds its counts."""
 
     def __init__(self, program: Program) -> None:
-        self.sites: list[Site] = []
-        pieces: list[tuple[int, ...]] = []
-        rows: list[tuple[int, ...]] = []
-        for block in program.flow.blocks:
-            sites, chain = followed_sites(program, block), costs.chain(block)
-            pieces.append((len(rows), len(sites), chain.cycles))
-            for site in sites:
-                region = UNKNOWN if site.origin is None or site.origin.only is None else site.origin.only
-                words, wait = (1 << -(-site.width // 4)) - 1, min(chain.waits.get(id(site.step), 0), 62)
-                rows.append((_space(program, site), region, words, site.writes, site.writes and site.reads, 1 << wait))
-            self.sites += sites
-        self.steps = np.array([sum(map(_is_step, block.code)) for block in program.flow.blocks])  # for tally()
-        self._pieces, self._rows = np.array(pieces, record_dtype(Piece)), np.array(rows, record_dtype(Row))
+        self.sites, self._pieces, self._rows, self.steps = _described(program)
         self.last = np.zeros((), self.dtype(np.int64))
-        self.examples = np.zeros(len(rows), [("head", record_dtype(Example)), ("addresses", np.int64, (WARP,))])
-        counts, pieces_end = self.last.ctypes.data, ctypes.sizeof(Totals) + len(pieces) * ctypes.sizeof(PieceCounts)
+        self.examples = np.zeros(len(self._rows), [("head", record_dtype(Example)), ("addresses", np.int64, (WARP,))])
+        counts, pieces_end = self.last.ctypes.data, ctypes.sizeof(Totals) + self.last["pieces"].nbytes
         self._record = Tables(
             pieces=self._pieces.ctypes.data,
             rows=self._rows.ctypes.data,

@@ -15,7 +15,7 @@ from rawsim.device.memory import MemoryPointer
 from rawsim.errors import KernelError, Partial
 from rawsim.frontend import nvcc
 from rawsim.frontend.slips import slips
-from rawsim.settings import Settings, charge, current
+from rawsim.settings import Settings, count_launch, current
 from rawsim.wording.text import paragraphs
 
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ class RawKernel(Partial):
         views, held = launcher.signature.bind(args)
         settings = current()
         if settings.bills:
-            charge(launches=1)
+            count_launch(settings.bills)
         self._execute((grid, block, args, shared_mem, views, held), settings, stream)
 
     def _execute(self, call: Call, settings: Settings, queue: Queue | None) -> None:
