@@ -21,7 +21,14 @@ WITH_A_STRIDE = [
     "x[(long long)(a - t) * b + c]",
     "(x + a)[2]",
 ]
-WITHOUT = ["x[a + t * (t - b)]", "x[a + (b << t % 8)]", "x[a + (t ^ b)]", "x[t == 1 ? a : t]", "x[x[t] * b + a]"]
+WITHOUT = [
+    "x[a + t * (t - b)]",
+    "x[a + (b << t % 8)]",
+    "x[a + (t ^ b)]",
+    "x[t == 1 ? a : t]",
+    "x[x[t] * b + a]",
+    "x[__mulhi(t, b) + a]",
+]
 
 
 def reading(element):

@@ -73,12 +73,10 @@ class Accesses:
             stride = strides.of(site.step.ins[0], 64)
             if stride is None or context.program.regions[region].space == "local":
                 continue
-            window, amount = (
-                self._windows[region, site.width],
-                code.value(0) if stride.amount is None else stride.amount,
-            )
+            window = self._windows[region, site.width]
+            amount = code.value(0) if stride.amount is None else stride.amount
             offset = context.read(site.step.ins[0], 64) + site.step.offset - window.start
-            # With a stride of 2⁶³, every other thread would be inside.
+            # A huge stride could wrap round, and leave both ends inside the array with threads between them outside.
             doubt = amount.ne(amount.resize(32).resize(64, signed=True)) | (amount % site.width).ne(0)
             for end in (offset, offset + amount * strides.last):
                 doubt |= _item(window, end, site.width)[1]

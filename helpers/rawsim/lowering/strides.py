@@ -50,7 +50,7 @@ class Strides:
             return self._known.get(operand) if operand.bits == bits else None
         if operand == Special("tid.x"):
             return Stride(self._context.code.value(1, f"i{bits}"))
-        same = operand.name in _SAME_IN_A_ROW if isinstance(operand, Special) else False
+        same = isinstance(operand, Special) and operand.name in _SAME_IN_A_ROW
         return Stride() if same or isinstance(operand, int | Argument | Address) else None
 
     def _follow(self, step: Instruction, out: Reg) -> Stride | None:
