@@ -13,6 +13,12 @@ def is_copy(step: Instruction) -> bool:
     return step.op in ("mov", "cvta") and len(step.ins) == len(step.outs) == 1
 
 
+def written_once(code: list[Instruction]) -> dict[Operand, Instruction]:
+    """The registers that only one instruction writes, each with that instruction."""
+    writes = Counter(register for step in code for register in step.writes())
+    return {register: step for step in code for register in step.writes() if writes[register] == 1}
+
+
 def users(code: list[Instruction]) -> dict[Reg, list[Instruction]]:
     found = defaultdict(list)
     for step in code:
@@ -79,13 +85,13 @@ def forward_constants(code: list[Instruction], keep_places: bool = False) -> lis
 
     With `keep_places`, each copy that goes leaves a `forwarded`, which does nothing and can be counted.
     """
-    writes = Counter(register for step in code for register in step.writes())
+    once = written_once(code)
     known: dict[Operand, Operand] = {}
     for step in filter(is_copy, code):
         source, target = known.get(step.ins[0], step.ins[0]), step.outs[0]
         steady = isinstance(source, Special) and not source.name.startswith(_CHANGING)
         steady = steady or isinstance(source, Argument) or (isinstance(source, Address) and not source.callee)
-        if steady and isinstance(target, Reg) and writes[target] == 1 and target.bits == BITS[step.type]:
+        if steady and isinstance(target, Reg) and target in once and target.bits == BITS[step.type]:
             known[target] = source
     result = []
     for step in code:

@@ -1,14 +1,13 @@
 """Sites: the instructions that a finding can point at, numbered, with what is known of each memory access."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rawsim.analysis.flow import PAUSES, Block, Flow, is_block_barrier, reachable
 from rawsim.analysis.origins import Origin, Origins
 from rawsim.analysis.regions import Region
-from rawsim.analysis.rewrite import final_uses, is_copy, users
+from rawsim.analysis.rewrite import final_uses, is_copy, users, written_once
 from rawsim.errors import Unsupported
 from rawsim.ptx.syntax import BITS, HALF_BITS, Address, Instruction, Operand, Reg
 
@@ -46,8 +45,7 @@ class _Expressions:
     """Looks through registers that are written once, to the instructions that made them."""
 
     def __init__(self, code: list[Instruction]) -> None:
-        writes = Counter(register for step in code for register in step.writes())
-        self._made: dict[Operand, Instruction] = {r: step for step in code for r in step.writes() if writes[r] == 1}
+        self._made = written_once(code)
 
     def key(self, operand: Operand, depth: int = 12) -> object:
         """Equal for two operands that are computed in the same way."""

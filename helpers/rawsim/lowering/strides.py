@@ -5,10 +5,9 @@ last threads are inside `x`, all are. The code written here runs once for a bloc
 thread 0, and the stride of each.
 """
 
-from collections import Counter
 from typing import NamedTuple
 
-from rawsim.analysis.rewrite import is_copy
+from rawsim.analysis.rewrite import is_copy, written_once
 from rawsim.ir import Value
 from rawsim.layout import setup, thread_at
 from rawsim.lowering.context import PER_BLOCK, Context, Operation
@@ -38,11 +37,11 @@ class Strides:
         self.last = setup(code).threads - 1
         context.number, context.thread = code.value(0), thread_at(code, 0)
         steps = [step for block in program.flow.blocks for step in block.code]
-        writes = Counter(register for step in steps for register in step.writes())
+        once = written_once(steps)
         self._known: dict[Reg, Stride] = {}
         for step in filter(_is_plain, steps):
             (out,) = step.writes()
-            if writes[out] == 1 and out not in program.maybe_unset and (stride := self._follow(step, out)):
+            if out in once and out not in program.maybe_unset and (stride := self._follow(step, out)):
                 self._known[out] = stride
 
     def of(self, operand: Operand, bits: int) -> Stride | None:
