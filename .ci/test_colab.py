@@ -38,8 +38,8 @@ def numba_works():
     assert numba.njit(lambda x: x.sum())(numpy.arange(5)) == 10
 
 def simulator_works():
-    import rawsim, wavefront.backend
-    wavefront.backend.run_probe(rawsim)
+    import rawsim, wavefront.device.backend
+    wavefront.device.backend.run_probe(rawsim)
 """
     subprocess.run([sys.executable, "-c", script + order], check=True)
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from tests.wavegrade.copies import written
-from wavefront.autograding.cells import read_notebook
-from wavefront.autograding.roles import is_answer
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.declarations import read_source
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.roles import is_answer
 from wavegrade.copies.finding import find_copies
 from wavegrade.copies.given import Given
 from wavegrade.copies.work import Work, typed_answers
+from wavegrade.course.course import Course
+from wavegrade.course.declarations import read_source
+from wavegrade.course.lessons import Lesson
 from wavegrade.sample.draft import Draft
 
 COURSE = Course(Path(__file__).resolve().parents[1])

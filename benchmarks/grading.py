@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from wavefront.machine import path_with_our_commands
-from wavegrade.authoring.course import CONFIG, Course
+from wavefront.device.machine import path_with_our_commands
+from wavegrade.course.course import CONFIG, Course
 from wavegrade.sample.classroom import EXPECTED, write_sample
 from wavegrade.sample.expected import differences
 from wavegrade.settings import Settings

@@ -25,8 +25,8 @@ sys.path[:0] = [str(ROOT / folder) for folder in ("helpers", "autograder")]
 import rawsim
 import wavefront as wf
 from benchmarks.strips import STRIPS
-from rawsim.profiling.gpus import GPUS
-from tests.course.lessons import lesson
+from rawsim.device.gpus import GPUS
+from tests.support.lessons import lesson
 from wavefront.profiles.timing import device_name, model_of
 
 SCORING = wf.Scoring()

@@ -4,9 +4,9 @@ import argparse
 import statistics
 from random import Random
 
-from tests.wavecheck.own import solutions
+from tests.wavecheck.answers.drawn import solutions
 from wavecheck import answers
-from wavecheck.judging import judge
+from wavecheck.engine.judging import judge
 from wavefront.tasks import TASKS, Task
 
 POINTS = {"own_step": 5, "own_sweep": 4}

@@ -3,9 +3,9 @@
 import os
 
 from wavecheck import answers
-from wavecheck.judging import judge
-from wavecheck.report import Report, show
-from wavecheck.running.borrowing import remembered
+from wavecheck.engine.judging import judge
+from wavecheck.engine.report import Report, show
+from wavecheck.engine.running.borrowing import remembered
 from wavefront.tasks import Task, require_term, task_of
 
 __all__ = ["award"]

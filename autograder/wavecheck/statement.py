@@ -74,7 +74,7 @@ class Statement:
 
     def example(self) -> tuple[str, str, "Picture"]:
         """A sentence, the arithmetic of one cell on the path, and the figure."""
-        from wavecheck.models.tasks import TaskCase, solved
+        from wavecheck.answers.models.tasks import TaskCase, solved
         from wavefront.figures.tasks import worked_task
 
         a, b = wording.EXAMPLE

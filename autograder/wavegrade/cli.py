@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wavefront.autograding.disk import is_full
+from wavecheck.grading.disk import is_full
+from wavecheck.student.startup import skip_slow_imports
 from wavefront.errors import Explained
-from wavefront.startup import skip_slow_imports
 from wavegrade.errors import Refusal
 from wavegrade.settings import FILE, Settings, read_settings
 
 if TYPE_CHECKING:
-    from wavegrade.authoring.course import Course
+    from wavegrade.course.course import Course
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -111,7 +111,7 @@ def _count(text: str) -> int:
 
 
 def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
-    from wavegrade.authoring.course import find_course
+    from wavegrade.course.course import find_course
 
     if options.settings and not options.settings.is_file():
         raise Refusal(f"The settings file {options.settings} does not exist.")
@@ -159,7 +159,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _release(options: argparse.Namespace) -> None:
-    from wavefront.autograding import handout
+    from wavecheck.grading import handout
     from wavegrade.authoring.release import drift, release
     from wavegrade.posting import remove_hints
 

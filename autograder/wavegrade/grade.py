@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.lessons import Lesson
-from wavegrade.authoring.seeds import for_results
 from wavegrade.copies.finding import find_copies
 from wavegrade.copies.given import Given
 from wavegrade.copies.work import class_work
+from wavegrade.course.course import Course
+from wavegrade.course.lessons import Lesson
+from wavegrade.course.seeds import for_results
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.intake.enrol import Intake, enrol

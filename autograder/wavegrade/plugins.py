@@ -22,20 +22,21 @@ from traitlets import Bool, Dict, List, Unicode, import_item
 from traitlets.config import Config
 from traitlets.config.loader import LazyConfigValue
 
+from wavecheck.grading import beside, handout
+from wavecheck.grading.cells import as_cells, read_notebook
+from wavecheck.grading.execute import execute
+from wavecheck.grading.limits import IN_METADATA, Limits
+from wavecheck.grading.notes import Note, joined
+from wavecheck.grading.rebuild import rebuild, show_as_typed
+from wavecheck.grading.roles import has_tag, is_task_code, is_test
+from wavecheck.grading.sandbox import Sandbox
 from wavecheck.hidden import PUBLIC_SEED
-from wavefront.autograding import beside, handout
-from wavefront.autograding.cells import as_cells, read_notebook
-from wavefront.autograding.execute import execute
-from wavefront.autograding.limits import IN_METADATA, Limits
-from wavefront.autograding.notes import Note, joined
-from wavefront.autograding.rebuild import rebuild, show_as_typed
-from wavefront.autograding.roles import has_tag, is_task_code, is_test
-from wavefront.autograding.sandbox import Sandbox
 from wavefront.errors import Explained
 from wavegrade import settings
-from wavegrade.authoring import conventions, declarations, keys, seeds
-from wavegrade.authoring.lessons import data_files, point_names
+from wavegrade.authoring import keys
 from wavegrade.authoring.starters import to_starter
+from wavegrade.course import conventions, declarations, seeds
+from wavegrade.course.lessons import data_files, point_names
 from wavegrade.running.isolation import Isolation, isolate
 
 __all__ = [

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import nbformat
 
-from wavefront.autograding import handout
-from wavefront.autograding.hints import HINT, without_hints
-from wavefront.cli import posted
-from wavefront.links import linked_only_to
-from wavegrade.authoring.course import Course
+from wavecheck.grading import handout
+from wavecheck.grading.hints import HINT, without_hints
+from wavecheck.student import posted
+from wavecheck.student.links import linked_only_to
 from wavegrade.authoring.release import release
+from wavegrade.course.course import Course
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site.colab import with_install

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 
-from wavegrade.authoring.seeds import EXAMPLE_SEED
+from wavegrade.course.seeds import EXAMPLE_SEED
 from wavegrade.intake.enrol import Intake
 from wavegrade.lms import lms_called
 from wavegrade.names import some

@@ -10,7 +10,7 @@ from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 from typing import Any
 
-from wavefront.autograding.limits import SEED, Limits
+from wavecheck.grading.limits import SEED, Limits
 from wavefront.tasks import term_name
 from wavefront.text import decode
 from wavegrade.errors import Refusal

@@ -31,9 +31,9 @@ from rawsim.errors import KernelError, Sighting
 from rawsim.errors import missing as _missing
 from rawsim.frontend import compiler_version
 from rawsim.frontend.confinement import confined
-from rawsim.profiling.report import Profile
+from rawsim.profiler.profile import profile
+from rawsim.profiler.report import Profile
 from rawsim.runtime.kernel import RawKernel, RawModule
-from rawsim.runtime.profile import profile
 from rawsim.settings import Tally, checks, findings, step_budget, tally, trace
 
 __all__ = [

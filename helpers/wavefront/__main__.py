@@ -2,6 +2,6 @@
 
 import sys
 
-from wavefront.cli import main
+from wavecheck.student.commands import main
 
 sys.exit(main())

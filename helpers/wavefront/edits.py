@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavefront.bases import BASES, Codes, Record, encode
+from wavefront.bio.bases import BASES, Codes, Record, encode
 from wavefront.errors import InputError
 
 MOST_CELLS = 10**11

@@ -1,6 +1,6 @@
 """CUDA C that a lesson needs from another which is due at the same time, and so must not print."""
 
-from rawsim.wording.cells import add_library_string
+from rawsim.cells import add_library_string
 
 CELL_SCORE = r"""
 __device__ int cell_score(const int* H, const int* a, const int* b, int n, int i, int j) {  // from wavefront.given

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_editing import kept
-from tests.course.lessons import lesson
+from tests.support.lessons import lesson
 
 pytestmark = pytest.mark.slow
 

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import CHROMIUM
-from tests.course.lessons import LESSONS, PAGES, ROOT
-from wavegrade.authoring.course import Course
+from tests.support.lessons import LESSONS, PAGES, ROOT
 from wavegrade.authoring.starters import written_lines
+from wavegrade.course.course import Course
 from wavegrade.settings import Settings
 from wavegrade.site.build import build
 from wavegrade.site.repository import Repository

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.course.lessons import lesson
+from tests.support.lessons import lesson
 from wavegrade.authoring.starters import to_solution
 
 pytestmark = pytest.mark.slow

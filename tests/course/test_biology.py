@@ -9,8 +9,8 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 import rawsim
 import wavefront as wf
-from tests.course.lessons import lesson
 from tests.course.test_declared import passes, released_key
+from tests.support.lessons import lesson
 
 BLOSUM62 = substitution_matrices.load("BLOSUM62")
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.course.lessons import LESSONS, PAGES, ROOT, lesson
-from tests.wavegrade.toy import grades, read, save
-from wavecheck.exercises import storage
-from wavecheck.exercises.judging import first_flaw, runs_of
-from wavefront.autograding import handout
-from wavefront.autograding.schedule import names_in
-from wavefront.cli import main as wavefront
-from wavefront.cli.review import Reviewer
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.lessons import Lesson
+from tests.support.lessons import LESSONS, PAGES, ROOT, lesson
+from tests.support.toy import grades, read, save
+from wavecheck.engine.recorded import storage
+from wavecheck.engine.recorded.judging import first_flaw, runs_of
+from wavecheck.grading import handout
+from wavecheck.grading.schedule import names_in
+from wavecheck.student.commands import main as wavefront
+from wavecheck.student.review import Reviewer
+from wavegrade.authoring.mutants import mutants
 from wavegrade.cli import main as wavegrade
-from wavegrade.declaring.mutants import mutants
+from wavegrade.course.course import Course
+from wavegrade.course.lessons import Lesson
 from wavegrade.sample.draft import Draft
 
 DECLARED = [page for page in LESSONS if page.is_declared]

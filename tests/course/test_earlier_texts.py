@@ -6,10 +6,10 @@ import zipfile
 import nbformat
 import pytest
 
-from tests.course.lessons import ROOT, lesson
-from wavefront.autograding.cells import as_cells
-from wavefront.autograding.rebuild import rebuild
-from wavefront.autograding.roles import is_students
+from tests.support.lessons import ROOT, lesson
+from wavecheck.grading.cells import as_cells
+from wavecheck.grading.rebuild import rebuild
+from wavecheck.grading.roles import is_students
 
 
 def ungraded_cells(release):

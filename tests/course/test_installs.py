@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from packaging.requirements import Requirement
 
-from tests.course.lessons import PAGES, ROOT, lesson
+from tests.support.lessons import PAGES, ROOT, lesson
 
 UV = os.environ.get("UV") or shutil.which("uv")
 needs_uv = pytest.mark.skipif(not UV, reason="builds and installs with uv")

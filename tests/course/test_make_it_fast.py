@@ -6,8 +6,8 @@ import pytest
 
 import rawsim
 from benchmarks.strips import STRIPS
-from tests.course.lessons import lesson
-from wavecheck.exercises.judging import earned, judge, runs_of
+from tests.support.lessons import lesson
+from wavecheck.engine.recorded.judging import earned, judge, runs_of
 
 pytestmark = pytest.mark.slow
 HEAD = """extern "C" __global__

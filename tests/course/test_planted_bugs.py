@@ -7,7 +7,7 @@ import pytest
 
 import rawsim
 import wavefront
-from tests.course.lessons import lesson
+from tests.support.lessons import lesson
 
 SUM_STEP = "if (t < half) part[t] += part[t + half];"
 LOAD = "if (t < 20) near[t] = masses[t];\n    __syncthreads();"

@@ -3,9 +3,9 @@
 import nbformat
 import pytest
 
-from tests.course.lessons import lesson
 from tests.course.test_make_it_fast import lesson_11s
-from wavefront.cli import main
+from tests.support.lessons import lesson
+from wavecheck.student.commands import main
 from wavegrade.authoring.starters import to_solution
 
 

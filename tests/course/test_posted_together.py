@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.course.lessons import LESSONS, lesson
+from tests.support.lessons import LESSONS, lesson
 from wavecheck import CheckFailed, check
 from wavefront import given
 

@@ -5,7 +5,7 @@ from Bio.Align import PairwiseAligner
 
 import rawsim
 import wavefront as wf
-from tests.course.lessons import lesson
+from tests.support.lessons import lesson
 
 CHEAP, STRICT = wf.Scoring(3, -3, 2), wf.Scoring(2, -3, 5)
 

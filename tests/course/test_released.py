@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.course.lessons import LESSONS, ROOT
+from tests.support.lessons import LESSONS, ROOT
 from wavecheck import CheckFailed
 
 each_lesson = pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.name)

@@ -5,7 +5,7 @@ import pytest
 from Bio.Align import PairwiseAligner
 
 import wavefront
-from tests.course.lessons import lesson
+from tests.support.lessons import lesson
 
 biopython = PairwiseAligner(mode="local", match_score=3, mismatch_score=-3, gap_score=-2).score
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.course.lessons import LESSONS, PAGES, lesson
+from tests.support.lessons import LESSONS, PAGES, lesson
 
 each_lesson = pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.name)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,8 +5,8 @@ import functools
 import pytest
 
 import wavefront as wf
-from tests.course.lessons import lesson
-from tests.sass import count, needs_nvdisasm, sass
+from tests.support.lessons import lesson
+from tests.support.sass import count, needs_nvdisasm, sass
 
 SCORING = wf.Scoring().defines
 ATOMIC, LOCAL = r"REDG?\.|ATOM", "LDL|STL"

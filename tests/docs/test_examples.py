@@ -9,8 +9,8 @@ import pytest
 
 import rawsim
 import wavefront as wf
-from tests.course.lessons import ROOT
-from wavefront import cli as wavefront
+from tests.support.lessons import ROOT
+from wavecheck.student import commands as wavefront
 from wavegrade import cli as wavegrade
 from wavegrade.settings import read_settings
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pytest
 
-from wavefront import backend
+from wavefront.device import backend
 
 _failure = functools.cache(backend.cupy_failure)
 

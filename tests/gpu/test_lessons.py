@@ -8,7 +8,7 @@ from unittest.mock import MagicMock
 import pytest
 
 import wavefront
-from tests.course.lessons import LESSONS
+from tests.support.lessons import LESSONS
 
 DRAWING = (
     "figures",

@@ -6,14 +6,15 @@ from pathlib import Path
 import pytest
 
 from wavecheck import answers
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.running.kernel import Kernel
 
 # A driver's stand-in is compiled too, so each solution still runs.
 ALWAYS = "test_the_solution_earns_everything_and_the_starter_nothing"
+FOLDERS = [Path(__file__).parent / name for name in ("answers", "engine")]
 
 
 def _is_python_only(item):
-    if item.path.parent != Path(__file__).parent or item.originalname == ALWAYS:
+    if item.path.parent not in FOLDERS or item.originalname == ALWAYS:
         return False
     values = item.callspec.params.values() if hasattr(item, "callspec") else ()
     names = [name for value in values if isinstance(name := getattr(value, "answer", value), str)]

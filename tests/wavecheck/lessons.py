@@ -10,7 +10,7 @@ import textwrap
 
 import pytest
 
-from tests.course.lessons import LESSONS
+from tests.support.lessons import LESSONS
 from wavecheck import CheckFailed, check
 from wavecheck.hidden import award
 from wavegrade.authoring.starters import to_solution, to_starter

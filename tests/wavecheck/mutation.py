@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tests.wavecheck import lessons
-from wavegrade.declaring.mutants import SWAPS
+from wavegrade.authoring.mutants import SWAPS
 
 TOKEN = re.compile(r'"[^"\n]*"|\d+\.\d*f?|\w+|<<|>>|[-+*/<>=!]=|\+\+|--|&&|\|\||//|\S')
 OPERATORS = SWAPS | {'"-"': ['""']}

@@ -2,10 +2,10 @@ import functools
 
 import pytest
 
-from tests.wavegrade import toy
-from tests.wavegrade.teacher import teacher  # noqa: F401 (a fixture)
-from wavefront.autograding.limits import SEED
-from wavegrade.authoring.course import Course
+from tests.support import toy
+from tests.support.teacher import teacher  # noqa: F401 (a fixture)
+from wavecheck.grading.limits import SEED
+from wavegrade.course.course import Course
 from wavegrade.running import isolation, probe
 
 

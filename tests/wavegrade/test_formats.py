@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from nbgrader.api import Gradebook
 
-from tests.wavegrade.teacher import killed_after
-from tests.wavegrade.toy import ROOT, grades, save
+from tests.support.teacher import killed_after
+from tests.support.toy import ROOT, grades, save
 from wavegrade.cli import main
 from wavegrade.folder import FORMAT
 

@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 from nbconvert.writers import FilesWriter
 
-from tests.wavegrade.test_isolation import grade, needs_bubblewrap, needs_landlock
-from tests.wavegrade.toy import files, grades, save, solved
-from wavefront.autograding.containment import bubblewrap, choice
-from wavefront.autograding.containment.choice import Containment
-from wavefront.autograding.disk import DiskFull
-from wavefront.autograding.limits import Limits
+from tests.support.toy import files, grades, save, solved
+from tests.wavegrade.running.test_isolation import grade, needs_bubblewrap, needs_landlock
+from wavecheck.grading.containment import bubblewrap, choice
+from wavecheck.grading.containment.choice import Containment
+from wavecheck.grading.disk import DiskFull
+from wavecheck.grading.limits import Limits
 from wavegrade.cli import main
 from wavegrade.running.isolation import isolate
 

@@ -11,10 +11,10 @@ import pytest
 from nbgrader.api import Gradebook, get_alembic_version
 from sqlalchemy import text
 
-from tests.wavegrade import toy
-from tests.wavegrade.toy import grades, save, solved, table
-from wavefront.autograding.containment import bubblewrap, choice
-from wavefront.machine import path_with_our_commands
+from tests.support import toy
+from tests.support.toy import grades, save, solved, table
+from wavecheck.grading.containment import bubblewrap, choice
+from wavefront.device.machine import path_with_our_commands
 from wavegrade.cli import main
 from wavegrade.folder import Folder
 from wavegrade.running import pool
@@ -229,7 +229,7 @@ def test_folders_that_would_lose_work_are_refused(root, capsys):
 
 KILL_AT = """
 import os, signal, sys
-from wavefront.autograding.containment import bubblewrap, choice
+from wavecheck.grading.containment import bubblewrap, choice
 from wavegrade.cli import main
 
 def replace(source, target, rename=os.replace):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.wavecheck.own import solutions
-from tests.wavegrade.toy import ROOT, grades, read, save
-from wavefront.cli.review import Reviewer
+from tests.support.toy import ROOT, grades, read, save
+from tests.wavecheck.answers.drawn import solutions
+from wavecheck.student.review import Reviewer
 from wavefront.tasks import TASKS
-from wavegrade.authoring.lessons import Lesson
 from wavegrade.cli import main
+from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.sample.draft import Draft
 from wavegrade.sample.expected import differences

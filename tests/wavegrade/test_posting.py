@@ -11,17 +11,18 @@ from types import SimpleNamespace
 import pytest
 
 import wavefront as wf
-from tests.wavegrade import toy
-from wavefront.autograding import handout
-from wavefront.autograding.cells import as_cells, read_notebook
-from wavefront.autograding.hints import without_hints
-from wavefront.autograding.rebuild import rebuild, untouched
-from wavefront.cli import lab, posted, workspace
-from wavefront.cli import main as wavefront
-from wavefront.cli.review import Reviewer
-from wavegrade.authoring.course import Course
+from tests.support import toy
+from wavecheck.grading import handout
+from wavecheck.grading.cells import as_cells, read_notebook
+from wavecheck.grading.hints import without_hints
+from wavecheck.grading.rebuild import rebuild, untouched
+from wavecheck.student import posted, workspace
+from wavecheck.student.commands import lab
+from wavecheck.student.commands import main as wavefront
+from wavecheck.student.review import Reviewer
 from wavegrade.authoring.new_course import LESSON
 from wavegrade.cli import main as wavegrade
+from wavegrade.course.course import Course
 from wavegrade.posting import remove_hints
 
 HINT = "<details><summary>Hint 1: where to begin</summary>\n\nAdd it to itself.\n\n</details>"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.wavegrade.toy import ROOT, grades, save, table, zipped
-from wavefront.autograding.roles import answer_of
-from wavefront.cli import main as wavefront
-from wavefront.cli.review import Reviewer
+from tests.support.toy import ROOT, grades, save, table, zipped
+from wavecheck.grading.roles import answer_of
+from wavecheck.student.commands import main as wavefront
+from wavecheck.student.review import Reviewer
 from wavegrade.cli import main
 from wavegrade.folder import Folder
 from wavegrade.sample.accidents import ACCIDENTS

@@ -13,7 +13,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wavecheck.answer import Answer
+    from wavecheck.engine.answer import Answer
     from wavefront.tasks import Task
 
 DRAWN = ("own_step", "own_sweep")
@@ -21,7 +21,9 @@ DRAWN = ("own_step", "own_sweep")
 
 @functools.cache
 def names() -> tuple[str, ...]:
-    return tuple(sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "drawn"))
+    return tuple(
+        sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("drawn", "models"))
+    )
 
 
 def load(name: str) -> "Answer":

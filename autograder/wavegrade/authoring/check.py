@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.declarations import read_source, require_ids
 from wavegrade.authoring.keys import examine_notebook
+from wavegrade.course.course import Course
+from wavegrade.course.declarations import read_source, require_ids
 from wavegrade.errors import Refusal
 
 

@@ -15,15 +15,15 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from wavecheck.exercises import storage
+from wavecheck.engine.recorded import storage
+from wavecheck.grading import handout
+from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.roles import is_code_answer, name_of
 from wavecheck.hidden import PUBLIC_SEED
-from wavefront.autograding import handout
-from wavefront.autograding.disk import scratch_folder
-from wavefront.autograding.roles import is_code_answer, name_of
 from wavefront.errors import SetupError
-from wavegrade.authoring.declarations import declared_in, graded, is_declaration
 from wavegrade.authoring.needed import needed_cells
 from wavegrade.authoring.starters import to_starter
+from wavegrade.course.declarations import declared_in, graded, is_declaration
 from wavegrade.errors import Refusal
 
 MOST_SECONDS = 1800
@@ -38,7 +38,6 @@ from wavecheck.exercises import award_exercise
 
 award_exercise({name}, points={points:.12g}, key="{key}")
 ### END HIDDEN TESTS"""
-NO_KEY = 'key="")'
 
 
 @dataclass
@@ -78,7 +77,7 @@ def examine_notebook(book: NotebookNode, folder: Path, seed: str | None, mutants
         asked.write_text(json.dumps(job | {"mutants": mutants}))
         try:
             done = subprocess.run(
-                [sys.executable, "-P", "-m", "wavegrade.declaring.worker", asked, told],
+                [sys.executable, "-P", "-m", "wavegrade.authoring.worker", asked, told],
                 cwd=shutil.copytree(folder, Path(scratch, "lesson"), ignore=shutil.ignore_patterns(".*")),
                 env=os.environ | {"WAVEFRONT_BACKEND": "sim", "MPLBACKEND": "agg", "NBGRADER_EXECUTION": "autograde"},
                 stdin=subprocess.DEVNULL,

@@ -4,9 +4,9 @@ import ast
 
 from nbformat import NotebookNode
 
-from wavefront.autograding.roles import is_code_answer, is_setup, is_test
-from wavefront.autograding.schedule import names_in
-from wavegrade.authoring.declarations import is_declaration, syntax_of
+from wavecheck.grading.roles import is_code_answer, is_setup, is_test
+from wavecheck.grading.schedule import names_in
+from wavegrade.course.declarations import is_declaration, syntax_of
 from wavegrade.errors import Refusal
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from wavegrade.authoring.course import CONFIG
+from wavegrade.course.course import CONFIG
 from wavegrade.settings import FILE
 
 LESSON = Path("source/homework/01-first-kernels.ipynb")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from wavefront.autograding import handout
-from wavefront.autograding.disk import scratch_folder
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.generating import Recipe
-from wavegrade.authoring.lessons import read_lessons
+from wavecheck.grading import handout
+from wavecheck.grading.disk import scratch_folder
+from wavegrade.course.course import Course
+from wavegrade.course.generating import Recipe
+from wavegrade.course.lessons import read_lessons
 from wavegrade.settings import Settings
 
 

@@ -8,15 +8,15 @@ from itertools import combinations
 
 from nbformat import NotebookNode
 
-from wavefront.autograding.roles import has_tag, is_answer, name_of
+from wavecheck.grading.roles import has_tag, is_answer, name_of
 from wavefront.tasks import code_in
-from wavegrade.authoring.lessons import Lesson
 from wavegrade.copies.expressions import of_code
 from wavegrade.copies.given import Given
 from wavegrade.copies.rarity import Likeness, likenesses, most_holders
 from wavegrade.copies.statements import of_python
 from wavegrade.copies.traits import Trait, of_words
 from wavegrade.copies.work import Work, is_foreseen
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import Copy, Side
 
 ENOUGH_CODE, ENOUGH_WORDS = 3.5, 12.0

@@ -4,12 +4,12 @@ import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from wavefront.autograding.cells import SavedCell, as_cells, read_notebook
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
 from wavegrade.copies.expressions import of_code
 from wavegrade.copies.statements import of_cuda, of_python
 from wavegrade.copies.traits import of_words
+from wavegrade.course.course import Course
+from wavegrade.course.lessons import Lesson
 
 CODE_IN_PROSE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 

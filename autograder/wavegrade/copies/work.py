@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wavecheck import answers
-from wavefront.autograding.cells import SavedCell, as_cells, read_notebook
-from wavefront.autograding.rebuild import as_typed, rebuild
-from wavefront.autograding.roles import ANSWERED, answer_of, has_tag, is_students, name_of
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
+from wavecheck.grading.rebuild import as_typed, rebuild
+from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_students, name_of
 from wavegrade.copies.traits import LONGEST
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.place import Place
 from wavegrade.term.standing import Standing

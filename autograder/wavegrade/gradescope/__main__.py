@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wavefront.autograding.containment.folders import model_folders
-from wavefront.autograding.disk import scratch_folder
-from wavefront.autograding.limits import Limits
-from wavefront.autograding.notes import joined
-from wavefront.autograding.roles import answer_of
+from wavecheck.grading.containment.folders import model_folders
+from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.limits import Limits
+from wavecheck.grading.notes import joined
+from wavecheck.grading.roles import answer_of
 from wavefront.errors import Explained
-from wavegrade.authoring.lessons import Lesson, read_lessons
+from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.gradescope import failure

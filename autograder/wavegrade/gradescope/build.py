@@ -9,9 +9,9 @@ from dataclasses import asdict, replace
 from importlib.metadata import requires
 from pathlib import Path
 
-from wavefront.autograding.containment.folders import package_folders
-from wavegrade.authoring import seeds
-from wavegrade.authoring.course import Course
+from wavecheck.grading.containment.folders import package_folders
+from wavegrade.course import seeds
+from wavegrade.course.course import Course
 from wavegrade.errors import Refusal
 from wavegrade.gradescope import failure
 from wavegrade.settings import Settings

@@ -16,8 +16,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from wavefront.autograding.limits import MB
-from wavefront.autograding.notes import printable
+from wavecheck.grading.limits import MB
+from wavecheck.grading.notes import printable
 from wavegrade.errors import Refusal
 from wavegrade.names import ARCHIVE
 

@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from wavefront.autograding import beside
-from wavefront.autograding.cells import read_notebook
-from wavefront.autograding.notes import Note, suspicion
-from wavefront.autograding.recognise import NAME_ONLY, PARTIAL, Match
-from wavefront.cli.workspace import KEPT
+from wavecheck.grading import beside
+from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.notes import Note, suspicion
+from wavecheck.grading.recognise import NAME_ONLY, PARTIAL, Match
+from wavecheck.student.workspace import KEPT
 from wavegrade.intake.owners import Owner
 from wavegrade.intake.survey import Seen
 from wavegrade.term.facts import HandIn

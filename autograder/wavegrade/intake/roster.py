@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from wavefront.autograding.limits import MB
+from wavecheck.grading.limits import MB
 from wavefront.text import decode
 from wavegrade.errors import Refusal
 from wavegrade.intake.table import Table, read_table

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from wavefront.autograding import handout
-from wavefront.autograding.cells import read_notebook
-from wavefront.autograding.recognise import Match, Recogniser, may_be_notebook
-from wavefront.cli import posted
+from wavecheck.grading import handout
+from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.recognise import Match, Recogniser, may_be_notebook
+from wavecheck.student import posted
 from wavefront.text import decode
-from wavegrade.authoring.lessons import Lesson
+from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.intake.archives import Parts, walk
 from wavegrade.intake.owners import Owner, find_owners

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import islice, product
 from typing import NamedTuple
 
-from wavefront.autograding.notes import printable
+from wavecheck.grading.notes import printable
 from wavegrade.names import letters
 
 HEADER_WITHIN = 30

@@ -10,8 +10,8 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from nbgrader.server_extensions.formgrader.base import BaseHandler, check_xsrf
 from tornado import web
 
-from wavefront.autograding.roles import has_tag, is_answer, is_students, name_of
-from wavegrade.authoring.conventions import RUBRIC
+from wavecheck.grading.roles import has_tag, is_answer, is_students, name_of
+from wavegrade.course.conventions import RUBRIC
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.marking.decisions import record

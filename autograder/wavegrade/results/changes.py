@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
-from wavefront.autograding.roles import answer_of
+from wavecheck.grading.roles import answer_of
 from wavegrade.folder import Folder, read_json
 from wavegrade.results.imports import Written
 from wavegrade.results.spreadsheet import number

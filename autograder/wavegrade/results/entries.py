@@ -7,7 +7,7 @@ from typing import Any
 from nbgrader import api
 from sqlalchemy import DateTime, bindparam, column, table, text
 
-from wavefront.autograding.roles import answer_of
+from wavecheck.grading.roles import answer_of
 from wavegrade.results.gradebook import SUBMITTED, in_utc
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.place import Place

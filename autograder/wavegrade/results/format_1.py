@@ -12,12 +12,12 @@ from typing import Any
 import nbformat
 from sqlalchemy import text
 
-from wavefront.autograding.cells import read_notebook
-from wavefront.autograding.notes import Note
-from wavefront.autograding.recognise import Recogniser
-from wavefront.autograding.roles import ANSWERED, has_tag, name_of
-from wavegrade.authoring.conventions import RUBRIC
-from wavegrade.authoring.lessons import Lesson, read_lessons
+from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.notes import Note
+from wavecheck.grading.recognise import Recogniser
+from wavecheck.grading.roles import ANSWERED, has_tag, name_of
+from wavegrade.course.conventions import RUBRIC
+from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.folder import Folder, read_json
 from wavegrade.intake.collect import work_digest
 from wavegrade.lms import canvas

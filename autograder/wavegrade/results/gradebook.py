@@ -17,8 +17,8 @@ from nbgrader.utils import is_grade, is_locked, is_solution, is_task
 from sqlalchemy import URL, text
 from sqlalchemy.exc import DatabaseError
 
-from wavefront.autograding.roles import name_of
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.roles import name_of
+from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.term.scoring import Mark, Marking

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from wavefront.autograding.notes import Note
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.notes import Note
+from wavegrade.course.lessons import Lesson
 from wavegrade.folder import FORMAT, Folder
 from wavegrade.intake.senders import is_other_name, is_test_student
 from wavegrade.lms import canvas

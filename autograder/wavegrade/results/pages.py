@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 from nbformat import NotebookNode
 
 from wavecheck import answers
-from wavefront.autograding.roles import answer_of
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.roles import answer_of
+from wavegrade.course.lessons import Lesson
 from wavegrade.names import folder_name
 from wavegrade.results import copies, work
 from wavegrade.results.changes import Change

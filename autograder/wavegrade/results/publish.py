@@ -9,8 +9,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from wavefront.autograding.notes import joined
-from wavegrade.authoring.course import CONFIG
+from wavecheck.grading.notes import joined
+from wavegrade.course.course import CONFIG
 from wavegrade.folder import STATE
 from wavegrade.progress import progress
 from wavegrade.results import copies, pages, work

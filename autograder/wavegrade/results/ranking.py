@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from typing import NamedTuple
 
-from rawsim.profiling.results import duration
+from rawsim.profiler.results import duration
 from wavegrade.term.people import Student
 from wavegrade.term.standing import Standing
 

@@ -8,10 +8,10 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from wavefront.autograding.cells import read_notebook
-from wavefront.autograding.rebuild import as_typed, rebuild, show_as_typed
-from wavefront.autograding.roles import ANSWERED, answer_of, has_tag, is_answer, is_students, name_of
-from wavegrade.authoring.conventions import RUBRIC
+from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.rebuild import as_typed, rebuild, show_as_typed
+from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_answer, is_students, name_of
+from wavegrade.course.conventions import RUBRIC
 from wavegrade.folder import read_json
 from wavegrade.term.scoring import Part, Row
 from wavegrade.term.standing import Standing

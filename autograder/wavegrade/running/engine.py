@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from wavefront.autograding.containment.folders import package_folders
+from wavecheck.grading.containment.folders import package_folders
 from wavegrade.errors import Refusal
 
-ONLY_SHOWN = {("wavefront", part) for part in ("views", "figures", "cli", "notebooks")}
+ONLY_SHOWN = {("wavefront", "views"), ("wavefront", "figures"), ("wavefront", "notebooks")}
 
 
 @functools.cache

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wavecheck.rendering.text import SIGNS
-from wavefront.autograding.awards import Award
-from wavefront.autograding.containment import bubblewrap, choice
-from wavefront.autograding.containment.choice import Containment
-from wavefront.autograding.disk import DiskFull, require_room
-from wavefront.autograding.limits import Limits
-from wavefront.autograding.replies import CellRun
-from wavefront.autograding.sandbox import Sandbox
+from wavecheck.engine.rendering.text import SIGNS
+from wavecheck.grading.awards import Award
+from wavecheck.grading.containment import bubblewrap, choice
+from wavecheck.grading.containment.choice import Containment
+from wavecheck.grading.disk import DiskFull, require_room
+from wavecheck.grading.limits import Limits
+from wavecheck.grading.replies import CellRun
+from wavecheck.grading.sandbox import Sandbox
 from wavegrade.errors import Refusal
 from wavegrade.running.probe import Reached, probe
 

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade, is_grade
 
-from wavefront.autograding.cells import SavedCell, read_notebook
-from wavefront.autograding.execute import execute
-from wavefront.autograding.notes import REPORT, Note, suspicion
-from wavefront.autograding.rebuild import rebuild
-from wavefront.autograding.roles import ANSWERED, has_tag, is_locked, is_test, name_of
-from wavefront.autograding.sandbox import Sandbox
+from wavecheck.grading.cells import SavedCell, read_notebook
+from wavecheck.grading.execute import execute
+from wavecheck.grading.notes import REPORT, Note, suspicion
+from wavecheck.grading.rebuild import rebuild
+from wavecheck.grading.roles import ANSWERED, has_tag, is_locked, is_test, name_of
+from wavecheck.grading.sandbox import Sandbox
 from wavegrade.authoring.keys import without_key
-from wavegrade.authoring.lessons import Lesson
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
 
 

@@ -10,11 +10,11 @@ from itertools import islice
 
 import psutil
 
-from wavefront.autograding.limits import MB
-from wavefront.autograding.notes import printable
-from wavefront.autograding.sandbox import Sandbox
+from wavecheck.grading.limits import MB
+from wavecheck.grading.notes import printable
+from wavecheck.grading.sandbox import Sandbox
 from wavefront.errors import Explained
-from wavegrade.authoring.lessons import Lesson
+from wavegrade.course.lessons import Lesson
 from wavegrade.folder import Folder
 from wavegrade.running.engine import engine
 from wavegrade.running.isolation import Isolation

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from wavefront.autograding.containment.choice import Containment
-from wavefront.autograding.containment.folders import in_view
-from wavefront.autograding.disk import scratch_folder
-from wavefront.autograding.limits import Limits
-from wavefront.autograding.process import START_SECONDS, RunnerProcess
-from wavefront.autograding.replies import replies
-from wavefront.autograding.sandbox import CAN_COMPILE
+from wavecheck.grading.containment.choice import Containment
+from wavecheck.grading.containment.folders import in_view
+from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.limits import Limits
+from wavecheck.grading.process import START_SECONDS, RunnerProcess
+from wavecheck.grading.replies import replies
+from wavecheck.grading.sandbox import CAN_COMPILE
 from wavefront.errors import SetupError
 
 LIMITS = Limits(seconds=START_SECONDS)

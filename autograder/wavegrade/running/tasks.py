@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from wavegrade.authoring.lessons import Lesson
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import HandIn, Term
 from wavegrade.term.standing import Standing
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from wavefront.autograding.limits import IN_METADATA
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.declarations import read_source
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.limits import IN_METADATA
+from wavegrade.course.course import Course
+from wavegrade.course.declarations import read_source
+from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.results.spreadsheet import number
 from wavegrade.sample.accidents import ACCIDENTS, SLIPS, Accident

@@ -8,11 +8,11 @@ from typing import Any
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from wavefront.autograding.roles import is_code_answer, is_task_code, name_of
+from wavecheck.grading.roles import is_code_answer, is_task_code, name_of
 from wavefront.tasks import code_in, task_of
 from wavefront.tasks.codes import ALPHABET, DRAWN, written
-from wavegrade.authoring.lessons import Lesson
 from wavegrade.authoring.starters import to_solution
+from wavegrade.course.lessons import Lesson
 
 WRITTEN_ANSWER = "A made-up answer, for trying the formgrader: mark it as you please."
 

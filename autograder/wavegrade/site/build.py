@@ -15,10 +15,10 @@ from urllib.parse import quote
 
 import nbformat
 
-from wavefront.links import relink
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.declarations import read_source
+from wavecheck.student.links import relink
 from wavegrade.authoring.release import release
+from wavegrade.course.course import Course
+from wavegrade.course.declarations import read_source
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site import colab, folder, pages, running, theme

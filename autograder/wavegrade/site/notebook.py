@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from wavefront.autograding import handout
+from wavecheck.grading import handout
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from wavecheck.report import MEDIA_TYPE
-from wavefront.links import relink
+from wavecheck.engine.report import MEDIA_TYPE
+from wavecheck.student.links import relink
 from wavegrade.site import colab
 from wavegrade.site.notebook import Notebook
 from wavegrade.site.outputs import as_html

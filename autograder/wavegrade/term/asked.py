@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from wavegrade.authoring.course import Course
-from wavegrade.authoring.lessons import Lesson
+from wavegrade.course.course import Course
+from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.settings import Homework, Settings

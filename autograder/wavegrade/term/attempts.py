@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from wavefront.autograding.notes import Note
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.notes import Note
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.counting import Counted, counting
 from wavegrade.term.facts import HandIn

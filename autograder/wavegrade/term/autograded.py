@@ -6,7 +6,7 @@ from typing import Self
 
 from nbformat import NotebookNode
 
-from wavefront.autograding.notes import Note
+from wavecheck.grading.notes import Note
 from wavegrade.folder import Folder, read_json
 
 

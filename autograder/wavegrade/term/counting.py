@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from wavefront.autograding.notes import Note, suspicion
+from wavecheck.grading.notes import Note, suspicion
 from wavegrade.term.facts import HandIn
 
 LAST = datetime(9000, 1, 1, tzinfo=UTC)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from wavefront.autograding.notes import Note
+from wavecheck.grading.notes import Note
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 

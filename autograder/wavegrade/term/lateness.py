@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, time
 
-from wavefront.autograding.notes import Note, suspicion
+from wavecheck.grading.notes import Note, suspicion
 from wavegrade.term.counting import Counted
 from wavegrade.term.facts import LessonTerms
 from wavegrade.times import days_late, why_too_far, zone_named

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from wavefront.autograding.notes import Note, suspicion
+from wavecheck.grading.notes import Note, suspicion
 from wavegrade.lms import lms_called
 from wavegrade.lms.system import ANONYMOUS
 from wavegrade.term.facts import Term

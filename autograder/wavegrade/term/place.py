@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from wavefront.autograding.notes import Note
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.notes import Note
+from wavegrade.course.lessons import Lesson
 from wavegrade.term.counting import Counted
 from wavegrade.term.facts import Decision, HandIn
 from wavegrade.term.groups import Group

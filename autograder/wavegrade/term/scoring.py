@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from wavefront.autograding.notes import Note, suspicion
-from wavefront.autograding.roles import answer_of
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.notes import Note, suspicion
+from wavecheck.grading.roles import answer_of
+from wavegrade.course.lessons import Lesson
 from wavegrade.lms.system import EXTENDED
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.counting import Counted

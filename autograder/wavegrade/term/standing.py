@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 
-from wavefront.autograding.notes import Note
-from wavegrade.authoring.lessons import Lesson
+from wavecheck.grading.notes import Note
+from wavegrade.course.lessons import Lesson
 from wavegrade.folder import Folder
 from wavegrade.term.attempts import choose, contenders
 from wavegrade.term.autograded import Autograded

@@ -11,8 +11,8 @@ from rawsim.cuda import Device
 from rawsim.device import streams
 from rawsim.device.attributes import GPU
 from rawsim.errors import missing
-from rawsim.runtime.profile import profile
-from rawsim.wording.text import plural
+from rawsim.profiler.profile import profile
+from rawsim.wording import plural
 
 MOST_WARMUPS, MOST_REPEATS = 1, 3
 

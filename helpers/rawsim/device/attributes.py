@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from rawsim.device import geometry, memory
+from rawsim.device import geometry, gpus, memory
 from rawsim.layout import WARP
-from rawsim.profiling import gpus
 
 GPU = gpus.named("T4")
 

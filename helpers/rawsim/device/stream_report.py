@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rawsim.device.footprints import ATOMIC, WRITE, Footprint, KernelUse, Use
 from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import KernelError
-from rawsim.wording.text import paragraphs, quote
+from rawsim.wording import paragraphs, quote
 
 
 @dataclass(frozen=True)

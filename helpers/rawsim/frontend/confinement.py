@@ -14,7 +14,7 @@ from contextlib import contextmanager
 
 from rawsim.errors import KernelError
 from rawsim.frontend.compiled import HEADERS, MARKS_HEADER, NVCC_HEADER, WARP_REDUCE_HEADER
-from rawsim.wording.text import paragraphs, quote
+from rawsim.wording import paragraphs, quote
 
 MARK = "outside_file"
 _entered: list[None] = []

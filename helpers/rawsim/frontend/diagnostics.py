@@ -7,7 +7,7 @@ from rawsim.errors import KernelError, Unsupported
 from rawsim.frontend import confinement
 from rawsim.frontend.compiled import SOURCE_NAME, Crashed
 from rawsim.frontend.hints import Complaint, hint_for
-from rawsim.wording.text import code_only, line_name, paragraphs, plural, quote
+from rawsim.wording import code_only, line_name, paragraphs, plural, quote
 
 # Where the kernel used the template in which a header has its error.
 _USED_AT = re.compile(rf"at line (\d+) of \S*{SOURCE_NAME}|{SOURCE_NAME}:(\d+):\d+: note: in instantiation")

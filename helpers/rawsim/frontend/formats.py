@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from rawsim.frontend.slips import warnings_in
-from rawsim.wording.text import line_name
+from rawsim.wording import line_name
 
 _WRONG_TYPE = re.compile(
     r'expected type "(.*?)" but argument has type "(.*?)"'

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rawsim.wording.text import code_only, line_name
+from rawsim.wording import code_only, line_name
 
 _UNDEFINED = re.compile(r"identifier \"(\w+)\" is undefined|(?:undeclared identifier|unknown type name) '(\w+)'")
 _TYPE = r"(?:int|float|double|bool|char|short|long|unsigned|void|auto|size_t|\w+_t)"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from rawsim.frontend import compile_source
 from rawsim.frontend.compiled import SOURCE_NAME
-from rawsim.wording.text import code_only, line_name
+from rawsim.wording import code_only, line_name
 
 MOST_TOLD = 2
 _WARNING = re.compile(

@@ -59,7 +59,7 @@ def _llvm() -> tuple[Any, Any]:
     import llvmlite.binding as llvm
 
     llvm.initialize_all_targets()
-    return llvm, runpy.run_path(os.path.join(os.path.dirname(__file__), "..", "passes.py"))["run_passes"]
+    return llvm, runpy.run_path(os.path.join(os.path.dirname(__file__), "..", "codegen", "passes.py"))["run_passes"]
 
 
 def into_registers(search_path: list[str], ir: str) -> tuple[str | None, str]:

@@ -4,7 +4,7 @@ from rawsim.errors import KernelError
 from rawsim.layout import Fault
 from rawsim.reports.case import Case
 from rawsim.reports.skips import ways_round
-from rawsim.wording.text import position
+from rawsim.wording import position
 
 _BARRIER_RULE = (
     "Every thread of a block must come to the same __syncthreads(), the same number of times. On a GPU this can "

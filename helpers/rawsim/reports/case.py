@@ -10,7 +10,7 @@ from rawsim.analysis.sites import Site
 from rawsim.errors import KernelError, Kind, Sighting
 from rawsim.layout import Fault, Finding
 from rawsim.reports.scene import Place, Scene
-from rawsim.wording.text import capitalised, line_name, paragraphs, plural, quote
+from rawsim.wording import capitalised, line_name, paragraphs, plural, quote
 
 _NOWHERE = layout.UNKNOWN % (1 << 64)
 _MOST_SCALARS = 8

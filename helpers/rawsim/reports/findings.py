@@ -12,7 +12,7 @@ from rawsim.layout import Fault
 from rawsim.reports import barriers, races, warps
 from rawsim.reports.case import Case
 from rawsim.reports.scene import Scene
-from rawsim.wording.text import plural
+from rawsim.wording import plural
 
 _ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 

@@ -9,7 +9,7 @@ from rawsim.errors import KernelError, Sighting
 from rawsim.ptx.syntax import Instruction
 from rawsim.reports.case import Case, verb_of
 from rawsim.reports.paths import Paths
-from rawsim.wording.text import capitalised, quote
+from rawsim.wording import capitalised, quote
 
 
 def _rival(case: Case) -> tuple[Site, Sighting]:

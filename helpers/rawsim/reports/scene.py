@@ -16,7 +16,7 @@ from rawsim.errors import Dim3, Sighting
 from rawsim.layout import Fault, Finding, LaunchSetup, Memory, State, View
 from rawsim.ptx.dwarf import dtype_of
 from rawsim.traces import unravel
-from rawsim.wording.text import position
+from rawsim.wording import position
 
 _ELSEWHERE = Region("", "global")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rawsim.analysis.flow import Block, Flow, is_block_barrier, loops, reachable
 from rawsim.ptx.syntax import Instruction, Reg, Special
-from rawsim.wording.text import code_only, line_name
+from rawsim.wording import code_only, line_name
 
 _JUMP = re.compile(r"\b(continue|break|return|goto)\b")
 

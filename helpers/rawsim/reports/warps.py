@@ -9,7 +9,7 @@ from rawsim.errors import KernelError, Sighting
 from rawsim.ptx.syntax import Instruction
 from rawsim.reports.case import Case
 from rawsim.reports.paths import Paths
-from rawsim.wording.text import capitalised, plural, position
+from rawsim.wording import capitalised, plural, position
 
 _SHUFFLES = {"idx": "__shfl_sync", "up": "__shfl_up_sync", "down": "__shfl_down_sync", "bfly": "__shfl_xor_sync"}
 _RULE = "Every lane in the mask must make each call, with the same mask, unless it has returned."

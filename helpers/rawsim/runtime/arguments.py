@@ -14,7 +14,7 @@ from rawsim.device.memory import NULL, VIEW, Allocation, MemoryPointer
 from rawsim.errors import KernelError
 from rawsim.ptx.dwarf import Named, dtype_of
 from rawsim.ptx.syntax import HALF_BITS
-from rawsim.wording.text import plural
+from rawsim.wording import plural
 
 _WORD = (1 << 64) - 1
 _NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLqQefdFD"))

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from rawsim.device import gpus
 from rawsim.device.attributes import GPU
+from rawsim.device.occupancy import occupancy
 from rawsim.errors import KernelError
 from rawsim.frontend.compiled import Resources
-from rawsim.profiling import gpus
-from rawsim.profiling.occupancy import occupancy
-from rawsim.wording.text import line_name
+from rawsim.wording import line_name
 
 if TYPE_CHECKING:
     from rawsim.analysis.program import Program

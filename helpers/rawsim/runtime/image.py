@@ -24,7 +24,7 @@ from rawsim.ptx.parse import parse
 from rawsim.ptx.syntax import Operand, Symbol
 from rawsim.runtime import turns
 from rawsim.runtime.launcher import Launcher
-from rawsim.wording.text import code_only, paragraphs, quote
+from rawsim.wording import code_only, paragraphs, quote
 
 
 def load(source: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> "Image":

@@ -19,7 +19,7 @@ from rawsim.frontend.formats import printf_mistakes
 from rawsim.frontend.slips import slips
 from rawsim.runtime import gpu_limits
 from rawsim.settings import Settings, count_launch, current
-from rawsim.wording.text import paragraphs
+from rawsim.wording import paragraphs
 
 if TYPE_CHECKING:
     from rawsim.device.ordering import Queue

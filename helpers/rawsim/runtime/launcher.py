@@ -8,6 +8,7 @@ from typing import Any
 from rawsim.analysis.program import Program
 from rawsim.analysis.regions import FIRST_PARAMETER
 from rawsim.checkers.tables import WarpCounts
+from rawsim.codegen.scheduler import blocks
 from rawsim.device import ordering, stream_races
 from rawsim.device.memory import Allocation, exposed
 from rawsim.device.ordering import DEFAULT, Queue
@@ -20,7 +21,6 @@ from rawsim.runtime.absent_lanes import AbsentLanes
 from rawsim.runtime.arguments import Signature
 from rawsim.runtime.plans import Plan, Plans
 from rawsim.runtime.workspace import Workspace
-from rawsim.scheduler import blocks
 from rawsim.settings import Settings
 
 # `kernel(grid, block, arguments, shared_mem=...)`, and then what Signature.bind made of the arguments.

@@ -11,14 +11,14 @@ from dataclasses import dataclass, replace
 
 from rawsim.analysis.program import Program
 from rawsim.checkers.hooks import Build
+from rawsim.codegen.jit import Executable, make_executable
+from rawsim.codegen.kernel import lower
+from rawsim.codegen.scheduler import budget
 from rawsim.device.footprints import Stamping
 from rawsim.device.memory import Allocation
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FILLER, STATE
-from rawsim.lowering.jit import Executable, make_executable
-from rawsim.lowering.kernel import lower
 from rawsim.runtime.workspace import Workspace
-from rawsim.scheduler import budget
 from rawsim.settings import Mode
 
 _ALLOWANCE = 400_000  # threads, or loop rounds, that one unoptimised launch may take

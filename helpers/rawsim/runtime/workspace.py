@@ -8,13 +8,13 @@ from rawsim import layout
 from rawsim.analysis.program import Program
 from rawsim.analysis.regions import DYNAMIC_SHARED, FIRST_PARAMETER
 from rawsim.checkers import barriers, happens_before, races, tracing, vector_clocks
+from rawsim.codegen import printing
+from rawsim.codegen.pauses import STACK_LIMIT, max_depth
 from rawsim.device import memory
 from rawsim.device.geometry import DEFAULT_SHARED, MAX_SHARED
 from rawsim.device.memory import VIEW, Allocation, address_of
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, Fault, Finding, LaunchSetup, Memory
-from rawsim.lowering import printing
-from rawsim.lowering.pauses import STACK_LIMIT, max_depth
 from rawsim.runtime import sector_clocks
 
 _ALIGNMENT = 16

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavefront.bases import Record
+from wavefront.bio.bases import Record
 from wavefront.errors import InputError, WrongKind
 from wavefront.figures.board import Board
 from wavefront.figures.style import (

@@ -7,6 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wavefront.bio.scoring import AffineScoring
 from wavefront.errors import InputError
 from wavefront.figures.board import Board
 from wavefront.figures.style import (
@@ -25,7 +26,6 @@ from wavefront.figures.style import (
     picture,
     tidy_chart,
 )
-from wavefront.scoring import AffineScoring
 
 _FAMILIES = {
     "": "C",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from wavefront.bio.reference import sweep
+from wavefront.bio.scoring import Scoring
 from wavefront.figures.board import Board
 from wavefront.figures.style import BLUE, GREEN, INK, MUTED, ORANGE, PALE_BLUE, PAPER, RED, SHADE, SKY, Picture
-from wavefront.reference import sweep
-from wavefront.scoring import Scoring
 
 _WAYS_IN = ((-1, -1), (-1, 0), (0, -1))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavefront import edits
-from wavefront.bases import encode
+from wavefront.bio.bases import encode
 from wavefront.errors import InputError
 from wavefront.figures.board import Board
 from wavefront.figures.style import BLUE, GREEN, INK, MUTED, ORANGE, PALE_BLUE, PAPER, RED, SKY, Picture

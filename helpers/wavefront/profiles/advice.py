@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from rawsim import Profile
-from rawsim.profiling.gpus import GPUS, ISSUE_WIDTH, Gpu
-from rawsim.profiling.results import Counts, KernelProfile
-from rawsim.wording.text import line_name, plural
+from rawsim.device.gpus import GPUS, ISSUE_WIDTH, Gpu
+from rawsim.profiler.results import Counts, KernelProfile
+from rawsim.wording import line_name, plural
 
 WARP = 32
 WASTEFUL = 1.9  # times the least that the same words could cost

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 
 from rawsim import Profile
-from rawsim.profiling.results import duration
+from rawsim.profiler.results import duration
 from wavefront.errors import InputError
 from wavefront.figures.style import Picture
 from wavefront.profiles import advice, page

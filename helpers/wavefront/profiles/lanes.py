@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from rawsim.profiling.results import Request
-from rawsim.wording.text import plural
+from rawsim.profiler.results import Request
+from rawsim.wording import plural
 from wavefront.figures.style import BLUE, INK, MUTED, ORANGE, PALE_BLUE, PAPER, RULE, SHADE
 from wavefront.views.drawing import PALE_ORANGE, Box, Drawing, Label, Line, Shape
 

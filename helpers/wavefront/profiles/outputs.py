@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavefront.variables import parts
+from wavefront.device.variables import parts
 
 RESULT = "the result"
 # Another order of the work changes a float by far less than these shares of it, and of the largest.

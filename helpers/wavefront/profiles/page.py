@@ -8,8 +8,8 @@ from html import escape
 from typing import Any
 
 from rawsim import Profile
-from rawsim.profiling.results import Counts, KernelProfile, duration
-from rawsim.wording.text import line_label, plural
+from rawsim.profiler.results import Counts, KernelProfile, duration
+from rawsim.wording import line_label, plural
 from wavefront.errors import InputError
 from wavefront.figures.style import BLUE, ORANGE, Picture
 from wavefront.profiles import advice

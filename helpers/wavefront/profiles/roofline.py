@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from rawsim import Profile
-from rawsim.profiling.gpus import GPUS, INTEGER_LANES
-from rawsim.profiling.results import duration
+from rawsim.device.gpus import GPUS, INTEGER_LANES
+from rawsim.profiler.results import duration
 from wavefront.errors import InputError
 from wavefront.figures.style import (
     BLUE,

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import rawsim
-from wavefront import backend
+from wavefront.device import backend
+from wavefront.device.simulation import is_kernel, moved_to
 from wavefront.errors import InputError
 from wavefront.profiles.outputs import Outputs, host_copies, outputs_of
 from wavefront.profiles.page import Measured, ProfileView
 from wavefront.profiles.timing import device_name, measure, model_of
-from wavefront.simulation import is_kernel, moved_to
 from wavefront.views.replay import Snapshot
 
 _USAGE = (

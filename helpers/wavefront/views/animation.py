@@ -9,11 +9,11 @@ import ipywidgets
 import numpy as np
 from PIL import Image
 
-from wavefront.bases import Record, bases_of
+from wavefront.bio.bases import Record, bases_of
+from wavefront.bio.reference import sweep
+from wavefront.bio.room import require_room
+from wavefront.bio.scoring import DEFAULT_SCORING, Scoring
 from wavefront.errors import InputError, WrongKind
-from wavefront.reference import sweep
-from wavefront.room import require_room
-from wavefront.scoring import DEFAULT_SCORING, Scoring
 from wavefront.views.drawing import Drawing
 from wavefront.views.sweep_frames import Painter, SweepFrames
 from wavefront.views.view import MAIN_SLIDER, View, hint, slider

@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 
 from wavefront import edits
-from wavefront.bases import Codes, Record, encode
+from wavefront.bio.bases import Codes, Record, encode
 from wavefront.errors import InputError
 from wavefront.figures.style import BLUE, MUTED, ORANGE, RULE, SHADE
 from wavefront.views.animation import Animation, thinned

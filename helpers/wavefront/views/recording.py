@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from wavefront.simulation import simulated_kernel
+from wavefront.device.simulation import simulated_kernel
 from wavefront.views.replay import Snapshot
 
 MOST_BYTES = 64 << 20

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 import rawsim
 from rawsim.settings import current, trace
 from rawsim.traces import TracedLaunch
-from wavefront.copying import ALIGNMENT
+from wavefront.device.copying import ALIGNMENT
+from wavefront.device.simulation import simulated_kernel
 from wavefront.errors import InputError
-from wavefront.simulation import simulated_kernel
 
 _MOST_ROUNDS = 10_000_000  # of loops, in all threads; launches small enough to look at need far fewer
 _ROUNDS_TRACED_OF_AN_ENDLESS_LOOP = 50_000

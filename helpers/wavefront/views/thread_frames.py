@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rawsim.wording.text import plural
+from rawsim.wording import plural
 from wavefront.figures.style import BLUE, INK, MUTED, ORANGE, PALE_BLUE, PAPER, RED, RULE, SHADE
 from wavefront.views.activity import Activity
 from wavefront.views.drawing import PALE_ORANGE, Box, Drawing, Label, Line, Shape, dot, text_width

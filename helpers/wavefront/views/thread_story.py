@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rawsim.wording.text import as_typed
+from rawsim.wording import as_typed
 from wavefront.figures.style import BLUE, INK, ORANGE, PAPER, RED
 from wavefront.views.activity import Activity
 from wavefront.views.markup import MONOSPACE, callout

@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 from wavefront import LESSON_PAIR, figures, plot_matrix, plot_occupancy, sweep
-from wavefront.bases import Record
+from wavefront.bio.bases import Record
 from wavefront.figures.style import ORANGE, RED, SCORES
 
 A, B = "TGTTACGG", "GGTTGACTA"

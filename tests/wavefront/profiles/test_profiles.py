@@ -7,8 +7,8 @@ import pytest
 
 import rawsim as cp
 import wavefront as wf
-from rawsim.profiling.results import Request
-from tests.wavefront import stand_in_cupy
+from rawsim.profiler.results import Request
+from tests.support import stand_in_cupy
 from wavefront.errors import InputError
 from wavefront.profiles.lanes import draw_request
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from wavefront import Scoring, animate, sweep
-from wavefront.reference import best_cell
+from wavefront.bio.reference import best_cell
 
 A, B = "TGTTACGG", "GGTTGACTA"
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.wavegrade import toy
+from tests.support import toy
 from tests.wavegrade.copies import written
 from wavefront.tasks import draw_code
-from wavegrade.authoring.course import Course
 from wavegrade.copies.finding import find_copies
 from wavegrade.copies.given import Given
 from wavegrade.copies.work import Work
+from wavegrade.course.course import Course
 
 pytestmark = pytest.mark.slow
 COURSE = Course(toy.ROOT)

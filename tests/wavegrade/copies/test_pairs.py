@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.wavegrade import toy
+from tests.support import toy
 
 ODD = """\
 def double(x):

@@ -4,9 +4,9 @@ import re
 import textwrap
 from pathlib import Path
 
-from wavefront.autograding.cells import as_cells
-from wavegrade.authoring.declarations import read_source
+from wavecheck.grading.cells import as_cells
 from wavegrade.copies.work import Work, typed_answers
+from wavegrade.course.declarations import read_source
 from wavegrade.sample.draft import Draft
 
 HERE = Path(__file__).parent

@@ -2,13 +2,12 @@
 
 import itertools
 
-from wavecheck import inputs
-from wavecheck.answer import Answer, Requirement, whole
 from wavecheck.answers.advance.mistakes import MISTAKES
 from wavecheck.answers.advance.model import Advance, explain
-from wavecheck.cases import KernelCase
-from wavecheck.models import advice, per_diagonal
-from wavecheck.running.kernel import Kernel
+from wavecheck.answers.models import advice, inputs, per_diagonal
+from wavecheck.engine.answer import Answer, Requirement, whole
+from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.running.kernel import Kernel
 
 IN_PLACE = Requirement(
     "writes diagonal d into H, and changes no other cell",

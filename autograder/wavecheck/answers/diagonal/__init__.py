@@ -1,12 +1,11 @@
 """Lesson 3: one thread for each cell of a diagonal, writing `values`."""
 
-from wavecheck import inputs
-from wavecheck.answer import Answer, Requirement, whole
 from wavecheck.answers.diagonal.mistakes import MISTAKES
 from wavecheck.answers.diagonal.model import Diagonal, explain
-from wavecheck.cases import KernelCase
-from wavecheck.models import advice, per_diagonal
-from wavecheck.running.kernel import Kernel
+from wavecheck.answers.models import advice, inputs, per_diagonal
+from wavecheck.engine.answer import Answer, Requirement, whole
+from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.running.kernel import Kernel
 
 VALUES = Requirement(
     "has thread t write the score of its cell to values[t]",

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Evidence
-from wavecheck.models import drawing, per_diagonal
-from wavecheck.models.memory import blank, write
-from wavecheck.running.form import Result
+from wavecheck.answers.models import drawing, per_diagonal
+from wavecheck.answers.models.memory import blank, write
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.form import Result
 
 
 class Diagonal(per_diagonal.PerDiagonal):

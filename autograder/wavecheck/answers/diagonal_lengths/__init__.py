@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import Advice, Answer, Requirement, whole
 from wavecheck.answers.diagonal_lengths.mistakes import MISTAKES
 from wavecheck.answers.diagonal_lengths.model import Lengths, explain
-from wavecheck.cases import Case
-from wavecheck.running.function import Function
+from wavecheck.answers.models import inputs
+from wavecheck.engine.answer import Advice, Answer, Requirement, whole
+from wavecheck.engine.cases import Case
+from wavecheck.engine.running.function import Function
 
 
 def sized(*sizes: tuple[int, int]) -> Iterable[Case]:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from wavecheck.answer import WRITE_IT
-from wavecheck.running.driver import Driver
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import WRITE_IT
+from wavecheck.engine.running.driver import Driver
+from wavecheck.engine.running.kernel import Kernel
 
 
 class OwnKernel(Kernel):

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement, whole
 from wavecheck.answers.full_sweep.mistakes import MISTAKES
 from wavecheck.answers.full_sweep.model import FullSweep, explain
-from wavecheck.cases import Case
-from wavecheck.models import launching
-from wavecheck.running.driver import Driver
+from wavecheck.answers.models import inputs, launching
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.cases import Case
+from wavecheck.engine.running.driver import Driver
 
 
 def small(rng: Random) -> Iterable[Case]:

@@ -1,8 +1,8 @@
 """The known ways to get `full_sweep` wrong."""
 
-from wavecheck.answer import Mistake, starter
 from wavecheck.answers.full_sweep.model import FullSweep
-from wavecheck.models import launching
+from wavecheck.answers.models import launching
+from wavecheck.engine.answer import Mistake, starter
 
 MISTAKES = (
     starter("launches nothing, and returns zeros", order=lambda c: []),

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Evidence
-from wavecheck.models import launching
-from wavecheck.models.per_diagonal import span
-from wavecheck.models.recurrence import Scorer
-from wavecheck.running.calling import Stop
-from wavecheck.running.driver import Size
-from wavecheck.running.form import Result
+from wavecheck.answers.models import launching
+from wavecheck.answers.models.per_diagonal import span
+from wavecheck.answers.models.recurrence import Scorer
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.driver import Size
+from wavecheck.engine.running.form import Result
 
 Buffers = tuple[np.ndarray, np.ndarray]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement, whole
 from wavecheck.answers.interleave.mistakes import MISTAKES
 from wavecheck.answers.interleave.model import Interleave, explain
-from wavecheck.models.database import Database
-from wavecheck.running.function import Function
+from wavecheck.answers.models.database import Database
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.running.function import Function
 
 
 def databases(rng: Random) -> Iterable[Database]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wavecheck.answer import Mistake, starter
 from wavecheck.answers.interleave.model import Interleave
+from wavecheck.engine.answer import Mistake, starter
 
 
 def _as_given(c: Interleave) -> np.ndarray:

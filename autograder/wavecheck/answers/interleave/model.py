@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Entry, Evidence, Table
-from wavecheck.models.database import Database
-from wavecheck.running.calling import Stop
-from wavecheck.running.form import Result
-from wavecheck.running.function import FunctionModel
-from wavecheck.running.values import described, numbers
+from wavecheck.answers.models.database import Database
+from wavecheck.engine.evidence import Entry, Evidence, Table
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.function import FunctionModel
+from wavecheck.engine.running.values import described, numbers
 
 
 class Interleave(FunctionModel):

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import Advice, Answer, Requirement, whole
+from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.one_block.mistakes import MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
-from wavecheck.cases import KernelCase
-from wavecheck.models import advice, best_only
+from wavecheck.engine.answer import Advice, Answer, Requirement, whole
+from wavecheck.engine.cases import KernelCase
 
 # Each best alignment goes through a cell in which two moves tie.
 TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))

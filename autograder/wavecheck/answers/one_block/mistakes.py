@@ -3,9 +3,9 @@
 import itertools
 from typing import Any
 
-from wavecheck.answer import Mistake
+from wavecheck.answers.models import best_only, recurrence
 from wavecheck.answers.one_block.model import ABOVE, BEFORE, BESIDE, DIAGONAL, LAST, NOW
-from wavecheck.models import best_only, recurrence
+from wavecheck.engine.answer import Mistake
 
 SLOTS = (DIAGONAL, ABOVE, BESIDE, (BEFORE, 0), (NOW, 0))
 

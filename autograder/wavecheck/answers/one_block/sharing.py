@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import rawsim
-from wavecheck.running.form import Fault, Outcome
-from wavecheck.running.kernel import Kernel, KernelModel
+from wavecheck.engine.running.form import Fault, Outcome
+from wavecheck.engine.running.kernel import Kernel, KernelModel
 
 # On a smaller matrix, setting up would hide how the cells are shared.
 SIDE = 96

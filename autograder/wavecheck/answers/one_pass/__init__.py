@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.one_pass.mistakes import MISTAKES
 from wavecheck.answers.one_pass.model import OnePass, PassCase, explain
-from wavecheck.cases import DEFAULT
-from wavecheck.models import advice, per_cell
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
 

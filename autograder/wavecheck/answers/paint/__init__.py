@@ -6,13 +6,12 @@ from random import Random
 
 import numpy as np
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.answers.models import inputs, per_cell
 from wavecheck.answers.paint.mistakes import MISTAKES
 from wavecheck.answers.paint.model import Paint, explain, front
-from wavecheck.cases import KernelCase
-from wavecheck.models import per_cell
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.running.kernel import Kernel
 
 RGB = np.array([True, True, True, False])
 

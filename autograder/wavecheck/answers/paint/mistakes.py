@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from wavecheck.answer import Mistake, starter
+from wavecheck.answers.models import per_cell
+from wavecheck.answers.models.memory import blank
 from wavecheck.answers.paint.model import ORANGE, TINT, Paint
-from wavecheck.models import per_cell
-from wavecheck.models.memory import blank
+from wavecheck.engine.answer import Mistake, starter
 
 
 def _flipped(c: Paint) -> np.ndarray:

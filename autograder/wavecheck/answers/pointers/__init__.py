@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.pointers.mistakes import MISTAKES, STYLES
 from wavecheck.answers.pointers.model import Pointers, explain, ways
-from wavecheck.cases import DEFAULT, KernelCase
-from wavecheck.models import advice, per_cell
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.cases import DEFAULT, KernelCase
+from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
 # Between them, each two of the three moves tie in some cell.

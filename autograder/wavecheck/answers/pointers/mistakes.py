@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answer import Mistake, starter
+from wavecheck.answers.models import per_cell, recurrence
+from wavecheck.answers.models.memory import blank
 from wavecheck.answers.pointers.model import NAMES, Pointers
-from wavecheck.models import per_cell, recurrence
-from wavecheck.models.memory import blank
+from wavecheck.engine.answer import Mistake, starter
 
 ORDERS = list(itertools.permutations((1, 2, 3)))
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.cases import KernelCase
-from wavecheck.evidence import Evidence
-from wavecheck.models import drawing, per_cell, recurrence
-from wavecheck.models.memory import blank
-from wavecheck.running.form import Result
+from wavecheck.answers.models import drawing, per_cell, recurrence
+from wavecheck.answers.models.memory import blank
+from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.form import Result
 
 NAMES = ("stop", "diagonal", "up", "left")
 

@@ -5,13 +5,12 @@ from random import Random
 
 import numpy as np
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.ride.mistakes import MISTAKES
 from wavecheck.answers.ride.model import Ride, explain
-from wavecheck.cases import Case
-from wavecheck.models import launching
-from wavecheck.running.driver import Driver
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.cases import Case
+from wavecheck.engine.running.driver import Driver
 
 # On one diagonal; on two, with the later one in the smaller row; in the smaller column; along one row; one column.
 TIES = (

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answer import Mistake, starter
+from wavecheck.answers.models import launching
 from wavecheck.answers.ride.model import Best, Ride
-from wavecheck.models import launching
+from wavecheck.engine.answer import Mistake, starter
 
 
 def _only(some: slice) -> Any:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Evidence, Mark
-from wavecheck.models import drawing, launching
-from wavecheck.models.memory import read
-from wavecheck.models.per_diagonal import span
-from wavecheck.models.recurrence import Scorer
-from wavecheck.running.calling import Stop
-from wavecheck.running.driver import Size
-from wavecheck.running.form import Result
-from wavecheck.running.values import described, numbers
+from wavecheck.answers.models import drawing, launching
+from wavecheck.answers.models.memory import read
+from wavecheck.answers.models.per_diagonal import span
+from wavecheck.answers.models.recurrence import Scorer
+from wavecheck.engine.evidence import Evidence, Mark
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.driver import Size
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.values import described, numbers
 
 Best = tuple[int, int, int]
 

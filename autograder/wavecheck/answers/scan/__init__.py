@@ -5,13 +5,12 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from wavecheck import inputs
-from wavecheck.answer import Advice, Answer, Requirement, whole
+from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.scan.mistakes import MISTAKES
 from wavecheck.answers.scan.model import Scan, ScanCase, explain
-from wavecheck.cases import DEFAULT
-from wavecheck.models import advice, best_only
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import Advice, Answer, Requirement, whole
+from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
 # Against ACGTA, each needs one thing: a gap in the query or in itself, a mismatch, a fresh start, an end, no match.

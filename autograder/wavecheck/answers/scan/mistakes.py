@@ -1,8 +1,8 @@
 """The known ways to get `scan` wrong."""
 
-from wavecheck.answer import Mistake
+from wavecheck.answers.models import best_only
 from wavecheck.answers.scan.model import Scan
-from wavecheck.models import best_only
+from wavecheck.engine.answer import Mistake
 
 MISTAKES = (
     *best_only.MISTAKES,

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from wavecheck.cases import Case
-from wavecheck.evidence import Evidence
-from wavecheck.models import best_only
-from wavecheck.models.database import Database
-from wavecheck.models.memory import read
-from wavecheck.running.form import Result
-from wavecheck.running.kernel import KernelModel
+from wavecheck.answers.models import best_only
+from wavecheck.answers.models.database import Database
+from wavecheck.answers.models.memory import read
+from wavecheck.engine.cases import Case
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.kernel import KernelModel
 
 
 @dataclass(frozen=True)

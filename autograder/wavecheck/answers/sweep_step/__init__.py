@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
 from wavecheck.answers.sweep_step.mistakes import MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
-from wavecheck.cases import KernelCase
-from wavecheck.models import advice, per_cell, per_diagonal
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.running.kernel import Kernel
 
 
 def plain(rng: Random) -> Iterable[KernelCase]:

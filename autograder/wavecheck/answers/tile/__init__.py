@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import Advice, Answer, Requirement, whole
+from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.tile.mistakes import MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
-from wavecheck.cases import DEFAULT
-from wavecheck.models import advice
-from wavecheck.running.kernel import Kernel
+from wavecheck.engine.answer import Advice, Answer, Requirement, whole
+from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answer import WRITE_IT, Idle, Mistake
+from wavecheck.answers.models.memory import read
 from wavecheck.answers.tile.model import Tile
-from wavecheck.models.memory import read
+from wavecheck.engine.answer import WRITE_IT, Idle, Mistake
 
 
 def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:

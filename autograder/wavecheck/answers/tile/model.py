@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from wavecheck.evidence import Entry, Evidence, Mark, Table
-from wavecheck.models import drawing
-from wavecheck.models.memory import read, write
-from wavecheck.models.tiling import Tiled, swept
-from wavecheck.running.form import Result
-from wavecheck.running.kernel import KernelModel
+from wavecheck.answers.models import drawing
+from wavecheck.answers.models.memory import read, write
+from wavecheck.answers.models.tiling import Tiled, swept
+from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.kernel import KernelModel
 
 EDGES = ("top", "left", "corners")
 

@@ -2,12 +2,12 @@
 
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.answers.models import inputs
+from wavecheck.answers.models.tiling import Tiled
 from wavecheck.answers.tile_sweep.mistakes import MISTAKES
 from wavecheck.answers.tile_sweep.model import TileSweep, explain
-from wavecheck.models.tiling import Tiled
-from wavecheck.running.driver import Driver
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.running.driver import Driver
 from wavefront import Scoring
 
 

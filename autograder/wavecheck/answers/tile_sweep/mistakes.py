@@ -1,8 +1,8 @@
 """The known ways to get `tile_sweep` wrong."""
 
-from wavecheck.answer import Mistake, starter
+from wavecheck.answers.models import launching
 from wavecheck.answers.tile_sweep.model import TileSweep
-from wavecheck.models import launching
+from wavecheck.engine.answer import Mistake, starter
 
 MISTAKES = (
     starter("launches nothing, and returns 0", order=lambda c: []),

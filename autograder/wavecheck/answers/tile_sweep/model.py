@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Entry, Evidence, Table
-from wavecheck.models import launching
-from wavecheck.models.tiling import swept
-from wavecheck.running.calling import Stop
-from wavecheck.running.driver import Size
-from wavecheck.running.form import Result
-from wavecheck.running.values import described
+from wavecheck.answers.models import launching
+from wavecheck.answers.models.tiling import swept
+from wavecheck.engine.evidence import Entry, Evidence, Table
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.driver import Size
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.values import described
 
 PURPOSES = {
     "a": "one for each row of the padded matrix",

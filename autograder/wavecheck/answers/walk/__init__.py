@@ -5,13 +5,13 @@ from random import Random
 
 import numpy as np
 
-from wavecheck import inputs
-from wavecheck.answer import Answer, Requirement, whole
+from wavecheck.answers.models import inputs
 from wavecheck.answers.walk.mistakes import MISTAKES
 from wavecheck.answers.walk.model import Walk, WalkCase, explain
-from wavecheck.cases import DEFAULT
-from wavecheck.running.function import Function
-from wavefront.reference import DIAGONAL
+from wavecheck.engine.answer import Answer, Requirement, whole
+from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.running.function import Function
+from wavefront.bio.reference import DIAGONAL
 
 # Runs of gaps each way, a path that ends inside the matrix, and one that ends on each border.
 GAPPED = (("CGATCT", "CGCT"), ("CGCT", "CGATCT"), ("TTACGTCA", "GACGCA"), ("ACGTAC", "TTACTACG"), ("GGACTG", "ACG"))

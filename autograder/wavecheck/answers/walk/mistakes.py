@@ -3,10 +3,10 @@
 import itertools
 from typing import Any
 
-from wavecheck import inputs
-from wavecheck.answer import WRITE_IT, Mistake
+from wavecheck.answers.models import inputs
 from wavecheck.answers.walk.model import STEPS, Walk
-from wavefront.reference import DIAGONAL, LEFT, STOP, UP
+from wavecheck.engine.answer import WRITE_IT, Mistake
+from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 
 
 def _after_the_step(c: Walk) -> list[tuple[str, str]]:

@@ -6,15 +6,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from wavecheck.cases import Case
-from wavecheck.evidence import Entry, Evidence, Mark
-from wavecheck.models import drawing
-from wavecheck.running.calling import Stop
-from wavecheck.running.form import Result
-from wavecheck.running.function import FunctionModel
-from wavecheck.running.values import described
-from wavefront import reference
-from wavefront.reference import DIAGONAL, LEFT, STOP, UP
+from wavecheck.answers.models import drawing
+from wavecheck.engine.cases import Case
+from wavecheck.engine.evidence import Entry, Evidence, Mark
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.function import FunctionModel
+from wavecheck.engine.running.values import described
+from wavefront.bio import reference
+from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 
 STEPS = {DIAGONAL: (1, 1), UP: (1, 0), LEFT: (0, 1)}
 ARROWS = "·↖↑←"

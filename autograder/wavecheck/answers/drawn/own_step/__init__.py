@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Advice, Answer, Masks, Requirement
 from wavecheck.answers.drawn.forms import OwnKernel
 from wavecheck.answers.drawn.own_step.mistakes import mistakes
 from wavecheck.answers.drawn.own_step.model import PARAMETERS, Step, explain
-from wavecheck.models import advice
-from wavecheck.models.tasks import Rules, TaskCase, solved
+from wavecheck.answers.models import advice, inputs
+from wavecheck.answers.models.tasks import Rules, TaskCase, solved
+from wavecheck.engine.answer import AN_ATTEMPT, Advice, Answer, Masks, Requirement
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import WAYS
 

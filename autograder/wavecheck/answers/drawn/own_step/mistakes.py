@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-from wavecheck.answer import WRITE_IT, Idle, Mistake
 from wavecheck.answers.drawn.own_step.model import Step
-from wavecheck.cases import DEFAULT
-from wavecheck.models.tasks import Place, steps_along
+from wavecheck.answers.models.tasks import Place, steps_along
+from wavecheck.engine.answer import WRITE_IT, Idle, Mistake
+from wavecheck.engine.cases import DEFAULT
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import LAYOUTS, MOVES, PADDED_TO, RECURRENCES, WAYS
 

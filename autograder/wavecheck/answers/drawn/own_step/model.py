@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.evidence import Entry, Evidence, Mark, Table
-from wavecheck.models import drawing
-from wavecheck.models.memory import blank
-from wavecheck.models.tasks import Place, Rules, TaskCase, solved, steps_along
-from wavecheck.running.form import Result
-from wavecheck.running.kernel import KernelModel
+from wavecheck.answers.models import drawing
+from wavecheck.answers.models.memory import blank
+from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
+from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.kernel import KernelModel
 
 PARAMETERS = "int* H, int* moves, const int* a, const int* b, int m, int n, int d"
 

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck import inputs
-from wavecheck.answer import AN_ATTEMPT, Answer, Requirement, whole
 from wavecheck.answers.drawn.forms import OwnDriver
 from wavecheck.answers.drawn.own_step import SIZES, unrelated
 from wavecheck.answers.drawn.own_sweep.mistakes import mistakes
 from wavecheck.answers.drawn.own_sweep.model import Sweep, explain
-from wavecheck.models.memory import blank
-from wavecheck.models.tasks import TaskCase
+from wavecheck.answers.models import inputs
+from wavecheck.answers.models.memory import blank
+from wavecheck.answers.models.tasks import TaskCase
+from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
 from wavefront.tasks import Task, wording
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answer import Mistake
 from wavecheck.answers.drawn.own_sweep.model import Sweep
-from wavecheck.models import launching
-from wavecheck.models.tasks import Place
+from wavecheck.answers.models import launching
+from wavecheck.answers.models.tasks import Place
+from wavecheck.engine.answer import Mistake
 from wavefront.tasks import Task
 
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.drawn.own_step.model import PARAMETERS
-from wavecheck.evidence import Evidence
-from wavecheck.models import launching
-from wavecheck.models.tasks import Place, Rules, TaskCase, solved, steps_along
-from wavecheck.running.calling import Stop
-from wavecheck.running.driver import Size
-from wavecheck.running.form import Result
-from wavecheck.running.values import described, numbers
+from wavecheck.answers.models import launching
+from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.driver import Size
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.values import described, numbers
 from wavefront.tasks import wording
 
 BLOCK = (32, 1, 1)

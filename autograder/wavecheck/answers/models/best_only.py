@@ -1,0 +1,80 @@
+"""What the kernels that keep no matrix share. Only their best score shows, so fewer mistakes can be told apart."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from wavecheck.answers.models import drawing, inputs, recurrence
+from wavecheck.engine.answer import WRITE_IT, Idle, Mistake
+from wavecheck.engine.cases import Case
+from wavecheck.engine.evidence import Evidence, Mark
+from wavefront.bio import reference
+
+# Each best alignment needs one thing: a gap or two in a row each way, a mismatch, a fresh start, a border, no more.
+TELLING = (
+    ("ACTGA", "ACGA"), ("ACGA", "ACTGA"), ("ACTTGA", "ACGA"), ("ACGA", "ACTTGA"), ("ACTGA", "ACCGA"),
+    ("TTACG", "GGACG"), ("ACGTT", "ACGAA"), ("TTAC", "ACG"), ("ACG", "TTAC"), ("AAC", "ACC"), ("ACA", "AAAC"),
+    ("AAAA", "AA"), ("AA", "AAAA"), ("CAG", "GTC"),
+)  # fmt: skip
+# A best score of 0, or of one MATCH, is all that these leave to see.
+ALIKE = (
+    "never-match", "diagonal-move-missing", "pair-not-scored", "diagonal-neighbour-dropped", "ternary-precedence",
+    "minimum-taken",
+)  # fmt: skip
+# These need a matrix in memory.
+INAPT = ("old-score-kept", "wrong-cell-scored")
+
+
+class Rolling(recurrence.Recurrence):
+    def keep(self, mine: Any, score: Any) -> Any:
+        return np.maximum(mine, score)
+
+
+def pairs(rng: Random) -> Iterable[inputs.Pair]:
+    return [*inputs.renamed(rng, *TELLING), *inputs.small_pairs(rng)]
+
+
+def explain(case: Case, name: str, got: Any) -> Evidence:
+    """The right matrix, since the student's was never stored."""
+    best, *cell = reference.best_cell(case.finished)
+    place = cell[0], cell[1]
+    what = f"`{name}` {drawing.holds(got)}, and should be {best}"
+    marks: dict[drawing.Place, Mark] = {place: "input"} if best else {}
+    tables = (drawing.matrix("The matrix that it should sweep", case, case.finished, marks, place),)
+    if not best:
+        return Evidence(f"{what}, since no cell is above 0.", tables)
+    working = drawing.arithmetic(case, case.finished, place)
+    return Evidence(f"{what}, the score in row {place[0]}, column {place[1]}.", tables, working)
+
+
+def no_growth(where: str) -> Mistake:
+    return Mistake(
+        "scores-never-grow",
+        "Your best score is never more than one MATCH, so no cell builds on its diagonal neighbour. "
+        f"{where}, and does the diagonal move add MATCH or MISMATCH, in parentheses, to that neighbour's score?",
+        diagonal=lambda c: c.s(),
+    )
+
+
+MISTAKES = (
+    Idle(
+        "best-stays-zero",
+        f"Your best score is always 0, as the starter's is. {WRITE_IT} If you have: does a cell with equal bases get "
+        "a score above 0, and does that reach `mine`? (`int mine = ...` inside the loop would make a second `mine`.)",
+        keep=lambda c, mine, score: mine,
+    ),
+    Mistake(
+        "last-score-for-best",
+        "Each of your threads keeps its last score, not its highest. A local alignment may end in any cell, so `mine` "
+        "must never go down.",
+        keep=lambda c, mine, score: score,
+    ),
+    Mistake(
+        "scores-summed",
+        "Each of your threads adds its scores up. `mine` is the highest of them.",
+        keep=lambda c, mine, score: mine + score,
+    ),
+    *(each for each in (*recurrence.CHOICE, *recurrence.SCORES) if each.name not in (*ALIKE, *INAPT)),
+)

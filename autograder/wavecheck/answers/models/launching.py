@@ -1,0 +1,170 @@
+"""What both drivers share: the loop over diagonals, the ways to get it wrong, and evidence about launches."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from wavecheck.answers.models import drawing, inputs
+from wavecheck.engine.answer import Mistake
+from wavecheck.engine.cases import Case
+from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.running.calling import Stop
+from wavecheck.engine.running.driver import DriverModel
+from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.values import described, numbers
+from wavefront import Scoring
+
+CONTRAST = (Case(*inputs.UNLIKE[0], Scoring(5, -4, 3)), Case(*inputs.UNLIKE[0], Scoring(7, -1, 4)), "H")
+
+
+class Aligner(DriverModel):
+    """A driver that is given two sequences."""
+
+    def arguments(self) -> tuple[Any, ...]:
+        return tuple(codes.copy() for codes in self.case.codes)
+
+    def require_sequences(self, a: np.ndarray, b: np.ndarray, **sizes: int) -> None:
+        case = self.case
+        for (name, passed), given in zip((("a", a), ("b", b)), case.codes, strict=True):
+            if passed is not given and not np.array_equal(passed.ravel()[: given.size], given):
+                other = case.codes[name == "a"]
+                swapped = passed.ndim == 1 and np.array_equal(passed[: other.size], other)
+                raise Stop(
+                    "wrong-sequence",
+                    f"Your driver was given `{name}` = {given.tolist()}, but it passed the kernel "
+                    f"{passed.ravel()[:40].tolist()} as `{name}`. The kernel's arguments are:\n    ({self.parameters})",
+                    "Your driver passes one sequence in the place of the other." * swapped,
+                )
+        for name, size in sizes.items():
+            if size != (length := getattr(case, name)):
+                raise Stop(
+                    "wrong-size",
+                    f"Your driver passed the kernel {name} = {size}, but `{'a' if name == 'm' else 'b'}` has "
+                    f"{length} bases. The kernel's arguments are:\n    ({self.parameters})",
+                )
+
+    def require_matrix(self, name: str, array: np.ndarray) -> None:
+        shape = self.case.finished.shape
+        if array.size < self.case.size or (array.ndim == 2 and array.shape[1] != shape[1]):
+            raise Stop(
+                "wrong-shape",
+                f"Your driver passed the kernel an array of shape {array.shape} as `{name}`. With row 0 and column 0, "
+                f"the matrix has shape {shape}.",
+            )
+
+    def read_matrix(self, value: Any) -> Result:
+        H, shape = numbers(value), self.case.finished.shape
+        if H is None or H.shape != shape:
+            raise Stop("wrong-return", f"H must be an array of shape {shape}, but yours is {described(value)}.")
+        return {"H": H, "fetched": np.array(not isinstance(value, rawsim.ndarray))}
+
+
+class Sweeper(Aligner):
+    def first(self) -> int:
+        return 2
+
+    def last(self) -> int:
+        return self.case.m + self.case.n
+
+    def order(self) -> Iterable[int]:
+        return range(self.first(), self.last() + 1)
+
+    def fetched(self, H: np.ndarray) -> Any:
+        return H
+
+
+def scored(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]:
+    """Under a scoring that the driver cannot know."""
+    scoring = inputs.other_scoring(rng)
+    return [Case(a, b, scoring) for a, b in pairs]
+
+
+def explain_matrix(model: Sweeper, got: Result, wrong: Result) -> Evidence:
+    case = model.case
+    if "H" not in wrong:
+        return Evidence("Your H has the right scores, but it is a device array.")
+    place, what, tables = drawing.compared(case, "H", got["H"], case.finished, wrong["H"], inputs=True)
+    if not all(place):
+        return Evidence(f"{what} It is on the border.", tables)
+    what += f" It is on diagonal {sum(place)}" + (
+        "." if sum(place) in got["d"] else ", which your driver never launched."
+    )
+    return Evidence(what, tables, drawing.arithmetic(case, case.finished, place))
+
+
+def explain_order(model: Sweeper, got: Result) -> Evidence:
+    return Evidence(misordered(got["d"], np.arange(2, model.case.m + model.case.n + 1)))
+
+
+def misordered(got: np.ndarray, want: np.ndarray) -> str:
+    def listed(values: np.ndarray) -> str:
+        words = [str(d) for d in values]
+        return ", ".join(words if len(words) <= 14 else [*words[:8], "...", *words[-4:]])
+
+    return f"Your driver launched the kernel for d = {listed(got)}. It should launch it for d = {listed(want)}."
+
+
+def trimmed(size: Iterable[int], least: int) -> tuple[int, ...]:
+    """A grid or a block as one would write it."""
+    sizes = [int(each) for each in size]
+    while len(sizes) > least and sizes[-1] == 1:
+        sizes.pop()
+    return tuple(sizes)
+
+
+def grid_and_block_swapped(shape: Any) -> Mistake:
+    hint = "Your driver passes the block where the grid belongs. A launch is `kernel(grid, block, arguments)`."
+    return Mistake("grid-and-block-swapped", hint, shape=shape)
+
+
+MISTAKES = (
+    Mistake(
+        "matrix-left-on-device",
+        "Your driver returns H on the device. `.get()` brings it to the host, as a NumPy array.",
+        fetched=lambda c, H: rawsim.asarray(H),
+    ),
+    Mistake(
+        "diagonals-counted-from-zero",
+        "Your loop has the right number of turns, but d starts too low. d is row plus column, so it is 2 for the first "
+        "inner cell and m + n for the last.",
+        *({"order": lambda c, k=k: range(k, k + c.case.m + c.case.n - 1)} for k in (0, 1)),
+        {"order": lambda c: range(c.case.m + c.case.n)},
+    ),
+    Mistake(
+        "last-diagonal-skipped",
+        "Your loop ends before d = m + n, the corner's diagonal. `range` stops before its second number.",
+        {"last": lambda c: c.case.m + c.case.n - 1},
+        {"last": lambda c: c.case.m + c.case.n - 2},
+    ),
+    Mistake(
+        "first-diagonal-skipped",
+        "Your loop starts after d = 2. Cell (1, 1) is on that diagonal, and scores whenever the first bases match.",
+        first=lambda c: 3,
+    ),
+    Mistake(
+        "extra-diagonals",
+        "Your driver launches for diagonals that hold no inner cell. The first is d = 2, and the last d = m + n.",
+        {"first": lambda c: 0},
+        {"first": lambda c: 1},
+        {"last": lambda c: c.case.m + c.case.n + 1},
+    ),
+    Mistake(
+        "sweep-ends-early",
+        "Your driver stops long before the far corner, which is on diagonal m + n. Look at the loop's limit, and at "
+        "whether the launch is inside the loop and the `return` outside it.",
+        {"last": lambda c: 2},
+        {"order": lambda c: [c.case.m + c.case.n]},
+        *(
+            {"last": lambda c, limit=limit: limit(c.case.m, c.case.n)}
+            for limit in (max, min, lambda m, n: m, lambda m, n: n)
+        ),
+    ),
+    Mistake(
+        "diagonals-backwards",
+        "Your driver takes the diagonals from last to first. Each needs the two before it to be finished.",
+        order=lambda c: range(c.last(), c.first() - 1, -1),
+    ),
+)

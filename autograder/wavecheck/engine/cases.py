@@ -1,0 +1,145 @@
+"""One input to a check, and the simpler inputs near it."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from wavefront import Scoring, encode
+from wavefront.bio import reference
+
+DEFAULT = Scoring()
+READABLE = Scoring(5, -4, 3)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Two sequences and a scoring. Answers that need more add fields in a subclass."""
+
+    a: str
+    b: str
+    scoring: Scoring = DEFAULT
+
+    # The arguments of a kernel that `str` already gives.
+    stated: ClassVar[tuple[str, ...]] = ("m", "n")
+
+    @property
+    def m(self) -> int:
+        return len(self.a)
+
+    @property
+    def n(self) -> int:
+        return len(self.b)
+
+    @property
+    def size(self) -> int:
+        return (self.m + 1) * (self.n + 1)
+
+    @property
+    def length(self) -> int:
+        return self.m + self.n
+
+    @property
+    def defines(self) -> tuple[str, ...]:
+        return self.scoring.defines
+
+    @property
+    def codes(self) -> tuple[np.ndarray, np.ndarray]:
+        return _codes(self.a, self.b)
+
+    @property
+    def finished(self) -> np.ndarray:
+        return _finished(self.a, self.b, self.scoring)
+
+    def simpler(self) -> Iterator[Self]:
+        """Cases one step simpler, the boldest first."""
+        if self.scoring != DEFAULT:
+            yield replace(self, scoring=DEFAULT)
+            if self.scoring.match >= 100:
+                yield replace(self, scoring=READABLE)
+        for a, b in _shorter_pairs(self.a, self.b):
+            yield from self.on(a, b)
+
+    def on(self, a: str, b: str) -> Iterator[Self]:
+        """This case moved to shorter sequences."""
+        yield replace(self, a=a, b=b)
+
+    def __str__(self) -> str:
+        return f"A = {abridged(self.a)} (m = {self.m}), B = {abridged(self.b)} (n = {self.n}){self.unusual_scoring()}"
+
+    def unusual_scoring(self) -> str:
+        scoring = self.scoring
+        return f", MATCH = {scoring.match}, MISMATCH = {scoring.mismatch}, GAP = {scoring.gap}" * (scoring != DEFAULT)
+
+
+@dataclass(frozen=True)
+class KernelCase(Case):
+    """A case for one launch.
+
+    With no `block`, one block holds exactly the threads needed. `spare` blocks are added in each direction. `d` is the
+    diagonal, where there is one. A `noise` other than 0 puts arbitrary scores wherever the Requirements allow them.
+    """
+
+    block: tuple[int, ...] | None = None
+    spare: int = 0
+    d: int | None = None
+    noise: int = 0
+
+    first_diagonal: ClassVar[int] = 2
+
+    def simpler(self) -> Iterator[Self]:
+        if self.spare:
+            yield replace(self, spare=0)
+        if self.block:
+            yield replace(self, block=None)
+            if max(self.block) > 2:
+                yield replace(self, block=tuple(min(size, 2) for size in self.block))
+        if self.noise:
+            yield replace(self, noise=0)
+        yield from super().simpler()
+
+    def on(self, a: str, b: str) -> Iterator[Self]:
+        if self.d is None:
+            yield replace(self, a=a, b=b)
+            return
+        lost = self.m + self.n - len(a) - len(b)
+        for d in sorted({min(max(self.first_diagonal, d), len(a) + len(b)) for d in (self.d - lost, self.d)}):
+            yield replace(self, a=a, b=b, d=d)
+
+    def arbitrary(self) -> np.ndarray:
+        """A matrix with zero borders and small scores that follow no rule. A cell keeps its score as m and n shrink."""
+        i, j = np.indices((self.m + 1, self.n + 1))
+        scores = (i * 7919 + j * 104729 + self.noise) ** 2 % 1009 % 13
+        return np.where((i == 0) | (j == 0) | (scores > 9), 0, scores).astype(np.int32)
+
+
+def _shorter_pairs(a: str, b: str) -> Iterator[tuple[str, str]]:
+    cut = max(len(a), len(b)) - 1
+    while cut:
+        for keep in (slice(None, -cut), slice(cut, None)):
+            yield from ((x, y) for x, y in ((a[keep], b[keep]), (a[keep], b), (a, b[keep])) if x and y)
+        cut //= 2
+    if len(a) + len(b) <= 16:
+        yield from ((a[:k] + a[k + 1 :], b) for k in range(1, len(a) - 1))
+        yield from ((a, b[:k] + b[k + 1 :]) for k in range(1, len(b) - 1))
+
+
+def abridged(sequence: str) -> str:
+    return sequence if len(sequence) <= 20 else sequence[:17] + "..."
+
+
+@functools.lru_cache(maxsize=1024)
+def _codes(a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
+    codes = encode(a, b)
+    for array in codes:
+        array.flags.writeable = False
+    return codes
+
+
+@functools.lru_cache(maxsize=1024)
+def _finished(a: str, b: str, scoring: Scoring) -> np.ndarray:
+    H = reference.matrix(*_codes(a, b), scoring)
+    H.flags.writeable = False
+    return H

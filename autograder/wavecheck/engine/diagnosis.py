@@ -1,0 +1,139 @@
+"""Name a mistake only when its variant of the reference explains everything, and nothing else does.
+
+A variant must predict the student's whole result on every probe, and differ from the truth in at least three values
+across them. When no single mistake does, pairs are tried under the same rule. Half-finished work has more than
+two mistakes, so the rule can also be held to the values of one requirement.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wavecheck.engine.answer import Answer, Masks, Mistake, Part, differences, masks_of, truth
+from wavecheck.engine.cases import Case
+from wavecheck.engine.running.form import CRASH, Model, Result
+
+LEAST_DIFFERENCES = 3
+# A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.
+LEADS = 8
+# With no more variants than this, all pairs are quick enough to search for a rival of a pair that fits.
+FEW_VARIANTS = 50
+# Pairs are tried only where a matrix this small goes wrong.
+CHEAP_CELLS = 200
+NO_STYLE: Mapping[str, Any] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """The model with some steps replaced."""
+
+    model: type[Model]
+    mistake: Mistake
+    steps: Mapping[str, Any]
+    style: Mapping[str, Any]
+
+    def predict(self, case: Case) -> Result:
+        model = self.model(case)
+        for name, step in {**self.style, **self.steps}.items():
+            setattr(model, name, functools.partial(step, model) if callable(step) else step)
+        with np.errstate(all="ignore"):  # a mistake may well divide by zero
+            return model.result()
+
+    def plus(self, other: "Variant") -> "Variant":
+        return Variant(self.model, self.mistake, {**self.steps, **other.steps}, self.style)
+
+    def combines_with(self, other: "Variant") -> bool:
+        """The starter is a whole answer, not a step gone wrong, so it joins no pair."""
+        names = {self.mistake.name, other.mistake.name}
+        apart = len(names) == 2 and "starter" not in names and self.steps.keys().isdisjoint(other.steps)
+        return apart and self.style is other.style
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`whole` predicts the student's results. Each of `named` is a mistake that every such explanation contains."""
+
+    whole: Variant
+    named: tuple[Variant, ...]
+    is_pair: bool
+
+
+def variants(answer: Answer) -> list[Variant]:
+    """Each way of making each mistake, in each style."""
+    return [
+        Variant(answer.model, mistake, steps, style)
+        for style in (NO_STYLE, *answer.styles)
+        for mistake in answer.mistakes
+        for steps in mistake.variants
+        if style.keys().isdisjoint(steps)
+    ]
+
+
+def diagnose(
+    answer: Answer, probes: Sequence[Case], observe: Callable[[Case], Result], parts: Sequence[Part] = ()
+) -> Diagnosis | None:
+    """The probes come smallest first. With `parts`, only those values are looked at."""
+    order = list(probes)
+
+    @functools.cache
+    def masks(case: Case) -> Masks | None:
+        return masks_of(parts, answer.model(case)) if parts else None
+
+    def differ(one: Callable[[Case], Result], other: Callable[[Case], Result], case: Case) -> Result:
+        return differences(one(case), other(case), masks(case))
+
+    def fits(variant: Variant) -> bool:
+        for k, case in enumerate(order):
+            if differ(variant.predict, observe, case):
+                if case.size <= CHEAP_CELLS:  # A probe that refutes one variant is likely to refute the next.
+                    order.insert(0, order.pop(k))
+                return False
+        return True
+
+    def stands_out(whole: Variant, rest: Callable[[Case], Result]) -> bool:
+        counts = (int(mask.sum()) for case in probes for mask in differ(whole.predict, rest, case).values())
+        return any(total >= LEAST_DIFFERENCES for total in itertools.accumulate(counts))
+
+    right = functools.partial(truth, answer.model)
+    telling = [case for case in probes if differ(observe, right, case)]
+    if not telling:
+        return None
+    singles = variants(answer)
+    if fitting := [variant for variant in singles if fits(variant)]:
+        agreed = _in_all([variant] for variant in fitting)
+        return Diagnosis(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
+
+    telling = [case for case in telling if case.size <= CHEAP_CELLS]
+    # Among so many pairs, one is bound to crash wherever the student's code does.
+    if not answer.pairs or all(CRASH in observe(case) for case in telling):
+        return None
+
+    sample = [telling[len(telling) * k // 6] for k in range(3)]
+
+    def distance(variant: Variant) -> float:
+        return sum(mask.mean() for case in sample for mask in differ(variant.predict, observe, case).values())
+
+    leads = set(sorted(singles, key=distance)[:LEADS])
+    pairs = [
+        (x, y)
+        for x, y in itertools.combinations(singles, 2)
+        if (x in leads or y in leads) and x.combines_with(y) and fits(x.plus(y))
+    ]
+    if not pairs:
+        return None
+    if len(singles) <= FEW_VARIANTS:
+        pairs += [(x, y) for x, y in itertools.combinations(singles, 2) if x.combines_with(y) and fits(x.plus(y))]
+    x, y = pairs[0]
+    both = x.plus(y)
+    if stands_out(both, right) and stands_out(both, x.predict) and stands_out(both, y.predict):
+        return Diagnosis(both, _in_all(pairs), True)
+    return None
+
+
+def _in_all(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:
+    first, *rivals = explanations
+    return tuple(v for v in first if all(any(v.mistake.name == r.mistake.name for r in rival) for rival in rivals))

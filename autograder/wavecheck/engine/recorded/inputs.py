@@ -1,0 +1,109 @@
+"""One input of an exercise, as plain data: the launch of a kernel, or the call of a function."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from wavecheck.engine.running.wire import KernelText
+
+
+@dataclass(frozen=True)
+class Blank:
+    """A device array that nothing has written, as `cp.empty` makes."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+    def contents(self) -> np.ndarray:
+        return np.full(self.shape, rawsim.poison(self.dtype), self.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class OnDevice:
+    array: np.ndarray
+
+    def contents(self) -> np.ndarray:
+        return self.array
+
+
+class GivenKernel(KernelText):
+    """A kernel that a driver is passed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """`arguments` are in the order in which they are passed. A function's input has no grid."""
+
+    arguments: dict[str, Any]
+    grid: tuple[int, ...] = ()
+    block: tuple[int, ...] = ()
+    shared_mem: int = 0
+    defines: tuple[str, ...] = ()
+    """Options such as "-DTILE=8", which replace the kernel's own for those macros."""
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What each array holds at the start."""
+        return {
+            name: value if isinstance(value, np.ndarray) else value.contents()
+            for name, value in self.arguments.items()
+            if isinstance(value, np.ndarray | Blank | OnDevice)
+        }
+
+    @property
+    def size(self) -> int:
+        return sum(array.size for array in self.arrays.values()) + math.prod(self.grid) * math.prod(self.block)
+
+    def fresh(self) -> dict[str, Any]:
+        """The arguments of one run, which it may change."""
+        return {name: _fresh(value) for name, value in self.arguments.items()}
+
+    def __str__(self) -> str:
+        parts = [_told(name, value) for name, value in self.arguments.items() if not isinstance(value, GivenKernel)]
+        if self.grid:
+            parts.append(f"launched with grid {self.grid} and block {self.block}")
+        if self.defines:
+            parts.append(f"compiled with {' '.join(self.defines)}")
+        return ", ".join(parts) or "no arguments"
+
+
+def unwritten(array: np.ndarray) -> np.ndarray:
+    """Which elements hold what `cp.empty` left. A narrow type has no value to spare for that."""
+    if array.dtype.kind not in "iuf" or array.itemsize < 4:
+        return np.zeros(array.shape, bool)
+    return np.asarray(array == rawsim.poison(array.dtype))
+
+
+def is_on_device(value: object) -> bool:
+    return hasattr(value, "get") and hasattr(value, "shape")
+
+
+def _fresh(value: Any) -> Any:
+    match value:
+        case Blank():
+            return rawsim.empty(value.shape, value.dtype)
+        case OnDevice():
+            return rawsim.array(value.array)
+        case GivenKernel():
+            return rawsim.RawKernel(value.code, value.name, value.options, value.backend)
+        case np.ndarray():
+            return value.copy()
+        case list() | tuple():
+            return type(value)(map(_fresh, value))
+        case dict():
+            return {key: _fresh(each) for key, each in value.items()}
+    return value
+
+
+def _told(name: str, value: Any) -> str:
+    array = value.array if isinstance(value, OnDevice) else value
+    if isinstance(array, Blank) or (isinstance(array, np.ndarray) and array.size > 12):
+        return f"`{name}` of shape {array.shape}"
+    text = (
+        " ".join(np.array2string(array, precision=4, separator=", ").split()) if isinstance(array, np.ndarray) else ""
+    )
+    text = text or (repr(array) if isinstance(array, str) else str(array))
+    return f"`{name}` = {text if len(text) <= 160 else text[:160] + '…'}"

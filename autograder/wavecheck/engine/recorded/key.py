@@ -1,0 +1,96 @@
+"""An answer key: all that the check of one exercise knows. It holds the solution's results, and never its text."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wavecheck.engine.recorded.inputs import Input
+
+Values = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An input, with what the solution returned and the arrays that it changed.
+
+    `effort` is enough loop rounds, or lines of Python, for the solution. `fetched` is whether it returned no device
+    array, and `launched` whether it ran a kernel. No report shows an example that is `hidden`.
+
+    `tolerances` has the error allowed in each element of a result, besides the key's `rtol` and `atol`.
+    `needs_kernels` is False if the solution is a driver that has this result even when its launches do nothing.
+    `kernel_bytes` is the traffic that an answer's kernels are measured against, and 0 if their share is not judged.
+    """
+
+    given: Input
+    results: Values
+    effort: int
+    fetched: bool
+    launched: bool
+    profiled: bool
+    hidden: bool
+    tolerances: Values = field(default_factory=dict)
+    needs_kernels: bool = True
+    kernel_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Bound:
+    figure: str
+    limit: float
+    at_least: bool
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """`examples` has the number of each example in the key, with the bounds on it. Only a budget has any."""
+
+    claim: str
+    points: float
+    hint: str
+    examples: tuple[tuple[int, tuple[Bound, ...]], ...]
+
+    @property
+    def is_budget(self) -> bool:
+        return any(bounds for _, bounds in self.examples)
+
+
+@dataclass(frozen=True, eq=False)
+class Behaviour:
+    """How work strays on one example: its values if they are wrong, and the kinds of its faults and missed bounds."""
+
+    values: Values | None
+    symptoms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`behaviour` has an entry for each example that is not hidden."""
+
+    hint: str
+    behaviour: tuple[Behaviour, ...]
+
+
+@dataclass(frozen=True)
+class Key:
+    """The hidden examples come last. The arguments named in `scratch` are not compared.
+
+    `ranked_by` is the figure, if any, that ranks right answers on the last example of the last budget.
+    """
+
+    name: str
+    rtol: float
+    atol: float
+    scratch: tuple[str, ...]
+    gpu: str
+    examples: tuple[Example, ...]
+    requirements: tuple[Requirement, ...]
+    mistakes: tuple[Mistake, ...] = ()
+    ranked_by: str = ""
+
+    @property
+    def points(self) -> float:
+        return round(sum(each.points for each in self.requirements), 6)
+
+    @property
+    def is_kernel(self) -> bool:
+        return bool(self.examples[0].given.grid)

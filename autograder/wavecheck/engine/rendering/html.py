@@ -1,0 +1,102 @@
+"""A report as HTML.
+
+Styles are inline and colours translucent, so that it reads on a light or a dark page, and in a feedback page too.
+Every mark also has a shape, for readers who cannot tell its colour.
+"""
+
+import itertools
+import re
+from html import escape
+
+from wavecheck.engine.evidence import Entry, Table
+from wavecheck.engine.verdicts import Judgement, Verdict
+
+BLUE, ORANGE, GREEN, GREY = "0,114,178", "213,94,0", "0,158,115", "128,128,128"
+CODE = "font-family:var(--jp-code-font-family,monospace)"
+SIGNS = {"passed": ("✓", GREEN), "failed": ("✗", ORANGE), "skipped": ("–", GREY)}
+MARKS = {
+    "": "",
+    "wrong": f"background:rgba({ORANGE},.25);text-decoration:underline wavy",
+    "first": f"background:rgba({ORANGE},.4);font-weight:bold;border:2px solid rgb({ORANGE})",
+    "input": f"background:rgba({BLUE},.25);border:2px dashed rgb(86,160,220)",
+}
+LEGEND = {"first": "the first wrong value", "wrong": "also wrong", "input": "what it comes from"}
+
+
+def render(report: Judgement) -> str:
+    parts = [f'<div style="font-weight:bold">{escape(report.headline)}</div>', *map(_verdict, report.verdicts)]
+    parts += [_callout(report.note, ORANGE), _prose(report.proved)]
+    parts += [_callout(text, BLUE) for text in (*report.slips, report.hint)]
+    if evidence := report.evidence:
+        smallest = report.smallest and f"The smallest failing input: {report.smallest}."
+        parts += [_prose(smallest), _prose(evidence.what), _tables(evidence.tables), _block(evidence.working)]
+    parts.append(_callout(report.advice, BLUE))
+    style = f"border-left:4px solid rgb({GREEN if report.passed else ORANGE});padding:.4em 1em;max-width:60em"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style};line-height:1.5">{"".join(parts)}</div>'
+
+
+def _verdict(verdict: Verdict) -> str:
+    sign, colour = SIGNS[verdict.status]
+    mark = f'<span role="img" aria-label="{verdict.status}" style="color:rgb({colour});font-weight:bold">{sign}</span>'
+    if verdict.status == "skipped":
+        return f'<div style="opacity:.7">{mark} {_inline(verdict.claim)} (not tried yet)</div>'
+    return f"<div>{mark} {_inline(verdict.claim)}</div>"
+
+
+def _inline(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
+def _prose(text: str) -> str:
+    """Paragraphs, in which indented lines quote code."""
+    parts = []
+    for paragraph in filter(None, text.split("\n\n")):
+        for quoted, lines in itertools.groupby(paragraph.split("\n"), key=lambda line: line.startswith(" ")):
+            joined = "\n".join(lines)
+            parts.append(_block(joined) if quoted else f'<div style="margin:.6em 0">{_inline(joined)}</div>')
+    return "".join(parts)
+
+
+def _block(text: str) -> str:
+    style = f"{CODE};margin:.6em 0;padding:.4em .8em;background:rgba({GREY},.12);overflow-x:auto;white-space:pre"
+    return text and f'<div style="{style}">{escape(text)}</div>'
+
+
+def _callout(text: str, colour: str) -> str:
+    return text and f'<div style="margin:.7em 0;padding:.5em .8em;background:rgba({colour},.15)">{_inline(text)}</div>'
+
+
+def _tables(tables: tuple[Table, ...]) -> str:
+    if not tables:
+        return ""
+    marks = {cell.mark for table in tables for _, cells in table.rows for cell in cells}
+    keys = (
+        f'<span style="padding:0 .4em;{MARKS[mark]}">{words}</span>' for mark, words in LEGEND.items() if mark in marks
+    )
+    return (
+        f'<div style="display:flex;flex-wrap:wrap;gap:.5em 2.5em;overflow-x:auto">{"".join(map(_table, tables))}</div>'
+        f'<div style="margin:.5em 0;font-size:90%">{" &nbsp; ".join(keys)}</div>'
+    )
+
+
+def _table(table: Table) -> str:
+    def heading(label: str, scope: str) -> str:
+        style = "padding:.15em .5em;text-align:center;font-weight:normal;opacity:.75;white-space:nowrap"
+        return f'<th scope="{scope}" style="{style}">{escape(label)}</th>'
+
+    rows = ["<td></td>" + "".join(heading(label, "col") for label in table.columns)]
+    rows += [heading(label, "row") + "".join(map(_cell, cells)) for label, cells in table.rows]
+    body = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
+    caption = f'<caption style="caption-side:top;color:inherit;white-space:nowrap">{escape(table.title)}</caption>'
+    return f'<div><table style="{CODE};border-collapse:collapse;margin:0;width:auto">{caption}{body}</table></div>'
+
+
+def _cell(cell: Entry) -> str:
+    style = (
+        f"padding:.15em .5em;text-align:center;white-space:nowrap;border:1px solid rgba({GREY},.4);{MARKS[cell.mark]}"
+    )
+    swatch = ""
+    if cell.colour:
+        red, green, blue = (round(255 * min(max(channel, 0), 1)) for channel in cell.colour[:3])
+        swatch = f'<div style="height:1.4em;margin:.2em 0;background:rgb({red},{green},{blue})"></div>'
+    return f'<td style="{style}">{swatch}{escape(cell.text)}</td>'

@@ -1,0 +1,57 @@
+"""A report as plain text, for terminals and for `str(CheckFailed)`."""
+
+import itertools
+import re
+import textwrap
+
+from wavecheck.engine.evidence import Table
+from wavecheck.engine.verdicts import Judgement
+
+WIDTH = 100
+SIGNS = {"passed": "✓", "failed": "✗", "skipped": "-"}
+FRAMES = {"": " {} ", "wrong": " {}*", "first": "[{}]", "input": "({})"}
+LEGEND = {"first": "[ ] the first wrong value", "wrong": "* also wrong", "input": "( ) what it comes from"}
+
+
+def render(report: Judgement) -> str:
+    lines = [report.headline]
+    for verdict in report.verdicts:
+        lines.append(f"  {SIGNS[verdict.status]} {verdict.claim}" + " (not tried yet)" * (verdict.status == "skipped"))
+    paragraphs = [_wrapped(report.note), _wrapped(report.proved), *map(_wrapped, report.slips), _wrapped(report.hint)]
+    if evidence := report.evidence:
+        smallest = report.smallest and f"The smallest failing input: {report.smallest}."
+        paragraphs += [_wrapped(smallest), _wrapped(evidence.what), _tables(evidence.tables), evidence.working]
+    paragraphs.append(_wrapped(report.advice))
+    return "\n\n".join(["\n".join(lines), *(textwrap.indent(text, "  ") for text in paragraphs if text)])
+
+
+def _wrapped(text: str) -> str:
+    """Indented lines quote code, and stay as they are."""
+    return "\n".join(line if line.startswith(" ") else _filled(line) for line in text.split("\n"))
+
+
+def _filled(line: str) -> str:
+    """A shape or a place, such as (2, 2), stays on one line."""
+    glued = re.sub(r"\(\d+(, \d+)+\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), line)
+    return textwrap.fill(glued, WIDTH).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _tables(tables: tuple[Table, ...]) -> str:
+    if not tables:
+        return ""
+    drawn = [_table(table) for table in tables]
+    widths = [max(map(len, lines)) + 4 for lines in drawn]
+    if sum(widths) <= WIDTH:
+        rows = itertools.zip_longest(*drawn, fillvalue="")
+        text = "\n".join("".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    else:
+        text = "\n\n".join("\n".join(lines) for lines in drawn)
+    marks = {cell.mark for table in tables for _, cells in table.rows for cell in cells}
+    return "\n".join([text, "   ".join(words for mark, words in LEGEND.items() if mark in marks)]).rstrip()
+
+
+def _table(table: Table) -> list[str]:
+    rows = [["", *(f" {label} " for label in table.columns)]]
+    rows += [[label, *(FRAMES[cell.mark].format(cell.text) for cell in cells)] for label, cells in table.rows]
+    widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]
+    return [table.title, *(" ".join(map(str.rjust, row, widths)).rstrip() for row in rows)]

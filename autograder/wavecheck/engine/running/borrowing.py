@@ -1,0 +1,64 @@
+"""The judge's side of the wire: what stands in for a student's objects."""
+
+import contextlib
+import functools
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import rawsim
+from rawsim.cells import typed_in
+from wavecheck.engine.running.wire import JudgesEnd, LentKernel, WireBroken
+
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """A function that stays in the notebook, where it is called `name`."""
+
+    name: str
+    description: str
+    wire: JudgesEnd
+
+
+def in_its_process(
+    work: Any, step: Callable[..., Reply], *arguments: Any, answer: Callable[..., Any] | None = None
+) -> Reply:
+    """`step(work, *arguments)`, in the process where `work` is. With an `answer`, the step gets that last, to call.
+
+    A notebook can replace `step`, so it must know no right result, and what it returns is the student's word alone.
+    """
+    if not isinstance(work, Borrowed):
+        return step(work, *arguments, *[answer] * (answer is not None))
+    message: object = (work.name, step, arguments, answer is not None)
+    while True:
+        match work.wire.exchange(message):
+            case ("returned", reply):
+                return reply
+            case ("asks", tuple(question)) if answer:
+                message = answer(*question)
+            case _:
+                raise WireBroken("the notebook did not answer the check")
+
+
+@contextlib.contextmanager
+def borrowed(names: Sequence[str], wire: socket.socket) -> Iterator[dict[str, Any]]:
+    """Those of `names` that the notebook has: a kernel's text, plain data, or a `Borrowed` function."""
+    with contextlib.closing(JudgesEnd(wire)) as end, rawsim.confined():
+        found = {}
+        for name in names:
+            match end.exchange(name):
+                case ("value", value):
+                    found[name] = value
+                case ("function", str(description)):
+                    found[name] = Borrowed(name, description, end)
+        with typed_in([cell for each in found.values() if isinstance(each, LentKernel) for cell in each.cells]):
+            yield found
+
+
+def remembered(judge: Callable[..., Reply]) -> Callable[..., Reply]:
+    """For a function of some work and more. Many hand in the same text of a kernel, and the starter above all."""
+    cached = functools.lru_cache(maxsize=256)(judge)
+    return lambda work, *more: (cached if type(work) is LentKernel else judge)(work, *more)

@@ -1,0 +1,195 @@
+"""Call a student's function: quietly, on a budget, and with its errors told from its own lines.
+
+All of this runs beside the student's code, so none of it knows a right result.
+"""
+
+import contextlib
+import dis
+import functools
+import inspect
+import io
+import itertools
+import linecache
+import sys
+import traceback
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from types import CodeType, FrameType
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from wavecheck.engine.running.exceptions import fault_of
+from wavecheck.engine.running.form import Fault
+from wavecheck.engine.running.values import as_data, described, is_named_kernel
+from wavecheck.engine.running.wire import record
+
+ENDLESS = (
+    "A loop of yours does not end. Which variables does its condition look at, and does every turn change one of them, "
+    "whichever branch it takes?"
+)
+
+
+class Stop(BaseException):
+    """Ends a run for a fault. It is no Exception, so that the student's `except Exception` lets it through."""
+
+    def __init__(self, kind: str, message: str, hint: str = "") -> None:
+        self.fault, self.ended_by = Fault(kind, message, hint=hint), kind
+
+
+@record
+@dataclass(frozen=True)
+class Crash:
+    """`ended_by` names the kind of error, as it would be named in a model that makes the same mistake."""
+
+    fault: Fault
+    ended_by: str
+
+    def as_stop(self) -> Stop:
+        stop = Stop(self.ended_by, "")
+        stop.fault = self.fault
+        return stop
+
+
+@record
+@dataclass(frozen=True)
+class Ending:
+    value: Any
+    crash: Crash | None
+    state_hint: str
+
+
+def refusal(work: Any, name: str, parameters: Sequence[str], answers: Collection[str]) -> str | None:
+    signature = f"{name}({', '.join(parameters)})"
+    if not callable(work) or is_named_kernel(work):
+        return (
+            f"check.{name} needs the Python function `{signature}`, and was given {described(work)}. "
+            f"Run the cell that defines it again, then `check.{name}({name})`, without calling the function."
+        )
+    other = getattr(work, "__name__", name)
+    if other != name and other in answers:
+        return f"check.{name} was given the function `{other}`, which is another answer. Pass it `{name}`."
+    return wrong_signature(work, name, parameters)
+
+
+def wrong_signature(work: Any, name: str, parameters: Collection[str]) -> str | None:
+    try:
+        inspect.signature(work).bind(*parameters)
+    except TypeError:
+        signature = f"{name}({', '.join(parameters)})"
+        return f"The check calls `{signature}`, but yours is declared as `{name}{inspect.signature(work)}`."
+    except ValueError:
+        pass  # A built-in has no signature to inspect; calling it will tell.
+    return None
+
+
+def call(work: Any, arguments: Sequence[Any], lines: int, for_the_wire: bool = False) -> Ending:
+    namespace = _namespace(work)
+    try:
+        with silenced(), _line_budget(namespace, lines):
+            value = work(*arguments)
+            return Ending(as_data(value) if for_the_wire else value, None, _state_hint(work))
+    except (Stop, Exception, SystemExit) as error:
+        own = _own(traceback.walk_tb(error.__traceback__), namespace)
+        crash = crash_of(error, [name for frame, _ in own for name in frame.f_code.co_varnames] + list(namespace))
+        fault = replace(crash.fault, message=crash.fault.message + _quoted(own))
+        return Ending(None, replace(crash, fault=fault), _state_hint(work))
+
+
+def crash_of(error: BaseException, known_names: Iterable[str] = ()) -> Crash:
+    if isinstance(error, Stop):
+        return Crash(error.fault, error.ended_by)
+    fault = fault_of(error, known_names)
+    ended_by = fault.kind or type(error).__name__
+    return Crash(Fault(error.kind, str(error)) if isinstance(error, rawsim.KernelError) else fault, ended_by)
+
+
+def current_line(work: Any) -> str:
+    """The line that `work` is at, to end a message with."""
+    stack = itertools.takewhile(lambda step: step[0].f_code is not call.__code__, traceback.walk_stack(sys._getframe()))
+    return _quoted(_own(list(stack)[::-1], _namespace(work)))
+
+
+def _own(steps: Iterable[tuple[FrameType, int]], namespace: dict[str, Any]) -> list[tuple[FrameType, int]]:
+    """The innermost step in the student's code, if there is one."""
+    return [step for step in steps if step[0].f_globals is namespace][-1:]
+
+
+def _quoted(steps: list[tuple[FrameType, int]]) -> str:
+    lines = ((number, linecache.getline(frame.f_code.co_filename, number).strip()) for frame, number in steps)
+    return "".join(
+        f"\n\n    {number} | {line}" if line else f"\n\nThat was at line {number}." for number, line in lines
+    )
+
+
+def _state_hint(work: Any) -> str:
+    """Why the same call may give another result the second time."""
+    try:
+        parameters = list(inspect.signature(work).parameters.items())
+    except ValueError:  # A built-in has no signature to inspect.
+        parameters = []
+    for name, parameter in parameters:
+        if isinstance(parameter.default, list | dict | set | np.ndarray) and len(parameter.default):
+            return (
+                f"The default value of `{name}` is made once, when `def` runs, and every call shares it. So each call "
+                f"starts with what the last one left. Make a new `{name}` inside the function."
+            )
+    return (
+        "The same call gives another result the second time. Does your function change a list or an array that was "
+        "made outside it, or read from `np.empty`? Whatever it changes should start afresh inside it."
+    )
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """An answer runs dozens of times, and nbgrader gives no points to a cell that writes to stderr."""
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        yield
+
+
+def _namespace(function: Any) -> dict[str, Any]:
+    while isinstance(function, functools.partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    return getattr(function if hasattr(function, "__globals__") else type(function).__call__, "__globals__", {})
+
+
+@contextlib.contextmanager
+def _line_budget(namespace: dict[str, Any], lines: int) -> Iterator[None]:
+    """Stop the student's code after so many lines: counted, not timed, so that a grade does not depend on load."""
+
+    def count(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal lines
+        lines -= 1
+        if lines < 0:
+            raise Stop("timeout", "Your function was still running long after it should have ended.", ENDLESS)
+        return count
+
+    def enter(frame: FrameType, event: str, argument: Any) -> Any:
+        if frame.f_globals is not namespace:
+            return None
+        if _spins(frame.f_code):
+            frame.f_trace = count
+            frame.f_trace_opcodes = True
+            sys.settrace(enter)  # Python 3.12 looks at that flag only here.
+        return count
+
+    previous = sys.gettrace()
+    sys.settrace(enter)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
+@functools.lru_cache(maxsize=256)
+def _spins(code: CodeType) -> bool:
+    """Whether it has a loop that only jumps, as `while True: pass` does. Python may report no line in such a loop."""
+    steps = list(dis.get_instructions(code))
+    names = {step.offset: step.opname for step in steps}
+    return any(
+        step.opname == "JUMP_BACKWARD"
+        and all(name == "NOP" for offset, name in names.items() if step.argval <= offset < step.offset)
+        for step in steps
+    )

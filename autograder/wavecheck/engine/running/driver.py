@@ -1,0 +1,116 @@
+"""Run a student's driver with a correct stand-in for its kernel, so that a wrong kernel costs the driver nothing.
+
+The model does the stand-in's work, in a way that the driver is not told. Only a driver that launches it and uses what
+it wrote can return the right result.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wavecheck.engine.running.borrowing import Borrowed, in_its_process
+from wavecheck.engine.running.calling import ENDLESS, Crash, Ending, Stop, crash_of
+from wavecheck.engine.running.form import CRASH, HEADROOM, Fault, Outcome, Result
+from wavecheck.engine.running.function import Function, FunctionModel
+from wavecheck.engine.running.kernel import unwritten
+from wavecheck.engine.running.stand_in import drive, outside_kernel
+
+Size = tuple[int, ...]
+
+
+class DriverModel(FunctionModel):
+    """The model of a driver, and of the kernel that it launches.
+
+    `returned` calls `try_launch` with NumPy arrays, and a student's driver calls it through the stand-in.
+    `arguments` are those that follow the kernel.
+    """
+
+    kernel: ClassVar[str]
+    parameters: ClassVar[str]
+    # What `launch` notes in `log` of each launch.
+    logged: ClassVar[tuple[str, ...]]
+
+    def __init__(self, case: Any) -> None:
+        super().__init__(case)
+        self.log: list[tuple[Any, ...]] = []
+        self.refusal: Stop | None = None
+
+    def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """Do the kernel's work on its arguments, in place."""
+        raise NotImplementedError
+
+    def try_launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """A launch that is refused does nothing, and the driver goes on, so that its other launches can earn credit."""
+        try:
+            self.launch(grid, block, *arguments)
+        except Stop as stop:
+            if stop.fault.kind == "timeout":
+                raise
+            self.refusal = self.refusal or stop
+
+    def observe(self, call: Callable[[], Any]) -> tuple[Result, BaseException | None]:
+        """The first refusal is how the run ended, whatever came of it later."""
+        result, error = super().observe(call)
+        if self.refusal:
+            return {CRASH: np.array(self.refusal.fault.kind), **self.seen()}, self.refusal
+        return result, error
+
+    def seen(self) -> Result:
+        return {name: np.array([entry[k] for entry in self.log]) for k, name in enumerate(self.logged)}
+
+    def note(self, *entry: Any) -> None:
+        self.log.append(entry)
+        if len(self.log) > 4 * self.case.size:
+            raise Stop("timeout", f"Your driver launched {len(self.log)} times, and was still going.", ENDLESS)
+
+    def as_launched(self, grid: Size) -> Size:
+        """CuPy launches one block where it is asked for none."""
+        return tuple(max(1, size) for size in grid)
+
+    def require_written(self, name: str, cells: np.ndarray) -> None:
+        if unwritten(cells).any():
+            raise Stop(
+                "uninitialized",
+                f"The kernel read elements of `{name}` that nothing had written. `cp.empty` leaves whatever was in "
+                f"memory; what should `{name}` hold at the start?",
+            )
+
+
+@dataclass(frozen=True)
+class Driver(Function):
+    parameters: tuple[str, ...] = ("kernel", "a", "b")
+    watched_for: str = ", with every launch inspected"
+
+    def call(self, work: Any, model: DriverModel) -> Ending:
+        kernel, lines = (model.kernel, model.parameters), HEADROOM * model.lines()
+        launcher = functools.partial(_launched, model)
+        return in_its_process(
+            work, drive, kernel, model.arguments(), lines, isinstance(work, Borrowed), answer=launcher
+        )
+
+    def run(self, work: Any, model: Any) -> Outcome:
+        outcome = super().run(work, model)
+        if model.log or outcome.fault:
+            return outcome
+        message = "Your driver never launched the `kernel` that it was given."
+        if other := in_its_process(work, outside_kernel):
+            message += f" The check passes a kernel of its own, so launch that parameter, and not `{other}`."
+        return replace(outcome, faults=(Fault("kernel-not-launched", message),))
+
+
+def _launched(
+    model: DriverModel, grid: Size, block: Size, arrays: list[np.ndarray], arguments: list[Any], line: str
+) -> tuple[dict[int, np.ndarray], Crash | None]:
+    """The stand-in's `Launcher`."""
+    copies, refused = [np.array(array) for array in arrays], model.refusal
+    try:
+        passed = [copies[each[0]] if isinstance(each, list) else int(each) for each in arguments]
+        model.try_launch(tuple(map(int, grid)), tuple(map(int, block)), *passed)
+    except (Stop, Exception) as error:
+        return {}, crash_of(error)
+    if model.refusal and not refused:
+        model.refusal.fault = replace(model.refusal.fault, message=model.refusal.fault.message + line)
+    return {k: copy for k, copy in enumerate(copies) if copy.tobytes() != arrays[k].tobytes()}, None

@@ -1,0 +1,71 @@
+"""The notebook's side of the wire: hand the judge a kernel's text, or call a function for it, one input at a time."""
+
+import contextlib
+import os
+import re
+import socket
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rawsim.cells import cells_of
+from wavecheck.engine.running.values import as_data, described, is_named_kernel
+from wavecheck.engine.running.wire import LentKernel, NotebooksEnd
+from wavefront.device.simulation import shared_limit_of
+
+# A comment is matched too, so that an include inside one is passed over.
+INCLUDE = re.compile(r'/\*(?s:.*?)\*/|//.*|^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+INCLUDE_OPTION = re.compile(
+    r"\s*(?:(?:-I|--include-path[= ])\s*(?P<folder>.*)|(?:-|--pre-)include[= ]\s*(?P<first>.*))"
+)
+
+
+def lend(notebook: Mapping[str, Any], wire: socket.socket) -> None:
+    """Serve the judge until it has finished."""
+    with contextlib.closing(NotebooksEnd(wire)) as end, contextlib.suppress(EOFError):
+
+        def ask(*question: object) -> Any:
+            end.send(("asks", question))
+            return end.receive()
+
+        lent = {}
+        while True:
+            match end.receive():
+                case str(name) if name in notebook:
+                    lent[name] = notebook[name]
+                    end.send(_offered(lent[name]))
+                case (name, step, arguments, may_ask):
+                    end.send(("returned", step(lent[name], *arguments, *[ask] * may_ask)))
+                case _:
+                    end.send(("undefined",))
+
+
+def _offered(value: Any) -> tuple[str, object]:
+    if is_named_kernel(value):
+        options = [str(option) for option in getattr(value, "options", ())]
+        including = [found for option in options if (found := INCLUDE_OPTION.match(option))]
+        folders = [Path(), *(Path(found["folder"]) for found in including if found["folder"])]
+        first = "".join(f'#include "{found["first"]}"\n' for found in including if found["first"])
+        kept = tuple(option for option in options if not INCLUDE_OPTION.match(option))
+        code = _with_own_headers(first + value.code, folders, ())
+        backend = str(getattr(value, "backend", "nvrtc"))
+        return "value", LentKernel(code, str(value.name), kept, backend, cells_of(code), shared_limit_of(value))
+    return ("function", described(value)) if callable(value) else ("value", as_data(value))
+
+
+def _with_own_headers(code: str, folders: Sequence[Path], within: tuple[Path, ...]) -> str:
+    """The judge opens no file for a kernel, so a header of the student's own is written into the text."""
+
+    def written_out(line: re.Match[str]) -> str:
+        paths = (folder / line[1] for folder in folders if line[1])
+        header = next((path.resolve() for path in paths if os.path.isfile(path)), None)
+        if header is None or not header.is_relative_to(Path.cwd()):
+            return line[0]
+        if header in within:
+            return ""
+        text = _with_own_headers(header.read_text(errors="replace"), [header.parent, *folders], (*within, header))
+        guard = f"once_{header.relative_to(Path.cwd()).as_posix().encode().hex()}"
+        return f"#ifndef {guard}\n#define {guard}\n{ONCE.sub('', text)}\n#endif\n" if ONCE.search(text) else f"{text}\n"
+
+    return INCLUDE.sub(written_out, code)

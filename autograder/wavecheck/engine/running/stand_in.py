@@ -1,0 +1,66 @@
+"""Call a student's driver with a kernel that has no body. Whoever holds the model does each launch's work."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from rawsim.errors import Dim3
+from wavecheck.engine.running.calling import Crash, Ending, call, current_line
+from wavecheck.engine.running.values import is_named_kernel
+from wavefront.device.simulation import simulated_cp
+
+# Takes the grid, the block, the arrays, the arguments and the driver's line. An argument is a number, or a list that
+# holds the index of an array. Gives the arrays that changed, by index, and what ends the run, if anything.
+Launcher = Callable[[Dim3, Dim3, list[np.ndarray], list[Any], str], tuple[dict[int, np.ndarray], Crash | None]]
+
+
+class StandIn(rawsim.RawKernel):
+    """It has the right signature, so the simulator checks each launch."""
+
+    def __init__(self, name: str, parameters: str, driver: Any, launcher: Launcher) -> None:
+        super().__init__(f'extern "C" __global__ void {name}({parameters}) {{}}', name)
+        self._driver, self._do_the_work = driver, launcher
+
+    def _execute(self, call: Any, settings: Any, queue: Any) -> None:
+        super()._execute(call, settings, queue)
+        grid, block, arguments = call[:3]
+        # An array that is passed twice stays one array.
+        by_address = {each.data.ptr: each for each in arguments if isinstance(each, rawsim.ndarray)}
+        addresses, arrays = list(by_address), list(by_address.values())
+        passed = [[addresses.index(x.data.ptr)] if isinstance(x, rawsim.ndarray) else int(x) for x in arguments]
+        copies = [array.get() for array in arrays]
+        changed, crash = self._do_the_work(grid, block, copies, passed, current_line(self._driver))
+        if crash:
+            raise crash.as_stop()
+        for index, copy in changed.items():
+            arrays[index].set(copy)
+
+
+def drive(
+    work: Any, kernel: tuple[str, str], arguments: Sequence[Any], lines: int, for_the_wire: bool, launcher: Launcher
+) -> Ending:
+    with simulated_cp(work), cupy_is_simulated():
+        return call(work, (StandIn(*kernel, work, launcher), *arguments), lines, for_the_wire)
+
+
+def outside_kernel(work: Any) -> str | None:
+    """The name of a kernel in the notebook that the driver refers to."""
+    names = getattr(getattr(work, "__code__", None), "co_names", ())
+    return next((name for name in names if is_named_kernel(work.__globals__.get(name))), None)
+
+
+@contextlib.contextmanager
+def cupy_is_simulated() -> Iterator[None]:
+    """For a driver that says `import cupy` in its own body."""
+    real = sys.modules.get("cupy")
+    sys.modules["cupy"] = rawsim
+    try:
+        yield
+    finally:
+        del sys.modules["cupy"]
+        if real:
+            sys.modules["cupy"] = real

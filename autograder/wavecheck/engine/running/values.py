@@ -1,0 +1,91 @@
+"""What a student's function may return: how to speak of it, read numbers from it, and send it to the judge."""
+
+import contextlib
+import inspect
+from collections.abc import Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from wavecheck.engine.running.borrowing import Borrowed
+from wavecheck.engine.running.plain import KINDS
+from wavecheck.engine.running.wire import Described, record
+
+DEEPEST, MOST_ITEMS, MOST_ARRAY_BYTES = 4, 100_000, 16 << 20
+
+
+def is_named_kernel(value: object) -> bool:
+    return isinstance(getattr(value, "code", None), str) and isinstance(getattr(value, "name", None), str)
+
+
+def described(value: Any) -> str:
+    if value is None:
+        return "None"
+    if isinstance(value, Described | Borrowed):
+        return str(value.description)
+    if is_named_kernel(value):
+        return "a kernel"
+    if hasattr(value, "shape") and value.shape:
+        return f"an array of shape {value.shape}"
+    if inspect.isfunction(value):
+        return "a Python function"
+    if isinstance(value, tuple | list):
+        return f"a {type(value).__name__} of {len(value)}"
+    return f"a value of type {type(value).__name__}"
+
+
+def numbers(value: Any) -> np.ndarray | None:
+    """Any array or nested list of numbers, from the host or the device, as a NumPy array; None for anything else."""
+    if isinstance(value, list | tuple):
+        items = [numbers(item) for item in value]
+        shapes = {None if item is None else item.shape for item in items}
+        return np.array(items) if None not in shapes and len(shapes) <= 1 else None
+    array = np.asarray(value.get() if hasattr(value, "get") and hasattr(value, "shape") else value)
+    return array if array.dtype.kind in "iuf" else None
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """An array whose place the checks can see: "device", or on the host but not row after row: "columns" or "apart"."""
+
+    array: np.ndarray
+    place: str
+
+
+def as_data(value: Any, depth: int = 0) -> Any:
+    """Plain data that the checks cannot tell from `value`, once it has been through `from_data`."""
+    if isinstance(value, np.ndarray | rawsim.ndarray):
+        if value.dtype.kind not in KINDS or value.nbytes > MOST_ARRAY_BYTES:
+            return Described(described(value))
+        if isinstance(value, rawsim.ndarray):
+            return Placed(value.get(), "device")
+        place = "columns" if value.flags.f_contiguous else "apart"
+        return np.asarray(value) if value.flags.c_contiguous else Placed(np.asarray(value), place)
+    if value is None or (isinstance(value, np.generic) and value.dtype.kind in KINDS):
+        return value
+    for kind in (bool, int, float, str):
+        if isinstance(value, kind) and not (isinstance(value, int) and value.bit_length() > 1000):
+            return kind(value)
+    if isinstance(value, Sized) and len(value) <= MOST_ITEMS:
+        if isinstance(value, dict) and depth < DEEPEST:
+            return {as_data(key, depth + 1): as_data(each, depth + 1) for key, each in value.items()}
+        if isinstance(value, list | tuple) and depth < DEEPEST:
+            return (list if isinstance(value, list) else tuple)(as_data(each, depth + 1) for each in value)
+        if not isinstance(value, list | tuple):
+            with contextlib.suppress(Exception):
+                return Described(described(value), numbers(value))
+    return Described(described(value))
+
+
+def from_data(value: Any) -> Any:
+    if isinstance(value, Placed):
+        array = np.array(value.array)
+        if value.place == "device":
+            return rawsim.asarray(array)
+        return np.asfortranarray(array) if value.place == "columns" else np.stack([array, array], axis=-1)[..., 0]
+    if isinstance(value, dict):
+        return {key: from_data(each) for key, each in value.items()}
+    return type(value)(map(from_data, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,98 @@
+"""The connection between the judge and a student's notebook.
+
+The judge is trusted, so what it sends is pickled. What it receives is plain data of bounded size, and never a pickle.
+"""
+
+import json
+import os
+import pickle
+import socket
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from wavecheck.engine.running.form import Fault
+from wavecheck.engine.running.plain import KINDS, plain, restored
+
+MOST_JSON, MOST_BYTES = 4 << 20, 64 << 20
+_RECORDS: dict[str, type] = {"Fault": Fault}
+
+Class = TypeVar("Class", bound=type)
+
+
+def record(made: Class) -> Class:
+    """Lets a dataclass come back from the notebook. Its fields may then hold any plain data at all."""
+    _RECORDS[made.__name__] = made
+    return made
+
+
+class WireBroken(BaseException):
+    """The notebook did not answer as it should. It is no Exception, so that no check takes it for a student's slip."""
+
+
+@dataclass(frozen=True)
+class KernelText:
+    code: str
+    name: str
+    options: tuple[str, ...]
+    backend: str
+
+
+@record
+@dataclass(frozen=True)
+class LentKernel(KernelText):
+    """With the `cells` that it was typed in, so that a report can give the lines that the student sees."""
+
+    cells: tuple[str, ...]
+    max_dynamic_shared_size_bytes: int | None = None
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Described:
+    """Stands for a value that is not plain data. `numbers` is what NumPy makes of it, as of a range."""
+
+    description: str
+    numbers: np.ndarray | None = None
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.array(self.numbers)
+
+
+class _End:
+    def __init__(self, wire: socket.socket) -> None:
+        wire.setblocking(True)  # whatever `socket.setdefaulttimeout` the notebook has called
+        self._connection = Connection(os.dup(wire.fileno()))
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class JudgesEnd(_End):
+    def exchange(self, message: object) -> Any:
+        request = pickle.dumps(message)
+        try:
+            self._connection.send_bytes(request)
+            layout, _, data = self._connection.recv_bytes(MOST_BYTES).partition(b"\n")
+            return restored(json.loads(layout[:MOST_JSON]), _RECORDS, lambda span: data[slice(*span)])
+        except Exception as error:
+            raise WireBroken("the notebook stopped answering the check, or sent it more than plain data") from error
+
+
+class NotebooksEnd(_End):
+    def receive(self) -> Any:
+        """Raises EOFError once the judge has finished."""
+        return pickle.loads(self._connection.recv_bytes())
+
+    def send(self, message: object) -> None:
+        """One line of JSON, and then the bytes of its arrays."""
+        data = bytearray()
+
+        def put(part: bytes) -> tuple[int, int]:
+            data.extend(part)
+            return len(data) - len(part), len(data)
+
+        layout = json.dumps(plain(message, _RECORDS, put, KINDS + "V")).encode()
+        self._connection.send_bytes(layout + b"\n" + data)

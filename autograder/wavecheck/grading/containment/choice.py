@@ -1,0 +1,83 @@
+"""Find the strongest containment that works on this machine."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from wavecheck.grading.containment import bubblewrap, entering, landlock, seatbelt
+from wavecheck.grading.containment.folders import in_view, package_folders, python_folders
+from wavecheck.grading.disk import scratch_folder
+
+
+@dataclass(frozen=True)
+class Containment:
+    bubblewrap: bool = False
+    landlock: bool = False
+    another_user: bool = False
+    seatbelt: bool = False
+
+    @property
+    def name(self) -> str:
+        if self.bubblewrap or self.seatbelt:
+            return "a bubblewrap sandbox" if self.bubblewrap else "a Seatbelt sandbox"
+        if self.landlock:
+            return "a Landlock sandbox"
+        return "an account with no rights and no network" if self.another_user else "no sandbox"
+
+    @property
+    def has_own_disk(self) -> bool:
+        """Whether a notebook's folder is in memory, with a fixed size. Otherwise it is among the temporary files."""
+        return self.bubblewrap and bubblewrap.can_size()
+
+    def restrictions(self, secrets: Iterable[Path]) -> entering.Restrictions:
+        return {
+            "another_user": self.another_user,
+            "landlock": landlock.allowed(in_view(), secrets) if self.landlock else None,
+            "seatbelt": seatbelt.allowed(in_view(), secrets) if self.seatbelt else None,
+        }
+
+    def readable(self, paths: Sequence[Path]) -> list[Path] | None:
+        """Which of `paths` a process can open once it is restricted. None if it cannot be restricted in this way."""
+        trial = {"restrictions": self.restrictions(()), "paths": [str(path.absolute()) for path in paths]}
+        homes = os.pathsep.join(str(folder.parent) for folder in package_folders())
+        with scratch_folder() as scratch:
+            done = subprocess.run(
+                [sys.executable, "-P", "-m", entering.__name__],
+                input=json.dumps(trial).encode(),
+                cwd=scratch,
+                env=os.environ | {"PYTHONPATH": homes},
+                capture_output=True,
+            )
+        return None if done.returncode else list(map(Path, json.loads(done.stdout)))
+
+    def works(self) -> bool:
+        """Another user may be unable to read Python itself, and every answer would then fail."""
+        needed = python_folders()
+        return len(self.readable(needed) or ()) == len(needed)
+
+
+@functools.cache
+def strongest() -> Containment:
+    if bubblewrap.why_not() is None:
+        return Containment(bubblewrap=True)
+    if sys.platform != "linux":
+        return Containment()
+    ways = [
+        Containment(landlock=files, another_user=user)
+        for files in ((True, False) if landlock.version() else (False,))
+        for user in ((True, False) if os.geteuid() == 0 else (False,))
+        if files or user
+    ]
+    return next(filter(Containment.works, ways), Containment())
+
+
+def for_grading() -> Containment:
+    """Return the containment for other people's code. A student's own code has no need of Seatbelt."""
+    return Containment(seatbelt=True) if psutil.MACOS else strongest()

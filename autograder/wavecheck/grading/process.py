@@ -1,0 +1,267 @@
+"""Start the runner in its containment, give it notebooks, and see what it uses."""
+
+import base64
+import contextlib
+import json
+import os
+import select
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+import psutil
+
+from wavecheck.grading.containment import bubblewrap
+from wavecheck.grading.containment.choice import Containment
+from wavecheck.grading.containment.folders import library_folders, model_folders, package_folders
+from wavecheck.grading.disk import holds_more_than
+from wavecheck.grading.limits import JUDGED_ELSEWHERE, MB, Limits
+from wavefront.errors import SetupError
+
+FORKS = hasattr(os, "fork")
+PASSED_ON = ("LD_LIBRARY_PATH", "CUDA_PATH", "RAWSIM_FRONTEND", "SYSTEMROOT")
+"""The variables that choose and locate a compiler, and the one that Windows cannot run without."""
+POLL_SECONDS = 0.1
+GRACE_SECONDS = 2
+START_SECONDS = 300
+
+
+class Cancelled(BaseException):
+    """The whole run is ending, so whatever was running has no result."""
+
+
+class RunnerProcess:
+    """`channel` leads to the process of the notebook that is open, which is `child`."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        secrets: Sequence[Path],
+        cancel: threading.Event,
+        with_models: bool,
+        containment: Containment,
+    ) -> None:
+        self.limits, self._cancel, self._with_models = limits, cancel, with_models
+        self._secrets = secrets if with_models else [*secrets, *model_folders()]
+        self._containment = containment
+        self._wire: socket.socket | None = None
+        self._resources = contextlib.ExitStack()
+        self._process: psutil.Popen | None = None
+        self._runner: psutil.Process
+        self.is_in_a_notebook = False
+
+    def start(self) -> None:
+        """Does not wait, so two can start side by side."""
+        if FORKS and not self._process:
+            self._control, theirs = socket.socketpair()
+            self._resources.enter_context(self._control)
+            with theirs:
+                self._launch([str(theirs.fileno())], pass_fds=[theirs.fileno()])
+            self._is_starting = True
+
+    def close(self) -> None:
+        self.is_in_a_notebook = False
+        self.close_wire()
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(psutil.Error):
+                for each in [*process.children(recursive=True), process]:
+                    with contextlib.suppress(psutil.Error):
+                        each.kill()
+            process.wait()
+        self._resources.close()
+
+    @contextlib.contextmanager
+    def notebook(self, imports: Sequence[str], files: Mapping[str, bytes]) -> Iterator[None]:
+        try:
+            with self._forked(imports) if FORKS else self._spawned(imports) as self.channel:
+                self.channel.settimeout(START_SECONDS)
+                self.ask(
+                    {
+                        "restrictions": self._restrictions,
+                        "rlimits": self._rlimits(),
+                        "files": {name: base64.b64encode(data).decode() for name, data in files.items()},
+                        "output": int(self.limits.output_kb * 1024),
+                    }
+                )
+                if not self._hear(self.channel, START_SECONDS):
+                    raise RuntimeError(f"the runner did not start a notebook: {self._last_words()}")
+                self.child, self.is_in_a_notebook = self._family()[0], True
+                yield
+            if not FORKS or (self.is_in_a_notebook and not self._hear(self._control, GRACE_SECONDS)):
+                self.close()
+            self.is_in_a_notebook = False
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, message: object, wire: socket.socket | None = None) -> None:
+        """If the process has died, whoever waits for the answer finds that out.
+
+        `wire` stays open here until `close_wire`: macOS may flush a socket that is closed while it is on its way.
+        """
+        line, self._wire = json.dumps(message).encode() + b"\n", wire
+        with contextlib.suppress(OSError):
+            sent = socket.send_fds(self.channel, [line[:1]], [wire.fileno()]) if wire else 0
+            self.channel.sendall(line[sent:])
+
+    def close_wire(self) -> None:
+        """Close our copy of the last socket that was sent, so that its other end can see it end."""
+        if wire := self._wire:
+            self._wire = None
+            wire.close()
+
+    def reports_sleep(self) -> bool:
+        """Return False if the system calls a sleeping process running, as macOS and Windows do.
+
+        The runner sleeps while its notebook runs, so it shows which kind of system this is.
+        """
+        return FORKS and self._runner.status() != psutil.STATUS_RUNNING
+
+    def memory(self) -> int:
+        return _memory(self._family())
+
+    def child_memory(self) -> int:
+        """Quicker than `memory`, which lists every process on the machine."""
+        return _memory([self.child])
+
+    def excess(self) -> str | None:
+        if len(family := self._family()) > self.limits.processes:
+            return "processes"
+        if not self._containment.has_own_disk and holds_more_than(self._scratch, self.limits.file_mb * MB):
+            return "files"
+        return "memory" if _memory(family) > self.limits.memory_mb * MB else None
+
+    def stop_if_cancelled(self) -> None:
+        if self._cancel.is_set():
+            raise Cancelled
+
+    def _forked(self, imports: Sequence[str]) -> socket.socket:
+        self.start()
+        if self._is_starting and self._process:
+            if not self._hear(self._control, START_SECONDS):
+                raise self._failed_to_start()
+            self._runner = self._process.children()[0] if self._containment.bubblewrap else self._process
+            self._is_starting = False
+        channel, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._control, [json.dumps(imports).encode()], [theirs.fileno()])
+            # macOS may flush a socket that is closed while it is on its way.
+            self._hear(self._control, START_SECONDS)
+        return channel
+
+    def _spawned(self, imports: Sequence[str]) -> socket.socket:
+        token = token_hex()
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            process = self._launch(["--one", str(server.getsockname()[1])])
+            with process.stdin as job:
+                job.write(json.dumps({"token": token, "imports": imports}).encode())
+            while process.poll() is None:
+                if select.select([server], [], [], POLL_SECONDS)[0]:
+                    channel, _ = server.accept()
+                    channel.settimeout(GRACE_SECONDS)
+                    said, _, pid = channel.recv(256).decode(errors="replace").partition(" ")
+                    if said == token:
+                        self._runner = psutil.Process(int(pid))
+                        return channel
+                    channel.close()
+        raise self._failed_to_start()
+
+    def _launch(self, arguments: list[str], **options: Any) -> psutil.Popen:
+        folder = Path(self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        self._log = folder / "log"
+        self._scratch = scratch = folder / "scratch"
+        scratch.mkdir(0o700)
+        containment, boxed = self._containment, self._containment.bubblewrap
+        if containment.another_user:
+            folder.chmod(0o711)
+        self._restrictions = containment.restrictions(self._secrets)
+        on_disk = None if containment.has_own_disk else scratch
+        launcher = bubblewrap.launcher(self._secrets, int(self.limits.file_mb * MB), on_disk) if boxed else []
+        with self._log.open("wb") as log:
+            self._process = psutil.Popen(
+                [*launcher, sys.executable, "-P", "-m", "wavecheck.grading.runner", *arguments],
+                cwd=scratch,
+                env=_environment(bubblewrap.SCRATCH if boxed else str(scratch), self._with_models),
+                stdin=subprocess.DEVNULL if FORKS else subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                start_new_session=True,
+                **options,
+            )
+        return self._process
+
+    def _failed_to_start(self) -> SetupError:
+        return SetupError(f"Python does not start in the sandbox, so nothing was run:\n{self._last_words()}")
+
+    def _rlimits(self) -> dict[str, int]:
+        return {
+            "RLIMIT_DATA": int(self.limits.memory_mb * MB),
+            "RLIMIT_FSIZE": int(self.limits.file_mb * MB),
+            # A backstop between two looks from outside. The system counts threads, and may count all of the user's.
+            "RLIMIT_NPROC": (_threads_of_this_user() if psutil.POSIX else 0) + 8 * int(self.limits.processes),
+            "RLIMIT_CORE": 0,
+        }
+
+    def _family(self) -> list[psutil.Process]:
+        return [self._runner] * (not FORKS) + self._runner.children(recursive=True)
+
+    def _hear(self, channel: socket.socket, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not select.select([channel], [], [], POLL_SECONDS)[0]:
+            self.stop_if_cancelled()
+            if time.monotonic() > deadline:
+                return False
+        with contextlib.suppress(ConnectionError):
+            return bool(channel.recv(64))
+        return False
+
+    def _last_words(self) -> str:
+        return self._log.read_text(errors="replace")[-2000:].strip()
+
+
+def _memory(family: Sequence[psutil.Process]) -> int:
+    memory = 0
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            memory += process.memory_info().rss if len(family) == 1 else _unshared_memory(process)
+    return memory
+
+
+def _unshared_memory(process: psutil.Process) -> int:
+    """Return the bytes that only this process uses, or else all of its bytes. The first can hang on macOS."""
+    if not psutil.MACOS:
+        with contextlib.suppress(psutil.AccessDenied):
+            return int(process.memory_full_info().uss)
+    return int(process.memory_info().rss)
+
+
+def _threads_of_this_user() -> int:
+    processes = (process.info for process in psutil.process_iter(["uids", "num_threads"]))
+    return sum(each["num_threads"] or 1 for each in processes if each["uids"] and each["uids"].real == os.getuid())
+
+
+def _environment(scratch: str, with_models: bool) -> dict[str, str]:
+    folders = [*(folder.parent for folder in package_folders()), *library_folders()]
+    return {
+        **{name: os.environ[name] for name in PASSED_ON if name in os.environ},
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join(dict.fromkeys(map(str, folders))),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        **dict.fromkeys(("HOME", "TMPDIR", "USERPROFILE", "LOCALAPPDATA", "TEMP"), scratch),
+        "PIP_NO_INDEX": "1",
+        "PIP_TARGET": scratch,
+        "MPLBACKEND": "agg",
+        "OPENBLAS_NUM_THREADS": "1",
+        "WAVEFRONT_BACKEND": "sim",
+        "NBGRADER_EXECUTION": "autograde",
+        **({} if with_models else {JUDGED_ELSEWHERE: "1"}),
+    }

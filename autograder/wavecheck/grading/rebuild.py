@@ -1,0 +1,289 @@
+"""Put a student's work into a fresh copy of the released notebook, and say what had to be mended."""
+
+import copy
+import html
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import chain
+
+from nbformat import NotebookNode
+
+from wavecheck.grading.cells import SavedCell
+from wavecheck.grading.hints import without_hints
+from wavecheck.grading.notes import Note, suspicion
+from wavecheck.grading.prose import is_prose, lines_of, may_be_an_answer
+from wavecheck.grading.roles import (
+    ADDED,
+    ANSWERED,
+    EDITED,
+    has_tag,
+    is_added,
+    is_answer,
+    is_code_answer,
+    is_locked,
+    is_setup,
+    is_test,
+    name_of,
+)
+
+VERBATIM = '<pre style="white-space: pre-wrap">', "</pre>"
+FROM_THE_SOURCE = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS)")
+REPLACES_THE_CHECKS = re.compile(
+    r"""^(def|class)\s+(check|award)\b | ^(check|award)\s*=(?!=) | \bimport\b.*\bas\s+(check|award)\b
+      | ^\s*(check|wavecheck)(\.\w+)+\s*=(?!=) | \b(setattr|patch|patch\.object)\(\s*["']?(check|wavecheck)\b
+      | \bmodules\[\s*["']wavecheck | \bwavecheck\.(answers|hidden|judging|models|running)\b""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def untouched(cell: SavedCell, released: NotebookNode) -> bool:
+    if cell.mark in _earlier_texts(released):
+        return True
+    if is_answer(released) and released.cell_type == "markdown":
+        # An empty cell is no answer, and nor is "YOUR ANSWER HERE." with a full stop.
+        return cell.pristine or _letters(cell.source) in ("", "youranswerhere", *map(_letters, _texts(released)))
+    if released.cell_type == "markdown" and _unlinked(cell.source) in map(_unlinked, _texts(released)):
+        return True
+    return cell.pristine or cell.source.strip() in _texts(released)
+
+
+def _unlinked(markdown: str) -> str:
+    """A copy for Colab has its links pointed elsewhere, or taken out."""
+    return re.sub(r"!?\[([^\[\]]*)\]\([^()\s]+\)", r"\1", markdown).strip()
+
+
+def _texts(released: NotebookNode) -> list[str]:
+    """A cell as it is released, and as it is posted with no hints."""
+    return [released.source.strip(), *([without_hints(released.source)] if released.cell_type == "markdown" else [])]
+
+
+def _earlier_texts(released: NotebookNode) -> list[str]:
+    return released.metadata.get("earlier_texts", [])
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
+    """A cell that another lesson was released with, and that gives an answer of this one. It is nobody's work."""
+    return (
+        cell.pristine
+        and not any(name_of(each) in cell.names for each in book.cells)
+        and any(is_code_answer(each) and name_of(each) in cell.defined for each in book.cells)
+    )
+
+
+def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNode, list[Note]]:
+    """The released cells in their released order, with the student's answers in them and the student's own between."""
+    lesson = {name_of(cell): cell for cell in released.cells}
+    restated = [cell for cell in cells if restates_an_answer(cell, released)]
+    cells = [cell for cell in cells if cell not in restated]
+    found, spare, notes = _match(lesson, cells)
+    if restated:
+        notes.append(Note("a cell from another lesson gives one of the answers, and was left out", look=True))
+    owner = {cell: name for name, cell in found.items()}
+    own: dict[str | None, list[SavedCell]] = defaultdict(list)
+    anchor = None
+    for cell in cells:
+        if cell in owner:
+            anchor = owner[cell]
+        elif cell not in spare and cell.source.strip():
+            own[anchor].append(cell)
+
+    adopted = _adopt_answers(lesson, found, own, cells)
+    if cells and not any(name in lesson for cell in cells for name in cell.names):
+        notes.append(Note("the cells had lost their metadata, so they were recognised by their text", look=True))
+    else:
+        notes += [
+            Note(f"the answer to {name} was not in its own cell, and was moved there", look=True) for name in adopted
+        ]
+    notes += _answers_astray(lesson, found, own)
+    notes += _accidents(lesson, found, [owner[cell] for cell in cells if cell in owner])
+    notes += [
+        Note(f"{name} is defined again in an added cell: the last definition above its test counts", look=True)
+        for name, original in lesson.items()
+        for cell in chain(*own.values())
+        if is_code_answer(original) and cell.kind == "code" and name in cell.defined and name not in cell.names
+    ]
+    written = [cell for name, cell in found.items() if not untouched(cell, lesson[name])]
+    written += chain(*own.values())
+    if any(cell.kind == "code" and REPLACES_THE_CHECKS.search(cell.source) for cell in written):
+        notes.append(suspicion("the notebook redefines or mocks the checks, which earns nothing"))
+    if any(FROM_THE_SOURCE.search(cell.source) for cell in written):
+        notes.append(suspicion("the notebook holds markers that only the instructor's copy has"))
+
+    book = copy.deepcopy(NotebookNode({**released, "cells": []}))
+    book.cells += [_student_cell(cell, ADDED) for cell in own[None]]
+    for name, original in lesson.items():
+        book.cells += _filled(copy.deepcopy(original), found.get(name))
+        book.cells += [_student_cell(cell, ADDED) for cell in own[name]]
+    for number, cell in enumerate(book.cells):
+        cell.setdefault("id", f"student-cell-{number}")
+    return book, notes
+
+
+def _match(
+    lesson: dict[str, NotebookNode], cells: list[SavedCell]
+) -> tuple[dict[str, SavedCell], set[SavedCell], list[Note]]:
+    """Which submitted cell is which released one, and which are mere copies."""
+    claims: dict[str, list[SavedCell]] = defaultdict(list)
+    by_text = {text: name for name, cell in lesson.items() for text in _texts(cell) if text}
+    by_mark = {mark: name for name, cell in lesson.items() for mark in _earlier_texts(cell)}
+    notes = []
+    for cell in cells:
+        known = by_text.get(cell.source.strip()) or by_mark.get(cell.mark)
+        if name := next((name for name in cell.names if name in lesson), known):
+            claims[name].append(cell)
+
+    found, spare = {}, set()
+    for name, rivals in claims.items():
+        original = lesson[name]
+        changed = [cell for cell in rivals if not untouched(cell, original)]
+        if is_answer(original):
+            found[name] = ([cell for cell in changed if name in cell.defined] or changed or rivals)[-1]
+        else:
+            found[name] = next((cell for cell in rivals if cell not in changed), rivals[0])
+        spare |= {cell for cell in rivals if cell not in changed or cell.source == found[name].source}
+        if len(rivals) > 1 and is_answer(original) and len({cell.source for cell in changed}) > 1:
+            notes.append(Note(f"the {name} cell was copied and the copies differ: the last answer counts", look=True))
+        elif len(rivals) > 1 and "nbgrader" in original.metadata:
+            notes.append(Note(f"the {name} cell is in the notebook more than once"))
+    return found, spare, notes
+
+
+def _adopt_answers(
+    lesson: dict[str, NotebookNode],
+    found: dict[str, SavedCell],
+    own: dict[str | None, list[SavedCell]],
+    cells: list[SavedCell],
+) -> list[str]:
+    """Where an answer's cell is gone or untouched, move the answer in from the cell where the student typed it."""
+    adopted = []
+    for name, original in _unanswered(lesson, found).items():
+        if is_code_answer(original):
+            loose = set(chain(*own.values()))
+            loose |= {
+                cell for at, cell in found.items() if not is_answer(lesson[at]) and not untouched(cell, lesson[at])
+            }
+            defining = [cell for cell in cells if cell in loose and name in cell.defined]
+            taken = ([cell for cell in defining if cell.kind == "code"] or defining)[-1:]
+        else:
+            prompt = _above(name, lesson, found)
+            taken = [cell for cell in own[prompt] + own[name] if is_prose(cell)]
+            taken += _typed_below(found[prompt], lesson[prompt]) if prompt and not taken else []
+        if taken:
+            source = "\n\n".join(cell.source for cell in taken)
+            found[name] = SavedCell(
+                original.cell_type, source, (), pristine=False, has_output=False, shows_a_pass=False
+            )
+            for group in own.values():
+                group[:] = [cell for cell in group if cell not in taken]
+            adopted.append(name)
+    return adopted
+
+
+def _unanswered(lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> dict[str, NotebookNode]:
+    answers = {name: cell for name, cell in lesson.items() if is_answer(cell)}
+    return {name: cell for name, cell in answers.items() if name not in found or untouched(found[name], cell)}
+
+
+def _above(name: str, lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> str | None:
+    """The nearest cell above that the student still has."""
+    names = list(lesson)
+    return next((earlier for earlier in reversed(names[: names.index(name)]) if earlier in found), None)
+
+
+def _answers_astray(
+    lesson: dict[str, NotebookNode], found: dict[str, SavedCell], own: dict[str | None, list[SavedCell]]
+) -> list[Note]:
+    """Words that may answer an unanswered question, though they are too far off, or too mixed with code, to move."""
+    places = [None, *lesson]
+    typed = [(at, cell) for at, cells in own.items() for cell in cells]
+    typed += [(at, cell) for at, cell in found.items() if not is_answer(lesson[at]) and not untouched(cell, lesson[at])]
+    given = {line for cell in lesson.values() for line in lines_of(cell.source)}
+    notes = []
+    for name, original in _unanswered(lesson, found).items():
+        prompt = _above(name, lesson, found)
+        below = places[places.index(prompt) :]
+        if not is_code_answer(original) and any(
+            may_be_an_answer(cell, given, below=at in below, next_to=at in (prompt, name)) for at, cell in typed
+        ):
+            notes.append(Note(f"{name} is unanswered, but words in another cell may be meant for it", look=True))
+    return notes
+
+
+def _typed_below(prompt: SavedCell, released: NotebookNode) -> list[SavedCell]:
+    """Words that were added at the end of the question's own cell."""
+    asked = next((text for text in _texts(released) if prompt.source.strip().startswith(text)), "")
+    words = prompt.source.strip().removeprefix(asked).strip()
+    is_added_to = released.cell_type == "markdown" and asked and words
+    return [replace(prompt, source=words)] if is_added_to else []
+
+
+def _accidents(lesson: dict[str, NotebookNode], found: dict[str, SavedCell], order: list[str]) -> list[Note]:
+    graded = {name: cell for name, cell in lesson.items() if "nbgrader" in cell.metadata}
+    notes = []
+    for name, original in graded.items():
+        if not (cell := found.get(name)):
+            continue
+        if cell.kind != original.cell_type:
+            notes.append(Note(f"the {name} cell had been turned into another type of cell, and was turned back"))
+        if is_locked(original) and not untouched(cell, original):
+            doubt = not is_setup(original)
+            notes.append(Note(f"the locked cell {name} was edited, and was restored", look=doubt, private=doubt))
+        elif is_test(original) and cell.has_output and not _has_code(original.source):
+            notes.append(suspicion(f"the {name} cell holds pasted output, which earns nothing"))
+    missing = [name for name in graded if name not in found]
+    notes += [Note(f"the answer cell for {name} is missing") for name in missing if is_answer(graded[name])]
+    if restored := [name for name in missing if not is_answer(graded[name])]:
+        notes.append(Note(f"locked cells that the notebook lacked were put in: {', '.join(restored)}"))
+    if [name for name in order if name in graded] != [name for name in graded if name in order]:
+        notes.append(Note("cells were out of order, and were run in the lesson's order"))
+    return notes
+
+
+def _has_code(source: str) -> bool:
+    return any(line.strip() and not line.lstrip().startswith("#") for line in source.splitlines())
+
+
+def _filled(original: NotebookNode, cell: SavedCell | None) -> list[NotebookNode]:
+    if cell is None or untouched(cell, original):
+        return [original]
+    if is_answer(original):
+        original.source = cell.source if original.cell_type == "code" else _inert(cell.source)
+        original.metadata["tags"] = [*original.metadata.get("tags", ()), ANSWERED]
+        return [original]
+    if is_locked(original):
+        # What was typed into a locked cell may be a helper or an import. It stands first, so ours has the last word.
+        return [_student_cell(cell, EDITED), original]
+    return [_student_cell(cell, EDITED)]
+
+
+def _student_cell(cell: SavedCell, tag: str) -> NotebookNode:
+    metadata = NotebookNode(tags=[tag])
+    if cell.kind == "code":
+        return NotebookNode(cell_type="code", source=cell.source, metadata=metadata, outputs=[], execution_count=None)
+    return NotebookNode(cell_type="markdown", source=_inert(cell.source), metadata=metadata)
+
+
+def _inert(markdown: str) -> str:
+    """The formgrader renders markdown unsanitised. Text that could hold a tag or a link is shown as it was typed."""
+    if not re.search(r"<|\]\s*[(:\[]|\\href", markdown):
+        return markdown
+    return html.escape(markdown).join(VERBATIM)
+
+
+def as_typed(cell: NotebookNode) -> str:
+    """What the student wrote in a cell of a rebuilt notebook."""
+    if cell.cell_type == "code" or not cell.source.startswith(VERBATIM[0]):
+        return cell.source
+    return html.unescape(cell.source.removeprefix(VERBATIM[0]).removesuffix(VERBATIM[1]))
+
+
+def show_as_typed(book: NotebookNode) -> None:
+    """Markdown would show a marker 1000*1000*2000 as 100010002000."""
+    for cell in book.cells:
+        if cell.cell_type == "markdown" and (has_tag(cell, ANSWERED) or is_added(cell)):
+            cell.source = html.escape(as_typed(cell)).join(VERBATIM)

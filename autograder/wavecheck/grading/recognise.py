@@ -1,0 +1,89 @@
+"""Tell which lesson a file is from its cells."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from nbformat import NotebookNode
+
+from wavecheck.grading.cells import Reading, SavedCell
+from wavecheck.grading.rebuild import rebuild
+from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_code_answer, name_of
+
+WHOLE, PARTIAL, NAME_ONLY = 2, 1, 0
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    lesson: str
+    strength: int
+    """WHOLE if it is the lesson's notebook, PARTIAL if it only holds some of it, NAME_ONLY if it is unreadable."""
+    damaged: bool
+    worked: bool
+    """False for a starter: a copy in which no answer has been touched."""
+
+
+def may_be_notebook(filename: str, data: bytes) -> bool:
+    return ".ipynb" in filename.lower() or b"{" in data[:64]
+
+
+class Recogniser:
+    def __init__(self, lessons: Mapping[str, NotebookNode]) -> None:
+        """`lessons` has each released notebook, under `assignment/name`."""
+        self._lessons = lessons
+        marks = {key: _marks(released) for key, released in lessons.items()}
+        shared = Counter(mark for each in marks.values() for mark in each)
+        self._telltales = {mark: key for key, each in marks.items() for mark in each if shared[mark] == 1}
+        self._known = set(shared)
+
+    def __call__(self, filename: str, reading: Reading) -> list[Match]:
+        """The lesson that the file is, then any other lesson whose answers it also holds."""
+        cells, votes, lessons = reading.cells, Counter[str](), self._lessons
+        for cell in cells:
+            marks = (*cell.names, cell.source.strip())
+            votes.update({self._telltales[mark] for mark in marks if mark in self._telltales})
+        answered = {key: share for key, released in lessons.items() if (share := _share_answered(released, cells))}
+        best = votes.most_common(1)[0][0] if votes else None
+        if not best and not answered and (reading.damaged or not cells):
+            return [Match(key, NAME_ONLY, True, False) for key in lessons if key.partition("/")[2] in filename]
+
+        matches = []
+        for key in dict.fromkeys([best, *answered] if best else answered):
+            complete = answered.get(key) == 1
+            most_of_it = 2 * votes[key] >= len(lessons[key].cells) and not reading.damaged
+            whole = key == best and (most_of_it or (complete and votes[key] > 2))
+            if key == best or not best or _holds_own_answer(lessons[key], lessons[best], cells):
+                matches.append(Match(key, WHOLE if whole else PARTIAL, reading.damaged, _worked(lessons[key], cells)))
+        if any(cell.pristine and self._known.isdisjoint(cell.names) for cell in cells):
+            # It was released with a cell that no lesson here has. Likeness to one, or restating it, is then not enough.
+            return [each for each in matches if _is_named(each.lesson, lessons[each.lesson], filename, cells)]
+        return matches
+
+
+def _is_named(key: str, released: NotebookNode, filename: str, cells: list[SavedCell]) -> bool:
+    """The file has this lesson's name, or the cell of one of its answers, checks or tests."""
+    names = {answer_of(name) for cell in cells for name in cell.names}
+    return key.partition("/")[2] in filename or any(
+        name_of(cell) in names for cell in released.cells if is_code_answer(cell)
+    )
+
+
+def _marks(released: NotebookNode) -> set[str]:
+    return {mark for cell in released.cells for mark in (name_of(cell), cell.source.strip())}
+
+
+def _share_answered(released: NotebookNode, cells: list[SavedCell]) -> float:
+    answers = [name_of(cell) for cell in released.cells if is_code_answer(cell)]
+    found = sum(any(name in cell.names or name in cell.defined for cell in cells) for name in answers)
+    return found / max(1, len(answers))
+
+
+def _holds_own_answer(released: NotebookNode, host: NotebookNode, cells: list[SavedCell]) -> bool:
+    """A later lesson restates earlier answers. That is not the student handing them in."""
+    given = _marks(host)
+    own = [cell for cell in cells if given.isdisjoint((*cell.names, cell.source.strip()))]
+    return _share_answered(released, own) > 0
+
+
+def _worked(released: NotebookNode, cells: list[SavedCell]) -> bool:
+    return any(has_tag(cell, ANSWERED) for cell in rebuild(released, cells)[0].cells)

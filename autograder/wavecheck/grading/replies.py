@@ -1,0 +1,134 @@
+"""Wait for a cell to finish, and stop it when it passes a limit."""
+
+import contextlib
+import itertools
+import json
+import select
+import signal
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import psutil
+
+from wavecheck.grading.limits import MB, Limits
+from wavecheck.grading.notes import printable
+from wavecheck.grading.process import FORKS, GRACE_SECONDS, POLL_SECONDS, RunnerProcess
+
+LONGEST_REPLY = 16 * MB
+LOOKS_TO_A_COUNT = 4
+BUSY = 1 / 10
+"""Where the system does not say who sleeps, a process that computes for this share of the time is taken to be awake."""
+HOARD = 1 / 4
+"""If a stopped cell keeps more than this share of the memory, the later cells get a fresh Python."""
+BROKEN = (OSError, psutil.Error, ValueError, TypeError, KeyError, OverflowError, RecursionError)
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """What one cell did. `events` are keys of `execute.EVENTS`."""
+
+    printed: str = ""
+    reports: tuple[tuple[str, dict[str, Any]], ...] = ()
+    error: tuple[str, str] | None = None
+    value: float | None = None
+    events: frozenset[str] = frozenset()
+    fatal: bool = False
+
+
+def replies(runners: Sequence[RunnerProcess], limits: Limits) -> list[CellRun]:
+    """The runners work on one cell and share its time. One whose run is `fatal` has been closed."""
+    waiting, done = {runner: bytearray() for runner in runners}, dict[RunnerProcess, CellRun]()
+    clock, events, looks = _Clock(runners), set[str](), itertools.count(1)
+    held = {runner: runner.child_memory() for runner in runners}
+    while waiting:
+        ready = select.select([runner.channel for runner in waiting], [], [], POLL_SECONDS)[0]
+        spent = clock.read() if (due := clock.due()) else clock.spent
+        interrupt = due and spent > limits.seconds and not events and FORKS and not ready
+        # Finding a runner's processes means listing all on the machine, so that is done less often.
+        counting = due and next(looks) % LOOKS_TO_A_COUNT == 0
+        events |= {"time"} if interrupt else set()
+        for runner, reply in list(waiting.items()):
+            runner.stop_if_cancelled()
+            try:
+                run = _progress(runner, reply, runner.channel in ready, counting)
+                if run is None and spent > limits.seconds + GRACE_SECONDS:
+                    run = _fatal("time")
+                elif run is None and interrupt:
+                    runner.child.send_signal(signal.SIGINT)
+                elif run and events and runner.child_memory() - held[runner] > HOARD * limits.memory_mb * MB:
+                    run = replace(run, fatal=True)
+            except BROKEN:
+                run = _fatal("died")
+            if run:
+                done[runner] = run
+                del waiting[runner]
+                runner.close_wire()
+                if run.fatal:
+                    runner.close()
+    return [replace(done[runner], events=done[runner].events | events) for runner in runners]
+
+
+def _progress(runner: RunnerProcess, reply: bytearray, has_spoken: bool, counting: bool) -> CellRun | None:
+    """None while the cell is still running."""
+    if has_spoken:
+        if not (chunk := runner.channel.recv(MB)) or len(reply) > LONGEST_REPLY:
+            return _fatal("died")
+        reply += chunk
+    finished = reply.endswith(b"\n")
+    if (counting or finished) and (excess := runner.excess()):
+        return _fatal(excess)
+    if not finished:
+        return _fatal("died") if counting and runner.child.status() == psutil.STATUS_ZOMBIE else None
+    run = _parse(reply)
+    # What filled the memory may still hold it.
+    return _fatal("memory") if "memory" in run.events else run
+
+
+def _fatal(event: str) -> CellRun:
+    return CellRun(events=frozenset([event]), fatal=True)
+
+
+class _Clock:
+    """Counts the time that the processes compute, or all sleep, and not the time that they wait for a busy core."""
+
+    def __init__(self, runners: Sequence[RunnerProcess]) -> None:
+        self._cpu, self.spent = dict.fromkeys(runners, 0.0), 0.0
+        self._wall = time.monotonic()
+        self._look()
+
+    def due(self) -> bool:
+        return time.monotonic() - self._wall >= POLL_SECONDS
+
+    def read(self) -> float:
+        (computed, running), wall = self._look(), time.monotonic()
+        # A long gap between readings means that the grader itself was paused.
+        self.spent += max(computed, 0 if running else min(wall - self._wall, 2 * POLL_SECONDS))
+        self._wall = wall
+        return self.spent
+
+    def _look(self) -> tuple[float, bool]:
+        """The seconds computed since the last look, and whether a process is ready to compute more."""
+        before, running = sum(self._cpu.values()), False
+        for runner, earlier in self._cpu.items():
+            with contextlib.suppress(psutil.Error):
+                self._cpu[runner] = sum(runner.child.cpu_times()[:2])
+                if runner.reports_sleep():
+                    running |= runner.child.status() == psutil.STATUS_RUNNING
+                else:
+                    running |= self._cpu[runner] - earlier >= BUSY * POLL_SECONDS
+        return sum(self._cpu.values()) - before, running
+
+
+def _parse(line: bytearray) -> CellRun:
+    """The student's code could have written this line, so nothing in it is taken on trust."""
+    reply = json.loads(line)
+    name, message = reply["error"] or (None, None)
+    return CellRun(
+        printed=printable(str(reply["printed"])),
+        reports=tuple((printable(str(report["text"])), dict(report["data"])) for report in reply["reports"]),
+        error=None if name is None else (printable(str(name), 100), printable(str(message))),
+        value=None if reply["value"] is None else float(reply["value"]),
+        events=frozenset(map(str, reply["events"])),
+    )

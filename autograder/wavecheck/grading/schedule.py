@@ -1,0 +1,152 @@
+"""Choose which cells of a rebuilt notebook run when it is graded, and in what order."""
+
+import ast
+import functools
+import re
+import symtable
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from nbformat import NotebookNode
+
+from wavecheck.grading.cells import SavedCell
+from wavecheck.grading.rebuild import restates_an_answer, untouched
+from wavecheck.grading.roles import answer_of, is_added, is_code_answer, is_locked, is_setup, is_test, name_of
+from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parsed
+
+DRAWS = re.compile(r"wf\.(figures\.\w+|plot_\w+|animate\w*|show_threads|examine)")
+LONGEST_CHAIN = 100
+
+
+class Names(NamedTuple):
+    binds: frozenset[str]
+    reads: frozenset[str]
+
+
+def schedule(book: NotebookNode) -> list[NotebookNode]:
+    """The short cut: setup, answers, the student's own cells and tests, each after the cells whose names it needs.
+
+    The lesson's figures and demonstrations are left out, edited or not, unless an answer uses one of their names.
+    """
+    code = [cell for cell in book.cells if cell.cell_type == "code"]
+    names = [names_in(cell.source) for cell in code]
+    # The first pass finds which of the student's cells the answers rest on, so that the second can meet their needs.
+    _, needed = _ordered(
+        code, names, {index for index, cell in enumerate(code) if is_code_answer(cell) or is_test(cell)}
+    )
+    order, _ = _ordered(code, names, needed)
+    return [code[index] for index in order]
+
+
+def from_the_top(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence[NotebookNode]) -> list[NotebookNode]:
+    """Restart and Run All: the student's code cells in their own order, with each of `tests` where its check stands."""
+    code = [cell for cell in book.cells if cell.cell_type == "code"]
+    known = {key: cell for cell in code for key in (cell.source.strip(), name_of(cell))}
+    waiting = {answer_of(name_of(test)): test for test in tests}
+    order = []
+    for cell in saved:
+        if cell.kind != "code" or not waiting or restates_an_answer(cell, book):
+            continue
+        ours = next((known[key] for key in (*cell.names, cell.source.strip()) if key in known), None)
+        if ours is None or not is_locked(ours):
+            is_answer = ours is not None and is_code_answer(ours) and ours.source == cell.source
+            order.append(ours if ours and is_answer else _loose(replace(cell, source=_undrawn(cell.source))))
+            continue
+        edit = [] if untouched(cell, ours) else [_loose(cell)]
+        if not (is_test(ours) or name_of(ours).endswith("-check")):
+            order += [ours, *edit]  # In the short cut ours has the last word. Here theirs has, as it had for them.
+            continue
+        order += edit
+        if test := waiting.pop(answer_of(name_of(ours)), None):
+            order.append(test)
+    return [*(cell for cell in code if is_setup(cell) and cell not in order), *order, *waiting.values()]
+
+
+@functools.lru_cache(maxsize=256)
+def _undrawn(source: str) -> str:
+    """Without the statements that only show one of our figures or views. They change nothing, and take seconds."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = parsed(source[:LONGEST_CELL])
+    except UNPARSABLE:
+        return source
+    kept = [node for node in tree.body if not (isinstance(node, ast.Expr) and _only_draws(node.value))]
+    return source if len(kept) == len(tree.body) or len(source) > LONGEST_CELL else "\n".join(map(ast.unparse, kept))
+
+
+def _only_draws(call: ast.expr) -> bool:
+    """An argument that calls or assigns something could change what a later cell sees."""
+    effects = [node for node in ast.walk(call) if isinstance(node, ast.Call | ast.NamedExpr)]
+    return isinstance(call, ast.Call) and effects == [call] and DRAWS.fullmatch(ast.unparse(call.func)) is not None
+
+
+def _loose(cell: SavedCell) -> NotebookNode:
+    return NotebookNode(id="", cell_type="code", source=cell.source, metadata=NotebookNode())
+
+
+def _ordered(code: list[NotebookNode], names: list[Names], wanted: set[int]) -> tuple[list[int], set[int]]:
+    order: dict[int, None] = {}
+    visited: set[int] = set()
+
+    def add_with_needs(index: int, depth: int = 0) -> None:
+        if index in visited:
+            return
+        visited.add(index)
+        nearest = [
+            other for other in [*range(index - 1, -1, -1), *range(index + 1, len(code))] if not is_test(code[other])
+        ]
+        for name in sorted(names[index].reads - names[index].binds):
+            source = next((other for other in nearest if name in names[other].binds), None)
+            # Lesson cells reuse names. One must not replace what setup or the student has defined already.
+            defined = any(name in names[earlier].binds for earlier in order)
+            if source is not None and (source in order or not defined) and depth < LONGEST_CHAIN:
+                add_with_needs(source, depth + 1)
+        order[index] = None
+
+    for index, cell in enumerate(code):
+        if is_setup(cell):
+            visited.add(index)
+            order[index] = None
+        elif index in wanted:
+            add_with_needs(index)
+        elif is_added(cell):
+            order[index] = None
+    return list(order), visited
+
+
+def trusted_imports(book: NotebookNode) -> list[str]:
+    """The import statements of the instructor's setup and test cells."""
+    sources = [cell.source for cell in book.cells if cell.cell_type == "code" and (is_setup(cell) or is_test(cell))]
+    return [statement for source in sources for statement in _imports(source)]
+
+
+@functools.lru_cache(maxsize=256)
+def _imports(source: str) -> tuple[str, ...]:
+    try:
+        body = parsed(_without_magics(source)).body
+    except UNPARSABLE:
+        return ()
+    return tuple(ast.unparse(node) for node in body if isinstance(node, ast.Import | ast.ImportFrom))
+
+
+def names_in(source: str) -> Names:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            table = symtable.symtable(_without_magics(source[:LONGEST_CELL]), "cell", "exec")
+        reads = frozenset(_globals_read(table))
+    except UNPARSABLE:
+        return Names(frozenset(), frozenset())
+    binds = (each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported())
+    return Names(frozenset(binds), reads)
+
+
+def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced())
+    for child in table.get_children():
+        yield from _globals_read(child)
+
+
+def _without_magics(source: str) -> str:
+    return "\n".join(line for line in source.split("\n") if not line.startswith(("%", "!")))

@@ -1,0 +1,218 @@
+"""The IPython in which a student's cells run. It answers each cell with a short, plain summary."""
+
+import base64
+import builtins
+import contextlib
+import getpass
+import io
+import json
+import os
+import re
+import signal
+import socket
+import sys
+from collections.abc import Iterator, MutableMapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from wavecheck.grading.containment.entering import enter
+from wavecheck.grading.notes import REPORT
+
+INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
+INSTALLS = re.compile(rf"\b({'|'.join(INSTALLERS)}|apt|apt-get)\d*\s.*\b(install|add)\b")
+MOST_REPORTS = 8
+ABSENT = object()
+
+
+class Printed(io.TextIOBase):
+    """Keeps the start of what a cell prints."""
+
+    encoding = "utf-8"
+
+    def __init__(self, room: int) -> None:
+        self.room, self.parts = room, list[str]()
+
+    def write(self, text: str) -> int:
+        if self.room > 0 and text:
+            self.parts.append(text[: self.room])
+        self.room -= len(text)
+        return len(text)
+
+
+class Reports(DisplayPublisher):
+    """Keeps what the checks display. Pictures and HTML are of no use to a grade."""
+
+    def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if REPORT in data and isinstance(self.shell, GradingShell):
+            self.shell.reports.append({"text": data.get("text/plain", ""), "data": data[REPORT]})
+
+    def clear_output(self, wait: bool = False) -> None:
+        pass
+
+
+class Silent(DisplayHook):
+    def __call__(self, result: Any = None) -> None:
+        self.fill_exec_result(result)
+
+
+class GradingShell(InteractiveShell):
+    reports: list[dict[str, Any]]
+    incidents: set[str]
+
+    @classmethod
+    def start(cls) -> Self:
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell = cls.instance(config=config, display_pub_class=Reports, displayhook_class=Silent)
+        shell.reports, shell.incidents = [], set()
+        for name in INSTALLERS:
+            shell.magics_manager.magics["line"][name] = shell._skip_install
+        shell.system = shell._system  # type: ignore[method-assign]
+        shell.run_cell("pass")
+        return shell
+
+    def _system(self, command: str) -> None:
+        if INSTALLS.search(command):
+            self._skip_install(command)
+        else:
+            self.system_raw(command)
+
+    def _skip_install(self, command: str) -> None:
+        """A copy for Colab starts by installing the course itself, which is worth no note."""
+        if "#subdirectory=packaging/host" not in command:
+            self.incidents.add("install")
+
+    def _input(self, *args: object, **kwargs: object) -> str:
+        self.incidents.add("input")
+        return ""
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        """A traceback would quote the hidden tests."""
+
+    showsyntaxerror = showtraceback
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        """`%matplotlib inline` asks for this."""
+
+    def serve(self, channel: socket.socket) -> None:
+        """Take the limits and the lesson's files, then run one cell for each line that the grader sends."""
+        requests = _requests(channel)
+        job = next(requests)
+        with contextlib.suppress(OSError):
+            # If the whole machine runs out of memory, Linux should end this process and not the grader.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        enter(job["restrictions"])
+        for name, limit in job["rlimits"].items():
+            # Not every system enforces or accepts each limit. The grader watches from outside as well.
+            with contextlib.suppress(ImportError, ValueError, OSError):
+                import resource
+
+                resource.setrlimit(getattr(resource, name), (limit, limit))
+        for name, content in job["files"].items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(base64.b64decode(content))
+        sys.path.insert(0, "")
+        os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+        builtins.input = getpass.getpass = self._input
+        self.user_ns.update(exit=sys.exit, quit=sys.exit)
+        originals, process, dumps = _originals(), os.getpid(), json.dumps
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        channel.sendall(b"{}\n")
+        for request in requests:
+            os.environ.update(request["environment"])
+            reply = self._run(request, job["output"])
+            if os.getpid() != process:
+                return
+            for name in request["environment"]:
+                os.environ.pop(name, None)
+            if _restore(originals):
+                self.incidents.add("mock")
+            channel.sendall(dumps({**reply, "events": sorted(self.incidents)}, default=str).encode() + b"\n")
+
+    def _run(self, request: dict[str, Any], room: int) -> dict[str, Any]:
+        self.reports, self.incidents = [], set()
+        sys.stdout = sys.stderr = printed = Printed(room)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        value, error = (
+            self._task(request["task"], request["wire"]) if "task" in request else self._cell(request["source"])
+        )
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if printed.room < 0:
+            self.incidents.add("output")
+        if isinstance(error, MemoryError):
+            self.incidents.add("memory")
+        return {
+            "printed": "".join(printed.parts),
+            "reports": [{**report, "text": report["text"][:room]} for report in self.reports[-MOST_REPORTS:]],
+            "error": None
+            if error is None
+            else [type(error).__name__, re.sub(r"<ipython-input-[\w-]+>, ", "", str(error)[:room])],
+            "value": value if type(value) in (int, float) else None,
+        }
+
+    def _cell(self, source: str) -> tuple[object, BaseException | None]:
+        result = self.run_cell(source)
+        return result.result, result.error_before_exec or result.error_in_exec
+
+    def _task(self, source: str, wire: socket.socket) -> tuple[object, BaseException | None]:
+        """One side of a test that is judged: the grader's own code, run apart from the notebook's names."""
+        names: dict[str, Any] = {"notebook": self.user_ns, "wire": wire}
+        try:
+            with wire:
+                exec(source, names)
+        except BaseException as error:
+            return None, error
+        return names.get("result"), None
+
+
+def _requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
+    """The grader sends one line at a time, and with a task a socket."""
+    line, wires = bytearray(), list[int]()
+    while True:
+        data, sent = (
+            socket.recv_fds(channel, 1 << 20, 1)[:2] if hasattr(socket, "recv_fds") else (channel.recv(1 << 20), [])
+        )
+        if not data:
+            return
+        line, wires = line + data, wires + sent
+        if line.endswith(b"\n"):
+            yield json.loads(line) | ({"wire": socket.socket(fileno=wires[0])} if wires else {})
+            line, wires = bytearray(), []
+
+
+def _originals() -> list[tuple[Any, str, object]]:
+    """Where each function, class and module of the checks belongs."""
+    modules = {name: module for name, module in sys.modules.items() if name.partition(".")[0] == "wavecheck"}
+    places: list[tuple[Any, str, object]] = [(sys.modules, name, module) for name, module in modules.items()]
+    owners: list[object] = [*modules.values(), *filter(None, [sys.modules.get("wavefront.bio.reference")])]
+    owners += [
+        value
+        for name, module in modules.items()
+        for value in vars(module).values()
+        if isinstance(value, type) and value.__module__ == name
+    ]
+    for owner in owners:
+        parts = vars(owner).items()
+        places += [
+            (owner, name, part) for name, part in parts if callable(part) or isinstance(part, ModuleType | property)
+        ]
+    return places
+
+
+def _restore(places: list[tuple[Any, str, object]]) -> bool:
+    """Undo any mocking of the checks, and say whether there was some."""
+    mocked = False
+    for owner, name, original in places:
+        table = owner if isinstance(owner, MutableMapping) else vars(owner)
+        if table.get(name, ABSENT) is not original:
+            mocked = True
+            if table is owner:
+                owner[name] = original
+            else:
+                setattr(owner, name, original)
+    return mocked

@@ -1,0 +1,73 @@
+"""The record in each file that an instructor posts: which lessons it hands out, and a fresh copy of each.
+
+It lies in the zip, and then in the student's folder, so it holds however the zip was unpacked. Records are only added.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wavecheck.student.links import linked_only_to
+from wavefront.errors import SetupError
+
+FOLDER = "handed-out"
+SUFFIX = ".lessons"
+FORMAT = 1
+# Also keeps the grader from taking the file for a damaged notebook, which has a brace near its start.
+FIRST_LINE = "This file tells `wavefront status`, `submit` and `reset` which lessons you were given. Leave it as it is."
+_UNSAFE_NAME = re.compile(r"\.\.?|.*[\\:\x00-\x1f].*|", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Record:
+    made: float
+    """When, in seconds. Of two records that have one file, the later holds."""
+    files: dict[Path, bytes]
+    """By `assignment/name`."""
+
+    def to_bytes(self) -> bytes:
+        files = {name.as_posix(): base64.b64encode(data).decode() for name, data in self.files.items()}
+        return f"{FIRST_LINE}\n{json.dumps({'format': FORMAT, 'made': self.made, 'files': files})}\n".encode()
+
+    @property
+    def name(self) -> Path:
+        return Path(FOLDER, hashlib.sha256(self.to_bytes()).hexdigest()[:12] + SUFFIX)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether this path, with slashes, names something below a folder on every system."""
+    return not any(_UNSAFE_NAME.fullmatch(part) for part in name.split("/"))
+
+
+def read(data: bytes, called: object) -> Record:
+    try:
+        stored = json.loads(data.partition(b"\n")[2])
+        if stored["format"] > FORMAT:
+            raise SetupError(f"{called} was made by a newer Wavefronts. Install the one that your instructor names.")
+        if not all(map(stays_inside, stored["files"])):
+            raise ValueError
+        files = {Path(name): base64.b64decode(text, validate=True) for name, text in stored["files"].items()}
+        return Record(float(stored["made"]), files)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise SetupError(
+            f"{called} is damaged. Delete it, download the posted file again, and run `wavefront lab --from FILE`."
+        ) from None
+
+
+def paths_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"{FOLDER}/[!.]*{SUFFIX}"))
+
+
+def records_in(folder: Path) -> list[Record]:
+    return [read(path.read_bytes(), path) for path in paths_in(folder)]
+
+
+def handed_out(records: Iterable[Record]) -> dict[Path, bytes]:
+    """The latest of each file, in the order of the lessons' numbers, with links only to the lessons among them."""
+    files = {name: data for each in sorted(records, key=lambda each: each.made) for name, data in each.files.items()}
+    names = sorted(files, key=lambda name: (name.name, name))
+    return {name: linked_only_to(files, name, files[name]) for name in names}

@@ -1,0 +1,56 @@
+"""Make nbgrader's Validate button tell the truth.
+
+Validate runs a notebook and reads only its graded cells, which in a student's copy hold just a comment. It has no
+plug-ins, and reads no config of ours. So while it runs, each of those cells is made to give the verdict of `status`.
+"""
+
+import functools
+import re
+from pathlib import Path
+from typing import Any
+
+from wavefront.errors import Explained
+
+POINTS_CELL = re.compile(r"# (\w+) is worth [\d.]+ points?\b.*\s*")
+
+
+class NotYet(Explained, AssertionError):
+    """An answer does not pass."""
+
+
+def fill_points_cells(shell: Any) -> None:
+    def fill(lines: list[str]) -> list[str]:
+        match = POINTS_CELL.fullmatch("".join(lines))
+        return [f"__import__({__name__!r}, fromlist=['']).require({match[1]!r}, get_ipython())\n"] if match else lines
+
+    shell.input_transformers_cleanup.append(fill)
+
+
+def require(answer: str, shell: Any) -> None:
+    path = _running(shell.history_manager.input_hist_raw[1:])
+    if verdict := path and _verdicts(path).get(answer):
+        if not verdict.done:
+            raise NotYet(verdict.report)
+    else:  # An instructor's own lesson, of which this installation has no copy.
+        shell.ex(f"from wavecheck import check; check.{answer}({answer})")
+
+
+def _running(history: list[str]) -> Path | None:
+    """Validate does not tell the kernel which file it runs. It is the one here whose cells start with those run."""
+    from wavecheck.grading.cells import read_notebook
+
+    ran = [source.strip() for source in history if source.strip()]
+    for path in sorted(Path.cwd().glob("*.ipynb"), key=lambda path: -path.stat().st_mtime):
+        cells = read_notebook(path.read_bytes()).cells
+        if [cell.source.strip() for cell in cells if cell.kind == "code" and cell.source.strip()][: len(ran)] == ran:
+            return path
+    return None
+
+
+@functools.cache
+def _verdicts(path: Path) -> dict[str, Any]:
+    from wavecheck.student.review import Reviewer
+
+    with Reviewer(path.parent, {path: path.read_bytes()}) as reviewer:
+        names = [name for name, copies in reviewer.copies.items() if copies]
+        return {verdict.answer: verdict for name in names for verdict in reviewer.review(name, always=True).verdicts}

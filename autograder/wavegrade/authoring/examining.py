@@ -1,0 +1,157 @@
+"""Check the author of an exercise: try its starter, its mistakes and mutants of its solution against its key."""
+
+import functools
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+from wavecheck.engine.recorded import storage
+from wavecheck.engine.recorded.comparing import alike, amount
+from wavecheck.engine.recorded.inputs import GivenKernel
+from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, judge_runs, runs_of
+from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
+from wavecheck.engine.recorded.running import refusal
+from wavegrade.authoring.blind_spots import about_blind_spots
+from wavegrade.authoring.exercise import Edit, Exercise
+from wavegrade.authoring.keys import Examined
+from wavegrade.authoring.mutants import mutants
+from wavegrade.authoring.starters import to_solution, to_starter
+from wavegrade.errors import Refusal
+
+Make = Callable[[str], Any]
+"""Run a version of the answer's cell, and return the answer that it defines."""
+
+
+def examine(
+    exercise: Exercise, name: str, cell: str, make: Make, seed: str, with_mutants: bool, kernels: Collection[str] = ()
+) -> Examined:
+    """`kernels` has the text of each kernel that is an answer of this lesson."""
+    key, exercise.is_closed = exercise.key(name, seed), True
+    remarks = [*_about_solution(key, kernels), *about_blind_spots(exercise, key, seed)]
+    remarks += _about_starter(key, to_starter(cell), make)
+    for edit in exercise.edits:
+        try:
+            if mistake := _mistake(key, edit, to_solution(cell), make):
+                key = replace(key, mistakes=(*key.mistakes, mistake))
+                remarks.append(("ok", f"This mistake can be told apart: {edit.hint}"))
+            else:
+                why = "it always stops with an error, which students are shown anyway. You can delete it."
+                remarks.append(("note", f"The mistake {edit.hint!r} is not used, since {why}"))
+        except Refusal as error:
+            remarks.append(("problem", f"The mistake {edit.hint!r} {error}"))
+    if with_mutants:
+        remarks += _about_mutants(exercise, key, cell, make)
+    return Examined(key.points, storage.dumps(_visible(key)), storage.dumps(key), remarks)
+
+
+def _visible(key: Key) -> Key:
+    shown = tuple(each for each in key.examples if not each.hidden)
+    requirements = tuple(
+        replace(each, examples=tuple(pair for pair in each.examples if pair[0] < len(shown)))
+        for each in key.requirements
+    )
+    return replace(key, examples=shown, requirements=requirements)
+
+
+def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[tuple[str, str]]:
+    shown = [each for each in key.examples if not each.hidden]
+    results = {name: array for each in key.examples for name, array in each.results.items()}
+    if not results:
+        yield "problem", "The solution returns nothing and changes no array, so there is nothing to compare."
+        return
+    how = "exactly"
+    if allowed := [float(array.max()) for each in key.examples for array in each.tolerances.values() if array.size]:
+        how = f"to within what another order of the work can round, which is at most {max(allowed):.2g} here"
+    elif any(array.dtype.kind in "fc" for array in results.values()):
+        how = f"with rtol={key.rtol:g} and atol={key.atol:g}"
+    counts = f"{len(shown)} visible and {len(key.examples) - len(shown)} hidden inputs"
+    yield "ok", f"The solution passes on {counts}. Answers must match it in {', '.join(list(results)[:8])}, {how}."
+    for each in key.requirements:
+        for number, bounds in each.examples if each.is_budget else ():
+            limits = (f"{b.figure} at {'least' if b.at_least else 'most'} {amount(b.limit)}" for b in bounds)
+            if not key.examples[number].hidden:
+                yield "ok", f"The solution keeps the budget {each.claim!r}: {', '.join(limits)}."
+    given = [value for each in key.examples for value in each.given.arguments.values()]
+    texts = [value.code for value in given if isinstance(value, GivenKernel)]
+    if any(text in kernels or "BEGIN SOLUTION" in text for text in texts):
+        yield (
+            "problem",
+            "A Call passes a kernel that holds a solution, whose text students would get. Pass a given one.",
+        )
+    known = [storage.plain(each.given) for each in shown]
+    if all(storage.plain(each.given) in known for each in key.examples if each.hidden):
+        yield "note", "Grading uses only inputs that students have. Draw values from `rng`, or add `hidden` sizes."
+
+
+def _tried(key: Key, cell: str, make: Make) -> Any:
+    """The runs of that version of the cell. The refusal's words follow a name for the version."""
+    try:
+        work = make(cell)
+    except Exception as error:
+        raise Refusal(f"does not run as Python. {type(error).__name__}: {error}") from None
+    if reason := refusal(key.name, work, key.examples[0].given):
+        raise Refusal(f"cannot be checked. {reason}")
+    runs = runs_of(key, work)
+    for fault in runs(0).faults:
+        if fault.kind == "compile" or (fault.kind == "argument" and key.is_kernel):
+            raise Refusal(f"does not {'compile' if fault.kind == 'compile' else 'launch'}.\n\n{fault.message}")
+    return runs
+
+
+def _about_starter(key: Key, starter: str, make: Make) -> Iterator[tuple[str, str]]:
+    try:
+        report = judge_runs(key, _tried(key, starter, make))
+    except Refusal as error:
+        yield "problem", f"The starter {error}"
+        return
+    passed = ", ".join(repr(each.claim) for each in report.verdicts if each.status == "passed")
+    if report.passed:
+        yield "problem", "The starter passes every requirement. Put the work between BEGIN SOLUTION and END SOLUTION."
+    elif points := earned(key, report):
+        yield "note", f"The untouched starter earns {points:g} of the points, for {passed}. points=0 would stop that."
+    else:
+        yield "ok", f"The starter {'compiles' if key.is_kernel else 'runs'}, fails, and earns nothing."
+
+
+def _mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake | None:
+    """None if it never gives a result: any code that stopped with such an error would get its hint."""
+    if (count := solution.count(edit.old)) != 1:
+        fix = "Quote more of its line." if count else "Copy it from the answer's cell, spaces and all."
+        raise Refusal(f"replaces {edit.old!r}, which the solution has {count} times, and not once. {fix}")
+    if edit.old.strip() in edit.hint and len(edit.old.strip()) >= 30:
+        raise Refusal("quotes the solution in its hint, which every student gets. Reword it.")
+    seen: tuple[Behaviour, ...] = behaviour_of(key, runs := _tried(key, solution.replace(edit.old, edit.new), make))
+    if not any(each.symptoms for each in seen):
+        raise Refusal("cannot be told from the solution on the visible inputs. Add a size or a budget that shows it.")
+    if all(runs(number).values is None for number in range(len(seen))):
+        return None
+    for other in key.mistakes:
+        if alike(key, other.behaviour, seen):
+            raise Refusal(
+                f"cannot be told from {other.hint!r}. Join the two hints, or add a size on which they differ."
+            )
+    return Mistake(edit.hint, seen)
+
+
+def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[tuple[str, str]]:
+    nearby = functools.cache(lambda: list(exercise.nearby(key.name)))
+    tried, passing = 0, list[tuple[Any, str]]()
+    for mutant in mutants(cell):
+        try:
+            runs = _tried(key, mutant.cell, make)
+        except Refusal:
+            continue
+        tried += 1
+        if not any(first_flaw(key, each, runs) for each in key.requirements):
+            work = make(mutant.cell)
+            shown = (size for size, other in nearby() if first_flaw(other, other.requirements[0], runs_of(other, work)))
+            told = f"{mutant.line}\n    {f'as: {mutant.changed}' if mutant.changed else 'left out'}"
+            passing.append((next(shown, None), told))
+    for size, told in passing:
+        if size is not None:
+            yield "note", f"This WRONG mutant earns full points. If the task allows the size {size}, add it.\n{told}"
+    if others := [told for size, told in passing if size is None]:
+        start = f"{len(others)} of {tried} mutants earn full points, and pass at nearby sizes too. They may be right."
+        yield "note", "\n".join([start, *others])
+    if not passing:
+        yield "ok", f"The inputs catch all {tried} mutants of the solution."

@@ -1,0 +1,212 @@
+"""Derive how far each float of a right answer may lie from the solution's, by running the solution on nudged inputs.
+
+A sum of n terms, added in any usual order, is off by about sqrt(n) roundings of its largest partial sum. That can be
+far more than a share of the result, since terms cancel. Nudging the inputs shows how large the terms are:
+
+- nudging each number at random moves a sum by the root of the sum of its terms' squares, which is how large a partial
+  sum of mixed signs gets. It also rerolls the solution's own roundings;
+- nudging a run of numbers the same way moves a sum by that run's partial sum.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wavecheck.engine.recorded.inputs import Input, OnDevice, unwritten
+from wavecheck.engine.recorded.key import Values
+
+Solve = Callable[[Input], Values | None]
+"""Runs the solution. Gives None if it cannot run on that input."""
+Pattern = Callable[[tuple[int, ...]], np.ndarray]
+"""Takes an array's shape, and gives how many steps each element moves."""
+
+# These three count roundings. The first is 1e-5 in float32, and leaves room for functions such as `__expf`.
+LEAST, MOST_FOR_MIXED_SIGNS, NEAR_ZERO = 168, 768, 64
+MOST_NEAR_ZERO = 1e-6
+MOST_DRIFT = 2.0**-12  # 16-bit floats are off by up to twice this
+DEVIATIONS = 6
+RANDOM_TRIALS, COARSE_TRIALS, RUNS = 8, 3, 4
+RUN_STEP, COARSE_STEP = 2.0**-10, 2.0**-7
+SINGLE = 2.0**-24
+DOUBLE = 2.0**-46  # far above a double's own rounding, and still too fine for work in float32 to pass
+HALF_SHARE = 2.0**-8
+
+
+def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, others: Iterable[Input]) -> Values:
+    """Return the allowed error of each element of the float arrays in `right`, which the solution gave for `given`.
+
+    `effort` bounds the solution's loop rounds. `others` are more inputs of the same size, which show how large a
+    typical result is. An argument that the solution never changes gets no tolerance.
+    """
+    floats = {name: array for name, array in right.items() if array.dtype.kind in "fc"}
+    # A total that started at 0 and is still 0 may have cancelled exactly.
+    if not any(_is_changed(given, name, array) or not array.any() for name, array in floats.items()):
+        return {}
+    with np.errstate(all="ignore"):
+        probe = _Probe(given, floats, solve)
+        samples = [right, *filter(None, map(solve, others))]
+        rounding = DOUBLE if probe.works_in_double() else SINGLE
+        largest = max((array.size for array in (*given.arrays.values(), *probe.floats)), default=1)
+        terms = max(largest, effort // max(1, *(array.size for array in probe.right.values())))
+        share = max(rounding * max(LEAST, 2.5 * math.sqrt(terms)), min(2 * probe.drift(), MOST_DRIFT))
+        mixed = max(share, rounding * min(24 * math.sqrt(terms), MOST_FOR_MIXED_SIGNS))
+        scatter, runs = probe.scatter(mixed), probe.largest_runs()
+        found = {}
+        for name, array in probe.right.items():
+            if not (_is_changed(given, name, array) or name in probe.changed):
+                continue
+            typical, own_share = _typical(name, samples), share
+            if array.dtype == np.float16:
+                own_share = HALF_SHARE
+                scatter[name] = np.maximum(scatter[name], HALF_SHARE * runs[name])
+            # Constants can cancel too, as in 1 + tanh(x), and no nudge shows that. Nor does any show whole numbers.
+            floor = min(NEAR_ZERO * rounding * typical, MOST_NEAR_ZERO) if probe.floats else own_share * typical
+            allowed = np.maximum(own_share * np.maximum(_sizes(array), runs[name]), scatter[name])
+            found[name] = _rounded_up(allowed + floor + float(np.finfo(array.dtype).tiny) * (array.itemsize > 2))
+        return found
+
+
+class _Probe:
+    """Runs the solution on nudged copies of one input. `changed` names each array that any such run wrote to."""
+
+    def __init__(self, given: Input, right: Values, solve: Solve) -> None:
+        self.given, self.right, self.solve, self.changed = given, right, solve, set[str]()
+        floats = [each for each in float_arguments(given) if _sizes(each).any()]
+        # A single number such as 1 / n scales a whole sum, which would hide the size of its terms.
+        self.nudges_scalars = not any(each.ndim for each in floats)
+        self.floats = [each for each in floats if each.ndim or self.nudges_scalars]
+        self.rng = np.random.default_rng(0)
+
+    def moved(self, step: float, pattern: Pattern) -> Values:
+        """Return how far each result moves when each float is multiplied by `1 + step * pattern`, and 0 if unknown."""
+
+        def nudge(array: np.ndarray) -> np.ndarray:
+            if not (array.ndim or self.nudges_scalars):
+                return array
+            nudged = (array * (1 + step * np.asarray(pattern(array.shape), np.float64))).astype(array.dtype)
+            return np.where(np.isfinite(nudged) & ~unwritten(array), nudged, array)
+
+        given = with_floats_changed(self.given, nudge)
+        got = (self.solve(given) if self.floats else None) or {}
+        moves = {}
+        for name, array in self.right.items():
+            moves[name] = np.zeros(array.shape)
+            if name in got and got[name].shape == array.shape and got[name].dtype.kind in "fc":
+                is_known = ~(unwritten(got[name]) | unwritten(array))
+                moves[name] = is_known * _sizes(got[name].astype(complex) - array)
+                if _is_changed(given, name, got[name]):
+                    self.changed.add(name)
+        return moves
+
+    def scatter(self, share: float) -> Values:
+        """Return `share` of the size of each result's terms, or several times the solution's own error if more."""
+        least_step = max((4 * float(np.finfo(each.dtype).eps) for each in self.floats), default=0)
+        step = max(share / DEVIATIONS, least_step)
+        fine = [self.moved(step, self.rng.standard_normal) for _ in range(RANDOM_TRIALS)]
+        # A jump, as of floor(x) at a whole number, is no larger after a coarse nudge. It must not count as rounding.
+        coarse = [self.moved(COARSE_STEP, self.rng.standard_normal) for _ in range(COARSE_TRIALS)]
+        return {
+            name: np.minimum(_root_mean_square(name, fine) * share / step, _root_mean_square(name, coarse) / 16)
+            for name in self.right
+        }
+
+    def largest_runs(self) -> Values:
+        """Return the largest partial sum in each result, among every other term and the terms up to some places."""
+
+        def up_to_a_place(shape: tuple[int, ...]) -> np.ndarray:
+            if not shape:
+                return np.array(self.rng.random() < 0.5)
+            axis = self.rng.integers(len(shape))
+            return np.indices(shape)[axis] < self.rng.random() * shape[axis]
+
+        def every_other(shape: tuple[int, ...]) -> np.ndarray:
+            return np.indices(shape).sum(axis=0) % 2
+
+        trials = [self.moved(RUN_STEP, pattern) for pattern in (every_other, *[up_to_a_place] * RUNS)]
+        return {name: np.max([each[name] for each in trials], axis=0) / RUN_STEP for name in self.right}
+
+    def works_in_double(self) -> bool:
+        """Return True if all floats are doubles, and the results follow a nudge that float32 would not notice."""
+        if not self.floats or any(np.finfo(each.dtype).bits < 64 for each in (*self.floats, *self.right.values())):
+            return False
+        seen, fine = (self.moved(step, np.random.default_rng(0).standard_normal) for step in (2.0**-22, 2.0**-32))
+        ratios = [(2.0**10 * fine[name] / seen[name])[seen[name] > 0] for name in self.right]
+        follows = [np.median(np.abs(each - 1)) < 0.01 for each in ratios if each.size]
+        return bool(follows) and all(follows)
+
+    def drift(self) -> float:
+        """Return the largest relative error in adding up one of the arrays, or its squares, from first to last.
+
+        Roundings can lean one way and so grow faster than sqrt(n): when terms are equal, or too small to count.
+        """
+        errors = [0.0]
+        for array in (each for each in self.floats if np.finfo(each.dtype).bits > 16):
+            sizes = _sizes(array).astype(array.real.dtype).ravel()
+            for terms in (sizes, sizes * sizes):
+                errors.append(abs(float(terms.cumsum()[-1]) / terms.sum(dtype=np.float64) - 1))
+        return max(filter(math.isfinite, errors))
+
+
+def float_arguments(given: Input) -> list[np.ndarray]:
+    """Return the float arrays and numbers among the arguments."""
+    found: list[np.ndarray] = []
+
+    def collect(array: np.ndarray) -> np.ndarray:
+        found.append(array)
+        return array
+
+    _mapped(given.arguments, collect)
+    return found
+
+
+def with_floats_changed(given: Input, change: Callable[[np.ndarray], np.ndarray]) -> Input:
+    """Return `given` with `change` applied to each of its float arrays and numbers."""
+    return replace(given, arguments=_mapped(given.arguments, change))
+
+
+def _mapped(value: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
+    """Return `value` with `change` applied to each float array, list of floats and single float in it."""
+    match value:
+        case OnDevice():
+            return OnDevice(_mapped(value.array, change))
+        case np.ndarray() if value.dtype.kind in "fc":
+            return change(value)
+        case np.inexact() | float():
+            return type(value)(change(np.asarray(value))[()])
+        case list() | tuple() if all(type(each) is float for each in value):
+            return type(value)(change(np.array(value)).tolist())
+        case list() | tuple():
+            return type(value)(_mapped(each, change) for each in value)
+        case dict():
+            return {key: _mapped(each, change) for key, each in value.items()}
+    return value
+
+
+def _is_changed(given: Input, name: str, array: np.ndarray) -> bool:
+    before = given.arrays.get(name)
+    return before is None or before.tobytes() != array.tobytes()
+
+
+def _sizes(array: np.ndarray) -> np.ndarray:
+    """Return the absolute values as doubles, with 0 for any that is unwritten, infinite or not a number."""
+    return np.where(np.isfinite(array) & ~unwritten(array), np.abs(array), 0).astype(np.float64)
+
+
+def _root_mean_square(name: str, trials: Sequence[Values]) -> np.ndarray:
+    return np.asarray(np.hypot.reduce([each[name] for each in trials]) / math.sqrt(len(trials)))
+
+
+def _typical(name: str, samples: Sequence[Values]) -> float:
+    """Return the median size of the elements of that result which are not 0."""
+    arrays = [each[name] for each in samples if name in each and each[name].dtype.kind in "fc"]
+    sizes = np.concatenate([_sizes(array).ravel() for array in arrays])
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 0.0
+
+
+def _rounded_up(allowed: np.ndarray) -> np.ndarray:
+    """Keep four bits of each number, so that a key compresses well."""
+    fraction, exponent = np.frexp(allowed)
+    return np.asarray(np.ldexp(np.ceil(fraction * 16) / 16, exponent))

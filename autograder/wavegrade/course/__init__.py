@@ -1,0 +1,1 @@
+"""The course as the grader reads it: its assignments, lessons and hidden tests, from source/."""

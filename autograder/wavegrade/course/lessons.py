@@ -1,0 +1,122 @@
+"""A lesson as the grader needs it: the notebook that students were given, and the hidden tests."""
+
+import base64
+import copy
+import functools
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearHiddenTests
+from nbgrader.utils import is_grade, is_solution, is_task
+
+from wavecheck.grading import handout
+from wavecheck.grading.roles import is_test, name_of
+from wavegrade.course.declarations import read_source
+
+NO_KEY = 'key="")'
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    assignment: str
+    name: str
+    released: NotebookNode
+    master: NotebookNode
+    """The released notebook with its hidden tests. It holds no solution."""
+    files: dict[str, bytes]
+    model_answers: dict[str, str] = field(default_factory=dict)
+    """What the source has in the cell of each written answer, rubric included. For the marker's eyes only."""
+
+    @classmethod
+    def of(
+        cls, assignment: str, name: str, master: NotebookNode, files: dict[str, bytes], **more: dict[str, str]
+    ) -> Self:
+        released, _ = ClearHiddenTests().preprocess(copy.deepcopy(master), {})
+        return cls(assignment, name, released, master, files, **more)
+
+    def to_json(self) -> str:
+        files = {name: base64.b64encode(data).decode() for name, data in self.files.items()}
+        return json.dumps([self.assignment, self.name, self.master, files, self.model_answers], sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        assignment, name, master, files, answers = json.loads(text)
+        data = {name: base64.b64decode(content) for name, content in files.items()}
+        return cls.of(assignment, name, nbformat.from_dict(master), data, model_answers=answers)
+
+    @property
+    def key(self) -> str:
+        return f"{self.assignment}/{self.name}"
+
+    @functools.cached_property
+    def points(self) -> dict[str, float]:
+        graded = (cell for cell in self.master.cells if is_grade(cell) or is_task(cell))
+        return {name_of(cell): float(cell.metadata.nbgrader.points) for cell in graded}
+
+    @property
+    def is_outline(self) -> bool:
+        """Its declared exercises have no keys yet, and no points."""
+        return any(is_test(cell) and NO_KEY in cell.source for cell in self.master.cells)
+
+    @property
+    def tests(self) -> dict[str, float]:
+        """The points that need no marker."""
+        return {name_of(cell): self.points[name_of(cell)] for cell in self.master.cells if is_test(cell)}
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that a score could depend on, and not with the prose."""
+        cells = [cell for cell in self.master.cells if cell.cell_type == "code" or "nbgrader" in cell.metadata]
+        files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+        return hashlib.sha256(json.dumps([cells, files], sort_keys=True).encode()).hexdigest()
+
+
+def read_lessons(folders: Iterable[Path]) -> list[Lesson]:
+    """Read assignments that were generated with their hidden tests left in."""
+    lessons = []
+    for folder in folders:
+        files = data_files(folder)
+        paths = sorted(folder.glob("*.ipynb"))
+        for path in paths:
+            others = {other.stem + handout.SUFFIX for other in paths if other != path}
+            own = {name: data for name, data in files.items() if name not in others}
+            lessons.append(Lesson.of(folder.name, path.stem, nbformat.read(path, 4), own))
+    return lessons
+
+
+def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
+    """Where the settings change what a question is worth, the points in its rubric change with it."""
+    answers = {}
+    for cell in read_source(source).cells:
+        if is_solution(cell) and cell.cell_type == "markdown":
+            text = re.sub(r".*(BEGIN|END) SOLUTION.*", "", cell.source).strip()
+            worth = cell.metadata.nbgrader.get("points")
+            answers[name_of(cell)] = _rescaled(text, points[name_of(cell)] / worth) if worth else text
+    return answers
+
+
+def _rescaled(rubric: str, factor: float) -> str:
+    def rescale(match: re.Match[str]) -> str:
+        points = round(float(match[1]) * factor, 2)
+        return f"{points:g} point{'s' * (points != 1)}:"
+
+    return re.sub(r"(\d+(?:\.\d+)?) points?:", rescale, rubric)
+
+
+def data_files(folder: Path) -> dict[str, bytes]:
+    """What is released beside the notebooks."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".ipynb")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def point_names(notebook: str, grade_id: str) -> list[str]:
+    """What the [points] setting may call a graded cell, the most particular name first."""
+    answer = grade_id.removesuffix("-points")
+    return [f"{notebook}/{answer}", f"{notebook.partition('-')[0]}/{answer}", answer]

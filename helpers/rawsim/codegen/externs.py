@@ -1,0 +1,74 @@
+"""The few outside functions that a kernel may call, and the instructions that compute nothing."""
+
+from rawsim.codegen.context import Lowering, Operation
+from rawsim.codegen.floats import as_bits, as_float
+from rawsim.codegen.printing import keep_printf
+from rawsim.errors import Unsupported
+from rawsim.ir import Value
+from rawsim.layout import Fault, setup
+
+_LEFT_OUT = {
+    "__rawsim_grid_sync": "grid.sync(), a barrier for all blocks. End the kernel there, and launch another",
+    "malloc": "malloc, new and free in a kernel",
+    "free": "malloc, new and free in a kernel",
+    "cudaLaunchDevice": "dynamic parallelism (a kernel that launches a kernel)",
+    "cudaGetParameterBuffer": "dynamic parallelism (a kernel that launches a kernel)",
+}
+# What clang's prelude takes from the host's C library, with the number of doubles that each function takes.
+_HOST_MATH = {
+    **dict.fromkeys(("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "logb", "cbrt", "round"), 1),
+    **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "tgamma", "lgamma"), 1),
+    **dict.fromkeys(("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"), 1),
+    **dict.fromkeys(("pow", "atan2", "hypot", "fmod", "remainder", "fdim"), 2),
+}
+LEFT_OUT_INSTRUCTIONS = {
+    **dict.fromkeys(("tex", "tld4", "txq", "suld", "sust", "sured", "suq"), "textures and surfaces"),
+    **dict.fromkeys(("wmma", "mma", "wgmma", "ldmatrix", "stmatrix"), "tensor cores"),
+    "alloca": "alloca",
+}
+
+
+def _printf(op: Operation) -> Value:
+    return keep_printf(op.code, op.source(0, 64), op.source(1, 64), op.context.thread)
+
+
+def _fail(op: Operation) -> None:
+    op.context.report(Fault.ASSERTION, op.step, op.source(0, 64) if op.step.ins else 0)
+    op.code.jump(op.context.stop)
+
+
+def _require(op: Operation) -> None:
+    with op.code.when(~op.source(0, 1), likely=False), op.code.when(setup(op.code).checking.ne(0)):
+        op.context.report(Fault.UNSET, op.step)
+
+
+def _fence(op: Operation) -> None:
+    for hooks in op.context.hooks:
+        hooks.fence(op.step)
+
+
+def _host_math(op: Operation) -> Value:
+    name = op.mods[0].removeprefix("__host_")
+    inputs = [as_float(op.source(index, 64)) for index in range(_HOST_MATH[name])]
+    return as_bits(op.code.call("double", name, *inputs))
+
+
+_FUNCTIONS: dict[str, Lowering] = {"vprintf": _printf, "__assertfail": _fail}
+_FUNCTIONS |= {f"__host_{name}": _host_math for name in _HOST_MATH}
+
+
+def _extern(op: Operation) -> Value | list[Value] | None:
+    name = op.mods[0]
+    if name in _FUNCTIONS:
+        return _FUNCTIONS[name](op)
+    feature = next((feature for prefix, feature in _LEFT_OUT.items() if name.startswith(prefix)), None)
+    raise Unsupported(feature or f"a call to `{name}`, which is declared and never defined", op.step.line)
+
+
+EXTERNS: dict[str, Lowering] = {
+    "extern": _extern,
+    "trap": _fail,
+    "require": _require,
+    **dict.fromkeys(("membar", "fence"), _fence),
+    **dict.fromkeys(("nanosleep", "prefetch", "prefetchu", "pmevent"), lambda op: None),
+}

@@ -1,0 +1,173 @@
+"""Floating-point instructions and conversions. Registers hold bits, so each instruction casts on the way in and out."""
+
+import struct
+from collections.abc import Callable
+
+from rawsim.codegen import halves, integers
+from rawsim.codegen.context import Lowering, Operation
+from rawsim.ir import I1, I32, Code, Value
+from rawsim.ptx.syntax import BITS
+
+_TYPES = {32: "float", 64: "double"}
+_WIDTHS = {name: bits for bits, name in _TYPES.items()}
+_ROUNDING = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}  # as llvm.set.rounding numbers them
+_TO_INTEGER = {"rni": "rint", "rzi": "trunc", "rmi": "floor", "rpi": "ceil"}
+_PREDICATES = {"num": "ord", "nan": "uno"}
+for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    _PREDICATES |= {_name: f"o{_name}", f"{_name}u": f"u{_name}"}
+# As llvm.is.fpclass numbers the classes.
+_CLASSES = {"finite": 0x1F8, "infinite": 0x204, "number": 0x3FC, "notanumber": 0x3, "normal": 0x168, "subnormal": 0x90}
+
+
+def as_float(bits: Value, flush: bool = False) -> Value:
+    """A 16-bit float becomes a double, in which its sums and products are exact."""
+    bits = _flushed(bits, flush)
+    return halves.widen(bits) if bits.bits == 16 else bits.cast("bitcast", _TYPES[bits.bits])
+
+
+def as_bits(value: Value, flush: bool = False) -> Value:
+    return _flushed(value.cast("bitcast", f"i{_WIDTHS[value.type]}"), flush)
+
+
+def _flushed(bits: Value, flush: bool) -> Value:
+    """CuPy compiles with -ftz=true: a subnormal float, though not a double, counts as zero."""
+    return (bits & 0x7F800000).eq(0).choose(bits & 0x80000000, bits) if flush and bits.bits == 32 else bits
+
+
+def _number(code: Code, value: float, type: str) -> Value:
+    return Value(code, type, "0x" + struct.pack(">d", value).hex())
+
+
+def _compare(predicate: str, a: Value, b: Value) -> Value:
+    return a.code.emit(I1, f"fcmp {predicate} {a}, {b.text}")
+
+
+def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Value:
+    """Compute in the instruction's rounding mode. Volatile copies keep LLVM from moving the work out of that mode."""
+    code, mode = op.code, op.choice(_ROUNDING)
+    if mode in ("", "rn"):
+        return compute(*inputs)
+
+    def pinned(value: Value) -> Value:
+        place = code.variable(type=value.type).name
+        code.do(f"store volatile {value}, ptr {place}")
+        return code.emit(value.type, f"load volatile {value.type}, ptr {place}")
+
+    code.call("void", "llvm.set.rounding", code.value(_ROUNDING[mode], I32))
+    result = pinned(compute(*map(pinned, inputs)))
+    code.call("void", "llvm.set.rounding", code.value(_ROUNDING["rn"], I32))
+    return result
+
+
+def _finish(op: Operation, value: Value, bits: int) -> Value:
+    if "sat" in op.mods:
+        zero, one = _number(op.code, 0, value.type), _number(op.code, 1, value.type)
+        value = _compare("ogt", value, zero).choose(value.intrinsic("minnum", one), zero)
+    return halves.narrow(value, op.choice(_ROUNDING) or "rn") if bits == 16 else as_bits(value, "ftz" in op.mods)
+
+
+def in_halves(op: Operation, compute: Callable[..., Value], *words: Value) -> Value:
+    """An instruction of type f16 or f16x2: each 16-bit float by itself."""
+    if {"ftz", "relu", "NaN", "xorsign"} & set(op.mods):
+        raise op.unsupported()
+    result = op.constant(0)
+    for shift in range(0, op.bits, 16):
+        value = compute(*(as_float((word >> shift).resize(16)) for word in words))
+        result |= _finish(op, value, 16).resize(op.bits) << shift
+    return result
+
+
+def _arithmetic(compute: Callable[..., Value]) -> Lowering:
+    def lower(op: Operation) -> Value:
+        if "f16" in op.type:
+            return in_halves(op, compute, *(op[index] for index in range(len(op.step.ins))))
+        inputs = [as_float(op[index], "ftz" in op.mods) for index in range(len(op.step.ins))]
+        return _finish(op, _rounded(op, compute, *inputs), op.bits)
+
+    return lower
+
+
+def _reciprocal(x: Value) -> Value:
+    return _number(x.code, 1, x.type).op("fdiv", x)
+
+
+def _in_double(name: str) -> Callable[[Value], Value]:
+    """The GPU's approximate functions, here as exact as a float can be."""
+    return lambda x: x.cast("fpext", "double").intrinsic(name).cast("fptrunc", x.type)
+
+
+def _extreme(name: str) -> Callable[[Value, Value], Value]:
+    """A NaN loses to a number, and -0 is below +0."""
+
+    def compute(a: Value, b: Value) -> Value:
+        tie = as_float(as_bits(a).op("or" if name == "min" else "and", as_bits(b)))
+        wins = _compare("olt" if name == "min" else "ogt", a, b) | _compare("uno", b, b)
+        return _compare("oeq", a, b).choose(tie, wins.choose(a, b))
+
+    return compute
+
+
+def _set_comparison(op: Operation) -> Value:
+    if op.type == "f16x2" or (op.step.op == "set" and op.choice(BITS) == "f16"):
+        raise op.unsupported()
+    return _compare(_PREDICATES[op.mods[0]], as_float(op[0], "ftz" in op.mods), as_float(op[1], "ftz" in op.mods))
+
+
+def _test(op: Operation) -> Value:
+    classes = op.code.value(_CLASSES[op.mods[0]], I32)
+    return op.code.call(I1, f"llvm.is.fpclass.{op.type}", as_float(op[0]), classes)
+
+
+def convert(op: Operation) -> Value | None:
+    target = op.choice(BITS)
+    bits = BITS[target]
+    held = _TYPES.get(bits, "double")
+    if len(op.step.ins) > 1 or sum(mod in BITS for mod in op.mods) != 2:
+        raise op.unsupported()
+    if target[0] != "f" and op.type[0] != "f":
+        integers.convert(op)
+        return None
+    if op.type[0] != "f":
+        value = _rounded(op, lambda x: x.cast("sitofp" if op.signed else "uitofp", held), op[0])
+        return _finish(op, value if op.signed else value.intrinsic("fabs"), bits)  # rounding down can give -0
+    value = as_float(op[0], "ftz" in op.mods)
+    if whole := op.choice(_TO_INTEGER):
+        value = value.intrinsic(_TO_INTEGER[whole])
+    if target[0] == "f":
+        return _finish(
+            op, _rounded(op, lambda x: x.cast("fpext" if held == "double" else "fptrunc", held), value), bits
+        )
+    signed = target[0] == "s"
+    result = op.code.call(f"i{bits}", f"llvm.fpto{'s' if signed else 'u'}i.sat.i{bits}.f{_WIDTHS[value.type]}", value)
+    if op.bits == 64 or bits == 64:  # PTX turns NaN into 0 otherwise
+        result = _compare("uno", value, value).choose(1 << bits - 1, result)
+    op.context.write(op.step.outs[0], result, signed)
+    return None
+
+
+_ARITHMETIC: dict[str, Callable[..., Value]] = {
+    "add": lambda a, b: a.op("fadd", b),
+    "sub": lambda a, b: a.op("fsub", b),
+    "mul": lambda a, b: a.op("fmul", b),
+    "div": lambda a, b: a.op("fdiv", b),
+    "fma": lambda a, b, c: a.intrinsic("fma", b, c),
+    "mad": lambda a, b, c: a.intrinsic("fma", b, c),
+    "neg": lambda a: a.code.emit(a.type, f"fneg {a}"),
+    "abs": lambda a: a.intrinsic("fabs"),
+    "copysign": lambda a, b: b.intrinsic("copysign", a),
+    "min": _extreme("min"),
+    "max": _extreme("max"),
+    "rcp": _reciprocal,
+    "sqrt": lambda a: a.intrinsic("sqrt"),
+    "rsqrt": lambda a: _reciprocal(a.cast("fpext", "double").intrinsic("sqrt")).cast("fptrunc", a.type),
+    "ex2": _in_double("exp2"),
+    "lg2": _in_double("log2"),
+    "sin": _in_double("sin"),
+    "cos": _in_double("cos"),
+    "tanh": _in_double("tanh"),
+}
+FLOATS: dict[str, Lowering] = {
+    **{name: _arithmetic(compute) for name, compute in _ARITHMETIC.items()},
+    **dict.fromkeys(("setp", "set"), integers.set_predicate(_set_comparison)),
+    "testp": _test,
+}

@@ -1,0 +1,117 @@
+"""LLVM IR to machine code in this process.
+
+MCJIT links it, as it does for Numba on every platform. llvmlite's newer LLJIT is experimental, and untested on Arm.
+"""
+
+import ctypes
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from importlib.util import cache_from_source
+from pathlib import Path
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from rawsim.codegen import entry
+from rawsim.codegen.passes import run_passes
+from rawsim.ir import Code, module_text
+from rawsim.layout import COUNTING_ROUTINES, ROUTINES
+
+_PYTHON = ("PyErr_CheckSignals", "PyEval_SaveThread", "PyEval_RestoreThread", *entry.PYTHON_FUNCTIONS)
+
+
+@dataclass(frozen=True)
+class Executable:
+    run: Callable[[bytes], int]
+    engine: llvm.ExecutionEngine  # the machine code is freed with this
+
+
+@cache
+def _target() -> llvm.Target:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple())
+
+
+def _processor() -> tuple[str, str]:
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+@cache
+def _machine(optimised: bool) -> llvm.TargetMachine:
+    # The default code model is the large one. Sections are mapped one by one, and may lie more than 2 GiB apart.
+    return _target().create_target_machine(*_processor(), opt=2 if optimised else 0, jit=True)
+
+
+def _context() -> llvm.ContextRef:
+    """A context that reads `ptr`. llvmlite 0.44, which Colab has, needs asking; its own switch would upset numba."""
+    if llvm.llvm_version_info[0] > 15:
+        return llvm.create_context()
+    return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
+
+
+def _object_code(text: str, optimised: bool) -> bytes:
+    machine = _machine(optimised)
+    with _context() as context, llvm.parse_assembly(text, context) as module:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()
+        if optimised:
+            tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+            tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
+            builder = llvm.create_pass_builder(machine, tuning)
+            run_passes(builder.getModulePassManager(), module, builder)
+        return bytes(machine.emit_object(module))
+
+
+def _saved_object_code(text: str) -> bytes:
+    """Optimised, and kept beside Python's bytecode on the same terms, since compiling takes most of a first launch."""
+    key = repr((text, llvmlite.__version__, llvm.llvm_version_info, llvm.get_process_triple(), _processor()))
+    path = Path(cache_from_source(__file__)).with_name(f"routines.{sha256(key.encode()).hexdigest()[:32]}.z")
+    with suppress(OSError, zlib.error):  # zlib's checksum tells a file that is half written
+        return zlib.decompress(path.read_bytes())
+    image = _object_code(text, optimised=True)
+    if not sys.dont_write_bytecode:
+        with suppress(OSError):
+            path.write_bytes(zlib.compress(image))
+    return image
+
+
+def _link(image: bytes) -> llvm.ExecutionEngine:
+    """An engine must start with a module, and takes over its machine. This one only loads finished code."""
+    empty = llvm.parse_assembly("")
+    engine = llvm.create_mcjit_compiler(empty, _target().create_target_machine(opt=0, jit=True))
+    engine.remove_module(empty)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(image))
+    engine.finalize_object()
+    return engine
+
+
+@cache
+def _routines(counting: bool) -> llvm.ExecutionEngine:
+    """Compile the shared routines, and make their names known to all code that is linked later."""
+    bodies = sorted(COUNTING_ROUTINES if counting else ROUTINES, key=lambda body: body.__name__)
+    symbols: dict[int, str] = {}
+    functions = [Code(f"rawsim_{body.__name__}", body.__code__.co_argcount - 1, symbols) for body in bodies]
+    for body, code in zip(bodies, functions, strict=True):
+        body(code, *code.parameters)
+    for name in _PYTHON:
+        llvm.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
+    for address, name in symbols.items():
+        llvm.add_symbol(name, address)
+    engine = _link(_saved_object_code(module_text(functions)))
+    for code in functions:
+        llvm.add_symbol(code.name, engine.get_function_address(code.name))
+    return engine
+
+
+def make_executable(code: Code, optimised: bool) -> Executable:
+    enter = _routines(False).get_function_address("rawsim_enter")
+    if any(f"rawsim_{body.__name__}" in code.declarations for body in COUNTING_ROUTINES):
+        _routines(True)
+    engine = _link(_object_code(module_text([code]), optimised))
+    return Executable(entry.as_function(engine.get_function_address(code.name), enter), engine)

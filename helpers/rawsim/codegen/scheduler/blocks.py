@@ -1,0 +1,92 @@
+"""The start and end of a launch, and the start of each block."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rawsim.checkers import happens_before
+from rawsim.codegen.scheduler import budget
+from rawsim.ir import Code, Value
+from rawsim.layout import POISON_BYTE, SETUP, TICK, routine, setup, state, thread_at
+
+_COUNTERS = ("found", "faulted", "spent", "work", "unpolled", "printed", "traced_count", "overflowed")
+_TALLIED = ("busy_threads", "bytes_read", "bytes_written")
+CLOCK_LIMIT = 1 << 63
+
+
+@routine
+def begin_launch(code: Code, packet: Value) -> None:
+    now, run = state(code), setup(code)
+    code.copy(run.address, packet, ctypes.sizeof(SETUP))
+    now.views = packet + ctypes.sizeof(SETUP)
+    now.launch_start = now.now + TICK
+    for name in (*_COUNTERS, *_TALLIED):
+        setattr(now, name, 0)
+    happens_before.start_launch(code)
+    shape = run.block_x | run.block_y << 16 | run.block_z << 32
+    with code.when(shape.ne(now.block_shape) | run.frames.ne(now.frames) | run.stack_size.ne(now.stack_size)):
+        now.block_shape, now.frames, now.stack_size = shape, run.frames, run.stack_size
+        with code.count(0, run.threads) as number:
+            thread, row = thread_at(code, number), number // run.block_x
+            thread.x, thread.y, thread.z = number % run.block_x, row % run.block_y, row // run.block_y
+            thread.number, thread.frames, thread.depth = number, run.frames + number * run.stack_size, 0
+
+
+@contextmanager
+def each_block(code: Code, rehearsing: bool) -> Iterator[Value]:
+    """Loop over the numbers of the launch's blocks, or of those that a rehearsal samples."""
+    if not rehearsing:
+        with code.count(0, setup(code).blocks) as block:
+            yield block
+        return
+    now = state(code)
+    with code.count(0, now.sample_size.ne(0).choose(now.sample_size, setup(code).blocks)) as index:
+        chosen = code.variable(index)
+        with code.when(now.sample_size.ne(0)):
+            chosen.set(skip_to_sample(code, index))
+        yield chosen.get()
+
+
+@routine
+def skip_to_sample(code: Code, index: Value) -> None:
+    """Returns the sample's next block. Those before it go into the history as if they had taken no time."""
+    now, run = state(code), setup(code)
+    block = code.load(now.sample + index * 8)
+    with code.when(run.checking.ne(0)), code.count(index.eq(0).choose(0, now.block + 1), block) as skipped:
+        code.store(run.history + skipped * 8, now.now + TICK)
+    row = block // run.grid_x
+    now.block_x, now.block_y, now.block_z = block % run.grid_x - 1, row % run.grid_y, row // run.grid_y
+    code.give(block)
+
+
+@routine
+def begin_block(code: Code, block: Value, threads_wait: Value) -> None:
+    """Returns 1 if the launch was interrupted."""
+    now, run = state(code), setup(code)
+    now.block, now.block_x, now.epoch = block, now.block_x + 1, 0
+    with code.when(block.eq(0) | now.block_x.eq(run.grid_x)):
+        row = block // run.grid_x
+        now.block_x, now.block_y, now.block_z = 0, row % run.grid_y, row // run.grid_y
+    now.now += TICK
+    now.block_start = now.epoch_start = now.now
+    with code.when(run.checking.ne(0)):
+        code.store(run.history + block * 8, now.now)
+    happens_before.start_block(code)
+    with code.when(run.shared_size.ne(0)):
+        code.fill(run.shared, POISON_BYTE, run.shared_size)
+        code.fill(run.shared_unwritten, 1, run.shared_size)
+    with code.when(threads_wait.ne(0)), code.count(0, run.threads) as number:
+        thread = thread_at(code, number)
+        thread.wake = thread.resume = 0
+    now.unpolled += run.threads
+    with code.when(now.unpolled >= budget.RATION):
+        now.unpolled = 0
+        code.give(budget.poll(code))
+
+
+@routine
+def end_launch(code: Code) -> None:
+    """Returns 0 if there is nothing for Python to look at."""
+    now = state(code)
+    budget.hold_gil(code)
+    code.give(now.found | now.printed | now.overflowed | (now.now >= CLOCK_LIMIT).resize(64))

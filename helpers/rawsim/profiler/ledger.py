@@ -1,0 +1,151 @@
+"""Add up one kernel's launches, and count what each of its lines costs."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from rawsim.analysis import costs
+from rawsim.analysis.atomics import Merge
+from rawsim.analysis.costs import Work
+from rawsim.analysis.program import Program
+from rawsim.checkers.tables import RowCounts, WarpCounts, record_dtype
+from rawsim.device.gpus import Gpu
+from rawsim.device.occupancy import occupancy
+from rawsim.frontend.compiled import Resources
+from rawsim.layout import WARP
+from rawsim.profiler import model
+from rawsim.profiler.results import Counts, KernelProfile, Lines, Request
+from rawsim.profiler.savings import Sums, savings
+
+_BATCH = 1024  # launches go through the model together, since NumPy takes as long for one
+_ROW_FIELDS = record_dtype(RowCounts).names or ()
+_EVEN = 2 / 3  # of the longest block: a sample whose mean block is shorter than this is uneven
+
+
+class Ledger:
+    def __init__(self, gpu: Gpu, program: Program, source: str, resources: Resources | None) -> None:
+        self._gpu, self._program, self._source, self._resources = gpu, program, source, resources
+        self.registers = resources.registers if resources else None
+        self.tables = WarpCounts(program, gpu.architecture)
+        self._waiting_shapes: list[int] = []
+        self._waiting_counts, self._last = bytearray(), self.tables.last.reshape(1).view(np.uint8).data
+        self.launches = self._skipped_blocks = 0
+        self._sums = np.zeros(1, self.tables.dtype(np.float64))
+        self._hottest = np.zeros(1 + len(self.tables.sites))
+        self._busy_block_seconds = self._uneven_seconds = 0.0
+        self._split: dict[str, float] = defaultdict(float)  # see savings.Sums
+        self._terms: dict[str, float] = defaultdict(float)
+        self._causes: dict[str, float] = defaultdict(float)
+        self._shapes: dict[tuple[int, ...], float] = defaultdict(float)
+
+    def add(self, shape: tuple[int, ...]) -> None:
+        """Enter the launch whose counts are in the tables. `shape` has the fields of model.SHAPE."""
+        self.launches += 1
+        self._waiting_shapes += shape
+        self._waiting_counts += self._last
+        if not self.launches % _BATCH:
+            self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        if not self._waiting_shapes:
+            return
+        shapes = np.array(self._waiting_shapes, np.int64).view(model.SHAPE)
+        counts: np.ndarray = np.frombuffer(self._waiting_counts, self.tables.last.dtype)
+        self._waiting_shapes, self._waiting_counts = [], bytearray()
+        words = counts.view(np.int64).reshape(len(counts), -1)
+        self._sums.view(float)[:] += np.einsum("i,ij", shapes["blocks"] / shapes["ran"], words)
+        self._hottest[0] += model.hottest(shapes, counts["totals"]).sum()
+        if self.tables.atomics:
+            self._hottest[1:] += model.hottest(shapes, counts["rows"].T).sum(1)
+        parts = model.terms(self._gpu, shapes, counts, self.tables.prices)
+        terms = model.as_reported(parts)
+        table = np.array(list(terms.values()))
+        seconds, busy = model.combined(table), model.busy_blocks(self._gpu, shapes, counts)
+        self._busy_block_seconds += float(busy @ seconds)
+        skipped = shapes["blocks"] - shapes["ran"]
+        self._skipped_blocks += int(skipped.sum())
+        self._uneven_seconds += float(seconds[(skipped > 0) & (busy < _EVEN * shapes["blocks"])].sum())
+        for name, part in parts.items():
+            self._split[name] += float((part**2 / np.where(seconds, seconds, 1)).sum())
+        for index, name in enumerate(terms):
+            self._terms[name] += float(table[index].sum())
+            self._causes[name] += float(seconds[table.argmax(0) == index].sum())
+        for shape, cost in zip(shapes[["blocks", "threads", "shared"]].tolist(), seconds.tolist(), strict=True):
+            self._shapes[shape] += cost
+
+    def result(self) -> KernelProfile:
+        self._add_waiting()
+        blocks, threads, shared = max(self._shapes, key=self._shapes.__getitem__)
+        fit, lines = occupancy(self._gpu, threads, self.registers, shared), self._lines()
+        done, seconds = (
+            Work(*(self._sums[0]["pieces"]["lanes"] @ self.tables.prices.pieces)),
+            sum(self._causes.values()),
+        )
+        return KernelProfile(
+            **vars(replace(sum(lines.values(), Counts()), seconds=seconds)),
+            name=self._program.name,
+            source=self._source,
+            lines=lines,
+            launches=self.launches,
+            blocks=blocks,
+            threads=threads,
+            busy_blocks=self._busy_block_seconds / (seconds or 1),
+            skipped_blocks=self._skipped_blocks,
+            uneven_sample=self._uneven_seconds > seconds / 2,
+            registers=self.registers,
+            spilled_bytes=self._resources.spilled_bytes if self._resources else None,
+            occupancy=fit.share,
+            occupancy_limit=fit.limit,
+            terms=dict(self._terms),
+            causes=dict(self._causes),
+            flops=round(done.flops),
+            integer_operations=round(done.integer),
+            examples=self._examples(),
+        )
+
+    def _lines(self) -> Lines:
+        counts, blocks = self._sums[0], self._program.flow.blocks
+        first = next((step.line for block in blocks for step in block.code if step.line), 1)
+        sums: dict[int, Counter[str]] = defaultdict(Counter)
+        for block, (visits, lanes) in zip(blocks, counts["pieces"][["visits", "lanes"]].tolist(), strict=True):
+            for step in (step for step in block.code if visits and step.op not in costs.NOT_PTX):
+                doubles = visits * costs.work(step).double
+                sums[step.line or first].update(
+                    {"instructions": visits, "lane_instructions": lanes, "doubles": doubles}
+                )
+        for site, row in zip(self.tables.sites, counts["rows"], strict=True):
+            if row["requests"] or row["shared_requests"]:
+                sums[site.step.line or first].update({name: row[name] for name in _ROW_FIELDS if hasattr(Counts, name)})
+        saved = savings(self._gpu, self.tables, Sums(counts, self._hottest, self._split), first)
+        return Lines(
+            {
+                line: Counts(**{name: round(count) for name, count in sums[line].items()}, seconds=saved[line])
+                for line in sorted(sums)
+            }
+        )
+
+    def _examples(self) -> dict[int, Request]:
+        """For each line, a request from the access that wastes most in all."""
+        rows, examples = self._sums[0]["rows"], {}
+        waste = rows["sectors"] - rows["least_sectors"] + rows["shared_cycles"] - rows["least_passes"]
+        for index in np.lexsort((-np.arange(len(rows)), rows["sectors"] + rows["shared_passes"], waste)).tolist():
+            site, (head, addresses) = self.tables.sites[index], self.tables.examples[index]
+            if head["rank"] and site.step.line:
+                regions, start = self._program.regions, int(head["start"])
+                region = regions[head["region"]] if head["region"] < len(regions) else None
+                lanes = [lane for lane in range(WARP) if head["lanes"] >> lane & 1]
+                merge = atomic.merge if (atomic := self.tables.atomics.get(id(site.step))) else Merge.NONE
+                examples[site.step.line] = Request(
+                    array=region.name if region else "an array",
+                    space="shared" if head["shared"] else "global",
+                    kind="atomic" if site.reads and site.writes else "store" if site.writes else "load",
+                    width=site.width,
+                    item=region.item.size if region and region.item and region.item.kind != "void" else site.width,
+                    start=start % 256,
+                    offsets={lane: int(addresses[lane]) - start for lane in lanes},
+                    block=int(head["block"]),
+                    warp=int(head["warp"]),
+                    merged=bool(merge) and (merge != Merge.FULL_WARP or len(lanes) == WARP),
+                )
+        return examples

@@ -1,0 +1,32 @@
+"""The `with profile()` block."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+
+from rawsim.device import gpus
+from rawsim.profiler.report import Profile
+from rawsim.runtime import sector_clocks, turns
+from rawsim.settings import changed, current
+
+
+@contextmanager
+def profile(gpu: str = "T4", sample: int | None = None) -> Iterator[Profile]:
+    """Count what the launches inside ask of a GPU, line by line, and estimate their seconds on `gpu`.
+
+    With `sample`, run only that many blocks of each launch, scale the counts, and leave the arrays as they were.
+    """
+    from rawsim.profiler.counting import Profiler  # this loads LLVM, which arrays do not need
+
+    if sample is not None and (isinstance(sample, bool) or not isinstance(sample, Integral) or sample < 1):
+        raise ValueError(
+            f"sample is how many blocks of each launch to run, 1 or more, or None for all: not {sample!r}."
+        )
+    outer = current().profiler
+    profiler = Profiler(gpus.named(gpu), None if sample is None else int(sample), outer)
+    try:
+        with changed(profiler=profiler):
+            yield Profile(profiler.gpu.name, profiler.sample, profiler.bills[-1], profiler.results)
+    finally:
+        with turns.lock:
+            sector_clocks.drop_all()

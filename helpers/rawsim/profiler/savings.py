@@ -1,0 +1,104 @@
+"""Estimate how much of a kernel's time would be saved if one of its lines cost nothing.
+
+The parts of a GPU work side by side. Taking a line's load off one part saves time only until another sets the pace, so
+the model's terms are combined again without each line.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from rawsim.analysis import costs
+from rawsim.analysis.costs import Work
+from rawsim.checkers.tables import WarpCounts
+from rawsim.device.gpus import Gpu
+from rawsim.profiler import model
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A kernel's counts over all its launches. `hottest` has the time of the busiest address, then that of each row's.
+
+    `seconds` splits the kernel's time among the terms, in proportion to their squares.
+    """
+
+    counts: np.ndarray
+    hottest: np.ndarray
+    seconds: dict[str, float]
+
+
+def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[int, float]:
+    """Return the seconds that each line would save. An instruction with no line belongs to `first_line`."""
+    blocks, pieces, rows = tables.program.flow.blocks, sums.counts["pieces"], sums.counts["rows"]
+    lines = sorted({step.line or first_line for block in blocks for step in block.code})
+    index = {line: number for number, line in enumerate(lines)}
+    of_row = np.array([index[site.step.line or first_line] for site in tables.sites], int)
+
+    def by_line(amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(of_row, amounts, len(lines))
+
+    work = np.zeros((len(lines), len(Work._fields)))
+    np.add.at(work, of_row, rows["merges"][:, None] * tables.prices.merges)
+    for block, visits in zip(blocks, pieces["visits"].tolist(), strict=True):
+        if visits and (steps := [step for step in block.code if id(step) not in tables.joined]):
+            of_step = [index[step.line or first_line] for step in steps]
+            np.add.at(work, of_step, np.multiply([costs.work(step) for step in steps], visits))
+    issue = model.issue_cycles(gpu, Work(*work.sum(0)))
+
+    busy = (model.busy_cycles(gpu, rows, "global") + model.busy_cycles(gpu, rows, "shared")) * tables.prices.repeats
+    through_l1 = _rest(by_line(busy) + Work(*work.T).exchanges * gpu.request_cycles)
+
+    stored = rows["least_sectors"] * [site.writes for site in tables.sites]
+    written = stored * sums.counts["totals"]["sectors_written"] / (stored.sum() or 1)
+
+    # Other lines may update the same address as this one, or have a busy one of their own.
+    hottest, own = sums.hottest[0], by_line(sums.hottest[1:])
+    second, first = np.sort(np.append(own, 0))[-2:]
+    others = np.clip(hottest - own, np.where(own == first, second, first), hottest)
+
+    left = {
+        "instructions": model.issue_cycles(gpu, Work(*(work.sum(0) - work).T)) / (issue or 1),
+        **dict.fromkeys(model.THROUGH_L1, through_l1),
+        "L2": _rest(by_line(rows["l2_sectors"])),
+        "DRAM": _rest(by_line(rows["sectors_fetched"] + written)),
+        "atomics": others / (hottest or 1),
+        "latency": _chain_left(gpu, tables, sums, index, first_line),
+    }
+    whole = sum(sums.seconds.values())
+    without = np.sqrt(whole * sum(seconds * left[name] ** 2 for name, seconds in sums.seconds.items()))
+    return dict(zip(lines, np.maximum(whole - without, 0).tolist(), strict=True))
+
+
+def _rest(amounts: np.ndarray) -> np.ndarray:
+    """Return the fraction of the sum that is left without each amount."""
+    return np.asarray(1 - amounts / (amounts.sum() or 1))
+
+
+def _chain_left(gpu: Gpu, tables: WarpCounts, sums: Sums, index: dict[int, int], first_line: int) -> np.ndarray:
+    """Return the fraction of a block's longest chain that is left without each line.
+
+    Loads that are under way together share one wait, so dropping one of them saves little.
+    """
+    miss = gpu.dram_latency if sums.seconds["DRAM"] > sums.seconds["L2"] else gpu.l2_latency
+    rows = dict(zip((id(site.step) for site in tables.sites), sums.counts["rows"], strict=True))
+    whole, saved = 0.0, np.zeros(len(index))
+    for block, piece in zip(tables.program.flow.blocks, sums.counts["pieces"], strict=True):
+        if not piece["visits"]:
+            continue
+        of_step = [index[step.line or first_line] for step in block.code]
+        here = np.array([-1, *set(of_step)])  # the first entry leaves out no line
+        kept = (here != np.array(of_step)[:, None]).astype(float)
+        ends: list[np.ndarray] = []
+        for link, counts in zip(costs.links(block, tables.atomics), kept, strict=True):
+            cycles = float(link.cycles)
+            if (row := rows.get(id(link.step))) is not None:
+                cycles += link.may_miss * miss * row["on_chain"] / piece["on_chain"]
+                cycles += link.merge_cycles * row["merges"] / piece["visits"]
+            start = reduce(np.maximum, [ends[before] for before in link.after]) if link.after else 0
+            ends.append(start + cycles * counts)
+        slots = [costs.work(step).slots for step in block.code] @ kept
+        lengths = np.max([slots, *ends], axis=0) * piece["on_chain"]
+        whole += lengths[0]
+        saved[here[1:]] += lengths[0] - lengths[1:]
+    return 1 - saved / (whole or 1)

@@ -1,0 +1,65 @@
+"""The pieces that every message is made of."""
+
+import re
+from collections.abc import Sequence
+
+from rawsim import cells
+
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.S)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def as_typed(source: str, line: int) -> tuple[str, int]:
+    """The name of the string that holds a line of the source ("" for the kernel's own), and its line in that cell."""
+    strings = cells.typed_strings(source)
+    string = next((string for string in strings if line in string.lines), None)
+    if string:
+        return string.name, line + string.shift
+    return "the joined source" if strings else "", line
+
+
+def line_name(source: str, line: int | None) -> str:
+    """Such as "line 7", or "line 4 of CELL_SCORE"."""
+    if line is None:
+        return "an unknown line"
+    name, number = as_typed(source, line)
+    return f"line {number} of {name}" if name else f"line {number}"
+
+
+def line_label(source: str, line: int) -> int | str:
+    """Return a line's number in its cell, or a label such as "CELL_SCORE 4" if it is in another string."""
+    name, number = as_typed(source, line)
+    return f"{name} {number}" if name else number
+
+
+def quote(source: str, *lines: int | None) -> str:
+    """Lines of a kernel's source, in order, numbered as in the cells where they were typed."""
+    text, quoted = source.split("\n"), []
+    for line in sorted({line for line in lines if line and line <= len(text)}):
+        name, number = as_typed(source, line)
+        quoted.append(f"{number:4} | {text[line - 1].rstrip()}" + f"    (in {name})" * bool(name))
+    return "\n".join(quoted)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def code_only(source: str) -> str:
+    """The source with its comments and strings blanked, and every line and column where it was."""
+    return _COMMENT_OR_STRING.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def position(index: Sequence[int], extent: Sequence[int]) -> str:
+    """A threadIdx or blockIdx, with only the dimensions that the launch uses."""
+    used = max((axis for axis, size in enumerate(extent) if size > 1), default=0) + 1
+    if used == 1:
+        return str(index[0])
+    return "(" + ", ".join(f"{axis}={value}" for axis, value in zip("xyz"[:used], index, strict=False)) + ")"

@@ -1,1 +1,0 @@
-"""What every message is made of: quoted lines, numbered as in the notebook, and small pieces of English."""

@@ -1,0 +1,241 @@
+"""Each PTX instruction that the tables of kernels compile to, on its edge values."""
+
+import contextlib
+import itertools
+import math
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+import rawsim as cp
+from rawsim.frontend import compile_source
+from rawsim.ptx.parse import parse
+from tests.kernels.buggy import BUGGY
+from tests.kernels.correct import CORRECT
+from tests.rawsim.codegen.ptx_manual import FLOATS, Instruction, number, pattern, size
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+
+COMPUTING = """
+    abs add and bfe bfind brev clz copysign cos cvt div dp4a ex2 fma lg2 mad max min mov mul mul24 neg not or popc prmt
+    rcp rem rsqrt sad selp setp shf shl shr sin sqrt sub vabsdiff4 xor"""
+TESTED_BELOW = "addc subc madc atom ld st cvta shfl vote match redux activemask bar brx"
+# These take no value. Every kernel of the tables depends on them, and test_survival.py has their worst cases.
+CONTROL = "label bra call ret trap membar"
+
+
+@pytest.fixture(scope="module")
+def emitted():
+    spellings = defaultdict(set, mul24={"mul24.lo.s32", "mul24.hi.u32"})
+    for mode, type in itertools.product(("rn", "rz", "rm", "rp"), ("s16", "u16", "s32", "u32", "s64", "u64")):
+        spellings["cvt"] |= {f"cvt.{mode}.f16.{type}", f"cvt.{mode}i.{type}.f16"}
+        spellings["cvt"] |= {f"cvt.{mode}.f16.f32", f"cvt.{mode}.f16.f64"}
+    for case in CORRECT + BUGGY:
+        with contextlib.suppress(cp.KernelError):
+            ptx = compile_source(case.code, (), [case.entry] * bool(case.entry)).ptx
+            for step in (step for function in parse(ptx).functions.values() for step in function.body):
+                spellings[step.op].add(".".join([step.op, *step.mods]).removesuffix("x2"))  # pairs are tested below
+    return spellings
+
+
+def edges(type):
+    if type in FLOATS:
+        info = np.finfo(FLOATS[type])
+        sizes = (0, info.smallest_subnormal, info.tiny, 0.5, 1, 1 + info.eps, 2.5, 1 / 3, 2.0**31, 2.0**63, info.max)
+        return [pattern(sign * x, type) for x in (*sizes, math.inf) for sign in (1, -1)] + [pattern(math.nan, type)]
+    top = 1 << size(type)
+    small = (0, 1, 2, 7, 31, 32, 33, 63, 64, 255, 256, 0x89ABCDEF_C3A5F08E)
+    return sorted({x % top for x in (*small, top // 2 - 1, top // 2, top // 2 + 1, top - 2, top - 1)})
+
+
+def kernel_of(*bodies):
+    """Runs one of these bodies of C statements. Each reads the words `a`, `b` and `c`, and sets `r`."""
+    choice = "".join(f"if (which == {which}) {{ {body} }}\n" for which, body in enumerate(bodies))
+    code = f"""typedef unsigned long long u64;
+    extern "C" __global__ void k(const u64* in, u64* out, int which) {{
+        int t = blockIdx.x * blockDim.x + threadIdx.x;
+        u64 a = in[3 * t], b = in[3 * t + 1], c = in[3 * t + 2], r;
+        {choice}
+        out[t] = r;
+    }}"""
+    return cp.RawKernel(code, "k")
+
+
+def launched(kernel, rows, which=0, block=1):
+    out = cp.empty(len(rows), cp.uint64)
+    words = np.array([(*row, 0, 0)[:3] for row in rows], np.uint64)
+    kernel((len(rows) // block,), (block,), (cp.asarray(words), out, np.int32(which)))
+    return out.tolist()
+
+
+def on_rows(body, rows, block=1):
+    return launched(kernel_of(body), rows, block=block)
+
+
+def assembly(lines, takes, gives):
+    """PTX that reads the registers x0, x1 and x2, and writes y."""
+
+    def register(name, type):
+        return f".reg .{'pred' if type == 'pred' else f'b{max(size(type), 16)}'} {name};"
+
+    text = [register("y", gives)]
+    for k, type in enumerate(takes):
+        load = f"setp.ne.u64 x{k}, %{k + 1}, 0" if type == "pred" else f"cvt.u{max(size(type), 16)}.u64 x{k}, %{k + 1}"
+        text += [register(f"x{k}", type), f"{load};"]
+    text += [lines, "selp.u64 %0, 1, 0, y;" if gives == "pred" else f"cvt.u64.u{max(size(gives), 16)} %0, y;"]
+    return f'asm volatile("{{ {" ".join(text)} }}" : "=l"(r) : "l"(a), "l"(b), "l"(c));'
+
+
+def instruction(spelling, manual):
+    operands = ", ".join(f"x{k}" for k in range(len(manual.takes)))
+    return assembly(f"{spelling} y, {operands};", manual.takes, manual.gives)
+
+
+def test_every_opcode_of_the_tables_is_tested_here(emitted):
+    assert set(emitted) - set(f"{COMPUTING} {TESTED_BELOW} {CONTROL}".split()) == set()
+
+
+@pytest.mark.parametrize("op", COMPUTING.split())
+def test_an_instruction_gives_what_the_manual_says(op, emitted):
+    if not emitted[op]:
+        pytest.skip(f"{cp.compiler_version()} does not emit it")
+    manuals = {spelling: Instruction(spelling) for spelling in sorted(emitted[op])}
+    kernel = kernel_of(*itertools.starmap(instruction, manuals.items()))
+    for which, (spelling, manual) in enumerate(manuals.items()):
+        rows = list(itertools.product(*map(edges, manual.takes)))
+        results = launched(kernel, rows, which)
+        for row, word in zip(rows, results, strict=True):
+            got, wanted = number(word, manual.gives), manual(*row)
+            same = wanted is None or repr(got) == repr(wanted)
+            close = manual.approximate and math.isclose(got, wanted, rel_tol=1e-6)
+            assert same or close, (spelling, [*map(number, row, manual.takes)], got, wanted)
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        ("add.cc.u32 y, x0, x1; addc.u32 y, x2, 0;", lambda a, b, c: c + (a + b >> 32)),
+        ("add.cc.u32 y, x0, 1; addc.cc.u32 y, x1, x2; addc.u32 y, 0, 0;", lambda a, b, c: b + c + (a + 1 >> 32) >> 32),
+        ("sub.cc.u32 y, x0, x1; subc.u32 y, x2, 0;", lambda a, b, c: c - (a < b)),
+        ("sub.cc.u32 y, x0, 1; subc.cc.u32 y, x1, x2; subc.u32 y, 0, 0;", lambda a, b, c: -(b < c + (a < 1))),
+        ("mad.lo.cc.u32 y, x0, x1, x2; madc.hi.u32 y, x0, x1, 0;", lambda a, b, c: a * b + c >> 32),
+        (
+            "add.cc.u32 y, x0, 1; madc.lo.cc.u32 y, x1, x1, x2; addc.u32 y, 0, 0;",
+            lambda a, b, c: b * b % 2**32 + c + (a + 1 >> 32) >> 32,
+        ),
+    ],
+)
+def test_a_carry_goes_on_to_the_next_instruction(lines, wanted):
+    rows = list(itertools.product(edges("u32"), repeat=3))
+    assert on_rows(assembly(lines, ["u32"] * 3, "u32"), rows) == [wanted(*row) % 2**32 for row in rows]
+
+
+@pytest.mark.parametrize("name", ["add", "sub.sat", "mul", "fma.rn"])
+def test_each_of_a_pair_of_halves_is_computed_by_itself(name):
+    manual = Instruction(f"{name}.f16")
+    count, lows = len(manual.takes), list(itertools.product(edges("f16"), repeat=len(manual.takes)))
+    rows = [np.add(low, np.left_shift(high, 16)) for low, high in zip(lows, reversed(lows), strict=True)]
+    lines = f"{name}.f16x2 y, {', '.join(f'x{k}' for k in range(count))};"
+    words, wanted = on_rows(assembly(lines, ["u32"] * count, "u32"), rows), [repr(manual(*low)) for low in lows]
+    assert [repr(number(word, "f16")) for word in words] == wanted
+    assert [repr(number(word >> 16, "f16")) for word in words] == wanted[::-1]
+
+
+def test_every_half_and_every_tie_between_two_converts_as_in_numpy():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    halves = np.sort(halves[~np.isnan(halves)])
+    wide = on_rows(assembly("cvt.f64.f16 y, x0;", ["f16"], "f64"), halves.view(np.uint16)[:, None])
+    np.testing.assert_array_equal(wide, halves.astype(float).view(np.uint64))
+    ties = (halves[1:].astype(float) + halves[:-1]) / 2
+    ties = np.concatenate([ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), [65519.9, 65520]])
+    narrow = on_rows(assembly("cvt.rn.f16.f64 y, x0;", ["f64"], "f16"), ties.view(np.uint64)[:, None])
+    np.testing.assert_array_equal(narrow, ties.astype(np.float16).view(np.uint16))
+
+
+@pytest.mark.parametrize(
+    ("name", "type", "combine"),
+    [
+        *((name, type, combine) for name, combine in (("add", np.add), ("min", np.minimum), ("max", np.maximum))
+          for type in ("int", "unsigned")),
+        *((name, "unsigned", getattr(np, f"bitwise_{name}")) for name in ("and", "or", "xor")),
+    ],
+)  # fmt: skip
+def test_a_warp_reduction_covers_the_lanes_of_its_mask(name, type, combine):
+    dtype, masks = {"int": np.int32, "unsigned": np.uint32}[type], edges("u32")
+    values = np.random.default_rng(0).choice(masks, 32).astype(dtype)
+    rows = [(int(value) % 2**32, mask) for mask in masks for value in values]
+    body = f"r = b >> threadIdx.x & 1 ? (unsigned)__reduce_{name}_sync(b, ({type})a) : 0;"
+    members = [mask >> np.arange(32) & 1 == 1 for mask in masks]
+    wanted = [int(combine.reduce(values[lanes])) % 2**32 if mine else 0 for lanes in members for mine in lanes]
+    assert on_rows(body, rows, 32) == wanted
+
+
+def test_an_atomic_stores_its_result_and_returns_the_old_value(emitted):
+    special = {
+        "exch": lambda old, b, c: b,
+        "cas": lambda old, b, c: c if old == b else old,
+        "inc": lambda old, b, c: 0 if old >= b else old + 1,
+        "dec": lambda old, b, c: b if old == 0 or old > b else old - 1,
+    }
+    atomics = [(spelling, *spelling.replace(".noftz", "").split(".")[-2:]) for spelling in sorted(emitted["atom"])]
+    updates = (
+        assembly(f"{spelling} y, [x0], x1{', x2' * (op == 'cas')};", ["u64", type, type], type)
+        for spelling, op, type in atomics
+    )
+    kernel = kernel_of(
+        *(f"u64 old = out[t] = a; a = (u64)(out + t); {update} assert(r == old); r = out[t];" for update in updates)
+    )
+    for which, (spelling, op, type) in enumerate(atomics):
+        rows = [(a, b, 5) for a, b in itertools.product(edges(type), repeat=2)]
+        manual = special.get(op) or (lambda a, b, c, plain=f"{op}.ftz.{type}": Instruction(plain)(a, b))
+        got = [repr(number(word, type)) for word in launched(kernel, rows, which)]
+        assert got == [repr(manual(*row)) for row in rows], spelling
+
+
+@pytest.mark.parametrize("space", ["__shared__ u64 home[1];", "u64 home[1];", "u64* home = out + t;"])
+@pytest.mark.parametrize(
+    ("c_type", "type"), [("signed char", "s8"), ("unsigned short", "u16"), ("int", "s32"), ("long long", "s64")]
+)
+def test_a_store_changes_only_its_bytes_and_a_load_extends_by_its_sign(space, c_type, type):
+    rows = [(a, 2**64 - 1 - a) for a in edges("u64") + edges(type)]
+    body = f"{space} *home = b; *({c_type}*)home = a; r = (long long)*({c_type}*)home + *home;"
+    kept = [b >> size(type) << size(type) | a % (1 << size(type)) for a, b in rows]
+    assert on_rows(body, rows) == [(number(word, type) + word) % 2**64 for word in kept]
+
+
+@pytest.mark.parametrize("mode", ["", "_up", "_down", "_xor"])
+def test_a_shuffle_at_the_ends_of_its_segment(mode):
+    def source(lane, step, width):
+        start = lane - lane % width
+        other = {"": start + step % width, "_up": lane - step, "_down": lane + step, "_xor": lane ^ step}[mode]
+        return other if start * (mode != "_xor") <= other < start + width else lane
+
+    rows = [(lane, step, width) for step in (0, 1, 7, 8, 31) for width in (1, 8, 32) for lane in range(32)]
+    assert on_rows(f"r = __shfl{mode}_sync(~0u, (int)a, b, c);", rows, 32) == [source(*row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("body", "wanted"),
+    [
+        ("r = __ballot_sync(~0u, a);", lambda mask, mine: mask),
+        ("r = !!__all_sync(~0u, a);", lambda mask, mine: mask == 2**32 - 1),
+        ("r = !!__any_sync(~0u, a);", lambda mask, mine: mask != 0),
+        ("r = !!__uni_sync(~0u, a);", lambda mask, mine: mask in (0, 2**32 - 1)),
+        ("r = __match_any_sync(~0u, (int)a);", lambda mask, mine: mask if mine else 2**32 - 1 - mask),
+        ("int p; r = !!__match_all_sync(~0u, (int)a, &p);", lambda mask, mine: mask in (0, 2**32 - 1)),
+        ("r = 0; if (a) r = __activemask();", lambda mask, mine: mask * mine),
+        ("r = __syncthreads_count(a);", lambda mask, mine: mask.bit_count()),
+        ("r = !!__syncthreads_and(a);", lambda mask, mine: mask == 2**32 - 1),
+        ("r = !!__syncthreads_or(a);", lambda mask, mine: mask != 0),
+    ],
+)
+def test_a_vote_of_none_one_or_all(body, wanted):
+    rows = [(mask >> lane & 1, mask) for mask in edges("u32") for lane in range(32)]
+    assert on_rows(body, rows, 32) == [wanted(mask, mine) for mine, mask in rows]
+
+
+def test_a_switch_at_both_ends_of_its_table():
+    cases = " ".join(f"case {k}: r = {k * k + 1}; break;" for k in range(8))
+    rows = [(word,) for word in (*edges("u32"), 8)]
+    assert on_rows(f"switch ((int)a) {{ {cases} default: r = 0; }}", rows) == [(a * a + 1) * (a < 8) for (a,) in rows]

@@ -1,0 +1,62 @@
+"""Each mistake of each answer fires: work that behaves like it fails the check, and is told of that mistake.
+
+The mistake's own variant stands in for a student's work, so nothing is compiled, and a new mistake needs no new test.
+"""
+
+import functools
+from dataclasses import replace
+
+import pytest
+
+from wavecheck import answers
+from wavecheck.engine import diagnosis, explaining, judging
+from wavecheck.engine.diagnosis import CHEAP_CELLS, Variant, variants
+from wavecheck.engine.running.form import CRASH, Fault, Outcome
+from wavecheck.student import visible
+
+pytestmark = [pytest.mark.slow, pytest.mark.no_compiler]
+
+
+class Acted:
+    """The form of a variant."""
+
+    watched_for = ""
+
+    def refuse(self, name, work, answers=()):
+        return None
+
+    def run(self, variant, model):
+        result = variant.predict(model.case)
+        return Outcome(result, (Fault(str(result[CRASH]), "It crashed."),) if CRASH in result else ())
+
+
+@pytest.mark.parametrize("name", answers.names())
+def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
+    answer = replace(answers.load(name), form=Acted())
+    every, cases = variants(answer), judging.draw_cases(answer, visible.SEED)
+    small = [[case for case in group if case.size <= CHEAP_CELLS] for group in cases]
+    # Each prediction is made once, and the failing input is shown as it is.
+    monkeypatch.setattr(diagnosis, "variants", lambda answer: every)
+    monkeypatch.setattr(Variant, "predict", functools.cache(Variant.predict))
+    monkeypatch.setattr(explaining, "SHRINK_TRIES", 0)
+
+    def reports(mistake):
+        """More cases can only rule out rivals, so the large ones are tried only if the small ones name nothing."""
+        for some in (small, cases):
+            yield from (judging.judge_on(answer, each, some) for each in every if each.mistake is mistake)
+
+    for mistake in answer.mistakes:
+        if mistake.name in answer.lookalikes:
+            assert {report.mistake for report in reports(mistake) if not report.passed} == {None}, mistake.name
+        else:
+            told = next((each for each in reports(mistake) if each.hint), None)
+            assert told and (told.mistake, told.hint) == (mistake.name, mistake.hint), mistake.name
+
+
+@pytest.mark.parametrize("name", answers.names())
+def test_no_variant_has_a_slip_of_its_own(name):
+    """A function's variant may crash as a student's code does, but not on a name that we misspelt."""
+    answer = answers.load(name)
+    for variant in variants(answer):
+        ending = str(variant.predict(answer.example).get(CRASH))
+        assert ending not in ("undefined-name", "AttributeError"), variant.mistake.name

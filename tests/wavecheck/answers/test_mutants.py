@@ -1,0 +1,45 @@
+"""Each mechanical mutant of a solution fails its check and loses points, unless the bank has it as equivalent."""
+
+import functools
+
+import pytest
+
+from tests.wavecheck import bank, lessons
+from tests.wavecheck.mutation import mutants
+from wavecheck import answers, hidden
+from wavecheck.engine import judging
+from wavecheck.engine.trial import Trial, try_requirements
+from wavecheck.student import visible
+
+EXPLAINED_EVERY = 24
+
+
+def test_there_are_at_least_1000():
+    assert sum(len(mutants(name)) for name in answers.names()) >= 1000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", answers.names())
+def test_only_the_equivalent_mutants_survive(name):
+    answer, survivors = answers.load(name), []
+
+    @functools.cache
+    def cases(seed):
+        return judging.draw_cases(answer, seed, with_example=seed == visible.SEED)
+
+    def passes(work, seed):
+        """No requirement is tried after one has failed."""
+        return all(verdict.status == "passed" for verdict, _ in try_requirements(Trial(answer, work), cases(seed)))
+
+    for k, mutant in enumerate(mutants(name)):
+        work = mutant.work()
+        passed = passes(work, visible.SEED)
+        for seed in (f"hidden {hidden.PUBLIC_SEED}", *(f"hidden seed {n}" for n in range(5 * passed))):
+            assert passes(work, seed) == passed, (mutant.line, seed)
+        # An explanation changes no verdict, and takes most of the time.
+        if k % EXPLAINED_EVERY == 0:
+            assert (lessons.failure(name, work) is None) == passed, mutant.line
+        elif k % EXPLAINED_EVERY == EXPLAINED_EVERY // 2:
+            assert (lessons.share(name, work) == 1) == passed, mutant.line
+        survivors += [mutant.line] * passed
+    assert sorted(survivors) == sorted(bank.equivalent(name))
