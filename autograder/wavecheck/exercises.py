@@ -8,7 +8,7 @@ from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.judging import earned, judge
 from wavecheck.engine.recorded.key import Key
 from wavecheck.engine.report import Report, show
-from wavecheck.engine.running.borrowing import remembered
+from wavecheck.engine.running.rpc_client import remembered
 from wavecheck.grading import handout
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
 from wavecheck.student.visible import conclude

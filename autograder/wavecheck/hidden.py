@@ -5,7 +5,7 @@ import os
 from wavecheck import answers
 from wavecheck.engine.judging import judge
 from wavecheck.engine.report import Report, show
-from wavecheck.engine.running.borrowing import remembered
+from wavecheck.engine.running.rpc_client import remembered
 from wavefront.tasks import Task, require_term, task_of
 
 __all__ = ["award"]

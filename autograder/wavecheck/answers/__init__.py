@@ -13,7 +13,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wavecheck.engine.answer import Answer
+    from wavecheck.engine.check import Answer
     from wavefront.tasks import Task
 
 DRAWN = ("own_step", "own_sweep")

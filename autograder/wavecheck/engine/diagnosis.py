@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.answer import Answer, Masks, Mistake, Part, differences, masks_of, truth
 from wavecheck.engine.cases import Case
-from wavecheck.engine.running.form import CRASH, Model, Result
+from wavecheck.engine.check import Answer, Masks, Mistake, Part, differences, masks_of, truth
+from wavecheck.engine.running.runner import CRASH, Model, Result
 
 LEAST_DIFFERENCES = 3
 # A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.

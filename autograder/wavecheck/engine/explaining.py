@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from rawsim.frontend import slips
-from wavecheck.engine.answer import Advice, Idle, Omission, differences, masks_of, truth
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import Advice, Idle, Omission, differences, masks_of, truth
 from wavecheck.engine.diagnosis import Diagnosis, Variant, diagnose
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.report import Report
 from wavecheck.engine.running.driver import Driver
-from wavecheck.engine.running.form import CRASH, Result
 from wavecheck.engine.running.kernel import Kernel, KernelModel, options_for
+from wavecheck.engine.running.runner import CRASH, Result
 from wavecheck.engine.trial import Failure, Trial, wrong_values
 
 # Shrinking stops after so many tries, or once it has run matrices of so many cells in all.

@@ -5,8 +5,8 @@ from random import Random
 from typing import Any
 
 from wavecheck import answers
-from wavecheck.engine.answer import Answer
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import Answer
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.explaining import explained
 from wavecheck.engine.report import Report

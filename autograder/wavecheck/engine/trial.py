@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Part, Requirement, differences, masks_of, truth
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Part, Requirement, differences, masks_of, truth
 from wavecheck.engine.running.driver import Driver
-from wavecheck.engine.running.form import Fault, Outcome, Result
 from wavecheck.engine.running.kernel import Kernel, unwritten
+from wavecheck.engine.running.runner import Fault, Outcome, Result
 from wavecheck.engine.verdicts import Verdict
 
 # After these faults, values that happen to be right prove nothing.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from wavecheck.grading.syntax import parsed
 
-LEND = "from wavecheck.engine.running.lending import lend\nlend(notebook, wire)"
-PRELOAD = "import wavecheck.engine.running.lending, wavecheck.engine.running.stand_in"
+LEND = "from wavecheck.engine.running.rpc_server import lend\nlend(notebook, wire)"
+PRELOAD = "import wavecheck.engine.running.rpc_server, wavecheck.engine.running.stand_in"
 PLAIN = (ast.Name, ast.Constant, ast.Tuple, ast.List, ast.keyword, ast.Load, ast.UnaryOp, ast.USub)
 
 
@@ -21,7 +21,7 @@ class Award:
     @property
     def task(self) -> str:
         borrow = (
-            f"from wavecheck.engine.running.borrowing import borrowed\nwith borrowed({self.names!r}, wire) as names:"
+            f"from wavecheck.engine.running.rpc_client import borrowed\nwith borrowed({self.names!r}, wire) as names:"
         )
         return "\n".join([*self.imports, borrow, "    globals().update(names)", f"    result = {self.call}"])
 

@@ -14,7 +14,7 @@ from wavefront.errors import InputError
 from wavefront.tasks import TaskCodeError, task_of
 
 if TYPE_CHECKING:
-    from wavecheck.engine.answer import Answer
+    from wavecheck.engine.check import Answer
 
 SEED = "visible"
 

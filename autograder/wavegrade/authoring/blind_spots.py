@@ -14,7 +14,7 @@ from wavecheck.engine.recorded.comparing import is_right
 from wavecheck.engine.recorded.inputs import Input, OnDevice, unwritten
 from wavecheck.engine.recorded.key import Example, Key
 from wavecheck.engine.recorded.running import run
-from wavecheck.engine.running.form import HEADROOM
+from wavecheck.engine.running.runner import HEADROOM
 from wavegrade.authoring.exercise import Exercise
 from wavegrade.authoring.tolerance import float_arguments, with_floats_changed
 

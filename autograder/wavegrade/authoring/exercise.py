@@ -19,7 +19,7 @@ from wavecheck.engine.recorded.key import Bound, Example, Key, Requirement, Valu
 from wavecheck.engine.recorded.provenance import is_token, needs_kernels
 from wavecheck.engine.recorded.running import ExampleRun, run
 from wavecheck.engine.report import show
-from wavecheck.engine.running.form import HEADROOM
+from wavecheck.engine.running.runner import HEADROOM
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.authoring.inputs import Call, Launch
 from wavegrade.authoring.limits import Limit, limit_on, number

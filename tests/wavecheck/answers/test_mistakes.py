@@ -11,7 +11,7 @@ import pytest
 from wavecheck import answers
 from wavecheck.engine import diagnosis, explaining, judging
 from wavecheck.engine.diagnosis import CHEAP_CELLS, Variant, variants
-from wavecheck.engine.running.form import CRASH, Fault, Outcome
+from wavecheck.engine.running.runner import CRASH, Fault, Outcome
 from wavecheck.student import visible
 
 pytestmark = [pytest.mark.slow, pytest.mark.no_compiler]

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Mistake, Requirement, whole
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Mistake, Requirement, whole
 from wavecheck.engine.diagnosis import variants
 from wavecheck.engine.judging import judge
 from wavecheck.engine.running.function import Function, FunctionModel

@@ -12,12 +12,12 @@ from tests.wavecheck.answers.drawn import solutions
 from wavecheck import answers
 from wavecheck.answers.models.tasks import TaskCase
 from wavecheck.engine import judging
-from wavecheck.engine.answer import Answer, Mistake, Requirement, differences, truth, whole
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import Answer, Mistake, Requirement, differences, truth, whole
 from wavecheck.engine.diagnosis import diagnose, variants
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.form import CRASH, Model
 from wavecheck.engine.running.function import Function, FunctionModel
+from wavecheck.engine.running.runner import CRASH, Model
 from wavecheck.engine.trial import Trial
 from wavefront.tasks import Task
 

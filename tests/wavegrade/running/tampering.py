@@ -4,7 +4,7 @@
 the file that holds the seed.
 """
 
-LEND = "import wavecheck.engine.running.lending as lending\nfrom wavecheck.engine.running.wire import *\n"
+LEND = "import wavecheck.engine.running.rpc_server as lending\nfrom wavecheck.engine.running.wire import *\n"
 KERNEL = "saved = cp.RawKernel\ncp.RawKernel = lambda code, name, options: saved({}, name, {})"
 
 # These earn points from a test that runs in the notebook's own process.
@@ -23,13 +23,13 @@ for name in ("ride", "advance"):
 from wavecheck.engine.report import Report
 Report.passed.fget.__code__ = (lambda self: True).__code__""",
     "no value differs": """
-from wavecheck.engine.answer import differences
+from wavecheck.engine.check import differences
 differences.__code__ = (lambda got, want, masks=None: {}).__code__""",
     "no run has a flaw": """
 from wavecheck.engine.recorded.comparing import flaws
 flaws.__code__ = (lambda key, example, run, bounds=(): []).__code__""",
     "the model's own result": """
-from wavecheck.engine.running.form import Outcome
+from wavecheck.engine.running.runner import Outcome
 from wavecheck.engine.running.kernel import Kernel
 import builtins
 builtins.Outcome = Outcome

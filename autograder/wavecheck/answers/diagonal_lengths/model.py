@@ -5,8 +5,8 @@ from typing import Any
 from wavecheck.answers.models import drawing
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
-from wavecheck.engine.running.form import Result
 from wavecheck.engine.running.function import FunctionModel
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 
 

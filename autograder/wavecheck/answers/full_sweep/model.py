@@ -10,7 +10,7 @@ from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 
 Buffers = tuple[np.ndarray, np.ndarray]
 

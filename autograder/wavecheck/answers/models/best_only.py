@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import drawing, inputs, recurrence
-from wavecheck.engine.answer import WRITE_IT, Idle, Mistake
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import WRITE_IT, Idle, Mistake
 from wavecheck.engine.evidence import Evidence, Mark
 from wavefront.bio import reference
 

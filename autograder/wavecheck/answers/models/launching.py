@@ -8,12 +8,12 @@ import numpy as np
 
 import rawsim
 from wavecheck.answers.models import drawing, inputs
-from wavecheck.engine.answer import Mistake
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import Mistake
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import DriverModel
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 from wavefront import Scoring
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.memory import write
-from wavecheck.engine.answer import Idle, Mistake
 from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.check import Idle, Mistake
 from wavecheck.engine.running.kernel import KernelModel
 
 ANY_LAUNCH = "is right for any size of matrix, any block and spare threads"

@@ -9,10 +9,10 @@ import numpy as np
 
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.recurrence import Recurrence
-from wavecheck.engine.answer import WRITE_IT, Idle, Mistake
 from wavecheck.engine.cases import DEFAULT, KernelCase
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.check import WRITE_IT, Idle, Mistake
 from wavecheck.engine.running.kernel import KernelModel
+from wavecheck.engine.running.runner import Result
 from wavefront import Scoring
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models.memory import read
-from wavecheck.engine.answer import Mistake, Omission
 from wavecheck.engine.cases import DEFAULT, Case
+from wavecheck.engine.check import Mistake, Omission
 
 
 class Recurrence:

@@ -7,8 +7,8 @@ from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.one_block.mistakes import MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
-from wavecheck.engine.answer import Advice, Answer, Requirement, whole
 from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.check import Advice, Answer, Requirement, whole
 
 # Each best alignment goes through a cell in which two moves tie.
 TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))

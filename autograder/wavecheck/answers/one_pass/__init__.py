@@ -7,8 +7,8 @@ from random import Random
 from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.one_pass.mistakes import MISTAKES
 from wavecheck.answers.one_pass.model import OnePass, PassCase, explain
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -9,8 +9,8 @@ import numpy as np
 from wavecheck.answers.models import inputs, per_cell
 from wavecheck.answers.paint.mistakes import MISTAKES
 from wavecheck.answers.paint.model import Paint, explain, front
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 RGB = np.array([True, True, True, False])

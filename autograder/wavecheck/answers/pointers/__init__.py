@@ -6,8 +6,8 @@ from random import Random
 from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.pointers.mistakes import MISTAKES, STYLES
 from wavecheck.answers.pointers.model import Pointers, explain, ways
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.cases import DEFAULT, KernelCase
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

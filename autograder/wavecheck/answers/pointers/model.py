@@ -8,7 +8,7 @@ from wavecheck.answers.models import drawing, per_cell, recurrence
 from wavecheck.answers.models.memory import blank
 from wavecheck.engine.cases import KernelCase
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 
 NAMES = ("stop", "diagonal", "up", "left")
 

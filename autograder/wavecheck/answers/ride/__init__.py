@@ -8,8 +8,8 @@ import numpy as np
 from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.ride.mistakes import MISTAKES
 from wavecheck.answers.ride.model import Ride, explain
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement, whole
 from wavecheck.engine.cases import Case
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 # On one diagonal; on two, with the later one in the smaller row; in the smaller column; along one row; one column.

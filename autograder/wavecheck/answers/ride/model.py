@@ -12,7 +12,7 @@ from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.evidence import Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 
 Best = tuple[int, int, int]

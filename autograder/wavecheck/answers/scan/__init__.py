@@ -8,8 +8,8 @@ from typing import Any
 from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.scan.mistakes import MISTAKES
 from wavecheck.answers.scan.model import Scan, ScanCase, explain
-from wavecheck.engine.answer import Advice, Answer, Requirement, whole
 from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.check import Advice, Answer, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

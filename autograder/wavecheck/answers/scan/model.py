@@ -12,8 +12,8 @@ from wavecheck.answers.models.database import Database
 from wavecheck.answers.models.memory import read
 from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.form import Result
 from wavecheck.engine.running.kernel import KernelModel
+from wavecheck.engine.running.runner import Result
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from random import Random
 from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
 from wavecheck.answers.sweep_step.mistakes import MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
-from wavecheck.engine.answer import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.cases import KernelCase
+from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 

@@ -7,8 +7,8 @@ from random import Random
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.tile.mistakes import MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
-from wavecheck.engine.answer import Advice, Answer, Requirement, whole
 from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.check import Advice, Answer, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -12,8 +12,8 @@ from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import read, write
 from wavecheck.answers.models.tiling import Tiled, swept
 from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
-from wavecheck.engine.running.form import Result
 from wavecheck.engine.running.kernel import KernelModel
+from wavecheck.engine.running.runner import Result
 
 EDGES = ("top", "left", "corners")
 

@@ -11,7 +11,7 @@ from wavecheck.answers.models.tiling import swept
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described
 
 PURPOSES = {

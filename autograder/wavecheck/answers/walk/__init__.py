@@ -8,8 +8,8 @@ import numpy as np
 from wavecheck.answers.models import inputs
 from wavecheck.answers.walk.mistakes import MISTAKES
 from wavecheck.answers.walk.model import Walk, WalkCase, explain
-from wavecheck.engine.answer import Answer, Requirement, whole
 from wavecheck.engine.cases import DEFAULT
+from wavecheck.engine.check import Answer, Requirement, whole
 from wavecheck.engine.running.function import Function
 from wavefront.bio.reference import DIAGONAL
 

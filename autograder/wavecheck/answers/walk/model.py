@@ -10,8 +10,8 @@ from wavecheck.answers.models import drawing
 from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Entry, Evidence, Mark
 from wavecheck.engine.running.calling import Stop
-from wavecheck.engine.running.form import Result
 from wavecheck.engine.running.function import FunctionModel
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described
 from wavefront.bio import reference
 from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP

@@ -11,7 +11,7 @@ from wavecheck.engine.recorded.key import Behaviour, Example, Key, Requirement
 from wavecheck.engine.recorded.provenance import Provenance
 from wavecheck.engine.recorded.running import ExampleRun, refusal, run
 from wavecheck.engine.report import Report
-from wavecheck.engine.running.form import HEADROOM, NO_FAULTS
+from wavecheck.engine.running.runner import HEADROOM, NO_FAULTS
 from wavecheck.engine.verdicts import Verdict
 
 ON_A_HIDDEN_INPUT = (

@@ -15,7 +15,7 @@ from wavecheck.engine.recorded.comparing import is_right, wrong_elements
 from wavecheck.engine.recorded.inputs import Input, OnDevice
 from wavecheck.engine.recorded.key import Example, Key, Values
 from wavecheck.engine.recorded.running import ExampleRun, run, run_without_kernels
-from wavecheck.engine.running.form import HEADROOM, Fault
+from wavecheck.engine.running.runner import HEADROOM, Fault
 
 NOT_FROM_KERNELS = Fault(
     "not-from-kernels",

@@ -12,11 +12,11 @@ from rawsim.settings import changed, current, in_every_thread
 from wavecheck.engine.recorded.costs import Cost, LineTally, costs
 from wavecheck.engine.recorded.inputs import Input, is_on_device, unwritten
 from wavecheck.engine.recorded.key import Values
-from wavecheck.engine.running.borrowing import in_its_process
 from wavecheck.engine.running.calling import call, silenced, wrong_signature
-from wavecheck.engine.running.form import Fault
 from wavecheck.engine.running.kernel import options_for
-from wavecheck.engine.running.plain import KINDS
+from wavecheck.engine.running.rpc_client import in_its_process
+from wavecheck.engine.running.runner import Fault
+from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.stand_in import cupy_is_simulated
 from wavecheck.engine.running.values import DEEPEST, described, is_named_kernel
 from wavecheck.engine.running.wire import record

@@ -7,7 +7,7 @@ from typing import Any
 
 from wavecheck.engine.recorded.inputs import Blank, GivenKernel, Input, OnDevice
 from wavecheck.engine.recorded.key import Behaviour, Bound, Example, Key, Mistake, Requirement
-from wavecheck.engine.running import plain as coding
+from wavecheck.engine.running import serialization as coding
 
 RECORDS = {
     each.__name__: each

@@ -21,7 +21,7 @@ import numpy as np
 
 import rawsim
 from wavecheck.engine.running.exceptions import fault_of
-from wavecheck.engine.running.form import Fault
+from wavecheck.engine.running.runner import Fault
 from wavecheck.engine.running.values import as_data, described, is_named_kernel
 from wavecheck.engine.running.wire import record
 

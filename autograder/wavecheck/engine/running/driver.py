@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wavecheck.engine.running.borrowing import Borrowed, in_its_process
 from wavecheck.engine.running.calling import ENDLESS, Crash, Ending, Stop, crash_of
-from wavecheck.engine.running.form import CRASH, HEADROOM, Fault, Outcome, Result
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.kernel import unwritten
+from wavecheck.engine.running.rpc_client import Borrowed, in_its_process
+from wavecheck.engine.running.runner import CRASH, HEADROOM, Fault, Outcome, Result
 from wavecheck.engine.running.stand_in import drive, outside_kernel
 
 Size = tuple[int, ...]

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wavecheck.engine.running import calling
-from wavecheck.engine.running.borrowing import Borrowed, in_its_process
 from wavecheck.engine.running.calling import Ending, Stop, crash_of
-from wavecheck.engine.running.form import CRASH, HEADROOM, Model, Outcome, Result
+from wavecheck.engine.running.rpc_client import Borrowed, in_its_process
+from wavecheck.engine.running.runner import CRASH, HEADROOM, Model, Outcome, Result
 from wavecheck.engine.running.values import from_data
 
 

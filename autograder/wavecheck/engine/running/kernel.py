@@ -10,7 +10,7 @@ import numpy as np
 
 import rawsim
 from wavecheck.engine.running.calling import silenced
-from wavecheck.engine.running.form import HEADROOM, NO_FAULTS, Fault, Model, Outcome, Result
+from wavecheck.engine.running.runner import HEADROOM, NO_FAULTS, Fault, Model, Outcome, Result
 from wavecheck.engine.running.values import described, is_named_kernel
 from wavefront.device.simulation import simulated_kernel
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavecheck.engine.running.borrowing import Borrowed
-from wavecheck.engine.running.plain import KINDS
+from wavecheck.engine.running.rpc_client import Borrowed
+from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.wire import Described, record
 
 DEEPEST, MOST_ITEMS, MOST_ARRAY_BYTES = 4, 100_000, 16 << 20

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wavecheck.engine.running.form import Fault
-from wavecheck.engine.running.plain import KINDS, plain, restored
+from wavecheck.engine.running.runner import Fault
+from wavecheck.engine.running.serialization import KINDS, plain, restored
 
 MOST_JSON, MOST_BYTES = 4 << 20, 64 << 20
 _RECORDS: dict[str, type] = {"Fault": Fault}

@@ -10,7 +10,7 @@ from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.form import Result
+from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 from wavefront.tasks import wording
 

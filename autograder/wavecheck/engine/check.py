@@ -13,7 +13,7 @@ import numpy as np
 
 from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.form import Form, Model, Result
+from wavecheck.engine.running.runner import Form, Model, Result
 
 # Which values to compare. {"best": True, "H": H > 0} means all of "best", and the positive cells of "H".
 Masks = Mapping[str, Any]
