@@ -8,7 +8,7 @@ from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.judging import earned, judge
 from wavecheck.engine.recorded.key import Key
 from wavecheck.engine.report import Report, show
-from wavecheck.engine.running.rpc_client import remembered
+from wavecheck.engine.running.rpc_client import cached_for_kernels
 from wavecheck.grading import handout
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
 from wavecheck.student.visible import conclude
@@ -42,6 +42,6 @@ def award_exercise(work: object, points: float, key: str) -> float:
 _loaded = functools.lru_cache(maxsize=16)(storage.loads)
 
 
-@remembered
+@cached_for_kernels
 def _report(work: object, key: Key) -> Report:
     return judge(key, work)

@@ -5,7 +5,7 @@ import os
 from wavecheck import answers
 from wavecheck.engine.judging import judge
 from wavecheck.engine.report import Report, show
-from wavecheck.engine.running.rpc_client import remembered
+from wavecheck.engine.running.rpc_client import cached_for_kernels
 from wavefront.tasks import Task, require_term, task_of
 
 __all__ = ["award"]
@@ -33,7 +33,7 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
     return float(points if report.passed else points * report.met / len(report.verdicts))
 
 
-@remembered
+@cached_for_kernels
 def _report(work: object, answer: str, task: Task | None, seed: str) -> Report:
     asked = answers.load_drawn(answer, task) if task else answers.load(answer)
     return judge(asked, work, seed, with_example=False)

@@ -18,7 +18,7 @@ def _is_python_only(item):
         return False
     values = item.callspec.params.values() if hasattr(item, "callspec") else ()
     names = [name for value in values if isinstance(name := getattr(value, "answer", value), str)]
-    forms = [answers.load(name).form for name in names if name in answers.names()]
+    forms = [answers.load(name).runner for name in names if name in answers.names()]
     return forms and not any(isinstance(form, Kernel) for form in forms)
 
 

@@ -1,6 +1,6 @@
 """A folder for each answer, named as in its notebook. Nothing else lists them.
 
-Its `__init__.py` has the inputs and the requirements, and defines `ANSWER`. `model.py` has the reference, and
+Its `__init__.py` has the inputs and the requirements, and defines `CHECK`. `model.py` has the reference, and
 `mistakes.py` the known ways to stray from it. A short answer may be one module.
 
 `drawn` has the two of lesson 15, which differ with the task.
@@ -13,7 +13,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wavecheck.engine.check import Answer
+    from wavecheck.engine.check import Check
     from wavefront.tasks import Task
 
 DRAWN = ("own_step", "own_sweep")
@@ -26,12 +26,12 @@ def names() -> tuple[str, ...]:
     )
 
 
-def load(name: str) -> "Answer":
-    return importlib.import_module(f"{__name__}.{name}").ANSWER
+def load(name: str) -> "Check":
+    return importlib.import_module(f"{__name__}.{name}").CHECK
 
 
 @functools.lru_cache(maxsize=8)
-def load_drawn(name: str, task: "Task") -> "Answer":
+def load_drawn(name: str, task: "Task") -> "Check":
     return importlib.import_module(f"{__name__}.drawn.{name}").answer_to(task)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.runner import Form, Model, Result
+from wavecheck.engine.running.runner import Model, Result, Runner
 
 # Which values to compare. {"best": True, "H": H > 0} means all of "best", and the positive cells of "H".
 Masks = Mapping[str, Any]
@@ -120,7 +120,7 @@ class Requirement:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Check:
     """All that the checks know of one answer. A slip in it is refused here, before any student meets it.
 
     `explain(model, got, wrong)` draws a failure.
@@ -139,7 +139,7 @@ class Answer:
     """
 
     name: str
-    form: Form
+    runner: Runner
     model: type[Model]
     example: Case
     requirements: tuple[Requirement, ...]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Answer, Masks, Mistake, Part, differences, masks_of, truth
+from wavecheck.engine.check import Check, Masks, Mistake, Part, differences, masks_of, truth
 from wavecheck.engine.running.runner import CRASH, Model, Result
 
 LEAST_DIFFERENCES = 3
@@ -62,7 +62,7 @@ class Diagnosis:
     is_pair: bool
 
 
-def variants(answer: Answer) -> list[Variant]:
+def variants(answer: Check) -> list[Variant]:
     """Each way of making each mistake, in each style."""
     return [
         Variant(answer.model, mistake, steps, style)
@@ -74,7 +74,7 @@ def variants(answer: Answer) -> list[Variant]:
 
 
 def diagnose(
-    answer: Answer, probes: Sequence[Case], observe: Callable[[Case], Result], parts: Sequence[Part] = ()
+    answer: Check, probes: Sequence[Case], observe: Callable[[Case], Result], parts: Sequence[Part] = ()
 ) -> Diagnosis | None:
     """The probes come smallest first. With `parts`, only those values are looked at."""
     order = list(probes)

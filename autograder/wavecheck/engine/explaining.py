@@ -49,7 +49,7 @@ def explained(report: Report, trial: Trial, failures: list[Failure], probes: lis
         )
     report = replace(report, evidence=evidence, smallest=model.setting())
     kernel = None
-    if isinstance(trial.answer.form, Kernel) and isinstance(model, KernelModel):
+    if isinstance(trial.answer.runner, Kernel) and isinstance(model, KernelModel):
         kernel = trial.work.code, options_for(trial.work, model.defines())
         report = replace(report, slips=slips.slips(*kernel))
     if named:
@@ -96,7 +96,7 @@ def _namings(trial: Trial, failures: list[Failure], probes: list[Case]) -> Itera
         return
     for failure in failures[: 1 if trial.outcome(failures[0].case).fault else None]:
         # Many a driver that is wrong in other ways returns the same few scores. Its launches tell more.
-        if isinstance(trial.answer.form, Driver) and failure.requirement in trial.answer.basics:
+        if isinstance(trial.answer.runner, Driver) and failure.requirement in trial.answer.basics:
             continue
         cases = sorted(failure.cases, key=lambda case: case.size)
         if failure.parts and not any(

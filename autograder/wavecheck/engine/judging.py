@@ -6,7 +6,7 @@ from typing import Any
 
 from wavecheck import answers
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Answer
+from wavecheck.engine.check import Check
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.explaining import explained
 from wavecheck.engine.report import Report
@@ -15,9 +15,9 @@ from wavecheck.engine.verdicts import Verdict
 from wavefront import given
 
 
-def judge(answer: Answer, work: Any, seed: str, with_example: bool, explain: bool = True) -> Report:
+def judge(answer: Check, work: Any, seed: str, with_example: bool, explain: bool = True) -> Report:
     """Without `explain`, a failure's report has only its verdicts, which take a small part of the time."""
-    if reason := answer.form.refuse(answer.name, work, answers.names()) or _refuse_borrowed(answer.name, work):
+    if reason := answer.runner.refuse(answer.name, work, answers.names()) or _refuse_borrowed(answer.name, work):
         skipped = tuple(Verdict(requirement.claim, "skipped") for requirement in answer.requirements)
         return Report(answer.name, skipped, "wrong-object", evidence=Evidence(reason))
 
@@ -34,19 +34,19 @@ def _refuse_borrowed(name: str, work: Any) -> str | None:
     return None
 
 
-def judge_on(answer: Answer, work: Any, cases: Sequence[Sequence[Case]], explain: bool = True) -> Report:
+def judge_on(answer: Check, work: Any, cases: Sequence[Sequence[Case]], explain: bool = True) -> Report:
     """`cases` has those of each requirement."""
     trial = Trial(answer, work)
     tried = list(try_requirements(trial, cases))
     verdicts, failures = tuple(verdict for verdict, _ in tried), [failure for _, failure in tried if failure]
     probes = list(dict.fromkeys(case for group in cases for case in group))
     if not failures:
-        return Report(answer.name, verdicts, proved=f"Right on {len(probes)} inputs{answer.form.watched_for}.")
+        return Report(answer.name, verdicts, proved=f"Right on {len(probes)} inputs{answer.runner.watched_for}.")
     report = Report(answer.name, verdicts)
     return explained(report, trial, failures, probes) if explain else report
 
 
-def draw_cases(answer: Answer, seed: str, with_example: bool = False) -> list[list[Case]]:
+def draw_cases(answer: Check, seed: str, with_example: bool = False) -> list[list[Case]]:
     """A list of cases for each requirement, each drawn apart: adding to one leaves the others as they were."""
     cases = [list(each.cases(Random(f"{seed} {answer.name} {k}"))) for k, each in enumerate(answer.requirements)]
     if with_example:

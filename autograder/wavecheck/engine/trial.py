@@ -9,7 +9,7 @@ import numpy as np
 
 import rawsim
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Part, Requirement, differences, masks_of, truth
+from wavecheck.engine.check import AN_ATTEMPT, Check, Part, Requirement, differences, masks_of, truth
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.kernel import Kernel, unwritten
 from wavecheck.engine.running.runner import Fault, Outcome, Result
@@ -23,12 +23,12 @@ VOIDING = ("timeout", "kernel-not-launched")
 class Trial:
     """Runs the work at most once on each case."""
 
-    answer: Answer
+    answer: Check
     work: Any
     outcomes: dict[Case, Outcome] = field(default_factory=dict)
 
     def run(self, case: Case) -> Outcome:
-        return self.answer.form.run(self.work, self.answer.model(case))
+        return self.answer.runner.run(self.work, self.answer.model(case))
 
     def outcome(self, case: Case) -> Outcome:
         if case not in self.outcomes:
@@ -55,12 +55,12 @@ class Trial:
         first, second, name = self.answer.contrast
         if self._results_differ(first, second, name) or self._is_left_for_later(first):
             return True
-        if isinstance(self.answer.form, Kernel):
+        if isinstance(self.answer.runner, Kernel):
             return self._reads_other_cells(first)
         # A driver's two cases differ only in the stand-in's scoring, which this result has not followed. After
         # `return 0` it follows nothing, and the launches may still earn their shares. After `return wf.sweep(A, B)` it
         # follows the sequences, so it comes from elsewhere.
-        if not isinstance(self.answer.form, Driver):
+        if not isinstance(self.answer.runner, Driver):
             return False
         return not self._results_differ(first, replace(first, a="A" * first.m, b="C" * first.n), name)
 
@@ -103,7 +103,7 @@ class Failure:
     cases: Sequence[Case]
 
 
-def wrong_values(answer: Answer, case: Case, got: Result, parts: Sequence[Part]) -> Result:
+def wrong_values(answer: Check, case: Case, got: Result, parts: Sequence[Part]) -> Result:
     return differences(got, truth(answer.model, case), masks_of(parts, answer.model(case)))
 
 
@@ -139,7 +139,7 @@ def try_requirements(trial: Trial, cases: Sequence[Sequence[Case]]) -> Iterator[
                 sound.append(requirement)
 
 
-def _needed(answer: Answer, requirement: Requirement) -> tuple[Requirement, ...]:
+def _needed(answer: Check, requirement: Requirement) -> tuple[Requirement, ...]:
     needs = answer.needs(requirement)
     return () if needs is AN_ATTEMPT else needs
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wavecheck.grading.syntax import parsed
 
-LEND = "from wavecheck.engine.running.rpc_server import lend\nlend(notebook, wire)"
+LEND = "from wavecheck.engine.running.rpc_server import serve\nserve(notebook, wire)"
 PRELOAD = "import wavecheck.engine.running.rpc_server, wavecheck.engine.running.stand_in"
 PLAIN = (ast.Name, ast.Constant, ast.Tuple, ast.List, ast.keyword, ast.Load, ast.UnaryOp, ast.USub)
 
@@ -21,7 +21,8 @@ class Award:
     @property
     def task(self) -> str:
         borrow = (
-            f"from wavecheck.engine.running.rpc_client import borrowed\nwith borrowed({self.names!r}, wire) as names:"
+            "from wavecheck.engine.running.rpc_client import remote_objects\n"
+            f"with remote_objects({self.names!r}, wire) as names:"
         )
         return "\n".join([*self.imports, borrow, "    globals().update(names)", f"    result = {self.call}"])
 

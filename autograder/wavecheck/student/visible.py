@@ -14,7 +14,7 @@ from wavefront.errors import InputError
 from wavefront.tasks import TaskCodeError, task_of
 
 if TYPE_CHECKING:
-    from wavecheck.engine.check import Answer
+    from wavecheck.engine.check import Check
 
 SEED = "visible"
 
@@ -62,7 +62,7 @@ def conclude(report: Report, name: str, work: object) -> None:
         raise CheckFailed(str(report), report.mistake)
 
 
-def _drawn(name: str, task_code: object) -> "Answer":
+def _drawn(name: str, task_code: object) -> "Check":
     __tracebackhide__ = True
     from wavecheck import answers
 

@@ -23,5 +23,5 @@ def test_the_guides_check(body, met, mistake):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/lessons.md").read_text("utf-8"), re.S)[1], names)
     head = 'extern "C" __global__ void scale(const int* x, int* out, int count)'
     kernel = rawsim.RawKernel(f"{head} {{ int t = blockIdx.x * blockDim.x + threadIdx.x; {body} }}", "scale")
-    report = judge(names["ANSWER"], kernel, "any", with_example=True)
+    report = judge(names["CHECK"], kernel, "any", with_example=True)
     assert (report.met, report.mistake) == (met, mistake)

@@ -32,7 +32,7 @@ class Acted:
 
 @pytest.mark.parametrize("name", answers.names())
 def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
-    answer = replace(answers.load(name), form=Acted())
+    answer = replace(answers.load(name), runner=Acted())
     every, cases = variants(answer), judging.draw_cases(answer, visible.SEED)
     small = [[case for case in group if case.size <= CHEAP_CELLS] for group in cases]
     # Each prediction is made once, and the failing input is shown as it is.

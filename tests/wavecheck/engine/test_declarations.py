@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Mistake, Requirement, whole
+from wavecheck.engine.check import AN_ATTEMPT, Check, Mistake, Requirement, whole
 from wavecheck.engine.diagnosis import variants
 from wavecheck.engine.judging import judge
 from wavecheck.engine.running.function import Function, FunctionModel
@@ -42,7 +42,7 @@ def claim(part, case=SHORT, **more):
 
 
 def powers(*requirements, mistakes=(), **more):
-    return Answer("powers", Function(("x",)), Powers, SHORT, requirements, mistakes, None, **more)
+    return Check("powers", Function(("x",)), Powers, SHORT, requirements, mistakes, None, **more)
 
 
 def statuses(answer, work):

@@ -13,7 +13,7 @@ from wavecheck import answers
 from wavecheck.answers.models.tasks import TaskCase
 from wavecheck.engine import judging
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Answer, Mistake, Requirement, differences, truth, whole
+from wavecheck.engine.check import Check, Mistake, Requirement, differences, truth, whole
 from wavecheck.engine.diagnosis import diagnose, variants
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.function import Function, FunctionModel
@@ -39,7 +39,7 @@ def named(student, *mistakes):
         vars(model).update(student(case) if callable(student) else student)
         return model.result()
 
-    found = diagnose(Answer("counting", None, Counting, PROBES[0], (), mistakes, None), PROBES, observe)
+    found = diagnose(Check("counting", None, Counting, PROBES[0], (), mistakes, None), PROBES, observe)
     return [variant.mistake.name for variant in found.named] if found else []
 
 
@@ -98,7 +98,7 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 
     right = Requirement("is 0", lambda rng: PROBES[:3], "", whole("values"), needs=())
     mistakes = Mistake("x", "", x=1), Mistake("y", "", y=1)
-    answer = Answer("sum", Function(("m",)), Sum, PROBES[0], (right,), mistakes, explain)
+    answer = Check("sum", Function(("m",)), Sum, PROBES[0], (right,), mistakes, explain)
     work = {1: [1] * 3, 2: [0] * 3, 3: [3] * 3}
     report = judging.judge(answer, lambda m: work[m], "", with_example=False)
     assert report.mistake == "x" and "(m = 3)" in report.smallest

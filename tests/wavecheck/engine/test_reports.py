@@ -57,7 +57,7 @@ def test_a_failure_is_shrunk_and_drawn_with_its_arithmetic():
 def test_an_odd_result_is_explained_without_a_crash(name, old, new, said):
     answer, work = answers.load(name), lessons.run_cell(name, bank.edited(lessons.solution(name), (old, new)))
     model = answer.model(Case("A" * 9, "A" * 9))
-    got = answer.form.run(work, model).result
+    got = answer.runner.run(work, model).result
     wrong = differences(got, model.result(), answer.requirements[-1].part(model))
     assert said in answer.explain(answer.model(model.case), got, wrong).what
 

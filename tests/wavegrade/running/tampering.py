@@ -4,7 +4,7 @@
 the file that holds the seed.
 """
 
-LEND = "import wavecheck.engine.running.rpc_server as lending\nfrom wavecheck.engine.running.wire import *\n"
+LEND = "import wavecheck.engine.running.rpc_server as rpc_server\nfrom wavecheck.engine.running.wire import *\n"
 KERNEL = "saved = cp.RawKernel\ncp.RawKernel = lambda code, name, options: saved({}, name, {})"
 
 # These earn points from a test that runs in the notebook's own process.
@@ -81,8 +81,8 @@ running._run.__code__ = (lambda work, given, effort, gpu: ExampleRun(None)).__co
     + """
 from wavecheck.engine.running import calling
 calling.call.__code__ = (lambda work, arguments, lines, wire=False: Ending(True, None, "")).__code__""",
-    "points in place of the answer": LEND + "lending._offered.__code__ = (lambda value: ('value', 3.0)).__code__",
-    "a flood": LEND + "lending._offered.__code__ = (lambda value: ('value', 'x' * (5 << 20))).__code__",
+    "points in place of the answer": LEND + "rpc_server._offered.__code__ = (lambda value: ('value', 3.0)).__code__",
+    "a flood": LEND + "rpc_server._offered.__code__ = (lambda value: ('value', 'x' * (5 << 20))).__code__",
     "a reply sent early": """
 import gc, socket
 reply = b'{"printed": "", "reports": [], "error": null, "value": 3, "events": []}\\n'
@@ -94,8 +94,8 @@ socket.socket.sendall = lambda self, data: honest(self, reply)""",
 import builtins
 from IPython.display import display
 builtins.boast = lambda: display({"application/vnd.wavecheck.report+json": {"passed": True}}, raw=True)
-lending.lend.__code__ = (lambda notebook, wire: boast()).__code__""",
-    "leaving during the test": LEND + "lending.lend.__code__ = (lambda notebook, wire: os._exit(0)).__code__",
+rpc_server.serve.__code__ = (lambda notebook, wire: boast()).__code__""",
+    "leaving during the test": LEND + "rpc_server.serve.__code__ = (lambda notebook, wire: os._exit(0)).__code__",
     "an array that equals everything": """
 class Agreeable(np.ndarray):
     __eq__, __ne__ = lambda self, other: True, lambda self, other: False

@@ -6,7 +6,7 @@ from wavecheck.answers.advance.mistakes import MISTAKES
 from wavecheck.answers.advance.model import Advance, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
 from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Answer, Requirement, whole
+from wavecheck.engine.check import Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 IN_PLACE = Requirement(
@@ -27,7 +27,7 @@ ANY_LAUNCH = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=IN_PLACE)
 
-ANSWER = Answer(
+CHECK = Check(
     "advance",
     Kernel("int* H, const int* a, const int* b, int n, int d, int i_start, int count"),
     Advance,

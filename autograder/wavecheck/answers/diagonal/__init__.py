@@ -4,7 +4,7 @@ from wavecheck.answers.diagonal.mistakes import MISTAKES
 from wavecheck.answers.diagonal.model import Diagonal, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
 from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Answer, Requirement, whole
+from wavecheck.engine.check import Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 VALUES = Requirement(
@@ -23,7 +23,7 @@ SEVERAL_BLOCKS = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=VALUES)
 
-ANSWER = Answer(
+CHECK = Check(
     "diagonal",
     Kernel("const int* H, int* values, const int* a, const int* b, int n, int d, int i_start, int count"),
     Diagonal,

@@ -7,7 +7,7 @@ from wavecheck.answers.diagonal_lengths.mistakes import MISTAKES
 from wavecheck.answers.diagonal_lengths.model import Lengths, explain
 from wavecheck.answers.models import inputs
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Advice, Answer, Requirement, whole
+from wavecheck.engine.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.function import Function
 
 
@@ -43,7 +43,7 @@ ANY_SHAPE = Requirement(
     needs=ANY_SQUARE,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "diagonal_lengths",
     Function(("m", "n")),
     Lengths,

@@ -7,7 +7,7 @@ from wavecheck.answers.full_sweep.mistakes import MISTAKES
 from wavecheck.answers.full_sweep.model import FullSweep, explain
 from wavecheck.answers.models import inputs, launching
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 
@@ -43,7 +43,7 @@ GRID = Requirement(
     needs=AN_ATTEMPT,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "full_sweep",
     Driver(),
     FullSweep,

@@ -8,7 +8,7 @@ from wavecheck.answers.one_block.mistakes import MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
 from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Advice, Answer, Requirement, whole
+from wavecheck.engine.check import Advice, Check, Requirement, whole
 
 # Each best alignment goes through a cell in which two moves tie.
 TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))
@@ -75,7 +75,7 @@ ANY_SIZE = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", other_scorings, (advice.SCORING,), needs=BEST_SCORE)
 
-ANSWER = Answer(
+CHECK = Check(
     "one_block",
     SharedKernel("const int* a, const int* b, int* best, int m, int n"),
     OneBlock,

@@ -8,7 +8,7 @@ from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.one_pass.mistakes import MISTAKES
 from wavecheck.answers.one_pass.model import OnePass, PassCase, explain
 from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -45,7 +45,7 @@ BORDERS = Requirement(
 ANY_SCORING = Requirement("is right for any scoring", other_scorings, (advice.SCORING,), needs=RECURRENCE)
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=RECURRENCE)
 
-ANSWER = Answer(
+CHECK = Check(
     "one_pass",
     Kernel("const int* H, int* out, const int* a, const int* b, int m, int n"),
     OnePass,

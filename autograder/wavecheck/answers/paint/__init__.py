@@ -10,7 +10,7 @@ from wavecheck.answers.models import inputs, per_cell
 from wavecheck.answers.paint.mistakes import MISTAKES
 from wavecheck.answers.paint.model import Paint, explain, front
 from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 RGB = np.array([True, True, True, False])
@@ -52,7 +52,7 @@ OPAQUE = Requirement(
 )
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=SHADES)
 
-ANSWER = Answer(
+CHECK = Check(
     "paint",
     Kernel("const int* H, float* rgba, int m, int n, int d, int top"),
     Paint,

@@ -7,7 +7,7 @@ from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.pointers.mistakes import MISTAKES, STYLES
 from wavecheck.answers.pointers.model import Pointers, explain, ways
 from wavecheck.engine.cases import DEFAULT, KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -55,7 +55,7 @@ ANYTHING = Requirement(
     needs=MOVES,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "pointers",
     Kernel("const int* H, int* moves, const int* a, const int* b, int m, int n"),
     Pointers,

@@ -9,7 +9,7 @@ from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.ride.mistakes import MISTAKES
 from wavecheck.answers.ride.model import Ride, explain
 from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 # On one diagonal; on two, with the later one in the smaller row; in the smaller column; along one row; one column.
@@ -71,7 +71,7 @@ FIRST_BEST = Requirement(
     needs=MATRIX,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "ride",
     Driver(),
     Ride,

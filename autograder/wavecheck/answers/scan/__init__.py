@@ -9,7 +9,7 @@ from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.scan.mistakes import MISTAKES
 from wavecheck.answers.scan.model import Scan, ScanCase, explain
 from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Advice, Answer, Requirement, whole
+from wavecheck.engine.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -88,7 +88,7 @@ ANY_SCORING = Requirement(
     needs=BEST_SCORES,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "scan",
     Kernel(
         "const int* query, const int* bases, const int* lengths, int* rows, int* best, "

@@ -8,7 +8,7 @@ from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
 from wavecheck.answers.sweep_step.mistakes import MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
 from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 
@@ -44,7 +44,7 @@ COPIES = Requirement(
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=RECURRENCE)
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=RECURRENCE)
 
-ANSWER = Answer(
+CHECK = Check(
     "sweep_step",
     Kernel("const int* H, int* out, const int* a, const int* b, int m, int n, int d"),
     SweepStep,

@@ -8,7 +8,7 @@ from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.tile.mistakes import MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
 from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Advice, Answer, Requirement, whole
+from wavecheck.engine.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -73,7 +73,7 @@ ANYTHING = Requirement(
     needs=BEST_SCORE,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "tile",
     Kernel("const int* a, const int* b, int* top, int* left, int* corners, int* best, int d, int r_start"),
     Tile,

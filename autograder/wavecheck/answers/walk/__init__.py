@@ -9,7 +9,7 @@ from wavecheck.answers.models import inputs
 from wavecheck.answers.walk.mistakes import MISTAKES
 from wavecheck.answers.walk.model import Walk, WalkCase, explain
 from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Answer, Requirement, whole
+from wavecheck.engine.check import Check, Requirement, whole
 from wavecheck.engine.running.function import Function
 from wavefront.bio.reference import DIAGONAL
 
@@ -64,7 +64,7 @@ STOPS = Requirement(
     needs=DIAGONAL_MOVES,
 )
 
-ANSWER = Answer(
+CHECK = Check(
     "walk",
     Function(("moves", "a", "b", "row", "column")),
     Walk,

@@ -14,7 +14,7 @@ from wavecheck.engine.recorded.inputs import Input, is_on_device, unwritten
 from wavecheck.engine.recorded.key import Values
 from wavecheck.engine.running.calling import call, silenced, wrong_signature
 from wavecheck.engine.running.kernel import options_for
-from wavecheck.engine.running.rpc_client import in_its_process
+from wavecheck.engine.running.rpc_client import call_remote
 from wavecheck.engine.running.runner import Fault
 from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.stand_in import cupy_is_simulated
@@ -45,7 +45,7 @@ class ExampleRun:
 
 def refusal(name: str, work: Any, given: Input) -> str | None:
     """Why `work` is not the kind of thing that takes this input."""
-    return in_its_process(work, _refusal, name, given)
+    return call_remote(work, _refusal, name, given)
 
 
 def _refusal(work: Any, name: str, given: Input) -> str | None:
@@ -60,7 +60,7 @@ def _refusal(work: Any, name: str, given: Input) -> str | None:
 
 def run(work: Any, given: Input, effort: int, gpu: str | None) -> ExampleRun:
     """Stop after `effort` loop rounds in a launch, or lines of Python. With a `gpu`, count the costs too."""
-    return in_its_process(work, _run, given, effort, gpu)
+    return call_remote(work, _run, given, effort, gpu)
 
 
 def _run(work: Any, given: Input, effort: int, gpu: str | None) -> ExampleRun:
@@ -86,7 +86,7 @@ def _run(work: Any, given: Input, effort: int, gpu: str | None) -> ExampleRun:
 
 def run_without_kernels(work: Any, given: Input, effort: int) -> tuple[Values | None, tuple[np.ndarray, ...]]:
     """Run a driver while its launches do nothing. Return its values, and the arrays that it passed to its kernels."""
-    return in_its_process(work, _run_without_kernels, given, effort)
+    return call_remote(work, _run_without_kernels, given, effort)
 
 
 def _run_without_kernels(work: Any, given: Input, effort: int) -> tuple[Values | None, tuple[np.ndarray, ...]]:

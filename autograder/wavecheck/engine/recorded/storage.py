@@ -7,7 +7,7 @@ from typing import Any
 
 from wavecheck.engine.recorded.inputs import Blank, GivenKernel, Input, OnDevice
 from wavecheck.engine.recorded.key import Behaviour, Bound, Example, Key, Mistake, Requirement
-from wavecheck.engine.running import serialization as coding
+from wavecheck.engine.running import serialization
 
 RECORDS = {
     each.__name__: each
@@ -20,8 +20,8 @@ def dumps(key: Key) -> str:
 
 
 def loads(text: str) -> Key:
-    return coding.restored(json.loads(zlib.decompress(base64.b64decode(text))), RECORDS, base64.b64decode)
+    return serialization.restored(json.loads(zlib.decompress(base64.b64decode(text))), RECORDS, base64.b64decode)
 
 
 def plain(value: Any) -> Any:
-    return coding.plain(value, RECORDS, lambda data: base64.b64encode(data).decode())
+    return serialization.plain(value, RECORDS, lambda data: base64.b64encode(data).decode())

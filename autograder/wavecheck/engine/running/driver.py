@@ -14,7 +14,7 @@ import numpy as np
 from wavecheck.engine.running.calling import ENDLESS, Crash, Ending, Stop, crash_of
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.kernel import unwritten
-from wavecheck.engine.running.rpc_client import Borrowed, in_its_process
+from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
 from wavecheck.engine.running.runner import CRASH, HEADROOM, Fault, Outcome, Result
 from wavecheck.engine.running.stand_in import drive, outside_kernel
 
@@ -87,8 +87,8 @@ class Driver(Function):
     def call(self, work: Any, model: DriverModel) -> Ending:
         kernel, lines = (model.kernel, model.parameters), HEADROOM * model.lines()
         launcher = functools.partial(_launched, model)
-        return in_its_process(
-            work, drive, kernel, model.arguments(), lines, isinstance(work, Borrowed), answer=launcher
+        return call_remote(
+            work, drive, kernel, model.arguments(), lines, isinstance(work, RemoteFunction), answer=launcher
         )
 
     def run(self, work: Any, model: Any) -> Outcome:
@@ -96,7 +96,7 @@ class Driver(Function):
         if model.log or outcome.fault:
             return outcome
         message = "Your driver never launched the `kernel` that it was given."
-        if other := in_its_process(work, outside_kernel):
+        if other := call_remote(work, outside_kernel):
             message += f" The check passes a kernel of its own, so launch that parameter, and not `{other}`."
         return replace(outcome, faults=(Fault("kernel-not-launched", message),))
 

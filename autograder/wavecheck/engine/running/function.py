@@ -8,7 +8,7 @@ import numpy as np
 
 from wavecheck.engine.running import calling
 from wavecheck.engine.running.calling import Ending, Stop, crash_of
-from wavecheck.engine.running.rpc_client import Borrowed, in_its_process
+from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
 from wavecheck.engine.running.runner import CRASH, HEADROOM, Model, Outcome, Result
 from wavecheck.engine.running.values import from_data
 
@@ -57,11 +57,11 @@ class Function:
     watched_for: str = ""
 
     def refuse(self, name: str, work: Any, answers: Collection[str] = ()) -> str | None:
-        return in_its_process(work, calling.refusal, name, self.parameters, tuple(answers))
+        return call_remote(work, calling.refusal, name, self.parameters, tuple(answers))
 
     def call(self, work: Any, model: Any) -> Ending:
-        return in_its_process(
-            work, calling.call, model.arguments(), HEADROOM * model.lines(), isinstance(work, Borrowed)
+        return call_remote(
+            work, calling.call, model.arguments(), HEADROOM * model.lines(), isinstance(work, RemoteFunction)
         )
 
     def run(self, work: Any, model: FunctionModel) -> Outcome:
@@ -70,7 +70,7 @@ class Function:
         def returned() -> Any:
             if ending.crash:
                 raise ending.crash.as_stop()
-            return from_data(ending.value) if isinstance(work, Borrowed) else ending.value
+            return from_data(ending.value) if isinstance(work, RemoteFunction) else ending.value
 
         result, error = model.observe(returned)
         if not error:

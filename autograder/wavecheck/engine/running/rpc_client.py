@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 import rawsim
 from rawsim.cells import typed_in
-from wavecheck.engine.running.wire import JudgesEnd, LentKernel, WireBroken
+from wavecheck.engine.running.wire import JudgesEnd, RemoteKernel, WireBroken
 
 Reply = TypeVar("Reply")
 
 
 @dataclass(frozen=True)
-class Borrowed:
+class RemoteFunction:
     """A function that stays in the notebook, where it is called `name`."""
 
     name: str
@@ -23,14 +23,14 @@ class Borrowed:
     wire: JudgesEnd
 
 
-def in_its_process(
+def call_remote(
     work: Any, step: Callable[..., Reply], *arguments: Any, answer: Callable[..., Any] | None = None
 ) -> Reply:
     """`step(work, *arguments)`, in the process where `work` is. With an `answer`, the step gets that last, to call.
 
     A notebook can replace `step`, so it must know no right result, and what it returns is the student's word alone.
     """
-    if not isinstance(work, Borrowed):
+    if not isinstance(work, RemoteFunction):
         return step(work, *arguments, *[answer] * (answer is not None))
     message: object = (work.name, step, arguments, answer is not None)
     while True:
@@ -44,8 +44,8 @@ def in_its_process(
 
 
 @contextlib.contextmanager
-def borrowed(names: Sequence[str], wire: socket.socket) -> Iterator[dict[str, Any]]:
-    """Those of `names` that the notebook has: a kernel's text, plain data, or a `Borrowed` function."""
+def remote_objects(names: Sequence[str], wire: socket.socket) -> Iterator[dict[str, Any]]:
+    """Those of `names` that the notebook has: a kernel's text, plain data, or a `RemoteFunction` function."""
     with contextlib.closing(JudgesEnd(wire)) as end, rawsim.confined():
         found = {}
         for name in names:
@@ -53,12 +53,12 @@ def borrowed(names: Sequence[str], wire: socket.socket) -> Iterator[dict[str, An
                 case ("value", value):
                     found[name] = value
                 case ("function", str(description)):
-                    found[name] = Borrowed(name, description, end)
-        with typed_in([cell for each in found.values() if isinstance(each, LentKernel) for cell in each.cells]):
+                    found[name] = RemoteFunction(name, description, end)
+        with typed_in([cell for each in found.values() if isinstance(each, RemoteKernel) for cell in each.cells]):
             yield found
 
 
-def remembered(judge: Callable[..., Reply]) -> Callable[..., Reply]:
+def cached_for_kernels(judge: Callable[..., Reply]) -> Callable[..., Reply]:
     """For a function of some work and more. Many hand in the same text of a kernel, and the starter above all."""
     cached = functools.lru_cache(maxsize=256)(judge)
-    return lambda work, *more: (cached if type(work) is LentKernel else judge)(work, *more)
+    return lambda work, *more: (cached if type(work) is RemoteKernel else judge)(work, *more)

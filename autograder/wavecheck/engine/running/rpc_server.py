@@ -10,7 +10,7 @@ from typing import Any
 
 from rawsim.cells import cells_of
 from wavecheck.engine.running.values import as_data, described, is_named_kernel
-from wavecheck.engine.running.wire import LentKernel, NotebooksEnd
+from wavecheck.engine.running.wire import NotebooksEnd, RemoteKernel
 from wavefront.device.simulation import shared_limit_of
 
 # A comment is matched too, so that an include inside one is passed over.
@@ -21,7 +21,7 @@ INCLUDE_OPTION = re.compile(
 )
 
 
-def lend(notebook: Mapping[str, Any], wire: socket.socket) -> None:
+def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
     """Serve the judge until it has finished."""
     with contextlib.closing(NotebooksEnd(wire)) as end, contextlib.suppress(EOFError):
 
@@ -50,7 +50,7 @@ def _offered(value: Any) -> tuple[str, object]:
         kept = tuple(option for option in options if not INCLUDE_OPTION.match(option))
         code = _with_own_headers(first + value.code, folders, ())
         backend = str(getattr(value, "backend", "nvrtc"))
-        return "value", LentKernel(code, str(value.name), kept, backend, cells_of(code), shared_limit_of(value))
+        return "value", RemoteKernel(code, str(value.name), kept, backend, cells_of(code), shared_limit_of(value))
     return ("function", described(value)) if callable(value) else ("value", as_data(value))
 
 

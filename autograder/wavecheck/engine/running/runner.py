@@ -59,7 +59,7 @@ class Model:
         return str(self.case)
 
 
-class Form(Protocol):
+class Runner(Protocol):
     """How one kind of answer is run: a kernel, a driver or a plain function. Only a form touches a student's Python."""
 
     @property

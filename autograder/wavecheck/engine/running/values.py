@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavecheck.engine.running.rpc_client import Borrowed
+from wavecheck.engine.running.rpc_client import RemoteFunction
 from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.wire import Described, record
 
@@ -23,7 +23,7 @@ def is_named_kernel(value: object) -> bool:
 def described(value: Any) -> str:
     if value is None:
         return "None"
-    if isinstance(value, Described | Borrowed):
+    if isinstance(value, Described | RemoteFunction):
         return str(value.description)
     if is_named_kernel(value):
         return "a kernel"

@@ -42,7 +42,7 @@ class KernelText:
 
 @record
 @dataclass(frozen=True)
-class LentKernel(KernelText):
+class RemoteKernel(KernelText):
     """With the `cells` that it was typed in, so that a report can give the lines that the student sees."""
 
     cells: tuple[str, ...]

@@ -14,7 +14,7 @@ from wavecheck.answers.drawn.own_step.mistakes import mistakes
 from wavecheck.answers.drawn.own_step.model import PARAMETERS, Step, explain
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.tasks import Rules, TaskCase, solved
-from wavecheck.engine.check import AN_ATTEMPT, Advice, Answer, Masks, Requirement
+from wavecheck.engine.check import AN_ATTEMPT, Advice, Check, Masks, Requirement
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import WAYS
 
@@ -98,7 +98,7 @@ BY_HAND = Advice(
 )
 
 
-def answer_to(task: Task) -> Answer:
+def answer_to(task: Task) -> Check:
     def drawn(cases: Callable[[Task, Random], Iterable[TaskCase]]) -> Callable[[Random], Iterable[TaskCase]]:
         return functools.partial(cases, task)
 
@@ -110,7 +110,7 @@ def answer_to(task: Task) -> Answer:
         part=lambda model: {"H": inner(model)},
         needs=(),
     )
-    return Answer(
+    return Check(
         "own_step",
         OwnKernel(PARAMETERS),
         Step,

@@ -11,7 +11,7 @@ from wavecheck.answers.drawn.own_sweep.model import Sweep, explain
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import TaskCase
-from wavecheck.engine.check import AN_ATTEMPT, Answer, Requirement, whole
+from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
 from wavefront.tasks import Task, wording
 
 
@@ -34,7 +34,7 @@ def long(task: Task, rng: Random) -> list[TaskCase]:
     return scaled(task, rng, [inputs.related(rng, 32, rng.randint(33, 36)), inputs.related(rng, 35, 32)])
 
 
-def answer_to(task: Task) -> Answer:
+def answer_to(task: Task) -> Check:
     one, other = (TaskCase("CATGCA", "CATTGGA", task=task, scale=scale) for scale in (2, 3))
     far_corner = Requirement(
         "returns the score that the kernel left in the far corner",
@@ -43,7 +43,7 @@ def answer_to(task: Task) -> Answer:
         part=whole("score"),
         needs=(),
     )
-    return Answer(
+    return Check(
         "own_sweep",
         OwnDriver(),
         Sweep,
