@@ -27,19 +27,19 @@ UNWRITTEN, RETURNED = 1, 2  # the mark of a byte that nothing has written, and o
 FILLER = POISON_BYTE * 0x01010101  # what a shuffle reads from a lane that takes no part
 SCRAMBLE = 0x9E3779B97F4A7C15  # an odd multiplier that spreads a small number over all 64 bits
 
-# A stamp is one word of shadow memory that says who touched an element. A plain store by thread 5, at the kernel's site
+# A shadow entry is one word that says who touched an element. A plain store by thread 5, at the kernel's site
 # 3, while the clock stands at 9, leaves
 #
 #     bits   63..28   27     26           25..16   15..1   0
 #            clock    SEEN   HAS_EXTRAS   thread   site    atomic
 #            9        0      0            5        3       0
 #
-# The clock is on top, so an access from an earlier tick has a smaller stamp, and one comparison tells which came first.
+# The clock is on top, so an access from an earlier tick has a smaller entry, and one comparison tells which came first.
 THREAD_SHIFT, CLOCK_SHIFT = 16, 28
-HAS_EXTRAS = 1 << 26  # see checkers/extra_stamps.py
+HAS_EXTRAS = 1 << 26  # see checkers/extra_entries.py
 SEEN = 1 << 27  # an atomic write that a thread has waited for
 TICK = 1 << CLOCK_SHIFT
-PAIR = 16  # bytes for each element: a stamp for the write, then one for a read. x[3]'s pair is at shadow + 3 * PAIR
+PAIR = 16  # bytes for each element: an entry for the write, then one for a read. x[3]'s pair is at shadow + 3 * PAIR
 
 SPACES = {space: number for number, space in enumerate(("global", "shared", "local", "const", "param"))}
 READS, WRITES, ATOMIC, MAY_READ_UNSET = 1, 2, 4, 8
@@ -143,7 +143,7 @@ class LaunchSetup(Record):
     blocks: int
     threads: int  # in a block
     regions: int
-    grains: int  # see Program.grains
+    granularities: int  # see Program.shadow_granularity
     shared: int
     shared_unwritten: int
     shared_size: int
@@ -178,7 +178,7 @@ class State(Record):
     block_x: int
     block_y: int
     block_z: int
-    now: int  # the clock, as it stands in a stamp; it runs on from launch to launch
+    now: int  # the clock, as it stands in an entry; it runs on from launch to launch
     launch_start: int
     block_start: int
     epoch_start: int

@@ -114,8 +114,8 @@ class Program:
     def frame_size(self) -> int:
         return 2 * self.locals_size + 8 * (1 + len(self.slots))
 
-    def grains(self, aliased: bool, watched: bool = False) -> list[int]:
-        """The bytes that one pair of stamps covers in each region, then in any array that is not an argument.
+    def shadow_granularity(self, aliased: bool, watched: bool = False) -> list[int]:
+        """The bytes that one pair of entries covers in each region, then in any array that is not an argument.
 
         That is the narrowest store to the region, or 0 if there is none and so no race. When two arguments share
         memory, a store through one is a store to all. A launch that is `watched` may race with another stream, so a
@@ -123,17 +123,25 @@ class Program:
         """
         stores = [site for site in self.sites if site.writes and site.origin]
         spaces = [region.space for region in self.regions] + ["global"]
-        grains = [
+        granularities = [
             min((site.width for site in stores if site.may_touch(number)), default=0) * (space in ("global", "shared"))
             for number, space in enumerate(spaces)
         ]
         for number, space in enumerate(spaces):
-            if watched and space == "global" and not grains[number]:
-                grains[number] = min((site.width for site in self.sites if site.may_touch(number)), default=0)
+            if watched and space == "global" and not granularities[number]:
+                granularities[number] = min((site.width for site in self.sites if site.may_touch(number)), default=0)
         common = min(
-            (grain for grain, space in zip(grains, spaces, strict=True) if grain and space == "global"), default=0
+            (
+                granularity
+                for granularity, space in zip(granularities, spaces, strict=True)
+                if granularity and space == "global"
+            ),
+            default=0,
         )
-        return [common if aliased and space == "global" else grain for grain, space in zip(grains, spaces, strict=True)]
+        return [
+            common if aliased and space == "global" else granularity
+            for granularity, space in zip(granularities, spaces, strict=True)
+        ]
 
 
 def analyse(module: Module, debug: DebugInfo, kernel: Function, source: str, for_counts: bool = False) -> Program:

@@ -93,22 +93,22 @@ def start_block(code: Code) -> None:
 
 
 @routine
-def block_of(code: Code, stamp: Value) -> None:
-    """Return the block of this launch that left a stamp."""
+def block_of(code: Code, entry: Value) -> None:
+    """Return the block of this launch that left an entry."""
     now = state(code)
-    with code.when(stamp >= now.block_start):
+    with code.when(entry >= now.block_start):
         code.give(now.block)
     guess = setup(code).history + now.last_block_found * 8  # neighbouring elements are mostly one block's
     with (
         code.when(now.last_block_found < now.block),
-        code.when((code.load(guess) <= stamp) & (stamp < code.load(guess + 8))),
+        code.when((code.load(guess) <= entry) & (entry < code.load(guess + 8))),
     ):
         code.give(now.last_block_found)
     low, high, again = code.variable(0), code.variable(now.block), code.label()
     code.place(again)
     with code.when(low.get() < high.get()):
         middle = (low.get() + high.get() + 1) >> 1
-        began = code.load(setup(code).history + middle * 8) <= stamp
+        began = code.load(setup(code).history + middle * 8) <= entry
         low.set(began.choose(middle, low.get()))
         high.set(began.choose(high.get(), middle - 1))
         code.jump(again)
@@ -117,24 +117,24 @@ def block_of(code: Code, stamp: Value) -> None:
 
 
 @routine
-def unordered(code: Code, stamp: Value, me: Value, shared: Value) -> None:
-    """Return 1 if nothing makes the access that left `stamp` come before thread `me`'s present one.
+def unordered(code: Code, entry: Value, me: Value, shared: Value) -> None:
+    """Return 1 if nothing makes the access that left `entry` come before thread `me`'s present one.
 
     Say that the launch began at clock 10, this block at 20, and its last barrier was at 23:
 
-        a stamp from 7       an earlier launch: in order
+        an entry from 7       an earlier launch: in order
         from 15              an earlier block: in order only through a flag
         from 21              this block, before the barrier: in order
         from 23 or later     in order if it is `me`'s, through a __syncwarp() since, or through a flag
     """
-    now, other = state(code), (stamp >> layout.THREAD_SHIFT) % MAX_THREADS
-    with code.when(stamp < shared.ne(0).choose(now.block_start, now.launch_start)):
+    now, other = state(code), (entry >> layout.THREAD_SHIFT) % MAX_THREADS
+    with code.when(entry < shared.ne(0).choose(now.block_start, now.launch_start)):
         code.give(0)
-    with code.when(stamp >= now.block_start):
-        with code.when((stamp < now.epoch_start) | other.eq(me)):
+    with code.when(entry >= now.block_start):
+        with code.when((entry < now.epoch_start) | other.eq(me)):
             code.give(0)
         met = code.load(_warp_clock(code, me)).intrinsic("umax", code.load(_lane_clock(code, me, other % WARP)))
-        with code.when((other // WARP).eq(me // WARP) & (stamp < met)):
+        with code.when((other // WARP).eq(me // WARP) & (entry < met)):
             code.give(0)
     with code.when((now.signalling | now.clocks_lost).eq(0), likely=True):
         code.give(1)
@@ -142,9 +142,9 @@ def unordered(code: Code, stamp: Value, me: Value, shared: Value) -> None:
         code.give(0)
     acquired = _knowledge(code, me).acquired
     with code.when(acquired.ne(0)):
-        block = block_of(code, stamp) << _KEY_BITS
+        block = block_of(code, entry) << _KEY_BITS
         for key in (_BLOCK_KEY, other, other // WARP + _WARP_KEYS):
-            with code.when(stamp < time_of(code, acquired, block | key)):
+            with code.when(entry < time_of(code, acquired, block | key)):
                 code.give(0)
     code.give(1)
 

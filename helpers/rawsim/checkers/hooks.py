@@ -28,7 +28,7 @@ class Build:
     checking: bool = True
     tallying: bool = True
     counting_warps: bool = False
-    aliased: bool = False  # this and the next: see Program.grains
+    aliased: bool = False  # this and the next: see Program.shadow_granularity
     watched: bool = False
     undoing: bool = False
     flat: bool = False  # whether a block is one row, so that a thread's number is its threadIdx.x
@@ -69,7 +69,7 @@ class InlineAccess:
     site: Site
     region: int
     space: str
-    grain: int  # see Program.grains
+    granularity: int  # see Program.shadow_granularity
     window: Window
     offset: Value
     place: Value

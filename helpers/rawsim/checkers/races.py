@@ -1,18 +1,18 @@
 """Find races from who touched each element and when, never from the order in which threads happened to run.
 
 The clock ticks at each block, barrier, __syncwarp() and fence. Each element that the kernel may write has a pair of
-stamps in shadow memory, a write and a read, and an access is compared with them:
+entries in shadow memory, a write and a read, and an access is compared with them:
 
-    clock 4   thread 0 writes x[0]     the write stamp is now (4, thread 0)
-    clock 4   thread 0 reads x[0]      its own stamp: in order
+    clock 4   thread 0 writes x[0]     the write entry is now (4, thread 0)
+    clock 4   thread 0 reads x[0]      its own entry: in order
     clock 4   thread 1 reads x[0]      another thread's, and no tick since: a race
               __syncthreads()
     clock 5   thread 2 reads x[0]      from before the barrier: in order
 
-Threads 0 and 1 both read at clock 4, and there is room for one read stamp. It keeps the first. While each thread runs
+Threads 0 and 1 both read at clock 4, and there is room for one read entry. It keeps the first. While each thread runs
 from one barrier to the next in one turn, that is enough: a write that comes after both reads races with thread 0's if
 it races with thread 1's. Where threads interleave, it is not. Thread 0 may stop at a shuffle, and write after thread 1
-has read. Then thread 1's stamp is kept too, in extra_stamps.py.
+has read. Then thread 1's entry is kept too, in extra_entries.py.
 """
 
 import numpy as np
@@ -23,7 +23,7 @@ from rawsim.analysis.flow import Block, is_block_barrier, reachable
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import final_uses, users
 from rawsim.analysis.sites import Site
-from rawsim.checkers import extra_stamps
+from rawsim.checkers import extra_entries
 from rawsim.checkers.findings import report
 from rawsim.checkers.happens_before import fence, unordered, use_flag
 from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess, Running
@@ -78,24 +78,24 @@ class Races(Hooks):
         self.fence(site.step)
 
     def inline_access(self, access: InlineAccess) -> None:
-        if access.grain:
+        if access.granularity:
             with self.code.when(access.window.has_shadow, likely=True):
-                self._stamp(access, access.window.shadow + access.offset * (layout.PAIR // access.site.width))
+                self._entry(access, access.window.shadow + access.offset * (layout.PAIR // access.site.width))
 
-    def _stamp(self, access: InlineAccess, pair: Value) -> None:
-        """The part of check_race in which the stamps are this thread's own, or from before a barrier."""
+    def _entry(self, access: InlineAccess, pair: Value) -> None:
+        """The part of check_race in which the entries are this thread's own, or from before a barrier."""
         code, program, site, space, me = self.code, self.program, access.site, access.space, self._me.get()
 
-        def earlier(stamp: Value) -> Value:
+        def earlier(entry: Value) -> Value:
             if space == "shared":
-                return stamp < self._epoch_start
+                return entry < self._epoch_start
             if not program.divergence.after:
-                return stamp < self._launch_start
-            return (stamp < self._launch_start) | (stamp - self._block_start < self._epoch_start - self._block_start)
+                return entry < self._launch_start
+            return (entry < self._launch_start) | (entry - self._block_start < self._epoch_start - self._block_start)
 
-        def require_ordered(stamp: Value) -> None:
-            with code.when(~earlier(stamp), likely=False):
-                code.jump_if((stamp ^ me) >= 1 << layout.THREAD_SHIFT, access.slow)
+        def require_ordered(entry: Value) -> None:
+            with code.when(~earlier(entry), likely=False):
+                code.jump_if((entry ^ me) >= 1 << layout.THREAD_SHIFT, access.slow)
 
         mine, read = me | site.number << 1, code.load(pair + 8)
         require_ordered(code.load(pair))
@@ -109,7 +109,7 @@ class Races(Hooks):
             code.store(pair + 8, earlier(read).choose(mine, read))
 
     def _keeps_every_read(self, access: InlineAccess) -> bool:
-        """Return True if the first reader's stamp cannot stand for this one's."""
+        """Return True if the first reader's entry cannot stand for this one's."""
         program = self.program
         if id(access.site.step) in self._interleaved or (access.space == "global" and program.has_fences):
             return True
@@ -118,14 +118,14 @@ class Races(Hooks):
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
         run, memory, offset = setup(code), access.memory, access.offset
-        grain = code.load(run.grains + access.region, I8).resize(64)
-        with code.when(run.checking.ne(0) & grain.ne(0) & memory.shadow.ne(0)):
-            shift = grain.lowest_bit()
-            with code.count(offset & ~(grain - 1), offset + access.width, grain) as start:
+        granularity = code.load(run.granularities + access.region, I8).resize(64)
+        with code.when(run.checking.ne(0) & granularity.ne(0) & memory.shadow.ne(0)):
+            shift = granularity.lowest_bit()
+            with code.count(offset & ~(granularity - 1), offset + access.width, granularity) as start:
                 pair = memory.shadow + (start >> shift) * layout.PAIR
                 staged = start - offset + code.address_of(layout.STAGED)
                 who = access.site, access.how, access.thread, access.region
-                check_race(code, pair, *who, memory.base + start, staged, memory.data + start, grain)
+                check_race(code, pair, *who, memory.base + start, staged, memory.data + start, granularity)
         with code.when(run.clocks.ne(0) & (access.how & layout.ATOMIC).ne(0) & (memory.space <= SPACES["shared"])):
             kind = _signals(code, access.site)
             shared = memory.space.eq(SPACES["shared"]).resize(64)
@@ -176,98 +176,98 @@ def signals_table(program: Program) -> np.ndarray:
     return table
 
 
-def _thread(stamp: Value) -> Value:
-    return (stamp >> layout.THREAD_SHIFT) % MAX_THREADS
+def _thread(entry: Value) -> Value:
+    return (entry >> layout.THREAD_SHIFT) % MAX_THREADS
 
 
-def _site(stamp: Value) -> Value:
-    return stamp % (1 << layout.THREAD_SHIFT) >> 1
+def _site(entry: Value) -> Value:
+    return entry % (1 << layout.THREAD_SHIFT) >> 1
 
 
-def _is_before_barrier(code: Code, stamp: Value) -> Value:
-    """Return True for a stamp that this block left before its last barrier."""
+def _is_before_barrier(code: Code, entry: Value) -> Value:
+    """Return True for an entry that this block left before its last barrier."""
     now = state(code)
-    return stamp - now.block_start < now.epoch_start - now.block_start
+    return entry - now.block_start < now.epoch_start - now.block_start
 
 
 def _signals(code: Code, site: Value) -> Value:
     return code.load(setup(code).signals + site, I8).resize(64)
 
 
-def _scope(code: Code, stamp: Value, shared: Value) -> Value:
-    """Return how far the access that left a stamp of this launch is atomic."""
+def _scope(code: Code, entry: Value, shared: Value) -> Value:
+    """Return how far the access that left an entry of this launch is atomic."""
     scope = code.variable(_PLAIN)
-    with code.when(stamp.resize(1) & (stamp >= state(code).launch_start)):
-        narrow = (_signals(code, _site(stamp)) & layout.BLOCK_SCOPE).ne(0)
+    with code.when(entry.resize(1) & (entry >= state(code).launch_start)):
+        narrow = (_signals(code, _site(entry)) & layout.BLOCK_SCOPE).ne(0)
         scope.set((narrow & shared.eq(0)).choose(_IN_BLOCK, _EVERYWHERE))
     return scope.get()
 
 
-def _races(code: Code, other: Value, stamp: Value, shared: Value) -> Value:
+def _races(code: Code, other: Value, entry: Value, shared: Value) -> Value:
     """Return True if two accesses, of which one writes, race. Atomics do not, if each one's scope holds the other."""
-    result, me = code.variable(0, "i1"), _thread(stamp)
+    result, me = code.variable(0, "i1"), _thread(entry)
     exempt = code.variable((other & SEEN).ne(0), "i1")
-    with code.when((other & stamp).resize(1)):
-        scope = _scope(code, other, shared).intrinsic("umin", _scope(code, stamp, shared))
+    with code.when((other & entry).resize(1)):
+        scope = _scope(code, other, shared).intrinsic("umin", _scope(code, entry, shared))
         exempt.set(exempt.get() | scope.eq(_EVERYWHERE) | (other >= state(code).block_start))
     with code.when(~exempt.get()), code.when(unordered(code, other, me, shared).ne(0)):
         result.set(~_is_shared_ticket(code, other, me))
     return result.get()
 
 
-def _is_shared_ticket(code: Code, stamp: Value, me: Value) -> Value:
-    """Return True if a stamp is that of a ticket or a poll, whose result a shuffle or a vote may have given to `me`."""
-    result, other = code.variable(0, "i1"), _thread(stamp)
-    same_warp = (stamp >= state(code).epoch_start) & (other // WARP).eq(me // WARP)
+def _is_shared_ticket(code: Code, entry: Value, me: Value) -> Value:
+    """Return True if an entry is that of a ticket or a poll, whose result a shuffle or a vote may give to `me`."""
+    result, other = code.variable(0, "i1"), _thread(entry)
+    same_warp = (entry >= state(code).epoch_start) & (other // WARP).eq(me // WARP)
     with code.when(same_warp & setup(code).lanes_interleave.ne(0)):
-        waits = (_signals(code, _site(stamp)) & layout.WAITS).ne(0)
+        waits = (_signals(code, _site(entry)) & layout.WAITS).ne(0)
         result.set(waits & (thread_at(code, me).group >> other % WARP).resize(1))
     return result.get()
 
 
-def _rival(code: Code, slot: Value, stamp: Value, shared: Value) -> Value:
-    """Return a stamp, at the address `slot` or among its extras, that races with `stamp`. Return 0 if none does."""
+def _rival(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
+    """Return an entry, at the address `slot` or among its extras, that races with `entry`. Return 0 if none does."""
     main, found = code.load(slot), code.variable(0)
     with code.when(main >= shared.ne(0).choose(state(code).epoch_start, state(code).launch_start)):
-        full = _scope(code, stamp, shared).eq(_EVERYWHERE)
-        with extra_stamps.each(code, slot, full.choose(extra_stamps.FIRST_HALF, extra_stamps.BOTH_HALVES)) as other:
-            found.set(_races(code, other, stamp, shared).choose(other, found.get()))
-        found.set(_races(code, main, stamp, shared).choose(main, found.get()))
+        full = _scope(code, entry, shared).eq(_EVERYWHERE)
+        with extra_entries.each(code, slot, full.choose(extra_entries.FIRST_HALF, extra_entries.BOTH_HALVES)) as other:
+            found.set(_races(code, other, entry, shared).choose(other, found.get()))
+        found.set(_races(code, main, entry, shared).choose(main, found.get()))
     return found.get()
 
 
-def _keep(code: Code, slot: Value, stamp: Value, shared: Value) -> Value:
-    """Record `stamp` at the address `slot`, or among its extras.
+def _keep(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
+    """Record `entry` at the address `slot`, or among its extras.
 
-    Returns the stamp that it replaced, if a later access could race with that and not with the new one. Otherwise 0.
+    Returns the entry that it replaced, if a later access could race with that and not with the new one. Otherwise 0.
     """
     now, run, main, displaced, done = state(code), setup(code), code.load(slot), code.variable(0), code.label()
     with code.when(main < shared.ne(0).choose(now.epoch_start, now.launch_start)):
-        code.store(slot, stamp)
+        code.store(slot, entry)
         code.jump(done)
-    me, other = _thread(stamp), _thread(main)
-    scope, main_scope = _scope(code, stamp, shared), _scope(code, main, shared)
-    # Extras are added only between the same two barriers as the main stamp, or else that one is another block's.
+    me, other = _thread(entry), _thread(main)
+    scope, main_scope = _scope(code, entry, shared), _scope(code, main, shared)
+    # Extras are added only between the same two barriers as the main entry, or else that one is another block's.
     follows = code.variable(_is_before_barrier(code, main), "i1")
     with code.when(~follows.get() & (main & HAS_EXTRAS).eq(0)):
         follows.set((main & SEEN).ne(0) | unordered(code, main, me, shared).eq(0))
     with code.when(follows.get()):
-        code.store(slot, stamp)
+        code.store(slot, entry)
         stricter = (main_scope < scope) | (scope.eq(_IN_BLOCK) & (main < now.block_start))
         displaced.set(stricter.choose(main & ~(HAS_EXTRAS | SEEN), 0))
         code.jump(done)
     same_warp = (main >= now.epoch_start) & (other // WARP).eq(me // WARP)
     with code.when(run.warps_interleave.ne(0) | (run.lanes_interleave.ne(0) & same_warp) | (scope < main_scope)):
-        extra_stamps.add(code, slot, stamp, scope.eq(_EVERYWHERE))
+        extra_entries.add(code, slot, entry, scope.eq(_EVERYWHERE))
     code.place(done)
     return displaced.get()
 
 
 @routine
-def keep_read(code: Code, slot: Value, stamp: Value, shared: Value) -> None:
-    displaced = _keep(code, slot, stamp, shared)
+def keep_read(code: Code, slot: Value, entry: Value, shared: Value) -> None:
+    displaced = _keep(code, slot, entry, shared)
     with code.when(displaced.ne(0), likely=False):
-        extra_stamps.add(code, slot, displaced, code.value(0, "i1"))
+        extra_entries.add(code, slot, displaced, code.value(0, "i1"))
 
 
 @routine
@@ -286,8 +286,8 @@ def check_race(
     now, me = state(code), Thread.at(who).number
     shared = Memory.at(View.at(now.views, region).memory).space.eq(SPACES["shared"]).resize(64)
     atomic, writes = (how & layout.ATOMIC).ne(0), (how & layout.WRITES).ne(0)
-    stamp = now.now | me << layout.THREAD_SHIFT | site << 1 | atomic.resize(64)
-    write = _rival(code, pair, stamp, shared)
+    entry = now.now | me << layout.THREAD_SHIFT | site << 1 | atomic.resize(64)
+    write = _rival(code, pair, entry, shared)
     with code.when(write.ne(0), likely=False):
         differs = code.variable(~writes | atomic | write.resize(1), "i1")
         with code.when(~differs.get()), code.count(0, size) as byte:
@@ -296,24 +296,24 @@ def check_race(
     # `if (atomicInc(done, n) == n - 1) *done = 0;` is in order: this thread has seen the other atomics' effect.
     after_atomic = atomic & write.eq(0) & code.load(pair).resize(1) & (code.load(pair) >= now.launch_start)
     with code.when(after_atomic), code.when((_signals(code, site) & layout.WAITS).ne(0)):
-        extra_stamps.drop_second_half(code, pair)
+        extra_entries.drop_second_half(code, pair)
         code.store(pair, code.load(pair) | SEEN)
     with code.when(~writes):
-        keep_read(code, pair + 8, stamp, shared)
+        keep_read(code, pair + 8, entry, shared)
         code.give()
-    read = _rival(code, pair + 8, stamp, shared)
+    read = _rival(code, pair + 8, entry, shared)
     with code.when(read.ne(0), likely=False):
         report(code, Fault.RACE, site, who, region, address, read)
     with code.when(~atomic & write.eq(0)):  # it comes after all the other writes, so it can stand for them
-        code.store(pair, stamp)
+        code.store(pair, entry)
         code.give()
     # Block 0 runs `x[0] = 0; atomicAdd(x, 1);` and block 1 `atomicAdd(x, 1);`. The plain write races with block 1's
-    # atomic, but block 0's takes its stamp's place. So that stamp moves to the place for a read.
-    displaced = _keep(code, pair, stamp, shared)
+    # atomic, but block 0's takes its entry's place. So that entry moves to the place for a read.
+    displaced = _keep(code, pair, entry, shared)
     with code.when(displaced.ne(0), likely=False):
         last_read, this_epoch = code.load(pair + 8), displaced >= now.epoch_start
         old = last_read < shared.ne(0).choose(now.epoch_start, now.launch_start)
         with code.when(old | (this_epoch & _is_before_barrier(code, last_read))):
             keep_read(code, pair + 8, displaced, shared)
             code.give()
-        extra_stamps.add(code, pair + 8, displaced, code.value(0, "i1"))
+        extra_entries.add(code, pair + 8, displaced, code.value(0, "i1"))

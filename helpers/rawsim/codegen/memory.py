@@ -58,7 +58,9 @@ class Accesses:
     def __init__(self, context: Context) -> None:
         self._context, self._code = context, context.code
         program, build = context.program, context.build
-        self._grains = program.grains(build.aliased, build.watched) if build.checking else [0] * len(program.regions)
+        self._granularities = (
+            program.shadow_granularity(build.aliased, build.watched) if build.checking else [0] * len(program.regions)
+        )
         self._inline = {site.number: region for site in program.sites if (region := self._inlines(site)) is not None}
         wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._inline.items())
         self.restart: str | None = None  # the label at which the thread can start again; see kernel.py
@@ -96,7 +98,7 @@ class Accesses:
         if not build.inline or site.origin is None or (region := site.origin.only) is None:
             return None
         space = program.regions[region].space
-        special = (site.atomic and build.checking) or self._grains[region] not in (0, site.width)
+        special = (site.atomic and build.checking) or self._granularities[region] not in (0, site.width)
         if (
             special
             or (space == "local" and (program.has_calls or (site.reads and site.writes)))
@@ -185,10 +187,12 @@ class Accesses:
         code.jump_if(missing, slow, likely=False)
         place = offset + context.thread.frames if space == "local" else offset
 
-        grain = self._grains[region]
-        ahead = self._prefetch(window, offset, site.width, bool(grain)) if space == "global" and site.writes else None
+        granularity = self._granularities[region]
+        ahead = (
+            self._prefetch(window, offset, site.width, bool(granularity)) if space == "global" and site.writes else None
+        )
         for hooks in context.hooks:
-            hooks.inline_access(InlineAccess(site, region, space, grain, window, offset, place, slow, ahead))
+            hooks.inline_access(InlineAccess(site, region, space, granularity, window, offset, place, slow, ahead))
         return window.data + place if space == "local" else code.element(window.data, index, site.width)
 
     def _prefetch(self, window: Window, offset: Value, width: int, shadowed: bool) -> Value:

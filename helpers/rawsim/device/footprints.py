@@ -24,32 +24,32 @@ _RACES_WITH = np.array([0, 6, 7, 7, 3, 7, 7, 7], np.uint8)
 
 @dataclass(frozen=True)
 class Footprint:
-    """From byte `start` on, how each `grain` bytes were used; and for a launch, the site that wrote or else read."""
+    """From byte `start` on, how each `granularity` bytes were used; for a launch, the site that wrote or read."""
 
     start: int
-    grain: int
+    granularity: int
     hows: np.ndarray
     sites: np.ndarray | None = None
 
     @property
     def stop(self) -> int:
-        return self.start + self.grain * len(self.hows)
+        return self.start + self.granularity * len(self.hows)
 
     def index(self, byte: int) -> int:
-        return (byte - self.start) // self.grain
+        return (byte - self.start) // self.granularity
 
     def race_with(self, other: Footprint) -> int | None:
         """The first byte that both use, in ways that race."""
         start, stop = max(self.start, other.start), min(self.stop, other.stop)
         if start >= stop:
             return None
-        grain = math.gcd(self.grain, other.grain, self.start - other.start)
-        racing = _RACES_WITH[self._spread(start, stop, grain)] & other._spread(start, stop, grain)
-        return start + grain * int(racing.astype(bool).argmax()) if racing.any() else None
+        granularity = math.gcd(self.granularity, other.granularity, self.start - other.start)
+        racing = _RACES_WITH[self._spread(start, stop, granularity)] & other._spread(start, stop, granularity)
+        return start + granularity * int(racing.astype(bool).argmax()) if racing.any() else None
 
-    def _spread(self, start: int, stop: int, grain: int) -> np.ndarray:
-        hows = self.hows[self.index(start) : self.index(stop - 1) + 1].repeat(self.grain // grain)
-        return hows[(start - self.start) % self.grain // grain :][: (stop - start) // grain]
+    def _spread(self, start: int, stop: int, granularity: int) -> np.ndarray:
+        hows = self.hows[self.index(start) : self.index(stop - 1) + 1].repeat(self.granularity // granularity)
+        return hows[(start - self.start) % self.granularity // granularity :][: (stop - start) // granularity]
 
 
 @dataclass(eq=False)
@@ -80,10 +80,10 @@ class ArrayUse:
 class KernelUse:
     """Launches of one kernel had the bytes within `bounds`, as `view` says, while the clock went `since` to `until`.
 
-    Which of them they used is read from the stamps in shadow memory, and only if someone asks.
+    Which of them they used is read from the entries in shadow memory, and only if someone asks.
     """
 
-    stamping: Stamping
+    shadowing: Shadowing
     view: bytes
     bounds: tuple[int, int]
     since: int
@@ -92,7 +92,7 @@ class KernelUse:
 
     @property
     def name(self) -> str:
-        return self.stamping.program.name
+        return self.shadowing.program.name
 
     @property
     def how(self) -> int:
@@ -100,27 +100,29 @@ class KernelUse:
 
     def footprint(self, allocation: Allocation) -> Footprint:
         if self.known is None:
-            self.known = self._from_stamps(np.empty(0, np.uint8) if allocation.shadow is None else allocation.shadow)
+            self.known = self._from_entries(np.empty(0, np.uint8) if allocation.shadow is None else allocation.shadow)
         return self.known
 
-    def _from_stamps(self, shadow: np.ndarray) -> Footprint:
-        program, grain = self.stamping.program, self.stamping.grain
-        first, last = self.bounds[0] // grain, -(-self.bounds[1] // grain)
-        stamps = shadow.view(np.uint64).reshape(-1, 2)[first:last]
-        ours = (stamps >= np.uint64(self.since)) & (stamps < np.uint64(self.until))
+    def _from_entries(self, shadow: np.ndarray) -> Footprint:
+        program, granularity = self.shadowing.program, self.shadowing.granularity
+        first, last = self.bounds[0] // granularity, -(-self.bounds[1] // granularity)
+        entries = shadow.view(np.uint64).reshape(-1, 2)[first:last]
+        ours = (entries >= np.uint64(self.since)) & (entries < np.uint64(self.until))
         used = ours[:, 0] | ours[:, 1]
         low, high = (int(used.argmax()), len(used) - int(used[::-1].argmax())) if used.any() else (0, 0)
-        sites = (stamps[low:high] % (1 << layout.THREAD_SHIFT) >> 1).astype(np.uint16) * ours[low:high]
+        sites = (entries[low:high] % (1 << layout.THREAD_SHIFT) >> 1).astype(np.uint16) * ours[low:high]
         by_site = [0] + [ATOMIC * s.writes if s.atomic else WRITE if s.writes else READ for s in program.sites[1:]]
         wrote, read = np.array(by_site, np.uint8)[sites].T
-        return Footprint((first + low) * grain, grain, wrote | read, np.where(wrote, sites[:, 0], sites[:, 1]))
+        return Footprint(
+            (first + low) * granularity, granularity, wrote | read, np.where(wrote, sites[:, 0], sites[:, 1])
+        )
 
 
-class Stamping:
-    """How launches of a kernel stamp the array that is their `region`. `view` is its part of the parameters' Views."""
+class Shadowing:
+    """How launches of a kernel shadow the array that is their `region`. `view` is its part of the parameters' Views."""
 
-    def __init__(self, program: Program, source: str, region: int, grain: int) -> None:
-        self.program, self.source, self.region, self.grain = program, source, region, grain
+    def __init__(self, program: Program, source: str, region: int, granularity: int) -> None:
+        self.program, self.source, self.region, self.granularity = program, source, region, granularity
         start = (region - FIRST_PARAMETER) * VIEW.size
         self.view = slice(start, start + VIEW.size * (region < FIRST_PARAMETER + len(program.parameters)))
 

@@ -70,7 +70,7 @@ class Allocation:
     """Takes over `host`, which must be contiguous in some order of its axes."""
 
     __slots__ = (
-        "__weakref__", "base", "bytes", "follower", "grain", "last_launch", "pending", "record", "shadow",
+        "__weakref__", "base", "bytes", "follower", "granularity", "last_launch", "pending", "record", "shadow",
         "shadow_size", "size", "unwritten",
     )  # fmt: skip
 
@@ -80,7 +80,7 @@ class Allocation:
         self.unwritten: np.ndarray | None = None
         self.shadow: np.ndarray | None = None
         self.shadow_size = 0
-        self.grain = layout.PAIR << 1  # the finest that the shadow has room for
+        self.granularity = layout.PAIR << 1  # the finest that the shadow has room for
         # What stream_races.py remembers. While there is only the default stream, a launch leaves the first alone.
         self.last_launch: tuple[Any, ...] | None = None
         self.pending: list[Any] = []
@@ -109,13 +109,13 @@ class Allocation:
         self.record.unwritten = 0
         self.unwritten = None
 
-    def make_shadow(self, grain: int) -> bool:
-        """Make room to find races between accesses `grain` bytes wide. Returns False if there is none."""
-        size = -(-self.size // grain) * layout.PAIR
-        self.shadow, self.shadow_size, self.grain, self.record.shadow = None, 0, layout.PAIR << 1, 0
+    def make_shadow(self, granularity: int) -> bool:
+        """Make room to find races between accesses `granularity` bytes wide. Returns False if there is none."""
+        size = -(-self.size // granularity) * layout.PAIR
+        self.shadow, self.shadow_size, self.granularity, self.record.shadow = None, 0, layout.PAIR << 1, 0
         if size > MAX_SHADOW_BYTES or (size > _WORTH_COUNTING and size + in_use() > capacity()):
             return False
-        self.shadow, self.shadow_size, self.grain = np.zeros(size, np.uint8), size, grain
+        self.shadow, self.shadow_size, self.granularity = np.zeros(size, np.uint8), size, granularity
         self.record.shadow = address_of(self.shadow)
         return True
 

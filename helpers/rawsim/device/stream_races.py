@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rawsim.device import ordering, streams
-from rawsim.device.footprints import READ, ArrayUse, KernelUse, Stamping, Use
+from rawsim.device.footprints import READ, ArrayUse, KernelUse, Shadowing, Use
 from rawsim.device.memory import Allocation
 from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.device.stream_report import Side, stream_race
@@ -27,8 +27,8 @@ class Pending(NamedTuple):
 
 def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
     if allocation.last_launch:
-        tick, stamping, views, since = allocation.last_launch
-        allocation.pending.append(Pending(DEFAULT, tick, stamping.use(allocation, views, since)))
+        tick, shadowing, views, since = allocation.last_launch
+        allocation.pending.append(Pending(DEFAULT, tick, shadowing.use(allocation, views, since)))
         allocation.last_launch = None
     allocation.pending = [each for each in allocation.pending if each.tick > each.queue.finished][-MOST_REMEMBERED:]
     unordered = [each for each in allocation.pending if not queue.follows(each.queue, each.tick)]
@@ -50,7 +50,7 @@ def possible() -> bool:
 
 
 def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
-    """Read the stamps that the launch may stamp over. Returns whether it must stamp the arrays that it only reads."""
+    """Read the entries that the launch may entry over. Returns whether it must entry the arrays that it only reads."""
     queue.begin()
     for allocation in held:
         if allocation.follower is not queue or allocation.last_launch:
@@ -61,14 +61,14 @@ def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
 
 
 def after_launch(
-    queue: Queue, held: Sequence[Allocation], stamped: Sequence[tuple[int, Stamping]], views: bytes, since: int
+    queue: Queue, held: Sequence[Allocation], shadowed: Sequence[tuple[int, Shadowing]], views: bytes, since: int
 ) -> list[KernelError]:
     """One record stands for launches in a row that take an array alike, as those of a sweep do."""
     races, until = [], STATE.now + TICK
-    for index, stamping in stamped:
+    for index, shadowing in shadowed:
         allocation = held[index]
         if allocation.follower is not queue or len(allocation.pending) > 2 * MOST_REMEMBERED:
-            races += _races(queue, allocation, use := stamping.use(allocation, views, since))
+            races += _races(queue, allocation, use := shadowing.use(allocation, views, since))
             if use.known is not None:
                 allocation.pending.append(Pending(queue, queue.tick, use))
                 continue
@@ -76,15 +76,15 @@ def after_launch(
             last_queue, tick, last = allocation.pending[-1]
             if (
                 type(last) is KernelUse
-                and last.stamping is stamping
+                and last.shadowing is shadowing
                 and last_queue is queue
                 and tick == queue.tick
                 and last.known is None
-                and last.view == views[stamping.view]
+                and last.view == views[shadowing.view]
             ):
                 last.until = until
                 continue
-        allocation.pending.append(Pending(queue, queue.tick, stamping.use(allocation, views, since)))
+        allocation.pending.append(Pending(queue, queue.tick, shadowing.use(allocation, views, since)))
     return races
 
 

@@ -21,17 +21,17 @@ class Side:
     def line(self) -> int | None:
         if not isinstance(self.use, KernelUse) or self.footprint.sites is None:
             return None
-        return self.use.stamping.program.sites[self.footprint.sites[self.footprint.index(self.byte)]].step.line
+        return self.use.shadowing.program.sites[self.footprint.sites[self.footprint.index(self.byte)]].step.line
 
     @property
     def element(self) -> tuple[str, int] | None:
         """The kernel's name for the array, and the index in it."""
         use = self.use
-        if not isinstance(use, KernelUse) or use.stamping.region >= len(use.stamping.program.regions):
+        if not isinstance(use, KernelUse) or use.shadowing.region >= len(use.shadowing.program.regions):
             return None
-        region = use.stamping.program.regions[use.stamping.region]
+        region = use.shadowing.program.regions[use.shadowing.region]
         item = region.item.size if region.item and region.item.kind != "void" else 0
-        return region.name, (self.byte - use.bounds[0]) // (item or use.stamping.grain)
+        return region.name, (self.byte - use.bounds[0]) // (item or use.shadowing.granularity)
 
     def deed(self, otherwise: str) -> str:
         how = self.footprint.hows[self.footprint.index(self.byte)]
@@ -40,7 +40,7 @@ class Side:
 
     @property
     def quoted(self) -> str:
-        return quote(self.use.stamping.source, self.line) if isinstance(self.use, KernelUse) else ""
+        return quote(self.use.shadowing.source, self.line) if isinstance(self.use, KernelUse) else ""
 
     def stream(self, article: str) -> str:
         if self.queue is DEFAULT:

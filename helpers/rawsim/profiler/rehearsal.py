@@ -34,10 +34,10 @@ def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int
     """Rehearse some of a launch's blocks with the checks on, and report what they do wrong."""
     mode = Mode(settings.optimised, settings.budget, checking=settings.checking, undoing=True)
     plan, views, held, _ = _prepare(launcher, call, mode, sample)
-    for index, stamping in plan.stamped if mode.checking else ():
-        held[index].last_launch = None  # its stamps are about to be covered
-        if stamping.grain < held[index].grain:
-            held[index].make_shadow(stamping.grain)
+    for index, shadowing in plan.shadowed if mode.checking else ():
+        held[index].last_launch = None  # its entries are about to be covered
+        if shadowing.granularity < held[index].granularity:
+            held[index].make_shadow(shadowing.granularity)
     with _taken_as_written(held):
         scene = _run(launcher, call, plan, views, held)
     if scene:

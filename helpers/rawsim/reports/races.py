@@ -13,10 +13,10 @@ from rawsim.wording import capitalised, quote
 
 
 def _rival(case: Case) -> tuple[Site, Sighting]:
-    """The earlier of the two accesses, from its stamp."""
-    stamp = case.record.other
-    site = case.scene.program.sites[stamp % (1 << layout.THREAD_SHIFT) >> 1]
-    return site, case.seen(site, (stamp >> layout.THREAD_SHIFT) % layout.MAX_THREADS, case.scene.block_of(stamp))
+    """The earlier of the two accesses, from its entry."""
+    entry = case.record.other
+    site = case.scene.program.sites[entry % (1 << layout.THREAD_SHIFT) >> 1]
+    return site, case.seen(site, (entry >> layout.THREAD_SHIFT) % layout.MAX_THREADS, case.scene.block_of(entry))
 
 
 def race(case: Case) -> KernelError:

@@ -112,6 +112,6 @@ class Scene:
     def who(self, sighting: Sighting) -> str:
         return f"thread {position(sighting.thread, self.block)} of block {position(sighting.block, self.grid)}"
 
-    def block_of(self, stamp: int) -> int:
-        """The block that was running at the time in a stamp."""
-        return int(np.searchsorted(self.block_starts, np.uint64(stamp), "right")) - 1
+    def block_of(self, entry: int) -> int:
+        """The block that was running at the time in an entry."""
+        return int(np.searchsorted(self.block_starts, np.uint64(entry), "right")) - 1

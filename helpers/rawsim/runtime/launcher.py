@@ -66,20 +66,22 @@ class Launcher:
             unchecked: tuple[int, ...] = ()  # the arrays that are too large to check for races
             if checking:
                 since = STATE.now
-                for index, stamping in plan.stamped:
+                for index, shadowing in plan.shadowed:
                     allocation = held[index]
-                    if stamping.grain < allocation.grain and not allocation.make_shadow(stamping.grain):
+                    if shadowing.granularity < allocation.granularity and not allocation.make_shadow(
+                        shadowing.granularity
+                    ):
                         unchecked += (index,)
                     elif not queue:
-                        allocation.last_launch = DEFAULT.tick, stamping, views, since
+                        allocation.last_launch = DEFAULT.tick, shadowing, views, since
             else:
-                for index, _ in plan.stamped:
+                for index, _ in plan.shadowed:
                     if held[index].unwritten is not None:
                         held[index].mark_written()  # nobody will know which parts this launch writes
             if settings.warps:
                 STATE.tables = self._warp_counts.address
             if self._absent_lanes:
-                self._absent_lanes.prepare([held[index] for index, _ in plan.stamped], math.prod(grid + block))
+                self._absent_lanes.prepare([held[index] for index, _ in plan.shadowed], math.prod(grid + block))
             try:
                 if plan.optimised:
                     eventful = plan.run(plan.head + views)
@@ -102,7 +104,7 @@ class Launcher:
                 scene = self._absent_lanes.judge(scene, partial(self._run_again, plan))
             races: Sequence[KernelError] = ()
             if queue:
-                races = stream_races.after_launch(queue, held, plan.stamped, views, since)
+                races = stream_races.after_launch(queue, held, plan.shadowed, views, since)
             if scene:
                 self._conclude(scene, unchecked, settings, noted)
             if races:

@@ -14,7 +14,7 @@ from rawsim.checkers.hooks import Build
 from rawsim.codegen.jit import Executable, make_executable
 from rawsim.codegen.kernel import lower
 from rawsim.codegen.scheduler import budget
-from rawsim.device.footprints import Stamping
+from rawsim.device.footprints import Shadowing
 from rawsim.device.memory import Allocation
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FILLER, STATE
@@ -27,20 +27,20 @@ _SECONDS_AN_INSTRUCTION = 0.0004  # roughly what optimising takes
 _MAX_PLANS = 4096
 
 # The grid, the block, the dynamic shared bytes and the mode. Then how many allocations the launch holds, how many of
-# those are distinct, and whether it is watched (see Program.grains).
+# those are distinct, and whether it is watched (see Program.shadow_granularity).
 Key = tuple[Dim3, Dim3, int, Mode, int, int, bool]
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """`run` takes `head` and the Views. `stamped` has the index of each held allocation that gets stamps, and how."""
+    """`run` takes `head` and the Views. `shadowed` has the index of each held allocation that gets entries, and how."""
 
     key: Key
     head: bytes
     buffers: object  # which `head` points into
     run: Callable[[bytes], int]
     optimised: bool
-    stamped: tuple[tuple[int, Stamping], ...]
+    shadowed: tuple[tuple[int, Shadowing], ...]
 
 
 class Plans(dict[Key, Plan]):
@@ -56,13 +56,13 @@ class Plans(dict[Key, Plan]):
         self._regions, self._max_threads = regions, max_threads
         self._seconds_to_optimise = _SECONDS_AN_INSTRUCTION * sum(len(block.code) for block in program.flow.blocks)
         self._budget = budget.default(program)
-        self._stampings: dict[tuple[int, int], Stamping] = {}
+        self._shadowings: dict[tuple[int, int], Shadowing] = {}
         self._executables: dict[Build, Executable] = {}
         self._executable(Build())
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
         """What `run` returned, and the plan that it came from: an optimised one, if the launch was long."""
-        changing = [held[index] for index, _ in plan.stamped] if self._program.has_loops else []
+        changing = [held[index] for index, _ in plan.shadowed] if self._program.has_loops else []
         if sum(allocation.size for allocation in changing) <= _MAX_UNDONE:
             start = time.perf_counter()
             before = [(part, part.copy()) for a in changing for part in (a.bytes, a.unwritten) if part is not None]
@@ -93,14 +93,14 @@ class Plans(dict[Key, Plan]):
         if optimised and not mode.tracing:
             checks = {"checking": mode.checking, "aliased": aliased and mode.checking, "watched": watched}
             build = replace(build, inline=True, tallying=mode.tallying, flat=block[1:] == (1, 1), **checks)
-        *grains, elsewhere = program.grains(aliased, watched)
-        regions = [*self._regions, *range(len(grains), len(grains) + held - len(self._regions))]
-        grains += [elsewhere] * (held - len(self._regions))
+        *granularities, elsewhere = program.shadow_granularity(aliased, watched)
+        regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
+        granularities += [elsewhere] * (held - len(self._regions))
         head, buffers = self._workspace.head(
             grid,
             block,
             shared_mem,
-            grains,
+            granularities,
             checking=mode.checking,
             tracing=mode.tracing,
             budget=mode.budget or self._budget,
@@ -110,17 +110,21 @@ class Plans(dict[Key, Plan]):
             filler=FILLER,
             allowance=1 << 63 if optimised else _ALLOWANCE,
         )
-        stamped = tuple(
-            (n, self._stamping(region, grains[region])) for n, region in enumerate(regions) if grains[region]
+        shadowed = tuple(
+            (n, self._shadowing(region, granularities[region]))
+            for n, region in enumerate(regions)
+            if granularities[region]
         )
         if len(self) >= _MAX_PLANS:
             self.clear()
-        self[key] = plan = Plan(key, head, buffers, self._executable(build).run, optimised, stamped)
+        self[key] = plan = Plan(key, head, buffers, self._executable(build).run, optimised, shadowed)
         return plan
 
-    def _stamping(self, region: int, grain: int) -> Stamping:
+    def _shadowing(self, region: int, granularity: int) -> Shadowing:
         """The same object for every plan, so that a sweep's launches are seen to be alike though their grids differ."""
-        return self._stampings.setdefault((region, grain), Stamping(self._program, self._source, region, grain))
+        return self._shadowings.setdefault(
+            (region, granularity), Shadowing(self._program, self._source, region, granularity)
+        )
 
     def _executable(self, build: Build) -> Executable:
         if build not in self._executables:

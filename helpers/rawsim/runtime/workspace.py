@@ -32,7 +32,7 @@ def buffer(name: str, size: int) -> np.ndarray:
 
 
 def rewind_clock() -> None:
-    """Forget every stamp, before the clock runs out of bits."""
+    """Forget every entry, before the clock runs out of bits."""
     memory.clear_shadows()
     _shared_shadow.fill(0)
     sector_clocks.drop_all()
@@ -95,7 +95,9 @@ class Workspace:
         self._memories[number] = record
         return VIEW.pack(ctypes.addressof(record), region.start, region.size)
 
-    def head(self, grid: Dim3, block: Dim3, shared_mem: int, grains: list[int], **fields: int) -> tuple[bytes, object]:
+    def head(
+        self, grid: Dim3, block: Dim3, shared_mem: int, granularities: list[int], **fields: int
+    ) -> tuple[bytes, object]:
         """The bytes that go before the arguments' Views, and the buffers that they point into.
 
         `fields` are those of a LaunchSetup that depend on the settings. `tracing` asks for room.
@@ -109,7 +111,7 @@ class Workspace:
             sizes["traced"] = tracing.MAX_TRACED * tracing.TRACED_WORDS * 8
         buffers = {name: buffer(name, size) for name, size in sizes.items()}
         buffers |= {
-            "grains": np.array(grains, np.uint8),
+            "granularities": np.array(granularities, np.uint8),
             "after_barriers": self._after_barriers,
             "signals": self._signals,
             "findings": self._findings,
@@ -120,7 +122,7 @@ class Workspace:
             *block,
             blocks=blocks,
             threads=threads,
-            regions=len(grains),
+            regions=len(granularities),
             shared_size=self._shared_end + shared_mem,
             frame_size=program.frame_size,
             warps_interleave=program.yields or program.has_fences,

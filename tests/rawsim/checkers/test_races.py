@@ -51,7 +51,7 @@ def random_script(rng, means):
     accesses = sorted(rng.sample(range(STEPS), rng.choice([3, 4])))
     threads = [(rng.choice(blocks), rng.choice(ACTIVE)) for _ in accesses]
     names = rng.choices(ACCESSES, k=len(accesses))
-    if rng.random() < 0.5:  # the hard case: many accesses that compete for one stamp, then a write
+    if rng.random() < 0.5:  # the hard case: many accesses that compete for one entry, then a write
         names = [rng.choice(["read", "add"])] * (len(accesses) - 1) + ["write"]
         threads[-1] = rng.choice([min(threads), max(threads)])
     for step, thread, name in zip(accesses, threads, names, strict=True):
