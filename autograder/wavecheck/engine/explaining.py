@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from rawsim.frontend import slips
+from rawsim.frontend import warnings as slips
 from wavecheck.engine.cases import Case
 from wavecheck.engine.check import Advice, Idle, Omission, differences, masks_of, truth
 from wavecheck.engine.diagnosis import Diagnosis, Variant, diagnose

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from rawsim.frontend.slips import warnings_in
+from rawsim.frontend.warnings import warnings_in
 from rawsim.wording import line_name
 
 _WRONG_TYPE = re.compile(

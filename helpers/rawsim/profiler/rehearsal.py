@@ -11,7 +11,7 @@ from rawsim.device.memory import Allocation, address_of
 from rawsim.errors import KernelError
 from rawsim.layout import STATE
 from rawsim.reports import after_launch, interrupt
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 from rawsim.runtime import sector_clocks
 from rawsim.runtime.launcher import Call, Launcher
 from rawsim.runtime.plans import Plan

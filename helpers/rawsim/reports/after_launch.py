@@ -9,7 +9,7 @@ from rawsim.checkers.visits import MOST_BYTES
 from rawsim.errors import KernelError
 from rawsim.layout import WARP, Fault, State
 from rawsim.reports import findings, printf, trace
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 from rawsim.settings import Settings, Tally
 
 

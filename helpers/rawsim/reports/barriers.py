@@ -2,7 +2,7 @@
 
 from rawsim.errors import KernelError
 from rawsim.layout import Fault
-from rawsim.reports.case import Case
+from rawsim.reports.recorded_fault import Case
 from rawsim.reports.skips import ways_round
 from rawsim.wording import position
 

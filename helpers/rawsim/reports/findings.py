@@ -10,8 +10,8 @@ from rawsim.errors import KernelError
 from rawsim.frontend.marks import find_marks
 from rawsim.layout import Fault
 from rawsim.reports import barriers, races, warps
-from rawsim.reports.case import Case
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
+from rawsim.reports.recorded_fault import Case
 from rawsim.wording import plural
 
 _ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"

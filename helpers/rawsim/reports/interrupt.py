@@ -4,7 +4,7 @@ import sys
 
 from rawsim.layout import Fault
 from rawsim.reports import printf
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 from rawsim.wording import paragraphs, quote
 
 _MOST_PRINTED = 20  # calls of printf

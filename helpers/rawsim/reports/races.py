@@ -7,8 +7,8 @@ from rawsim.analysis.sites import Site
 from rawsim.checkers.races import signals_table
 from rawsim.errors import KernelError, Sighting
 from rawsim.ptx.syntax import Instruction
-from rawsim.reports.case import Case, verb_of
 from rawsim.reports.paths import Paths
+from rawsim.reports.recorded_fault import Case, verb_of
 from rawsim.wording import capitalised, quote
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rawsim.analysis.regions import FIRST_PARAMETER
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 from rawsim.traces import ACCESS, Array, TracedLaunch
 
 

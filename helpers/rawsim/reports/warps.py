@@ -7,8 +7,8 @@ from rawsim.analysis.flow import is_block_barrier
 from rawsim.analysis.sites import Site
 from rawsim.errors import KernelError, Sighting
 from rawsim.ptx.syntax import Instruction
-from rawsim.reports.case import Case
 from rawsim.reports.paths import Paths
+from rawsim.reports.recorded_fault import Case
 from rawsim.wording import capitalised, plural, position
 
 _SHUFFLES = {"idx": "__shfl_sync", "up": "__shfl_up_sync", "down": "__shfl_down_sync", "bfly": "__shfl_xor_sync"}

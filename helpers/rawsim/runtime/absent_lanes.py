@@ -12,7 +12,7 @@ import numpy as np
 from rawsim.device.memory import Allocation
 from rawsim.layout import FILLER, Fault, LaunchSetup
 from rawsim.reports import printf
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 
 # A filler, and what each lane adds to that of the lane before, so that two fillers cannot cancel. Among them are a
 # value that wins and one that loses in each of +, *, &, |, min and max, for signed, unsigned and floating types.

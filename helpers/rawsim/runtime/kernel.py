@@ -16,7 +16,7 @@ from rawsim.device.memory import MemoryPointer
 from rawsim.errors import Dim3, KernelError, Partial
 from rawsim.frontend import nvcc
 from rawsim.frontend.formats import printf_mistakes
-from rawsim.frontend.slips import slips
+from rawsim.frontend.warnings import slips
 from rawsim.runtime import gpu_limits
 from rawsim.settings import Settings, count_launch, current
 from rawsim.wording import paragraphs

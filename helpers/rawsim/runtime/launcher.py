@@ -15,7 +15,7 @@ from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, State
 from rawsim.reports import after_launch, interrupt
-from rawsim.reports.scene import Scene
+from rawsim.reports.finished_launch import Scene
 from rawsim.runtime import turns, workspace
 from rawsim.runtime.absent_lanes import AbsentLanes
 from rawsim.runtime.arguments import Signature

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rawsim.frontend.slips import slips
+from rawsim.frontend.warnings import slips
 from tests.kernels.correct import CORRECT
 from tests.wavecheck import bank, lessons
 

@@ -9,7 +9,7 @@ from rawsim import layout
 from rawsim.analysis.sites import Site
 from rawsim.errors import KernelError, Kind, Sighting
 from rawsim.layout import Fault, Finding
-from rawsim.reports.scene import Place, Scene
+from rawsim.reports.finished_launch import Place, Scene
 from rawsim.wording import capitalised, line_name, paragraphs, plural, quote
 
 _NOWHERE = layout.UNKNOWN % (1 << 64)
