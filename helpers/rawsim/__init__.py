@@ -27,8 +27,8 @@ from rawsim.arrays.creation import (
 from rawsim.arrays.ndarray import ndarray
 from rawsim.arrays.routines import ROUTINES as _ROUTINES
 from rawsim.device.memory import poison
-from rawsim.errors import KernelError, Sighting
-from rawsim.errors import missing as _missing
+from rawsim.errors import KernelError, ThreadLocation
+from rawsim.errors import missing_name_error as _missing_name_error
 from rawsim.frontend import compiler_version
 from rawsim.frontend.confinement import confined
 from rawsim.profiler.profile import profile
@@ -37,7 +37,7 @@ from rawsim.runtime.kernel import RawKernel, RawModule
 from rawsim.settings import Tally, checks, findings, step_budget, tally, trace
 
 __all__ = [
-    "KernelError", "Profile", "RawKernel", "RawModule", "Sighting", "Tally", "arange", "array", "asarray",
+    "KernelError", "Profile", "RawKernel", "RawModule", "Tally", "ThreadLocation", "arange", "array", "asarray",
     "ascontiguousarray", "asfortranarray", "asnumpy", "checks", "compiler_version", "confined", "cuda", "cupyx",
     "empty", "empty_like", "eye", "findings", "full", "full_like", "linalg", "linspace", "ndarray", "ones",
     "ones_like", "poison", "profile", "random", "step_budget", "tally", "testing", "trace", "zeros", "zeros_like",
@@ -52,4 +52,4 @@ globals().update(_ROUTINES | {_name: getattr(_np, _name) for _name in _FROM_NUMP
 
 
 def __getattr__(name: str) -> Any:
-    raise _missing("cp", name)
+    raise _missing_name_error("cp", name)

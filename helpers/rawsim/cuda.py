@@ -6,7 +6,7 @@ from rawsim.device import attributes as _attributes
 from rawsim.device import memory as _memory
 from rawsim.device.memory import MemoryPointer
 from rawsim.device.streams import Event, Graph, Stream, get_current_stream, get_elapsed_time, wait_for_device
-from rawsim.errors import KernelError, Partial, missing
+from rawsim.errors import KernelError, Partial, missing_name_error
 
 __all__ = ["Device", "Event", "Graph", "MemoryPointer", "Stream", "get_current_stream", "get_elapsed_time"]
 
@@ -52,7 +52,7 @@ class _Namespace:
         self.__dict__.update(members, _name=name)
 
     def __getattr__(self, name: str) -> Any:
-        raise missing(f"cp.cuda.{self.__dict__.get('_name')}", name)
+        raise missing_name_error(f"cp.cuda.{self.__dict__.get('_name')}", name)
 
 
 def is_available() -> bool:
@@ -92,4 +92,4 @@ driver = _Namespace("driver", CUDADriverError=KernelError)
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cp.cuda", name)
+    raise missing_name_error("cp.cuda", name)

@@ -8,7 +8,7 @@ Dim3 = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ThreadLocation:
     """One thread at one line. `thread` and `block` are threadIdx and blockIdx, as (x, y, z)."""
 
     line: int | None
@@ -21,7 +21,7 @@ class KernelError(Exception):
     """A fault in a kernel or in its launch.
 
     `line` counts from 1 in the kernel's source string. A fault in memory names its `array` and the flat `element`.
-    `sightings` holds the thread at fault, then the other thread of a race or of a divergent barrier.
+    `locations` holds the thread at fault, then the other thread of a race or of a divergent barrier.
     """
 
     __module__ = "rawsim"
@@ -33,14 +33,14 @@ class KernelError(Exception):
         line: int | None = None,
         array: str | None = None,
         element: int | None = None,
-        sightings: tuple[Sighting, ...] = (),
+        locations: tuple[ThreadLocation, ...] = (),
     ) -> None:
         super().__init__(kind, message, line)
         self.kind = kind
         self.line = line
         self.array = array
         self.element = element
-        self.sightings = sightings
+        self.locations = locations
 
     def __str__(self) -> str:
         return str(self.args[1])
@@ -59,7 +59,7 @@ class Unsupported(Exception):
         self.line = line
 
 
-def missing(owner: str, name: str) -> AttributeError:
+def missing_name_error(owner: str, name: str) -> AttributeError:
     """The error for a name outside the part of CuPy that the simulator has."""
     return AttributeError(
         f"{owner}.{name} is not in the simulator, which has only the part of CuPy that goes with RawKernel. "
@@ -76,4 +76,4 @@ class Partial:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            raise missing(type(self).__name__, name)
+            raise missing_name_error(type(self).__name__, name)

@@ -48,7 +48,7 @@ class Mode(NamedTuple):
 class Profiling(Protocol):
     """A profile in progress: runtime/profiler.py has the class, and the types that cannot be named from down here."""
 
-    bills: tuple[Tally, ...]
+    all_tallies: tuple[Tally, ...]
 
     def launch(self, kernel: Any, call: Any, settings: Settings, queue: Any, sample: int = 0) -> None: ...
 
@@ -65,13 +65,13 @@ class Settings:
     profiler: Profiling | None = None  # the innermost
     mode: Mode = field(init=False)
     counting_mode: Mode = field(init=False)  # for the rehearsal in which a profile counts
-    bills: tuple[Tally, ...] = field(init=False)  # all that count launches and copies
+    all_tallies: tuple[Tally, ...] = field(init=False)  # all that count launches and copies
 
     def __post_init__(self) -> None:
         mode = Mode(self.optimised, self.budget, self.checking, bool(self.tallies), self.warps, bool(self.traces))
         object.__setattr__(self, "mode", mode)
         object.__setattr__(self, "counting_mode", Mode(self.optimised, self.budget, counting_warps=True, undoing=True))
-        object.__setattr__(self, "bills", (*self.tallies, *(self.profiler.bills if self.profiler else ())))
+        object.__setattr__(self, "all_tallies", (*self.tallies, *(self.profiler.all_tallies if self.profiler else ())))
 
     def deliver(self, errors: list[KernelError]) -> None:
         """Raise the first, unless findings() is collecting them."""
@@ -83,7 +83,7 @@ class Settings:
 
 _own: ContextVar[Settings] = ContextVar("rawsim")
 _defaults = [Settings()]  # the last is for a Python thread that is in no block of its own
-_charging = threading.Lock()
+_tally_lock = threading.Lock()
 
 
 def current() -> Settings:
@@ -148,9 +148,10 @@ def trace() -> Iterator[list[TracedLaunch]]:
 @contextmanager
 def tally(warps: bool = False) -> Iterator[Tally]:
     """Count launches, threads, bytes and copies; with `warps`, also memory sectors and idle lanes."""
-    bill, outer = Tally(), current()
-    with changed(tallies=(*outer.tallies, bill), warps=warps or outer.warps):
-        yield bill
+    counts = Tally()
+    outer = current()
+    with changed(tallies=(*outer.tallies, counts), warps=warps or outer.warps):
+        yield counts
 
 
 @contextmanager
@@ -160,15 +161,15 @@ def optimised() -> Iterator[None]:
         yield
 
 
-def count_launch(bills: tuple[Tally, ...]) -> None:
+def count_launch(tallies: tuple[Tally, ...]) -> None:
     """`charge(launches=1)`, made quick since a sweep has thousands."""
-    with _charging:
-        for bill in bills:
-            bill.launches += 1
+    with _tally_lock:
+        for each in tallies:
+            each.launches += 1
 
 
-def charge(**amounts: int) -> None:
-    for bill in current().bills:
-        with _charging:
+def add_to_tallies(**amounts: int) -> None:
+    for each in current().all_tallies:
+        with _tally_lock:
             for name, amount in amounts.items():
-                setattr(bill, name, getattr(bill, name) + amount)
+                setattr(each, name, getattr(each, name) + amount)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rawsim.arrays.creation import asnumpy
 from rawsim.arrays.ndarray import ndarray
-from rawsim.errors import missing
+from rawsim.errors import missing_name_error
 
 
 def _on_the_host(name: str) -> Callable[..., None]:
@@ -36,4 +36,4 @@ def assert_array_list_equal(xlist: Any, ylist: Any, err_msg: str = "", verbose: 
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cp.testing", name)
+    raise missing_name_error("cp.testing", name)

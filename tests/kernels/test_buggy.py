@@ -31,7 +31,7 @@ def test_the_line_is_named_and_quoted(case):
 @cases("race")
 def test_a_race_names_both_lines_and_two_threads(case):
     error = finding(case)
-    first, second = error.sightings
+    first, second = error.locations
     assert error.line in case.marked_lines, str(error)
     assert {first.line, second.line} == case.marked_lines, str(error)
     assert (first.block, first.thread) != (second.block, second.thread)

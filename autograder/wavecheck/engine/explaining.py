@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from rawsim.frontend import warnings as slips
+from rawsim.frontend import warnings
 from wavecheck.engine.cases import Case
 from wavecheck.engine.check import Advice, Idle, Omission, differences, masks_of, truth
 from wavecheck.engine.diagnosis import Diagnosis, Variant, diagnose
@@ -51,7 +51,7 @@ def explained(report: Report, trial: Trial, failures: list[Failure], probes: lis
     kernel = None
     if isinstance(trial.answer.runner, Kernel) and isinstance(model, KernelModel):
         kernel = trial.work.code, options_for(trial.work, model.defines())
-        report = replace(report, slips=slips.slips(*kernel))
+        report = replace(report, slips=warnings.describe_warnings(*kernel))
     if named:
         mistake = named.variant.mistake
         return replace(report, mistake=mistake.name, hint=mistake.hint + SECOND_MISTAKE * named.has_company)
@@ -61,7 +61,7 @@ def explained(report: Report, trial: Trial, failures: list[Failure], probes: lis
         return report
     # A variable that is never used cannot be what fails on some inputs, once the plainest have passed.
     is_basic = failure.requirement in trial.answer.basics
-    unused = slips.unused(*kernel) if kernel and not fault and is_basic else ()
+    unused = warnings.describe_unused_values(*kernel) if kernel and not fault and is_basic else ()
     return replace(report, slips=unused, advice=_advice(trial, failure, case))
 
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rawsim.arrays.ndarray import adopt, checked, device_arrays, made, ndarray, produce
+from rawsim.arrays.ndarray import adopt, compute_array, device_arrays, ndarray, record_new_array, validate_layout
 from rawsim.device import streams
-from rawsim.settings import charge
+from rawsim.settings import add_to_tallies
 
 
-def _plain(value: Any) -> Any:
+def _host_values(value: Any) -> Any:
     if isinstance(value, list | tuple) and value and isinstance(value[0], ndarray | list | tuple):
-        return [_plain(item) for item in value]
+        return [_host_values(item) for item in value]
     return value._host if isinstance(value, ndarray) else value
 
 
@@ -32,18 +32,20 @@ def array(
         result = obj if same else obj.astype(obj.dtype if dtype is None else dtype, order)
         return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
     if parts := list(device_arrays(list(obj) if isinstance(obj, tuple) else obj)):
-        return produce(lambda: np.array(_plain(obj), dtype, order=order, ndmin=ndmin), None, "cp.array()", parts)
+        return compute_array(
+            lambda: np.array(_host_values(obj), dtype, order=order, ndmin=ndmin), None, "cp.array()", parts
+        )
     with np.errstate(all="ignore"):
         host = obj if type(obj) is np.ndarray else np.asarray(obj, dtype)
-        _, dtype = checked(host.shape, host.dtype if dtype is None else dtype)
+        _, dtype = validate_layout(host.shape, host.dtype if dtype is None else dtype)
         host = np.array(host, dtype, order=order, ndmin=ndmin)
     streams.refuse_capture("Copying from the host")
-    charge(copies_to_device=1, bytes_to_device=host.nbytes)
+    add_to_tallies(copies_to_device=1, bytes_to_device=host.nbytes)
     result = adopt(host)
     if blocking:
         streams.wait("Copying from the host")
     else:
-        made("cp.asarray()", result)
+        record_new_array("cp.asarray()", result)
     return result
 
 
@@ -74,8 +76,8 @@ def empty(shape: Any, dtype: DTypeLike = float, order: Any = "C") -> ndarray:
 
 
 def zeros(shape: Any, dtype: DTypeLike = float, order: Any = "C") -> ndarray:
-    shape, dtype = checked(shape, dtype)
-    return produce(lambda: np.zeros(shape, dtype, order))
+    shape, dtype = validate_layout(shape, dtype)
+    return compute_array(lambda: np.zeros(shape, dtype, order))
 
 
 def ones(shape: Any, dtype: DTypeLike = float, order: Any = "C") -> ndarray:
@@ -83,9 +85,11 @@ def ones(shape: Any, dtype: DTypeLike = float, order: Any = "C") -> ndarray:
 
 
 def full(shape: Any, fill_value: Any, dtype: DTypeLike | None = None, order: Any = "C") -> ndarray:
-    value = _plain(fill_value)
-    shape, dtype = checked(shape, np.asarray(value).dtype if dtype is None else dtype)
-    return produce(lambda: np.full(shape, value, dtype, order), None, "cp.full()", list(device_arrays(fill_value)))
+    value = _host_values(fill_value)
+    shape, dtype = validate_layout(shape, np.asarray(value).dtype if dtype is None else dtype)
+    return compute_array(
+        lambda: np.full(shape, value, dtype, order), None, "cp.full()", list(device_arrays(fill_value))
+    )
 
 
 def _like(a: ndarray | np.ndarray, dtype: DTypeLike | None, order: str, shape: Any) -> dict[str, Any]:
@@ -113,16 +117,16 @@ def full_like(
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike | None = None) -> ndarray:
-    start, stop, step = map(_plain, (0, start, step) if stop is None else (start, stop, step))
-    checked(int((stop - start) / step), dtype)
-    return produce(lambda: np.arange(start, stop, step, dtype=dtype))
+    start, stop, step = map(_host_values, (0, start, step) if stop is None else (start, stop, step))
+    validate_layout(int((stop - start) / step), dtype)
+    return compute_array(lambda: np.arange(start, stop, step, dtype=dtype))
 
 
 def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, *, dtype: DTypeLike | None = None) -> ndarray:
-    checked(num, dtype)
-    return produce(lambda: np.linspace(_plain(start), _plain(stop), num, endpoint, dtype=dtype))
+    validate_layout(num, dtype)
+    return compute_array(lambda: np.linspace(_host_values(start), _host_values(stop), num, endpoint, dtype=dtype))
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float) -> ndarray:
-    _, dtype = checked((N, N if M is None else M), dtype)
-    return produce(lambda: np.eye(N, M, k, dtype))
+    _, dtype = validate_layout((N, N if M is None else M), dtype)
+    return compute_array(lambda: np.eye(N, M, k, dtype))

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rawsim.arrays.routines import computing
-from rawsim.errors import missing
+from rawsim.arrays.routines import wrap_computation
+from rawsim.errors import missing_name_error
 
-norm = computing("linalg.norm", np.linalg.norm)
+norm = wrap_computation("linalg.norm", np.linalg.norm)
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cp.linalg", name)
+    raise missing_name_error("cp.linalg", name)

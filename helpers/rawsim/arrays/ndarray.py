@@ -16,8 +16,8 @@ from rawsim.cuda import Device
 from rawsim.device import ordering, stream_races, streams
 from rawsim.device.footprints import READ, WRITE, ArrayUse
 from rawsim.device.memory import Allocation, MemoryPointer, address_of, require_room
-from rawsim.errors import missing
-from rawsim.settings import charge, current
+from rawsim.errors import missing_name_error
+from rawsim.settings import add_to_tallies, current
 
 # What np.sum(a), np.add(a, b) and their kin turn into for a device array. routines.py fills it.
 ROUTINES: dict[str, Callable[..., Any]] = {}
@@ -37,7 +37,7 @@ class ndarray:
         strides: tuple[int, ...] | None = None,
         order: Any = "C",
     ) -> None:
-        shape, dtype = checked(shape, dtype)
+        shape, dtype = validate_layout(shape, dtype)
         if memptr is None:
             host = np.empty(shape, dtype, order)
             self._hold(host, Allocation(host), 0)
@@ -60,7 +60,7 @@ class ndarray:
         """The result of a NumPy operation that gives a view where it can, and a copy where it cannot."""
         host = compute()
         if not np.may_share_memory(host, self._allocation.bytes):
-            return produce(compute, host, "a copy", (self, *indices), key)
+            return compute_array(compute, host, "a copy", (self, *indices), key)
         return ndarray.__new__(ndarray)._hold(host, self._allocation, address_of(host) - self._allocation.record.data)
 
     def _write(
@@ -82,12 +82,12 @@ class ndarray:
                 self._host[key] = before
 
         def work() -> None:
-            others = unwritten.trials(_holes(inputs), trial)
+            others = unwritten.results_with_fillers(_holes(inputs), trial)
             with np.errstate(all="ignore"):
                 change()
             self._mark(others, key)
             uses = [*(each._use(name, READ) for each in inputs), self._use(name, WRITE, key)]
-            current().deliver(stream_races.operate(uses))
+            current().deliver(stream_races.record_array_operation(uses))
 
         streams.submit(work, stream)
 
@@ -100,11 +100,11 @@ class ndarray:
         elif self.size and (others or allocation.unwritten is not None):
             np.ndarray(self.shape, self.dtype, allocation.marks().data, self._start, self.strides)[key] = marks
 
-    def _use(self, name: str, how: int, key: Any = ...) -> tuple[Allocation, ArrayUse]:
+    def _use(self, name: str, access: int, key: Any = ...) -> tuple[Allocation, ArrayUse]:
         view = self._host
         if key is not ... and not any(isinstance(part, np.ndarray | list) for part in key):
             view, key = view[key], ...
-        return self._allocation, ArrayUse(name, how, self._allocation.record.data, view, key)
+        return self._allocation, ArrayUse(name, access, self._allocation.record.data, view, key)
 
     shape = property(lambda self: self._host.shape)
     size = property(lambda self: self._host.size)
@@ -121,10 +121,12 @@ class ndarray:
 
     def get(self, stream: Any = None, order: Any = "C", out: Any = None, blocking: bool = True) -> np.ndarray:
         streams.wait("Bringing an array to the host", stream)
-        if stream or stream_races.possible():
+        if stream or stream_races.are_possible():
             with stream or streams.get_current_stream():
-                current().deliver(stream_races.operate([self._use("a copy to the host", READ)], remember=False))
-        charge(copies_to_host=1, bytes_to_host=self._host.nbytes)
+                current().deliver(
+                    stream_races.record_array_operation([self._use("a copy to the host", READ)], remember=False)
+                )
+        add_to_tallies(copies_to_host=1, bytes_to_host=self._host.nbytes)
         if out is None:
             return self._host.copy(order)
         self._require_like(out, "get(out=...)")
@@ -136,7 +138,7 @@ class ndarray:
         if not self.flags.forc:
             raise RuntimeError("set() needs a contiguous array. For a strided view, write view[...] = cp.asarray(x).")
         streams.refuse_capture("Copying from the host", stream)
-        charge(copies_to_device=1, bytes_to_device=arr.nbytes)
+        add_to_tallies(copies_to_device=1, bytes_to_device=arr.nbytes)
         self._write("a copy from the host", lambda: np.copyto(self._host, arr), stream=stream)
 
     def _require_like(self, host: object, what: str) -> None:
@@ -151,10 +153,10 @@ class ndarray:
         self[...] = value
 
     def astype(self, dtype: DTypeLike, order: Any = "K", copy: bool = True) -> ndarray:
-        _, dtype = checked(self.shape, dtype)
+        _, dtype = validate_layout(self.shape, dtype)
         if not copy and dtype == self.dtype and order == "K":
             return self
-        return produce(lambda: self._host.astype(dtype, order), None, "a copy", (self,))
+        return compute_array(lambda: self._host.astype(dtype, order), None, "a copy", (self,))
 
     def copy(self, order: Any = "C") -> ndarray:
         return self.astype(self.dtype, order)
@@ -233,14 +235,14 @@ class ndarray:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in ROUTINES:
-            raise TypeError(str(missing("cp", ufunc.__name__ + f".{method}" * (method != "__call__"))))
+            raise TypeError(str(missing_name_error("cp", ufunc.__name__ + f".{method}" * (method != "__call__"))))
         if "out" in options:
             options["out"] = options["out"][0]
         return ROUTINES[ufunc.__name__](*inputs, **options)
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
         if function.__module__ != "numpy" or function.__name__ not in ROUTINES:
-            raise TypeError(str(missing("cp", function.__name__)))
+            raise TypeError(str(missing_name_error("cp", function.__name__)))
         return ROUTINES[function.__name__](*inputs, **options)
 
     if TYPE_CHECKING:  # routines.py adds the operators and the other methods
@@ -249,7 +251,7 @@ class ndarray:
     else:
 
         def __getattr__(self, name):
-            raise missing("ndarray", name)
+            raise missing_name_error("ndarray", name)
 
 
 def _kind(value: object) -> str:
@@ -277,7 +279,7 @@ def _index(key: Any) -> tuple[Any, ...]:
     return tuple(parts) if any(part is ... for part in parts) else (*parts, ...)
 
 
-def checked(shape: Any, dtype: DTypeLike | None) -> tuple[tuple[int, ...], np.dtype]:
+def validate_layout(shape: Any, dtype: DTypeLike | None) -> tuple[tuple[int, ...], np.dtype]:
     """A shape and a dtype, once it is known that the device can hold such an array."""
     dtype = np.dtype(dtype)
     if dtype.char not in "?bBhHiIlLqQefdFD":
@@ -297,7 +299,7 @@ def adopt(host: np.ndarray) -> ndarray:
     return ndarray.__new__(ndarray)._hold(host, Allocation(host), 0)
 
 
-def produce(
+def compute_array(
     compute: Callable[[], Any],
     first: Any = None,
     name: str = "making an array",
@@ -313,10 +315,10 @@ def produce(
 
     def finish() -> None:
         if holes := _holes(inputs):
-            result._mark(unwritten.trials(holes, compute))
+            result._mark(unwritten.results_with_fillers(holes, compute))
         elif result._allocation.unwritten is not None:  # from an earlier replay
             result._allocation.mark_written()
-        made(name, result, inputs, key)
+        record_new_array(name, result, inputs, key)
 
     if streams.recording():
         streams.submit(np.errstate(all="ignore")(lambda: np.copyto(result._host, compute())))
@@ -326,9 +328,9 @@ def produce(
     return result
 
 
-def made(name: str, result: ndarray, inputs: Sequence[ndarray] = (), key: Any = ...) -> None:
+def record_new_array(name: str, result: ndarray, inputs: Sequence[ndarray] = (), key: Any = ...) -> None:
     """Look for races with other streams. On the default stream, a new array counts as finished at once."""
-    if stream_races.possible():
+    if stream_races.are_possible():
         uses = [each._use(name, READ, ... if index else key) for index, each in enumerate(inputs)]
         remember = streams.current_queue() is not ordering.DEFAULT
-        current().deliver(stream_races.operate([*uses, result._use(name, WRITE)], remember))
+        current().deliver(stream_races.record_array_operation([*uses, result._use(name, WRITE)], remember))

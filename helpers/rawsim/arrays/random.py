@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rawsim.arrays.ndarray import checked, ndarray, produce
-from rawsim.errors import missing
+from rawsim.arrays.ndarray import compute_array, ndarray, validate_layout
+from rawsim.errors import missing_name_error
 
 
 @cache
@@ -16,8 +16,8 @@ def _generator() -> "np.random.RandomState":
 
 
 def _draw(name: str, size: Any, dtype: DTypeLike, *parameters: Any, **options: Any) -> ndarray:
-    shape, dtype = checked(() if size is None else size, dtype)
-    return produce(lambda: getattr(_generator(), name)(*parameters, size=shape, **options).astype(dtype))
+    shape, dtype = validate_layout(() if size is None else size, dtype)
+    return compute_array(lambda: getattr(_generator(), name)(*parameters, size=shape, **options).astype(dtype))
 
 
 def seed(seed: int | None = None) -> None:
@@ -49,4 +49,4 @@ def randint(low: int, high: int | None = None, size: Any = None, dtype: DTypeLik
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cp.random", name)
+    raise missing_name_error("cp.random", name)

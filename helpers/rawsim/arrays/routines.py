@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rawsim.arrays import creation, unwritten
-from rawsim.arrays.ndarray import ROUTINES, checked, device_arrays, ndarray, produce
+from rawsim.arrays.ndarray import ROUTINES, compute_array, device_arrays, ndarray, validate_layout
 from rawsim.device import streams
 
 _ELEMENTWISE = """
@@ -59,7 +59,7 @@ def _require_device(name: str, value: object) -> None:
         raise TypeError(f"cp.{name} takes device arrays and numbers, not {type(value).__name__}. Use cp.asarray().")
 
 
-def computing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def wrap_computation(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     reduces = name in _REDUCTIONS.split()
 
     def routine(*inputs: Any, out: ndarray | None = None, **options: Any) -> Any:
@@ -76,7 +76,7 @@ def computing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         arguments, keywords = _host(inputs), {key: _host(value) for key, value in options.items()}
         label, read = f"cp.{name}()", list(device_arrays((*inputs, *options.values())))
         if elementwise and math.prod(getattr(value, "size", 1) for value in arguments) > 1 << 24:
-            checked(np.broadcast_shapes(*map(np.shape, arguments)), np.result_type(*arguments))
+            validate_layout(np.broadcast_shapes(*map(np.shape, arguments)), np.result_type(*arguments))
         if out is not None:
             _require_device(name, out)
             out._write(label, lambda: function(*arguments, out=out._host, **keywords), read)
@@ -91,9 +91,13 @@ def computing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         with np.errstate(all="ignore"):
             first = compute()
         if isinstance(first, tuple):
-            return tuple(produce(partial(lambda n: compute()[n], n), part, label, read) for n, part in enumerate(first))
+            return tuple(
+                compute_array(partial(lambda n: compute()[n], n), part, label, read) for n, part in enumerate(first)
+            )
         aliases = any(isinstance(value, np.ndarray) and np.may_share_memory(first, value) for value in arguments)
-        result = produce(compute, first.copy() if aliases and isinstance(first, np.ndarray) else first, label, read)
+        result = compute_array(
+            compute, first.copy() if aliases and isinstance(first, np.ndarray) else first, label, read
+        )
         if reduces and read and not streams.recording():
             unwritten.require_some_written(result._allocation, (read[0]._allocation, read[0]._host), label)
         return result
@@ -102,7 +106,7 @@ def computing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return routine
 
 
-def _viewing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _wrap_view(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     def routine(a: ndarray, *inputs: Any, **options: Any) -> ndarray:
         _require_device(name, a)
         return a._derive(lambda: function(a._host, *inputs, **options))
@@ -111,9 +115,9 @@ def _viewing(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return routine
 
 
-def _comparing(name: str) -> Callable[..., Any]:
+def _wrap_comparison(name: str) -> Callable[..., Any]:
     """These two, unlike the rest, send a host array to the device themselves."""
-    compare = computing(name, getattr(np, name))
+    compare = wrap_computation(name, getattr(np, name))
 
     def routine(a: Any, b: Any, *inputs: Any, **options: Any) -> Any:
         return compare(*(x if np.isscalar(x) else creation.asarray(x) for x in (a, b)), *inputs, **options)
@@ -136,14 +140,16 @@ def _operators(method: str, routine: Callable[..., Any]) -> dict[str, Callable[.
     }
 
 
-ROUTINES.update({name: computing(name, getattr(np, name)) for name in (_ELEMENTWISE + _METHODS + _FUNCTIONS).split()})
-ROUTINES.update({name: _viewing(name, getattr(np, name)) for name in f"{_VIEW_METHODS} {_VIEW_FUNCTIONS}".split()})
+ROUTINES.update(
+    {name: wrap_computation(name, getattr(np, name)) for name in (_ELEMENTWISE + _METHODS + _FUNCTIONS).split()}
+)
+ROUTINES.update({name: _wrap_view(name, getattr(np, name)) for name in f"{_VIEW_METHODS} {_VIEW_FUNCTIONS}".split()})
 ROUTINES.update({name: getattr(creation, name) for name in ("empty_like", "zeros_like", "ones_like", "full_like")})
-ROUTINES.update({name: _comparing(name) for name in ("isclose", "allclose")})
+ROUTINES.update({name: _wrap_comparison(name) for name in ("isclose", "allclose")})
 ROUTINES.update(copyto=_copyto, shape=lambda a: a.shape, ndim=lambda a: a.ndim, size=lambda a: a.size)
 
-_members = {name: computing(name, getattr(np.ndarray, name)) for name in [*_METHODS.split(), "flatten"]}
-_members |= {name: _viewing(name, getattr(np.ndarray, name)) for name in [*_VIEW_METHODS.split(), "view"]}
+_members = {name: wrap_computation(name, getattr(np.ndarray, name)) for name in [*_METHODS.split(), "flatten"]}
+_members |= {name: _wrap_view(name, getattr(np.ndarray, name)) for name in [*_VIEW_METHODS.split(), "view"]}
 _members |= {f"__{method}__": ROUTINES[name] for method, name in _ONE_WAY.items()}
 for _method, _name in _BINARY.items():
     _members |= _operators(_method, ROUTINES[_name])

@@ -40,7 +40,7 @@ def _filled(holes: Holes, filler: int) -> Iterator[None]:
             part[:] = before
 
 
-def trials(holes: Holes, compute: Callable[[], np.ndarray]) -> list[np.ndarray]:
+def results_with_fillers(holes: Holes, compute: Callable[[], np.ndarray]) -> list[np.ndarray]:
     """What `compute` gives with each other filler in the holes."""
     results = []
     for filler in _FILLERS if holes else ():

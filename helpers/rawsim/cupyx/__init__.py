@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from rawsim.cupyx import profiler
-from rawsim.errors import missing
+from rawsim.errors import missing_name_error
 
 if "cupyx" not in sys.modules and find_spec("cupyx") is None:
     sys.modules.update({"cupyx": sys.modules[__name__], "cupyx.profiler": profiler})
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cupyx", name)
+    raise missing_name_error("cupyx", name)

@@ -10,7 +10,7 @@ import numpy as np
 from rawsim.cuda import Device
 from rawsim.device import streams
 from rawsim.device.attributes import GPU
-from rawsim.errors import missing
+from rawsim.errors import missing_name_error
 from rawsim.profiler.profile import profile
 from rawsim.wording import plural
 
@@ -77,4 +77,4 @@ def benchmark(
 
 
 def __getattr__(name: str) -> Any:
-    raise missing("cupyx.profiler", name)
+    raise missing_name_error("cupyx.profiler", name)

@@ -28,12 +28,12 @@ class Footprint:
 
     start: int
     granularity: int
-    hows: np.ndarray
+    accesses: np.ndarray
     sites: np.ndarray | None = None
 
     @property
     def stop(self) -> int:
-        return self.start + self.granularity * len(self.hows)
+        return self.start + self.granularity * len(self.accesses)
 
     def index(self, byte: int) -> int:
         return (byte - self.start) // self.granularity
@@ -48,8 +48,8 @@ class Footprint:
         return start + granularity * int(racing.astype(bool).argmax()) if racing.any() else None
 
     def _spread(self, start: int, stop: int, granularity: int) -> np.ndarray:
-        hows = self.hows[self.index(start) : self.index(stop - 1) + 1].repeat(self.granularity // granularity)
-        return hows[(start - self.start) % self.granularity // granularity :][: (stop - start) // granularity]
+        accesses = self.accesses[self.index(start) : self.index(stop - 1) + 1].repeat(self.granularity // granularity)
+        return accesses[(start - self.start) % self.granularity // granularity :][: (stop - start) // granularity]
 
 
 @dataclass(eq=False)
@@ -57,7 +57,7 @@ class ArrayUse:
     """The operation called `name` read or wrote `view[key]`, which lies in the memory that starts at `origin`."""
 
     name: str
-    how: int
+    access: int
     origin: int
     view: np.ndarray
     key: Any = ...
@@ -70,10 +70,12 @@ class ArrayUse:
     def footprint(self, allocation: Allocation) -> Footprint:
         view, item, (low, high) = self.view, self.view.itemsize, self.bounds
         if self.key is ... and view.flags.forc:
-            return Footprint(low, item, np.broadcast_to(np.uint8(self.how), view.size))
-        hows, first = np.zeros((high - low) // item, np.uint8), (view.ctypes.data - self.origin - low) // item
-        np.ndarray(view.shape, np.uint8, hows, first, [step // item for step in view.strides])[self.key] = self.how
-        return Footprint(low, item, hows)
+            return Footprint(low, item, np.broadcast_to(np.uint8(self.access), view.size))
+        accesses, first = np.zeros((high - low) // item, np.uint8), (view.ctypes.data - self.origin - low) // item
+        np.ndarray(view.shape, np.uint8, accesses, first, [step // item for step in view.strides])[self.key] = (
+            self.access
+        )
+        return Footprint(low, item, accesses)
 
 
 @dataclass(eq=False)
@@ -95,7 +97,7 @@ class KernelUse:
         return self.shadowing.program.name
 
     @property
-    def how(self) -> int:
+    def access(self) -> int:
         return READ | WRITE
 
     def footprint(self, allocation: Allocation) -> Footprint:

@@ -76,7 +76,7 @@ def finish_all() -> None:
     finish({queue: queue._so_far()[queue] for queue in (DEFAULT, *others)})
 
 
-def alone(queue: Queue) -> bool:
+def runs_alone(queue: Queue) -> bool:
     """Whether this is the default queue, and no other work can be under way beside it."""
     return not (_ahead or may_overlap(queue))
 

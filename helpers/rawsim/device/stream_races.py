@@ -36,17 +36,17 @@ def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
     return unordered
 
 
-def followed(queue: Queue | None = None) -> Queue | None:
+def tracked_queue(queue: Queue | None = None) -> Queue | None:
     """The queue, by default the current one, if work that starts on it now needs following.
 
     If it does not, an allocation only keeps the last work that wrote it.
     """
     queue = queue or streams.current_queue()
-    return None if queue is DEFAULT and ordering.alone(queue) else queue
+    return None if queue is DEFAULT and ordering.runs_alone(queue) else queue
 
 
-def possible() -> bool:
-    return bool(ordering.others and followed())
+def are_possible() -> bool:
+    return bool(ordering.others and tracked_queue())
 
 
 def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
@@ -88,11 +88,11 @@ def after_launch(
     return races
 
 
-def operate(uses: Sequence[tuple[Allocation, ArrayUse]], remember: bool = True) -> list[KernelError]:
+def record_array_operation(uses: Sequence[tuple[Allocation, ArrayUse]], remember: bool = True) -> list[KernelError]:
     """An array operation runs on the current stream. What it writes comes last among its `uses`."""
     if not current().checking:
         return []
-    if not possible():
+    if not are_possible():
         allocation, use = uses[-1]
         if remember and use.view.size:
             allocation.pending, allocation.follower = [Pending(DEFAULT, DEFAULT.tick, use)], None
@@ -109,7 +109,7 @@ def operate(uses: Sequence[tuple[Allocation, ArrayUse]], remember: bool = True) 
 
 def _races(queue: Queue, allocation: Allocation, use: Use) -> list[KernelError]:
     for other in reversed(_unordered(queue, allocation)):
-        if use.how == other.use.how == READ:
+        if use.access == other.use.access == READ:
             continue
         if max(use.bounds[0], other.use.bounds[0]) < min(use.bounds[1], other.use.bounds[1]):
             theirs, mine = other.use.footprint(allocation), use.footprint(allocation)

@@ -33,9 +33,9 @@ class Side:
         item = region.item.size if region.item and region.item.kind != "void" else 0
         return region.name, (self.byte - use.bounds[0]) // (item or use.shadowing.granularity)
 
-    def deed(self, otherwise: str) -> str:
-        how = self.footprint.hows[self.footprint.index(self.byte)]
-        verb = "wrote" if how & WRITE else "atomically updated" if how & ATOMIC else "read"
+    def describe_access(self, otherwise: str) -> str:
+        access = self.footprint.accesses[self.footprint.index(self.byte)]
+        verb = "wrote" if access & WRITE else "atomically updated" if access & ATOMIC else "read"
         return f"{self.use.name} {verb} {'{}[{}]'.format(*self.element) if self.element else otherwise}"
 
     @property
@@ -50,8 +50,8 @@ class Side:
 
 def stream_race(first: Side, second: Side) -> KernelError:
     same = "the same element" if first.element is None or second.element != first.element else ""
-    then = second.deed(same) + ", which is the same memory" * bool(same and second.element)
-    headline = f"Race between streams: {first.deed('an element of an array')}, and {then}."
+    then = second.describe_access(same) + ", which is the same memory" * bool(same and second.element)
+    headline = f"Race between streams: {first.describe_access('an element of an array')}, and {then}."
     story = (
         f"The first was sent to {first.stream('a')}, and the second to "
         f"{second.stream('a' if first.queue is DEFAULT else 'another')}. Nothing makes one wait for the other, so on "

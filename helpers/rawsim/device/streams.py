@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from rawsim.device import ordering
 from rawsim.errors import Partial
-from rawsim.settings import charge
+from rawsim.settings import add_to_tallies
 
 Work = Callable[[], object]
 
@@ -185,7 +185,7 @@ class Graph(Partial):
 
     def launch(self, stream: Stream | None = None) -> None:
         if not recording(stream):
-            charge(graph_launches=1)
+            add_to_tallies(graph_launches=1)
         submit(self._replay, stream)
 
     def _replay(self) -> None:

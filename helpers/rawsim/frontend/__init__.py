@@ -58,7 +58,7 @@ def compile_source(
     kept = tuple(option for option in options if not _TUNING.match(option))
     if "__reduce_" in source:  # reading a header costs time, which other kernels are spared
         kept += (WARP_REDUCE_HEADER,)
-    request = _Request(_front_end(), kept, tuple(expressions), optimised_for, confinement.in_force())
+    request = _Request(_front_end(), kept, tuple(expressions), optimised_for, confinement.is_confined())
     try:
         return _with_marks(request, source) if marked else _cached(request, source)
     except Refused as refusal:
@@ -96,7 +96,7 @@ def _cached(request: _Request, source: str) -> Compiled:
     front_end, options, expressions, optimised_for, confined = request
     text = nvcc.without_c_headers(source) if NVCC_HEADER in options else source
     if confined:
-        text = confinement.guarded(text, options, expressions)
+        text = confinement.without_file_access(text, options, expressions)
         options += front_end.CONFINING
     compiled: Compiled = front_end.compile_source(text, options, expressions, optimised_for)
     return compiled

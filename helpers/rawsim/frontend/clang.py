@@ -104,14 +104,14 @@ def compile_source(
     words = "\n".join([text, *options])
     unused = (part for part, name in _RARELY_USED.items() if not re.search(f"{name}|{_ANY_NAME}", words))
     spared = [f"-D__RAWSIM_NO_{part}" for part in unused]
-    front = _clang([*_TO_IR, *purpose, *spared, *_translated(options), "-S", "-o", "-", "-"], text)
+    front = _clang([*_TO_IR, *purpose, *spared, *_translate_options(options), "-S", "-o", "-", "-"], text)
     ir = front.stdout
     symbols = dict(zip(expressions, re.findall(r"@__rawsim_name_\d+\(\) [^@]*@([\w$]+)", ir), strict=False))
     level, ir = ("-O0", _into_registers(ir)) if optimised_for is None else ("-O3", _copy_vectors_whole(ir))
     return Compiled(_clang([*_TO_PTX, level, "-S", "-o", "-", "-"], ir).stdout, symbols, log=front.stderr)
 
 
-def _translated(options: Sequence[str]) -> Iterator[str]:
+def _translate_options(options: Sequence[str]) -> Iterator[str]:
     for option in options:
         for pattern, spelling in _OPTIONS.items():
             if match := re.fullmatch(pattern, option.strip()):

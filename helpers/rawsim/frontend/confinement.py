@@ -63,11 +63,11 @@ def confined() -> Iterator[None]:
         _entered.pop()
 
 
-def in_force() -> bool:
+def is_confined() -> bool:
     return bool(_entered)
 
 
-def guarded(source: str, options: Sequence[str], expressions: Sequence[str]) -> str:
+def without_file_access(source: str, options: Sequence[str], expressions: Sequence[str]) -> str:
     """The text to compile in place of the source, with the same line numbers. Raises if there can be none."""
     for option in options:
         if option not in _OWN_OPTIONS and not _HARMLESS_OPTION.fullmatch(option.strip(" ")):
@@ -79,14 +79,14 @@ def guarded(source: str, options: Sequence[str], expressions: Sequence[str]) -> 
     for expression in expressions:
         if not _HARMLESS_EXPRESSION.fullmatch(expression):
             raise KernelError("compile", f"The name expression {expression!r} is not a name, such as kernel<int, 4>.")
-    text = _DIRECTIVE.sub(_harmless_directive, _PLAIN_QUESTION.sub(_answer, source))
-    if question := _question_spelt_by("\n".join([text, *(re.sub(r"^ *-D", "", option) for option in options)])):
+    text = _DIRECTIVE.sub(_harmless_directive, _PLAIN_QUESTION.sub(_evaluate_has_include, source))
+    if question := _has_include_spelt_by("\n".join([text, *(re.sub(r"^ *-D", "", option) for option in options)])):
         line = text.count("\n", 0, text.index(question)) + 1 if question in text else None
-        raise refusal(source, line, question)
+        raise file_access_error(source, line, question)
     return text
 
 
-def refusal(source: str, line: int | None, what: str = "this line") -> KernelError:
+def file_access_error(source: str, line: int | None, what: str = "this line") -> KernelError:
     headline = f"The kernel does not compile: {what} may not look for a file here."
     advice = (
         "Only CUDA's own headers can be used, each by its plain name, as in #include <cooperative_groups.h>. "
@@ -99,14 +99,14 @@ def _harmless_directive(found: re.Match[str]) -> str:
     return f"#{found['plain']}<{found['angled'] or found['quoted']}>" if found["plain"] else f"{found[0]}error {MARK} "
 
 
-def _answer(found: re.Match[str]) -> str:
+def _evaluate_has_include(found: re.Match[str]) -> str:
     if found["test"]:
         return f"{found['test']}__LINE__"  # which is always defined too
     name = found["angled"] or found["quoted"]
     return str(int(any(path.relative_to(HEADERS).as_posix() == name for path in HEADERS.rglob("*"))))
 
 
-def _question_spelt_by(text: str) -> str | None:
+def _has_include_spelt_by(text: str) -> str | None:
     """A question about a file that the text has, or has the pieces of: macros can paste `__has_` to `include`."""
     words = set(re.findall(r"\w+", text + " " + re.sub(_JOIN, "", text), re.A))
     for question in _QUESTIONS:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rawsim.errors import KernelError, Unsupported
 from rawsim.frontend import confinement
 from rawsim.frontend.compiled import SOURCE_NAME, Crashed
-from rawsim.frontend.hints import Complaint, hint_for
+from rawsim.frontend.hints import FirstError, hint_for
 from rawsim.wording import code_only, line_name, paragraphs, plural, quote
 
 # Where the kernel used the template in which a header has its error.
@@ -41,13 +41,13 @@ def explain(log: str, source: str, options: Sequence[str] = ()) -> KernelError:
     if line is None and (use := _USED_AT.search(log, first.end())):
         line = int(use[1] or use[2])
     if confinement.MARK in text:
-        return confinement.refusal(source, line)
+        return confinement.file_access_error(source, line)
     for pattern, feature in _LEFT_OUT.items():
         if re.search(pattern, text):
-            return refuse(Unsupported(feature, line), source)
+            return unsupported_error(Unsupported(feature, line), source)
     if line and _is_after_the_gap(text, log[first.end() :]):
         line = _code_line_before(source, line)
-    hint, line = hint_for(Complaint(text, line, source, options))
+    hint, line = hint_for(FirstError(text, line, source, options))
     more = f"The compiler reports {plural(len(errors) - 1, 'more error')}, which may follow from this one."
     advice = "\n".join(filter(None, [hint, more if len(errors) > 1 else ""]))
     return KernelError(
@@ -98,6 +98,6 @@ def _code_line_before(source: str, line: int) -> int:
     return code_only("\n".join(source.split("\n")[: line - 1])).rstrip().count("\n") + 1
 
 
-def refuse(problem: Unsupported, source: str) -> KernelError:
+def unsupported_error(problem: Unsupported, source: str) -> KernelError:
     headline = f"The simulator does not support {problem.feature}."
     return KernelError("compile", paragraphs(headline, quote(source, problem.line)), problem.line)

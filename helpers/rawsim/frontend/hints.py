@@ -134,7 +134,7 @@ _BY_ERROR = (
 
 
 @dataclass(frozen=True)
-class Complaint:
+class FirstError:
     """The compiler's first error."""
 
     text: str
@@ -152,27 +152,27 @@ class Complaint:
         return "".join(self.code.split("\n")[self.line - 1 : self.line]) if self.line else ""
 
 
-def hint_for(complaint: Complaint) -> tuple[str, int | None]:
+def hint_for(error: FirstError) -> tuple[str, int | None]:
     """The hint or "", and the line that it is about."""
-    if found := _unpaired_brace(complaint):
+    if found := _unpaired_brace(error):
         return found
-    hints = (find(complaint) for find in (_foreign_sign, _by_line, _undeclared, _cut_short, _unchangeable, _by_error))
-    return next(filter(None, hints), ""), complaint.line
-
-
-def _by_line(complaint: Complaint) -> str:
-    return next((hint for pattern, hint in _BY_LINE.items() if re.search(pattern, complaint.written)), "")
-
-
-def _by_error(complaint: Complaint) -> str:
-    fitting = (
-        hint for said, line, hint in _BY_ERROR if re.search(said, complaint.text) and re.search(line, complaint.written)
+    hints = (
+        find(error) for find in (_non_ascii_sign, _by_line, _undeclared, _floor_division, _not_assignable, _by_error)
     )
+    return next(filter(None, hints), ""), error.line
+
+
+def _by_line(error: FirstError) -> str:
+    return next((hint for pattern, hint in _BY_LINE.items() if re.search(pattern, error.written)), "")
+
+
+def _by_error(error: FirstError) -> str:
+    fitting = (hint for said, line, hint in _BY_ERROR if re.search(said, error.text) and re.search(line, error.written))
     return next(fitting, "")
 
 
-def _foreign_sign(complaint: Complaint) -> str:
-    sign = next((each for each in complaint.written if not each.isascii() and not each.isalpha()), None)
+def _non_ascii_sign(error: FirstError) -> str:
+    sign = next((each for each in error.written if not each.isascii() and not each.isalpha()), None)
     if sign is None:
         return ""
     fix = f"Type {_PLAIN[sign].strip() or 'a space'} in its place." if sign in _PLAIN else "Type it again."
@@ -180,20 +180,20 @@ def _foreign_sign(complaint: Complaint) -> str:
     return f"The {sign} in this line ({name}) is not a sign that C knows. It comes with pasted text. {fix}"
 
 
-def _cut_short(complaint: Complaint) -> str:
+def _floor_division(error: FirstError) -> str:
     """As in `int half = n // 2;`."""
-    whole = complaint.source.split("\n")[complaint.line - 1] if complaint.line and complaint.written else ""
-    if re.search(r"[\w)\]]\s*$", complaint.written) and re.search(r"//\s*[\w(][^/]*;", whole):
+    whole = error.source.split("\n")[error.line - 1] if error.line and error.written else ""
+    if re.search(r"[\w)\]]\s*$", error.written) and re.search(r"//\s*[\w(][^/]*;", whole):
         return "In C, // starts a comment, so the rest of this line is not read. To divide two ints, write /."
     return ""
 
 
-def _unchangeable(complaint: Complaint) -> str:
-    target = re.search(r"(\w+)\s*((?:\[[^=]*\])?)\s*[-+*/]?=(?!=)", complaint.written)
-    if not target or not re.search(_NOT_ASSIGNABLE, complaint.text) or _by_error(complaint):
+def _not_assignable(error: FirstError) -> str:
+    target = re.search(r"(\w+)\s*((?:\[[^=]*\])?)\s*[-+*/]?=(?!=)", error.written)
+    if not target or not re.search(_NOT_ASSIGNABLE, error.text) or _by_error(error):
         return ""
     name = target[1]
-    declarations = list(re.finditer(rf"(const\s+)?{_TYPE}[\s*]+{name}\b((?:\s*\[[^\]]*\])*)", complaint.code))
+    declarations = list(re.finditer(rf"(const\s+)?{_TYPE}[\s*]+{name}\b((?:\s*\[[^\]]*\])*)", error.code))
     if declarations and declarations[-1][1]:
         return f"`{name}` is declared const, so the kernel may only read it. Where should the result go?"
     if declarations and declarations[-1][2].count("[") > target[2].count("]["):
@@ -201,29 +201,29 @@ def _unchangeable(complaint: Complaint) -> str:
     return "What is left of the = must be a variable, or an element of an array."
 
 
-def _undeclared(complaint: Complaint) -> str:
-    if not (found := _UNDEFINED.search(complaint.text)):
+def _undeclared(error: FirstError) -> str:
+    if not (found := _UNDEFINED.search(error.text)):
         return ""
     name = found[1] or found[2]
-    a_variable = name in ("half", "half2") and not re.search(_HALF_AS_A_TYPE, complaint.written)
+    a_variable = name in ("half", "half2") and not re.search(_HALF_AS_A_TYPE, error.written)
     if not a_variable and (hint := next((hint for said, hint in _BY_NAME.items() if re.fullmatch(said, name)), "")):
         return hint
-    declared = _declarations(complaint.code)
-    assigned = re.search(rf"(?:^|[;{{(])\s*{name}\s*=(?!=)", complaint.written)
-    lines, function = [line for each, line in declared if each == name], _function_around(complaint)
-    if earlier := [line for line in lines if function.start <= line <= (complaint.line or 0)]:
+    declared = _declarations(error.code)
+    assigned = re.search(rf"(?:^|[;{{(])\s*{name}\s*=(?!=)", error.written)
+    lines, function = [line for each, line in declared if each == name], _function_around(error)
+    if earlier := [line for line in lines if function.start <= line <= (error.line or 0)]:
         return (
-            f"The `{name}` of {line_name(complaint.source, earlier[-1])} lasts only to the end of the if or loop that "
+            f"The `{name}` of {line_name(error.source, earlier[-1])} lasts only to the end of the if or loop that "
             "it is declared in. To use one here, declare it at this level, before that."
         )
     if later := [line for line in lines if line in function]:
-        return f"`{name}` is not declared until {line_name(complaint.source, later[0])}. Declare it before its use."
+        return f"`{name}` is not declared until {line_name(error.source, later[0])}. Declare it before its use."
     if lines and not assigned:
         return (
-            f"The `{name}` of {line_name(complaint.source, lines[0])} belongs to another function, and this one cannot "
+            f"The `{name}` of {line_name(error.source, lines[0])} belongs to another function, and this one cannot "
             f"see it. Declare a `{name}` of your own, with its type."
         )
-    constants = re.findall(r"(?:-D|--define-macro[= ])\s*(\w+)", " ".join(complaint.options))
+    constants = re.findall(r"(?:-D|--define-macro[= ])\s*(\w+)", " ".join(error.options))
     known = {each.lower(): each for each in [*_BUILT_IN.split(), *constants, *(each for each, _ in declared)]}
     known = {lower: each for lower, each in known.items() if each != name}
     close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.9 if assigned else 0.75)
@@ -235,14 +235,14 @@ def _undeclared(complaint: Complaint) -> str:
     return f"Nothing called `{name}` is declared: not as a parameter, and not as a variable with its type.{meant}"
 
 
-def _function_around(complaint: Complaint) -> range:
+def _function_around(error: FirstError) -> range:
     """The lines from the end of the function before the error to the end of the one that it is in."""
     ends, depth = [0], 0
-    for number, text in enumerate(complaint.code.split("\n"), 1):
+    for number, text in enumerate(error.code.split("\n"), 1):
         depth += text.count("{") - text.count("}")
         if "}" in text and depth <= 0:
             ends.append(number)
-    before = max(end for end in ends if end < (complaint.line or 1))
+    before = max(end for end in ends if end < (error.line or 1))
     return range(before + 1, min((end for end in ends if end > before), default=number) + 1)
 
 
@@ -255,9 +255,9 @@ def _declarations(code: str) -> list[tuple[str, int]]:
     return sorted(((name, code.count("\n", 0, at) + 1) for name, at in found), key=lambda each: each[1])
 
 
-def _unpaired_brace(complaint: Complaint) -> tuple[str, int] | None:
+def _unpaired_brace(error: FirstError) -> tuple[str, int] | None:
     """The compiler notices a missing or extra brace far from its place. The indentation tells where that is."""
-    code = complaint.code
+    code = error.code
     surplus = code.count("{") - code.count("}")
     opened: list[tuple[int, int]] = []  # the line and the indentation of each { that is still open
     culprit = emptied = None
@@ -274,9 +274,9 @@ def _unpaired_brace(complaint: Complaint) -> tuple[str, int] | None:
                     culprit = line if surplus > 0 and opened else number if surplus < 0 else None
                 if culprit and not opened:
                     emptied = emptied or number
-    if surplus > 0 and (re.search("[\"']}[\"']", complaint.text) or re.match(r"\s*else\b", complaint.written)):
+    if surplus > 0 and (re.search("[\"']}[\"']", error.text) or re.match(r"\s*else\b", error.written)):
         which = "The { on this line" if culprit else "The { on this line, or one after it,"
         return f"{which} is never closed. Every {{ needs its }}.", culprit or opened[-1][0]
-    if surplus < 0 and culprit and emptied and (complaint.line or emptied) >= emptied:
+    if surplus < 0 and culprit and emptied and (error.line or emptied) >= emptied:
         return "There is one } too many: this one, or one before it. It ends the function too early.", culprit
     return None

@@ -19,7 +19,7 @@ _COVERED = re.compile(
 )
 
 
-def translated(options: Sequence[str]) -> tuple[str, ...]:
+def translate_options(options: Sequence[str]) -> tuple[str, ...]:
     """The options as NVRTC takes them. nvcc also lets a value follow as an option of its own: ("-D", "N=4")."""
     kept, rest = [], iter(options)
     for option in rest:

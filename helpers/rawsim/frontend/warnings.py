@@ -12,7 +12,7 @@ from rawsim.frontend import compile_source
 from rawsim.frontend.compiled import SOURCE_NAME
 from rawsim.wording import code_only, line_name
 
-MOST_TOLD = 2
+MOST_SHOWN = 2
 _WARNING = re.compile(
     rf"^\S*{re.escape(SOURCE_NAME)}[(:](\d+)(?:\)|:\d+): warning(?: #[\w-]+)? ?: (.*?)(?: \[-W.*)?$", re.M
 )
@@ -68,55 +68,57 @@ _HABITS = {
 
 
 @dataclass(frozen=True)
-class _Slip:
+class _Warning:
     line: int
     meaning: str
-    warning: str = ""
+    compiler_text: str = ""
 
-    def told(self, source: str) -> str:
+    def describe(self, source: str) -> str:
         written, code = (text.split("\n")[self.line - 1] for text in (source, code_only(source)))
         place = f"{line_name(source, self.line)}, `{written[: len(code.rstrip())].strip()}`"
-        if self.warning:
-            return f"The compiler warns about {place}: {self.warning}. {self.meaning}"
+        if self.compiler_text:
+            return f"The compiler warns about {place}: {self.compiler_text}. {self.meaning}"
         return f"Look at {place}. {self.meaning}"
 
 
-def slips(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
+def describe_warnings(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
     """The first few slips of a source that compiles, in words: one for a line, and one of a kind."""
-    by_line: dict[int, _Slip] = {}
-    for slip in (*_habits(source), *_warned(source, options)):
-        by_line.setdefault(slip.line, slip)
-    by_meaning = {slip.meaning: slip for slip in sorted(by_line.values(), key=lambda slip: -slip.line)}
-    return tuple(slip.told(source) for slip in sorted(by_meaning.values(), key=lambda slip: slip.line)[:MOST_TOLD])
+    by_line: dict[int, _Warning] = {}
+    for each in (*_python_habits(source), *_explained_warnings(source, options)):
+        by_line.setdefault(each.line, each)
+    by_meaning = {each.meaning: each for each in sorted(by_line.values(), key=lambda each: -each.line)}
+    return tuple(each.describe(source) for each in sorted(by_meaning.values(), key=lambda each: each.line)[:MOST_SHOWN])
 
 
-def unused(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
+def describe_unused_values(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
     """Values that the code works out and never uses. Right code has these too, so they are a last resort."""
     found = [
-        _Slip(line, f"Should `{_quoted(text)}` have a part in the result?", text)
-        for line, text in _warnings(source, options)
+        _Warning(line, f"Should `{_quoted_name(text)}` have a part in the result?", text)
+        for line, text in _compiler_warnings(source, options)
         if re.search(_UNUSED, text)
     ]
-    return tuple(slip.told(source) for slip in found[-MOST_TOLD:])
+    return tuple(each.describe(source) for each in found[-MOST_SHOWN:])
 
 
-def _habits(source: str) -> Iterator[_Slip]:
+def _python_habits(source: str) -> Iterator[_Warning]:
     code = code_only(source)
     for pattern, meaning in _HABITS.items():
         for found in re.finditer(pattern, code, re.M):
-            yield _Slip(code.count("\n", 0, found.end() - 1) + 1, meaning)
+            yield _Warning(code.count("\n", 0, found.end() - 1) + 1, meaning)
 
 
-def _warned(source: str, options: Sequence[str]) -> Iterator[_Slip]:
+def _explained_warnings(source: str, options: Sequence[str]) -> Iterator[_Warning]:
     lines = code_only(source).split("\n")
-    for line, text in _warnings(source, options):
-        name = _quoted(text)
+    for line, text in _compiler_warnings(source, options):
+        name = _quoted_name(text)
         if re.search(f"{_UNUSED}|{_UNSET}", text) and _hides_another(name, lines, line):
             meaning = f"With a type in front, this makes a second `{name}`, which hides the first until the next `}}`. "
-            yield _Slip(line, meaning + "To change the first, leave the type out. A new value needs a new name.", text)
+            yield _Warning(
+                line, meaning + "To change the first, leave the type out. A new value needs a new name.", text
+            )
         for said, written, meaning in _WARNED:
             if re.search(said, text) and re.search(written, lines[line - 1]):
-                yield _Slip(line, meaning.format(name=name), text)
+                yield _Warning(line, meaning.format(name=name), text)
                 break
 
 
@@ -129,7 +131,7 @@ def _hides_another(name: str, lines: list[str], line: int) -> bool:
     return bool(declares and re.search(rf"\b(?:int|float|double|bool)\s+(?:[^;(){{}}]*,\s*)?{name}\s*[=;,]", before))
 
 
-def _warnings(source: str, options: Sequence[str]) -> list[tuple[int, str]]:
+def _compiler_warnings(source: str, options: Sequence[str]) -> list[tuple[int, str]]:
     return warnings_in(compile_source(source, options).log, source)
 
 
@@ -139,6 +141,6 @@ def warnings_in(log: str, source: str) -> list[tuple[int, str]]:
     return list(dict.fromkeys((int(line), text) for line, text in found if int(line) <= source.count("\n") + 1))
 
 
-def _quoted(warning: str) -> str:
+def _quoted_name(warning: str) -> str:
     found = re.search(r"[\"'](\w+)[\"']", warning)
     return found[1] if found else ""

@@ -20,7 +20,7 @@ class Profiler:
 
     def __init__(self, gpu: gpus.Gpu, sample: int | None, outer: Profiling | None) -> None:
         self.gpu, self.sample, self._outer = gpu, sample, outer
-        self.bills: tuple[Tally, ...] = (*(outer.bills if outer else ()), Tally())
+        self.all_tallies: tuple[Tally, ...] = (*(outer.all_tallies if outer else ()), Tally())
         self._ledgers: dict[Launcher, tuple[Launcher, Ledger]] = {}
         self._results: list[KernelProfile] | None = None
 

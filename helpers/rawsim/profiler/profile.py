@@ -26,7 +26,7 @@ def profile(gpu: str = "T4", sample: int | None = None) -> Iterator[Profile]:
     profiler = Profiler(gpus.named(gpu), None if sample is None else int(sample), outer)
     try:
         with changed(profiler=profiler):
-            yield Profile(profiler.gpu.name, profiler.sample, profiler.bills[-1], profiler.results)
+            yield Profile(profiler.gpu.name, profiler.sample, profiler.all_tallies[-1], profiler.results)
     finally:
         with turns.lock:
             sector_clocks.drop_all()

@@ -11,7 +11,7 @@ from rawsim.device.memory import Allocation, address_of
 from rawsim.errors import KernelError
 from rawsim.layout import STATE
 from rawsim.reports import after_launch, interrupt
-from rawsim.reports.finished_launch import Scene
+from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import sector_clocks
 from rawsim.runtime.launcher import Call, Launcher
 from rawsim.runtime.plans import Plan
@@ -26,8 +26,8 @@ def count(
     """Rehearse a launch to fill `tables`. Returns what spoilt the counts, if anything, and the arrays' bytes."""
     STATE.tables = tables.address
     plan, views, held, size = _prepare(launcher, call, settings.counting_mode, sample)
-    scene = _run(launcher, call, plan, views, held)
-    return after_launch.spoilt_counts(scene) if scene else None, size
+    finished = _run(launcher, call, plan, views, held)
+    return after_launch.counting_run_error(finished) if finished else None, size
 
 
 def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int, noted: set[object]) -> None:
@@ -39,9 +39,9 @@ def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int
         if shadowing.granularity < held[index].granularity:
             held[index].make_shadow(shadowing.granularity)
     with _taken_as_written(held):
-        scene = _run(launcher, call, plan, views, held)
-    if scene:
-        after_launch.conclude_sample(scene, settings, noted)
+        finished = _run(launcher, call, plan, views, held)
+    if finished:
+        after_launch.report_sample(finished, settings, noted)
 
 
 def _prepare(
@@ -62,20 +62,20 @@ def _prepare(
     return launcher.plans[grid, block, shared_mem, mode, len(held), len(distinct), False], views, held, size
 
 
-def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Allocation]) -> Scene | None:
-    """The scene is None if all went well."""
+def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Allocation]) -> FinishedLaunch | None:
+    """Run the launch. Return None if all went well."""
     try:
         if plan.optimised:
             eventful = plan.run(plan.head + views)
         else:
             eventful, plan = launcher.plans.run_unoptimised(plan, views, held)
     except KeyboardInterrupt as stop:
-        interrupt.explain(launcher.scene(*call[:3], plan.head + views), stop)
+        interrupt.explain(launcher.finished_launch(*call[:3], plan.head + views), stop)
         raise
     except BaseException:  # from another signal's handler
         launcher.workspace.take_findings()
         raise
-    return launcher.scene(*call[:3], plan.head + views) if eventful else None
+    return launcher.finished_launch(*call[:3], plan.head + views) if eventful else None
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 from rawsim.errors import KernelError
 from rawsim.layout import Fault
-from rawsim.reports.recorded_fault import Case
-from rawsim.reports.skips import ways_round
+from rawsim.reports.recorded_fault import RecordedFault
+from rawsim.reports.skips import explain_skips
 from rawsim.wording import position
 
 _BARRIER_RULE = (
@@ -12,20 +12,20 @@ _BARRIER_RULE = (
 )
 
 
-def divergent(case: Case) -> KernelError:
-    scene, site = case.scene, case.scene.program.sites[case.record.pointer]
-    waiter, stray = case.seen(thread=case.record.other), case.seen(site)
-    if case.fault == Fault.SKIPPED:
-        elsewhere = f"went past it, and wrote to memory on {case.line(stray.line)}"
-    elif site is case.site:
+def divergent(fault: RecordedFault) -> KernelError:
+    launch, site = fault.launch, fault.launch.program.sites[fault.record.pointer]
+    waiter, stray = fault.seen(thread=fault.record.other), fault.seen(site)
+    if fault.kind == Fault.SKIPPED:
+        elsewhere = f"went past it, and wrote to memory on {fault.line(stray.line)}"
+    elif site is fault.site:
         elsewhere = "came to it in another round of the loop"
     else:
-        elsewhere = f"waited at the one on {case.line(stray.line)}"
+        elsewhere = f"waited at the one on {fault.line(stray.line)}"
     story = (
-        f"While {scene.who(waiter)} waited on {case.line(waiter.line)}, thread {position(stray.thread, scene.block)} "
-        f"{elsewhere}.{case.others}"
+        f"While {launch.who(waiter)} waited on {fault.line(waiter.line)}, thread "
+        f"{position(stray.thread, launch.block)} {elsewhere}.{fault.others}"
     )
-    headline = f"Divergent barrier: only some threads of {case.kernel} came to this __syncthreads()."
-    ways = ways_round(scene.program.flow, scene.source, [case.site.step, site.step])
+    headline = f"Divergent barrier: only some threads of {fault.kernel} came to this __syncthreads()."
+    ways = explain_skips(launch.program.flow, launch.source, [fault.site.step, site.step])
     details = story, *ways.values(), _BARRIER_RULE
-    return case.error("barrier", headline, *details, sightings=(waiter, stray), other=site, also=tuple(ways))
+    return fault.error("barrier", headline, *details, locations=(waiter, stray), other=site, also=tuple(ways))

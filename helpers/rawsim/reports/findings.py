@@ -10,30 +10,33 @@ from rawsim.errors import KernelError
 from rawsim.frontend.marks import find_marks
 from rawsim.layout import Fault
 from rawsim.reports import barriers, races, warps
-from rawsim.reports.finished_launch import Scene
-from rawsim.reports.recorded_fault import Case
+from rawsim.reports.finished_launch import FinishedLaunch
+from rawsim.reports.recorded_fault import RecordedFault
 from rawsim.wording import plural
 
 _ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 
 
-def _outside(case: Case) -> KernelError:
-    place, element, doing = case.place, case.element, f"Out of bounds: {case.kernel} {case.verb}"
+def _outside(fault: RecordedFault) -> KernelError:
+    place, element, doing = fault.place, fault.element, f"Out of bounds: {fault.kernel} {fault.verb}"
     if place is None or element is None or not place.address:
-        null = case.record.pointer < 1 << 32
+        null = fault.record.pointer < 1 << 32
         what = f"{place.name}, which is a null pointer" if place else "a null pointer" if null else "a wild pointer"
-        return case.error(
-            "bounds", f"{doing} through {what}.", case.first_seen, "On a GPU this stops CUDA until Python is restarted."
+        return fault.error(
+            "bounds",
+            f"{doing} through {what}.",
+            fault.first_seen,
+            "On a GPU this stops CUDA until Python is restarted.",
         )
     count, advice = place.size // place.item, []
     size = f"has {plural(count, 'element')}" if place.shape else "is a single value"
     if len(place.shape) > 1:
         size += f" ({' × '.join(map(str, place.shape))})"
-    if 0 <= place.offset(case.record.pointer) <= place.size - case.site.width:
+    if 0 <= place.offset(fault.record.pointer) <= place.size - fault.site.width:
         ended = "the function that it belongs to had returned"
         if place.region.in_block:
             ended = f"the {{ }} in which {place.name} is declared had ended"
-        return case.error("bounds", f"{doing} {case.indexed} after {ended}.", case.first_seen)
+        return fault.error("bounds", f"{doing} {fault.indexed} after {ended}.", fault.first_seen)
     if place.region.space == "shared" and not place.region.size:
         advice.append(f"The launch sets the size of {place.name}, in bytes: this one had shared_mem={place.size}.")
     if unsigned := _below_zero(element):
@@ -41,24 +44,24 @@ def _outside(case: Case) -> KernelError:
         advice.append(unsigned)
     side = f"whatever lies {'before' if element < 0 else 'after'} {place.name}"
     advice.append(
-        f"A GPU would have {'overwritten' if case.site.writes else 'read'} {side}, and "
+        f"A GPU would have {'overwritten' if fault.site.writes else 'read'} {side}, and "
         f"{'probably ' * (abs(element) > count + 4096)}said nothing."
     )
-    return case.error("bounds", f"{doing} {case.indexed}, and {place.name} {size}.", case.first_seen, *advice)
+    return fault.error("bounds", f"{doing} {fault.indexed}, and {place.name} {size}.", fault.first_seen, *advice)
 
 
-def _bad_index(case: Case) -> KernelError:
-    step = case.site.step
-    element, count = find_marks(case.scene.source).elements[step.offset], len(step.ins) // 2
-    indices = [ctypes.c_int64(word).value for word in case.record.variables[-count:]]
+def _bad_index(fault: RecordedFault) -> KernelError:
+    step = fault.site.step
+    element, count = find_marks(fault.launch.source).elements[step.offset], len(step.ins) // 2
+    indices = [ctypes.c_int64(word).value for word in fault.record.variables[-count:]]
     limits = [limit if isinstance(limit, int) else 0 for limit in step.ins[count:]]
     at = next(at for at in range(count) if limits[at] and not 0 <= indices[at] < limits[at])
     pieces = [f"{part}[{index}]" for part, index in zip(element.parts, indices, strict=True)]
     array = "".join(pieces[:at]) + element.parts[at]
     which = f"its {_ORDINALS[at]} index" if count > 1 else "that index"
     headline = (
-        f"Out of bounds: {case.kernel} {'wrote' if element.written else 'used'} {''.join(pieces)}, and {which} must be "
-        f"from 0 to {limits[at] - 1}: {array} has {plural(limits[at], 'element')}."
+        f"Out of bounds: {fault.kernel} {'wrote' if element.written else 'used'} {''.join(pieces)}, and {which} must "
+        f"be from 0 to {limits[at] - 1}: {array} has {plural(limits[at], 'element')}."
     )
     unsigned = _below_zero(indices[at])
     side = "before" if unsigned or indices[at] < 0 else "after"
@@ -66,8 +69,8 @@ def _bad_index(case: Case) -> KernelError:
         f"C++ leaves that undefined. A GPU would probably have {'overwritten' if element.written else 'used'} whatever "
         f"lies {side} {array}, and said nothing."
     )
-    seen = replace(case.seen(), write=element.written)
-    error = case.error("bounds", headline, case.first_seen, unsigned, advice, sightings=(seen,))
+    seen = replace(fault.seen(), write=element.written)
+    error = fault.error("bounds", headline, fault.first_seen, unsigned, advice, locations=(seen,))
     error.array = element.parts[0]
     if not any(element.parts[1:]) and all(limits[1:]):
         error.element = reduce(lambda flat, each: flat * each[1] + each[0], zip(indices, limits, strict=True), 0)
@@ -84,127 +87,129 @@ def _below_zero(index: int) -> str:
     )
 
 
-def _local_atomic(case: Case) -> KernelError:
-    return case.error(
+def _local_atomic(fault: RecordedFault) -> KernelError:
+    return fault.error(
         "compile",
-        f"Atomic on local memory: {case.kernel} used an atomic on {case.indexed}, which belongs to one thread.",
-        case.first_seen,
+        f"Atomic on local memory: {fault.kernel} used an atomic on {fault.indexed}, which belongs to one thread.",
+        fault.first_seen,
         "Atomics work only on global and __shared__ memory, and NVIDIA's compiler says \"Cannot do atomic on local "
         'memory". If threads are to share the variable, declare it __shared__. If not, a plain assignment will do.',
     )
 
 
-def _misaligned(case: Case) -> KernelError:
-    assert case.place is not None
-    width = case.site.width
+def _misaligned(fault: RecordedFault) -> KernelError:
+    assert fault.place is not None
+    width = fault.site.width
     headline = (
-        f"Misaligned: {case.kernel} {case.verb} {width} bytes at once, {case.record.pointer % width} bytes past a "
-        f"multiple of {width}, in {case.place.name}."
+        f"Misaligned: {fault.kernel} {fault.verb} {width} bytes at once, {fault.record.pointer % width} bytes past a "
+        f"multiple of {width}, in {fault.place.name}."
     )
-    if case.place.region.space == "local":
+    if fault.place.region.space == "local":
         advice = "A GPU stops there, unless the compiler keeps the whole array in registers. Check the pointer's cast."
     else:
         advice = (
             "A GPU would have stopped with a misaligned address. Check the pointer's cast, and any slice that was "
             "passed."
         )
-    return case.error("bounds", headline, case.first_seen, advice)
+    return fault.error("bounds", headline, fault.first_seen, advice)
 
 
-def _read_only(case: Case) -> KernelError:
-    headline = f"Read-only memory: {case.kernel} {case.verb} {case.indexed}."
-    return case.error(
-        "bounds", headline, case.first_seen, "A kernel can read __constant__ memory, and only the host can fill it."
+def _read_only(fault: RecordedFault) -> KernelError:
+    headline = f"Read-only memory: {fault.kernel} {fault.verb} {fault.indexed}."
+    return fault.error(
+        "bounds", headline, fault.first_seen, "A kernel can read __constant__ memory, and only the host can fill it."
     )
 
 
-def _unwritten(case: Case) -> KernelError:
-    assert case.place is not None
+def _unwritten(fault: RecordedFault) -> KernelError:
+    assert fault.place is not None
     from_empty = "cp.empty leaves whatever was in memory before. On a GPU that is often zeros, which hides the mistake."
     advice = {
         "shared": "Shared memory starts each block with whatever was there before.",
         "local": "A local variable starts with whatever was there before.",
-    }.get(case.place.region.space, from_empty)
-    headline = f"Unwritten memory: {case.kernel} {case.verb} {case.indexed}, which nothing had written."
-    item = case.place.region.item
-    if case.record.other:
-        headline = f"Unwritten memory: {case.kernel} {case.verb} {case.indexed}, and only part of it had been written."
-    elif item and len(item.leaves()) > 1 and case.site.width < item.size:
-        headline = f"Unwritten memory: {case.kernel} {case.verb} a member of {case.indexed} that had no value."
+    }.get(fault.place.region.space, from_empty)
+    headline = f"Unwritten memory: {fault.kernel} {fault.verb} {fault.indexed}, which nothing had written."
+    item = fault.place.region.item
+    if fault.record.other:
+        headline = (
+            f"Unwritten memory: {fault.kernel} {fault.verb} {fault.indexed}, and only part of it had been written."
+        )
+    elif item and len(item.leaves()) > 1 and fault.site.width < item.size:
+        headline = f"Unwritten memory: {fault.kernel} {fault.verb} a member of {fault.indexed} that had no value."
         advice = f"Nothing wrote that member, or it was copied from memory that nothing wrote. {advice}"
-    return case.error("uninitialized", headline, case.first_seen, advice)
+    return fault.error("uninitialized", headline, fault.first_seen, advice)
 
 
-def _unset(case: Case) -> KernelError:
-    headline = f"Unset variable: {case.kernel} used a variable before giving it a value."
-    return case.error(
+def _unset(fault: RecordedFault) -> KernelError:
+    headline = f"Unset variable: {fault.kernel} used a variable before giving it a value."
+    return fault.error(
         "uninitialized",
         headline,
-        case.first_seen,
+        fault.first_seen,
         "In C a variable does not start at 0, and a function that ends without a return gives garbage.",
     )
 
 
-def _assertion(case: Case) -> KernelError:
-    claim = read_string(case.record.pointer)
+def _assertion(fault: RecordedFault) -> KernelError:
+    claim = read_string(fault.record.pointer)
     headline = (
-        f"Assertion failed in {case.kernel}: {claim.decode(errors='replace')}"
+        f"Assertion failed in {fault.kernel}: {claim.decode(errors='replace')}"
         if claim
-        else f"{case.kernel} ran into a trap."
+        else f"{fault.kernel} ran into a trap."
     )
-    return case.error("launch", headline, case.first_seen)
+    return fault.error("launch", headline, fault.first_seen)
 
 
-def _bad_call(case: Case) -> KernelError:
-    return case.error(
-        "bounds", f"Bad call: {case.kernel} called through a pointer that leads to no function.", case.first_seen
+def _bad_call(fault: RecordedFault) -> KernelError:
+    return fault.error(
+        "bounds", f"Bad call: {fault.kernel} called through a pointer that leads to no function.", fault.first_seen
     )
 
 
-def _too_deep(case: Case) -> KernelError:
-    headline = f"Endless recursion: {case.kernel} went {case.record.pointer:,} calls deep, and ran out of stack."
-    return case.error(
+def _too_deep(fault: RecordedFault) -> KernelError:
+    headline = f"Endless recursion: {fault.kernel} went {fault.record.pointer:,} calls deep, and ran out of stack."
+    return fault.error(
         "timeout",
         headline,
-        case.first_seen,
+        fault.first_seen,
         "Does every path reach a case that returns without another call? A GPU's stack is smaller still.",
     )
 
 
-def _timeout(case: Case) -> KernelError:
-    scene, rounds = case.scene, case.scene.setup.budget
-    me = scene.sighting(case.record.other or None, case.record.block, case.record.thread)
-    details = [", ".join(filter(None, [f"It was stopped in {scene.who(me)}", case.launched])) + "."]
+def _timeout(fault: RecordedFault) -> KernelError:
+    launch, rounds = fault.launch, fault.launch.setup.budget
+    me = launch.location(fault.record.other or None, fault.record.block, fault.record.thread)
+    details = [", ".join(filter(None, [f"It was stopped in {launch.who(me)}", fault.launched])) + "."]
     details.append(
         "What should end this loop, and does each round come closer to it? If it never ends, a GPU would hang."
     )
-    if scene.program.yields:
+    if launch.program.yields:
         details.append("If it waits for a later block: a GPU need not start that block until this one has ended.")
-    if scene.setup.budget_restarts:
+    if launch.setup.budget_restarts:
         details.append(f"If the work really is this long, allow more: with cp.step_budget({100 * rounds:_}): ...")
-    return case.error(
+    return fault.error(
         "timeout",
-        f"Endless loop: {case.kernel} was still going after {plural(rounds, 'round')}.",
+        f"Endless loop: {fault.kernel} was still going after {plural(rounds, 'round')}.",
         *details,
-        sightings=(me,),
+        locations=(me,),
     )
 
 
-def _same_value(case: Case) -> str:
+def _same_value(fault: RecordedFault) -> str:
     return (
-        f"Note: on {case.line(case.site.step.line)}, several threads of {case.kernel} wrote the same value to "
-        f"{case.indexed}. That does no harm, and one would be enough."
+        f"Note: on {fault.line(fault.site.step.line)}, several threads of {fault.kernel} wrote the same value to "
+        f"{fault.indexed}. That does no harm, and one would be enough."
     )
 
 
-def _division(case: Case) -> str:
+def _division(fault: RecordedFault) -> str:
     return (
-        f"Note: on {case.line(case.site.step.line)}, {case.scene.who(case.seen())} of {case.kernel} divided an "
+        f"Note: on {fault.line(fault.site.step.line)}, {fault.launch.who(fault.seen())} of {fault.kernel} divided an "
         "integer by zero. A GPU does not stop there, and the result means nothing."
     )
 
 
-_ERRORS: dict[Fault, Callable[[Case], KernelError]] = {
+_ERRORS: dict[Fault, Callable[[RecordedFault], KernelError]] = {
     Fault.BAD_INDEX: _bad_index,
     Fault.OUTSIDE: _outside,
     Fault.LOCAL_ATOMIC: _local_atomic,
@@ -224,35 +229,41 @@ _ERRORS: dict[Fault, Callable[[Case], KernelError]] = {
     Fault.TOO_DEEP: _too_deep,
     Fault.TIMEOUT: _timeout,
 }
-_NOTES: dict[Fault, Callable[[Case], str]] = {
+_NOTES: dict[Fault, Callable[[RecordedFault], str]] = {
     Fault.SAME_VALUE: _same_value,
     Fault.DIVISION_BY_ZERO: _division,
     Fault.TOO_MANY_FENCES: races.too_many_fences,
 }
 
 
-def explain(scene: Scene) -> tuple[list[KernelError], dict[object, str]]:
+def explain(launch: FinishedLaunch) -> tuple[list[KernelError], dict[object, str]]:
     """The errors, likeliest cause first, and the notes, each under a key that says where it arose."""
-    cases = [Case(scene, scene.program.sites[site], fault, record) for site, fault, record in scene.found]
+    faults = [RecordedFault(launch, launch.program.sites[site], kind, record) for site, kind, record in launch.found]
 
-    def rank(case: Case) -> float:
+    def rank(fault: RecordedFault) -> float:
         # An index made from a value that was never written is a symptom.
-        thread = case.record.block, case.record.thread
+        thread = fault.record.block, fault.record.thread
         earlier = (
-            c for c in cases if c.record.order < case.record.order and (c.record.block, c.record.thread) == thread
+            other
+            for other in faults
+            if other.record.order < fault.record.order and (other.record.block, other.record.thread) == thread
         )
-        if case.fault <= Fault.OUTSIDE and any(c.fault in (Fault.UNWRITTEN, Fault.UNSET) for c in earlier):
+        if fault.kind <= Fault.OUTSIDE and any(other.kind in (Fault.UNWRITTEN, Fault.UNSET) for other in earlier):
             return Fault.UNSET + 0.5
-        if case.fault == Fault.ABSENT_LANE:  # before all that happened after it, which its filler may have caused
-            first = all(c.fault >= Fault.SAME_VALUE or c.record.order > case.record.order for c in cases)
+        if fault.kind == Fault.ABSENT_LANE:  # before all that happened after it, which its filler may have caused
+            first = all(other.kind >= Fault.SAME_VALUE or other.record.order > fault.record.order for other in faults)
             return -1 if first else Fault.UNSET + 0.5
-        if case.fault in (Fault.SKIPPED_CALL, Fault.BAD_MASK):  # once lanes are out of step, more of both follow
+        if fault.kind in (Fault.SKIPPED_CALL, Fault.BAD_MASK):  # once lanes are out of step, more of both follow
             return Fault.SKIPPED_CALL
-        return case.fault
+        return fault.kind
 
     errors: dict[object, KernelError] = {}
-    for case in sorted((case for case in cases if case.fault in _ERRORS), key=rank):
-        error = _ERRORS[case.fault](case)
-        errors.setdefault((error.kind, error.array, frozenset(each.line for each in error.sightings)), error)
-    notes = {(c.fault, c.site.step.line): _NOTES[c.fault](c) for c in reversed(cases) if c.fault in _NOTES}
+    for fault in sorted((fault for fault in faults if fault.kind in _ERRORS), key=rank):
+        error = _ERRORS[fault.kind](fault)
+        errors.setdefault((error.kind, error.array, frozenset(each.line for each in error.locations)), error)
+    notes = {
+        (other.kind, other.site.step.line): _NOTES[other.kind](other)
+        for other in reversed(faults)
+        if other.kind in _NOTES
+    }
     return list(errors.values()), dict(reversed(notes.items()))

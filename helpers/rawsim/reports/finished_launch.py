@@ -12,7 +12,7 @@ from rawsim import layout
 from rawsim.analysis.program import Program
 from rawsim.analysis.regions import FIRST_PARAMETER, Region
 from rawsim.arrays.ndarray import ndarray
-from rawsim.errors import Dim3, Sighting
+from rawsim.errors import Dim3, ThreadLocation
 from rawsim.layout import Fault, Finding, LaunchSetup, Memory, State, View
 from rawsim.ptx.dwarf import dtype_of
 from rawsim.traces import unravel
@@ -59,7 +59,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Scene:
+class FinishedLaunch:
     """`packet` is what the machine code was handed: a layout.LaunchSetup, then a View for each region.
 
     The fields after it are copies of what the launch left, so the next launch changes none of them.
@@ -106,11 +106,11 @@ class Scene:
         known = dtype_of(place.region.item) if place.region.item else None
         return np.dtype(f"V{place.item}") if known is None else known
 
-    def sighting(self, line: int | None, block: int, thread: int, write: bool = False) -> Sighting:
-        return Sighting(line, unravel(thread, self.block), unravel(block, self.grid), write)
+    def location(self, line: int | None, block: int, thread: int, write: bool = False) -> ThreadLocation:
+        return ThreadLocation(line, unravel(thread, self.block), unravel(block, self.grid), write)
 
-    def who(self, sighting: Sighting) -> str:
-        return f"thread {position(sighting.thread, self.block)} of block {position(sighting.block, self.grid)}"
+    def who(self, location: ThreadLocation) -> str:
+        return f"thread {position(location.thread, self.block)} of block {position(location.block, self.grid)}"
 
     def block_of(self, entry: int) -> int:
         """The block that was running at the time in an entry."""

@@ -5,68 +5,68 @@ from rawsim.analysis import signals
 from rawsim.analysis.flow import BARRIERS, is_block_barrier, is_warp_operation
 from rawsim.analysis.sites import Site
 from rawsim.checkers.races import signals_table
-from rawsim.errors import KernelError, Sighting
+from rawsim.errors import KernelError, ThreadLocation
 from rawsim.ptx.syntax import Instruction
 from rawsim.reports.paths import Paths
-from rawsim.reports.recorded_fault import Case, verb_of
+from rawsim.reports.recorded_fault import RecordedFault, verb_of
 from rawsim.wording import capitalised, quote
 
 
-def _rival(case: Case) -> tuple[Site, Sighting]:
+def _earlier_access(fault: RecordedFault) -> tuple[Site, ThreadLocation]:
     """The earlier of the two accesses, from its entry."""
-    entry = case.record.other
-    site = case.scene.program.sites[entry % (1 << layout.THREAD_SHIFT) >> 1]
-    return site, case.seen(site, (entry >> layout.THREAD_SHIFT) % layout.MAX_THREADS, case.scene.block_of(entry))
+    entry = fault.record.other
+    site = fault.launch.program.sites[entry % (1 << layout.THREAD_SHIFT) >> 1]
+    return site, fault.seen(site, (entry >> layout.THREAD_SHIFT) % layout.MAX_THREADS, fault.launch.block_of(entry))
 
 
-def race(case: Case) -> KernelError:
-    scene, mine, (site, theirs) = case.scene, case.seen(), _rival(case)
-    if site.writes and case.site.writes:
-        headline = f"Race: two threads of {case.kernel} wrote {case.indexed}, and nothing says which goes last."
+def race(fault: RecordedFault) -> KernelError:
+    launch, mine, (site, theirs) = fault.launch, fault.seen(), _earlier_access(fault)
+    if site.writes and fault.site.writes:
+        headline = f"Race: two threads of {fault.kernel} wrote {fault.indexed}, and nothing says which goes last."
     else:
         headline = (
-            f"Race: one thread of {case.kernel} read {case.indexed} and another wrote it, and nothing says which goes "
-            "first."
+            f"Race: one thread of {fault.kernel} read {fault.indexed} and another wrote it, and nothing says which "
+            "goes first."
         )
     story = (
-        f"{scene.who(theirs)} {verb_of(site)} it on {case.line(theirs.line)}, and {scene.who(mine)} {case.verb} it on "
-        f"{case.line(mine.line)}."
+        f"{launch.who(theirs)} {verb_of(site)} it on {fault.line(theirs.line)}, and {launch.who(mine)} "
+        f"{fault.verb} it on {fault.line(mine.line)}."
     )
-    context = f"It was {case.launched}.{case.others}" if case.launched else case.others
-    return case.error(
+    context = f"It was {fault.launched}.{fault.others}" if fault.launched else fault.others
+    return fault.error(
         "race",
         headline,
         capitalised(story),
-        case.variables,
+        fault.variables,
         context.strip(),
-        _advice(case, site, mine, theirs),
-        sightings=(mine, theirs),
+        _advice(fault, site, mine, theirs),
+        locations=(mine, theirs),
         other=site,
     )
 
 
-def _advice(case: Case, other: Site, mine: Sighting, theirs: Sighting) -> str:
+def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: ThreadLocation) -> str:
     """Say what was missing between the earlier access, at `other`, and the later one."""
-    program, same_block = case.scene.program, mine.block == theirs.block
+    program, same_block = fault.launch.program, mine.block == theirs.block
     paths = Paths(program.flow)
-    if case.site.atomic and other.atomic:
+    if fault.site.atomic and other.atomic:
         return (
             "An atomic whose name ends in _block is atomic only among the threads of one block. For memory that "
             "several blocks use, leave that ending out."
         )
-    flag = _flag_advice(case, paths, other, same_block)
+    flag = _flag_advice(fault, paths, other, same_block)
     if not same_block:
         return flag or (
             "Blocks run in any order, and __syncthreads() does not reach from one to another. Only the end of a "
             "launch does."
         )
-    other_thread = (case.record.other >> layout.THREAD_SHIFT) % layout.MAX_THREADS
-    same_warp = other_thread // layout.WARP == case.record.thread // layout.WARP
-    if advice := _loop_advice(case, paths, other, same_warp) or flag or _warp_advice(case, paths, other, same_warp):
+    other_thread = (fault.record.other >> layout.THREAD_SHIFT) % layout.MAX_THREADS
+    same_warp = other_thread // layout.WARP == fault.record.thread // layout.WARP
+    if advice := _loop_advice(fault, paths, other, same_warp) or flag or _warp_advice(fault, paths, other, same_warp):
         return advice
-    if other is case.site:
+    if other is fault.site:
         return "Both write it in the same statement. Give each thread an element of its own, or use an atomic."
-    if program.divergence.after or (case.place and case.place.region.space == "shared"):
+    if program.divergence.after or (fault.place and fault.place.region.space == "shared"):
         return "No __syncthreads() comes between the two, so on a GPU either can be first."
     return "A GPU runs threads in any order, so the result can change from run to run."
 
@@ -75,54 +75,54 @@ def _is_syncwarp(step: Instruction) -> bool:
     return step.op in BARRIERS and is_warp_operation(step)
 
 
-def _is_wide_sync(case: Case, step: Instruction) -> bool:
+def _is_wide_sync(fault: RecordedFault, step: Instruction) -> bool:
     """Return True for a step of the sync() of a tile of several warps, which our header builds from atomics."""
-    ops = {site.step.op for site in case.scene.program.sites if site.step.lines == step.lines}
-    return {"atom", "bar"} <= ops and "atomic" not in quote(case.scene.source, step.line)
+    ops = {site.step.op for site in fault.launch.program.sites if site.step.lines == step.lines}
+    return {"atom", "bar"} <= ops and "atomic" not in quote(fault.launch.source, step.line)
 
 
 def _noun(site: Site) -> str:
     return "update" if site.reads and site.writes else "write" if site.writes else "read"
 
 
-def _loop_advice(case: Case, paths: Paths, other: Site, same_warp: bool) -> str:
+def _loop_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: bool) -> str:
     """Explain a loop in which a barrier parts two accesses of one round, and none parts them from the next round's."""
 
     def parts(step: Instruction) -> bool:
-        return is_block_barrier(step) or (_is_syncwarp(step) and (same_warp or _is_wide_sync(case, step)))
+        return is_block_barrier(step) or (_is_syncwarp(step) and (same_warp or _is_wide_sync(fault, step)))
 
-    for top, bottom in ((case.site, other), (other, case.site)):
+    for top, bottom in ((fault.site, other), (other, fault.site)):
         in_round = paths.leads_in_one_round(top.step, bottom.step)
         if in_round and not paths.leads(top.step, bottom.step, parts) and paths.leads(bottom.step, top.step, parts):
             barrier = paths.between(top.step, bottom.step, parts)
             assert barrier is not None
             name = "__syncthreads()" if is_block_barrier(barrier) else "__syncwarp()"
-            if name.removesuffix("()") not in case.scene.source:  # it is a group's
+            if name.removesuffix("()") not in fault.launch.source:  # it is a group's
                 name = "sync()"
             return (
-                f"The {name} on {case.line(barrier.line)} keeps the two apart within one round of the loop. But the "
+                f"The {name} on {fault.line(barrier.line)} keeps the two apart within one round of the loop. But the "
                 f"next round's {_noun(top)} can overtake this round's {_noun(bottom)}: a fast thread can go round "
-                f"again before a slow one has done {case.line(bottom.step.line)}. The loop needs a second {name}."
+                f"again before a slow one has done {fault.line(bottom.step.line)}. The loop needs a second {name}."
             )
     return ""
 
 
-def _warp_advice(case: Case, paths: Paths, other: Site, same_warp: bool) -> str:
+def _warp_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: bool) -> str:
     """Explain why a warp function between the two accesses did not order them."""
 
     def exchanges(step: Instruction) -> bool:
         return is_warp_operation(step) and step.op not in ("activemask", *BARRIERS)
 
-    for start, end in ((other.step, case.site.step), (case.site.step, other.step)):
+    for start, end in ((other.step, fault.site.step), (fault.site.step, other.step)):
         if same_warp and (step := paths.between(start, end, exchanges, lambda step: step.op in BARRIERS)):
             return (
-                f"The call on {case.line(step.line)} makes lanes wait for each other, but a shuffle, a vote or a "
+                f"The call on {fault.line(step.line)} makes lanes wait for each other, but a shuffle, a vote or a "
                 "reduction does not order their reads and writes of memory. A __syncwarp() does."
             )
         step = paths.between(start, end, _is_syncwarp, is_block_barrier)
         if step and paths.leads_in_one_round(start, step) and paths.leads_in_one_round(step, end):
-            where = case.line(step.line)
-            if "__syncwarp" not in case.scene.source or _is_wide_sync(case, step):
+            where = fault.line(step.line)
+            if "__syncwarp" not in fault.launch.source or _is_wide_sync(fault, step):
                 return f"The sync() on {where} orders only the threads of one group that come to it, and not these two."
             if same_warp:
                 return (
@@ -135,19 +135,19 @@ def _warp_advice(case: Case, paths: Paths, other: Site, same_warp: bool) -> str:
     return ""
 
 
-def _flag_advice(case: Case, paths: Paths, other: Site, same_block: bool) -> str:
+def _flag_advice(fault: RecordedFault, paths: Paths, other: Site, same_block: bool) -> str:
     """Explain why an atomic after the earlier access, and one before the later, did not order the two."""
-    atomics, kinds = [site for site in case.scene.program.sites if site.atomic], signals_table(case.scene.program)
+    atomics, kinds = [site for site in fault.launch.program.sites if site.atomic], signals_table(fault.launch.program)
     waits = [site for site in atomics if kinds[site.number] & layout.ACQUIRES]
-    waits = [site for site in waits if paths.leads_in_one_round(site.step, case.site.step)]
+    waits = [site for site in waits if paths.leads_in_one_round(site.step, fault.site.step)]
 
-    awaited = {site.origin for site in waits if site.origin and not _is_wide_sync(case, site.step)}
+    awaited = {site.origin for site in waits if site.origin and not _is_wide_sync(fault, site.step)}
     writers = [(site.step, site.origin) for site in atomics if site.writes and site.origin]
     raising = [step for step, origin in writers if any(signals.may_overlap(origin, each) for each in awaited)]
     flag = next((step for step in raising if paths.leads_in_one_round(other.step, step)), None)
     if flag is None:
         return ""
-    opening = f"If {case.line(flag.line)} is meant to tell other threads that this {_noun(other)} is done,"
+    opening = f"If {fault.line(flag.line)} is meant to tell other threads that this {_noun(other)} is done,"
     fence = paths.between(other.step, flag, signals.releases)
     if fence is None and not signals.releases(flag):
         return (
@@ -156,9 +156,9 @@ def _flag_advice(case: Case, paths: Paths, other: Site, same_block: bool) -> str
         )
     wide = paths.between(other.step, flag, lambda step: signals.releases(step) and not signals.has_block_scope(step))
     if fence and not wide and not same_block:
-        return f"{opening} the fence on {case.line(fence.line)} is not enough: other blocks need a __threadfence()."
+        return f"{opening} the fence on {fault.line(fence.line)} is not enough: other blocks need a __threadfence()."
     reader = "The other thread must first see that signal in the same element, or meet at a barrier with one that has."
-    if case.scene.setup.threads == 1:
+    if fault.launch.setup.threads == 1:
         return f"{opening} this thread must fence and signal, and the other must first see that signal."
     if paths.leads(other.step, flag, is_block_barrier):
         return (
@@ -171,8 +171,8 @@ def _flag_advice(case: Case, paths: Paths, other: Site, same_block: bool) -> str
     )
 
 
-def too_many_fences(case: Case) -> str:
+def too_many_fences(fault: RecordedFault) -> str:
     return (
-        f"Note: checks were reduced. {case.kernel} has too many fences and atomics to follow, so races in the rest of "
+        f"Note: checks were reduced. {fault.kernel} has too many fences and atomics to follow, so races in the rest of "
         "that launch were not looked for."
     )

@@ -7,9 +7,9 @@ import numpy as np
 
 from rawsim import layout
 from rawsim.analysis.sites import Site
-from rawsim.errors import KernelError, Kind, Sighting
+from rawsim.errors import KernelError, Kind, ThreadLocation
 from rawsim.layout import Fault, Finding
-from rawsim.reports.finished_launch import Place, Scene
+from rawsim.reports.finished_launch import FinishedLaunch, Place
 from rawsim.wording import capitalised, line_name, paragraphs, plural, quote
 
 _NOWHERE = layout.UNKNOWN % (1 << 64)
@@ -17,17 +17,17 @@ _MOST_SCALARS = 8
 
 
 @dataclass(frozen=True)
-class Case:
+class RecordedFault:
     """One fault at one site, as the first thread to meet it saw it."""
 
-    scene: Scene
+    launch: FinishedLaunch
     site: Site
-    fault: Fault
+    kind: Fault
     record: Finding
 
     @property
     def kernel(self) -> str:
-        return self.scene.program.name
+        return self.launch.program.name
 
     @property
     def verb(self) -> str:
@@ -35,7 +35,7 @@ class Case:
 
     @cached_property
     def place(self) -> Place | None:
-        return None if self.record.region == _NOWHERE else self.scene.place(self.record.region, self.site.width)
+        return None if self.record.region == _NOWHERE else self.launch.place(self.record.region, self.site.width)
 
     @property
     def element(self) -> int | None:
@@ -55,29 +55,29 @@ class Case:
         return f"{place.name}[{element}]" + (f" (index {place.indices(element)})" if len(place.shape) > 2 else "")
 
     def line(self, line: int | None) -> str:
-        return line_name(self.scene.source, line)
+        return line_name(self.launch.source, line)
 
-    def seen(self, site: Site | None = None, thread: int | None = None, block: int | None = None) -> Sighting:
+    def seen(self, site: Site | None = None, thread: int | None = None, block: int | None = None) -> ThreadLocation:
         site, record = site or self.site, self.record
         block, thread = record.block if block is None else block, record.thread if thread is None else thread
-        return self.scene.sighting(site.step.line, block, thread, site.writes)
+        return self.launch.location(site.step.line, block, thread, site.writes)
 
     @property
     def launched(self) -> str:
-        values = [_assignment(name, value) for name, value in self.scene.scalars.items()]
+        values = [_assignment(name, value) for name, value in self.launch.scalars.items()]
         return f"launched with {', '.join(values[:_MOST_SCALARS])}" if values else ""
 
     @property
     def variables(self) -> str:
         """The thread's own, then those of each function that it was in."""
         shown: dict[str, list[str]] = {}
-        for each, word in zip(self.scene.program.variables(self.site), self.record.variables, strict=False):
+        for each, word in zip(self.launch.program.variables(self.site), self.record.variables, strict=False):
             dtype = np.dtype(f"<{'u' if each.kind == 'bool' else each.kind[0]}{each.size}")
             value = np.frombuffer(word.to_bytes(8, "little"), dtype)[0].item()
             shown.setdefault(each.function, []).append(_assignment(each.name, value))
         who = "The first of them" if self.others else "That thread"
-        if self.fault == Fault.RACE:  # which has named two
-            who = capitalised(self.scene.who(self.seen()))
+        if self.kind == Fault.RACE:  # which has named two
+            who = capitalised(self.launch.who(self.seen()))
         return " ".join(
             f"In {function}, it had {', '.join(values)}." if function else f"{who} had {', '.join(values)}."
             for function, values in shown.items()
@@ -90,7 +90,7 @@ class Case:
 
     @property
     def first_seen(self) -> str:
-        seen = ", ".join(filter(None, [f"First seen in {self.scene.who(self.seen())}", self.launched]))
+        seen = ", ".join(filter(None, [f"First seen in {self.launch.who(self.seen())}", self.launched]))
         return "\n".join(filter(None, [f"{seen}.{self.others}", self.variables]))
 
     def error(
@@ -98,20 +98,20 @@ class Case:
         kind: Kind,
         headline: str,
         *details: str,
-        sightings: tuple[Sighting, ...] = (),
+        locations: tuple[ThreadLocation, ...] = (),
         other: Site | None = None,
         also: tuple[int, ...] = (),
     ) -> KernelError:
-        sightings = sightings or (self.seen(),)
-        lines = [*also, *self.site.step.lines, *(other.step.lines if other else ()), *(each.line for each in sightings)]
+        locations = locations or (self.seen(),)
+        lines = [*also, *self.site.step.lines, *(other.step.lines if other else ()), *(each.line for each in locations)]
         calls = dict.fromkeys(site.step.lines for site in (self.site, other) if site and len(set(site.step.lines)) > 1)
         called = [
             f"{capitalised(self.line(chain[0]))} was reached from {', and that from '.join(map(self.line, chain[1:]))}."
             for chain in calls
         ]
-        message = paragraphs(headline, quote(self.scene.source, *lines), "\n".join(filter(None, [*called, *details])))
+        message = paragraphs(headline, quote(self.launch.source, *lines), "\n".join(filter(None, [*called, *details])))
         return KernelError(
-            kind, message, sightings[0].line, self.place.name if self.place else None, self.element, sightings
+            kind, message, locations[0].line, self.place.name if self.place else None, self.element, locations
         )
 
 

@@ -11,12 +11,12 @@ from rawsim.wording import code_only, line_name
 _JUMP = re.compile(r"\b(continue|break|return|goto)\b")
 
 
-def ways_round(flow: Flow, source: str, barriers: list[Instruction]) -> dict[int, str]:
+def explain_skips(flow: Flow, source: str, barriers: list[Instruction]) -> dict[int, str]:
     """By line, a sentence on each condition that differs between threads and decides whether they reach a barrier."""
     text = defaultdict(str, enumerate(code_only(source).split("\n"), 1))  # after a #line, any number can come up
     varying, told = _varying_lines(flow), {}
     for barrier in (block for block in flow.blocks if block.code and any(block.code[-1] is b for b in barriers)):
-        for line, avoided in _forks(flow, barrier):
+        for line, avoided in _deciding_branches(flow, barrier):
             if line not in varying:
                 continue
             # A jump on a line of its own leaves no instruction that has that line.
@@ -31,7 +31,7 @@ def ways_round(flow: Flow, source: str, barriers: list[Instruction]) -> dict[int
     return dict(sorted(told.items()))
 
 
-def _forks(flow: Flow, barrier: Block) -> Iterator[tuple[int, list[int]]]:
+def _deciding_branches(flow: Flow, barrier: Block) -> Iterator[tuple[int, list[int]]]:
     """Each branch of which only one side leads to the barrier: its line, and the other side's first.
 
     A branch before the barrier must lead there in this round of the barrier's loop, and one after it in the next.

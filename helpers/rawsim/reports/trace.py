@@ -3,22 +3,22 @@
 import numpy as np
 
 from rawsim.analysis.regions import FIRST_PARAMETER
-from rawsim.reports.finished_launch import Scene
+from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.traces import ACCESS, Array, TracedLaunch
 
 
-def recorded(scene: Scene) -> TracedLaunch:
-    count, (block, thread, site, region, address) = len(scene.traced), scene.traced.T
-    sites, regions = scene.program.sites, scene.program.regions
+def traced_launch(launch: FinishedLaunch) -> TracedLaunch:
+    count, (block, thread, site, region, address) = len(launch.traced), launch.traced.T
+    sites, regions = launch.program.sites, launch.program.regions
     width, line, reads, writes = np.array([(s.width, s.step.line or 0, s.reads, s.writes) for s in sites])[site].T
 
-    parameters = range(FIRST_PARAMETER, FIRST_PARAMETER + len(scene.arguments))
+    parameters = range(FIRST_PARAMETER, FIRST_PARAMETER + len(launch.arguments))
     numbers = dict.fromkeys([*(n for n in parameters if regions[n].space == "global"), *np.unique(region).tolist()])
-    arrays, layouts = [], np.ones((scene.setup.regions, 3), np.int64)
+    arrays, layouts = [], np.ones((launch.setup.regions, 3), np.int64)
     for index, number in enumerate(numbers):
-        place = scene.place(number, int(width[region == number].min(initial=16)))
+        place = launch.place(number, int(width[region == number].min(initial=16)))
         shape, dtype = (
-            (place.shape, scene.dtype(place)) if place.array is None else (place.array.shape, place.array.dtype)
+            (place.shape, launch.dtype(place)) if place.array is None else (place.array.shape, place.array.dtype)
         )
         argument = parameters.index(number) if number in parameters else None
         arrays.append(Array(place.name, shape, dtype, place.region.space, argument))
@@ -32,5 +32,7 @@ def recorded(scene: Scene) -> TracedLaunch:
     for name, column in zip(ACCESS.names or (), columns, strict=True):
         accesses[name] = column[rows]
     accesses["element"] += np.arange(len(rows)) - (np.cumsum(spans) - spans)[rows]
-    name, complete = scene.program.name, count == scene.state.traced_count
-    return TracedLaunch(name, scene.source, scene.grid, scene.block, tuple(arrays), scene.scalars, accesses, complete)
+    name, complete = launch.program.name, count == launch.state.traced_count
+    return TracedLaunch(
+        name, launch.source, launch.grid, launch.block, tuple(arrays), launch.scalars, accesses, complete
+    )

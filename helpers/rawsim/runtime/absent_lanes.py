@@ -12,7 +12,7 @@ import numpy as np
 from rawsim.device.memory import Allocation
 from rawsim.layout import FILLER, Fault, LaunchSetup
 from rawsim.reports import printf
-from rawsim.reports.finished_launch import Scene
+from rawsim.reports.finished_launch import FinishedLaunch
 
 # A filler, and what each lane adds to that of the lane before, so that two fillers cannot cancel. Among them are a
 # value that wins and one that loses in each of +, *, &, |, min and max, for signed, unsigned and floating types.
@@ -40,39 +40,43 @@ class AbsentLanes:
         self._before = _copy(changing) if cheap or self._expected else None
         self._changing, self._expected = changing, False
 
-    def judge(self, scene: Scene | None, run: Callable[[Scene, bytes], Scene]) -> Scene | None:
-        """The scene with only that absent lane among its findings whose value matters, if any does."""
+    def judge(
+        self, finished: FinishedLaunch | None, run: Callable[[FinishedLaunch, bytes], FinishedLaunch]
+    ) -> FinishedLaunch | None:
+        """Return the launch with only that absent lane among its findings whose value matters, if any does."""
         changing, before, self._changing, self._before = self._changing, self._before, (), None
-        if not scene or not (suspects := [each for each in scene.found if each[1] == Fault.ABSENT_LANE]):
-            return scene
+        if not finished or not (suspects := [each for each in finished.found if each[1] == Fault.ABSENT_LANE]):
+            return finished
         self._expected, left = True, _copy(changing)
         start = left if before is None else before
 
         def again(filler: tuple[int, int], site: int = 0) -> object:
             _restore(changing, start)
-            packet = bytearray(scene.packet)
+            packet = bytearray(finished.packet)
             setup = LaunchSetup.from_buffer(packet)
             setup.filler, setup.filler_step = filler
             setup.filler_site, setup.allowance = site, 1 << 63
-            return _effects(run(scene, bytes(packet)))
+            return _effects(run(finished, bytes(packet)))
 
         def differs(filler: tuple[int, int], site: int = 0) -> bool:
             return again(filler, site) != effects or not all(map(np.array_equal, (a.bytes for a in changing), contents))
 
         try:
-            effects, contents = (again(_USUAL), _copy(changing)) if before is None else (_effects(scene), left)
+            effects, contents = (again(_USUAL), _copy(changing)) if before is None else (_effects(finished), left)
             telling = next(filter(differs, _OTHERS), None)
             guilty = []
             if telling and not differs(_USUAL):  # or else the launch reads other garbage, and varies by itself
                 guilty = [next((each for each in suspects if differs(telling, each[0])), suspects[0])]
         finally:
             _restore(changing, left)
-        return replace(scene, found=[each for each in scene.found if each[1] != Fault.ABSENT_LANE] + guilty)
+        return replace(finished, found=[each for each in finished.found if each[1] != Fault.ABSENT_LANE] + guilty)
 
 
-def _effects(scene: Scene) -> object:
-    faults = {(site, fault) for site, fault, _ in scene.found if fault < Fault.SAME_VALUE and fault != Fault.UNWRITTEN}
-    return faults, printf.output(scene.printed, scene.state.printed)
+def _effects(finished: FinishedLaunch) -> object:
+    faults = {
+        (site, fault) for site, fault, _ in finished.found if fault < Fault.SAME_VALUE and fault != Fault.UNWRITTEN
+    }
+    return faults, printf.output(finished.printed, finished.state.printed)
 
 
 def _copy(allocations: Sequence[Allocation]) -> Contents:

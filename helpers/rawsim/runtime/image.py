@@ -18,7 +18,7 @@ from rawsim.device.memory import Allocation, exposed, require_room
 from rawsim.errors import KernelError, Unsupported
 from rawsim.frontend import compile_source, counts_registers
 from rawsim.frontend.compiled import Resources
-from rawsim.frontend.diagnostics import refuse
+from rawsim.frontend.diagnostics import unsupported_error
 from rawsim.ptx.dwarf import DebugInfo, read_debug_info
 from rawsim.ptx.parse import parse
 from rawsim.ptx.syntax import Operand, Symbol
@@ -56,11 +56,11 @@ class Image:
         try:
             yield
         except Unsupported as problem:
-            raise refuse(problem, self._source) from None
+            raise unsupported_error(problem, self._source) from None
         except (KernelError, MemoryError):
             raise
         except RecursionError:
-            raise refuse(Unsupported("calls or types that are nested hundreds deep"), self._source) from None
+            raise unsupported_error(Unsupported("calls or types that are nested hundreds deep"), self._source) from None
         except Exception as problem:
             # The compiler passes the text of an asm statement on unread, and the assembler is not run.
             if not re.search(r"\b(__)?asm(__)?\b", code_only(self._source)):

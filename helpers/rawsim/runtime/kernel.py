@@ -16,7 +16,7 @@ from rawsim.device.memory import MemoryPointer
 from rawsim.errors import Dim3, KernelError, Partial
 from rawsim.frontend import nvcc
 from rawsim.frontend.formats import printf_mistakes
-from rawsim.frontend.warnings import slips
+from rawsim.frontend.warnings import describe_warnings
 from rawsim.runtime import gpu_limits
 from rawsim.settings import Settings, count_launch, current
 from rawsim.wording import paragraphs
@@ -68,7 +68,7 @@ class RawModule(Partial):
         self._image: Image | None = None
 
     def _compiler_options(self) -> tuple[str, ...]:
-        return nvcc.translated(self.options) if self.backend == "nvcc" else self.options
+        return nvcc.translate_options(self.options) if self.backend == "nvcc" else self.options
 
     def _load(self) -> Image:
         if self._image is None:
@@ -175,8 +175,8 @@ class RawKernel(Partial):
             stream = stream and stream.open_queue()
         views, held = launcher.signature.bind(args)
         settings = current()
-        if settings.bills:
-            count_launch(settings.bills)
+        if settings.all_tallies:
+            count_launch(settings.all_tallies)
         self._execute((grid, block, args, shared_mem, views, held), settings, stream)
 
     def _vet(self, launcher: Launcher, block: Dim3, shared_mem: int) -> None:
@@ -204,8 +204,8 @@ class RawKernel(Partial):
             else:
                 (self._launcher or self._load()).launch(call, settings, queue, self._noted)
         except KernelError as error:
-            if error.sightings:  # a thread did something wrong, and a slip in the code may be why
-                told = slips(self.code, self._module._compiler_options())
+            if error.locations:  # a thread did something wrong, and a line that draws a warning may be why
+                told = describe_warnings(self.code, self._module._compiler_options())
                 error.args = error.kind, paragraphs(str(error), *told), error.line
             raise
 

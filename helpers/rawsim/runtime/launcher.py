@@ -15,7 +15,7 @@ from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, State
 from rawsim.reports import after_launch, interrupt
-from rawsim.reports.finished_launch import Scene
+from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import turns, workspace
 from rawsim.runtime.absent_lanes import AbsentLanes
 from rawsim.runtime.arguments import Signature
@@ -59,7 +59,7 @@ class Launcher:
             views, held = self.with_more(views, held)
         with turns.lock:
             checking, watched = settings.checking, False
-            queue = stream_races.followed(queue) if checking and ordering.others else None
+            queue = stream_races.tracked_queue(queue) if checking and ordering.others else None
             if queue:
                 watched = stream_races.before_launch(queue, held)
             plan = self.plans[grid, block, shared_mem, settings.mode, len(held), len({*held}), watched]
@@ -88,51 +88,53 @@ class Launcher:
                 else:
                     eventful, plan = self.plans.run_unoptimised(plan, views, held)
             except KeyboardInterrupt as stop:
-                interrupt.explain(self.scene(grid, block, arguments, plan.head + views), stop)
+                interrupt.explain(self.finished_launch(grid, block, arguments, plan.head + views), stop)
                 raise
             except BaseException:  # from another signal's handler
                 self.workspace.take_findings()
                 raise
             if settings.tallies:
-                after_launch.charge_launch(settings.tallies, math.prod(grid + block), STATE)
+                after_launch.tally_launch(settings.tallies, math.prod(grid + block), STATE)
                 if settings.warps:
-                    after_launch.charge_warps(settings.tallies, self._warp_counts)
-            scene = None
+                    after_launch.tally_warps(settings.tallies, self._warp_counts)
+            finished = None
             if eventful or unchecked or settings.traces:
-                scene = self.scene(grid, block, arguments, plan.head + views)
+                finished = self.finished_launch(grid, block, arguments, plan.head + views)
             if self._absent_lanes:
-                scene = self._absent_lanes.judge(scene, partial(self._run_again, plan))
+                finished = self._absent_lanes.judge(finished, partial(self._run_again, plan))
             races: Sequence[KernelError] = ()
             if queue:
                 races = stream_races.after_launch(queue, held, plan.shadowed, views, since)
-            if scene:
-                self._conclude(scene, unchecked, settings, noted)
+            if finished:
+                self._conclude(finished, unchecked, settings, noted)
             if races:
                 settings.deliver(list(races))
 
-    def scene(self, grid: Dim3, block: Dim3, arguments: Sequence[Any], packet: bytes) -> Scene:
+    def finished_launch(self, grid: Dim3, block: Dim3, arguments: Sequence[Any], packet: bytes) -> FinishedLaunch:
         """The launch that has just ended, as a value. This clears its findings from the workspace."""
         state, found = State.from_buffer_copy(STATE), self.workspace.take_findings()
         left = state, found, workspace.block_starts(), workspace.printed(), workspace.traced()
-        return Scene(self.program, self.source, grid, block, arguments, packet, *left)
+        return FinishedLaunch(self.program, self.source, grid, block, arguments, packet, *left)
 
     @cached_property
     def _warp_counts(self) -> WarpCounts:
         return WarpCounts(self.program)
 
-    def _run_again(self, plan: Plan, scene: Scene, packet: bytes) -> Scene:
+    def _run_again(self, plan: Plan, finished: FinishedLaunch, packet: bytes) -> FinishedLaunch:
         try:
             plan.run(packet)
         finally:
-            again = self.scene(scene.grid, scene.block, scene.arguments, packet)
+            again = self.finished_launch(finished.grid, finished.block, finished.arguments, packet)
         return again
 
-    def _conclude(self, scene: Scene, unchecked: Sequence[int], settings: Settings, noted: set[object]) -> None:
+    def _conclude(
+        self, finished: FinishedLaunch, unchecked: Sequence[int], settings: Settings, noted: set[object]
+    ) -> None:
         names = [
             self.program.regions[self._regions[n]].name if n < len(self._regions) else "an array" for n in unchecked
         ]
         try:
-            after_launch.conclude(scene, names, settings, noted)
+            after_launch.report(finished, names, settings, noted)
         finally:
             if STATE.now >= blocks.CLOCK_LIMIT:
                 workspace.rewind_clock()

@@ -35,9 +35,9 @@ class Activity:
         self._owners = self._accesses["block"] * self.block_size + self._accesses["thread"]
         self.counts = np.bincount(self._owners, minlength=self.threads)
         self.culprits = [
-            self.number(sighting.thread, sighting.block)
+            self.number(location.thread, location.block)
             for finding in self.findings[:1]
-            for sighting in finding.sightings
+            for location in finding.locations
         ]
         self.race = self._race()
         # A trace that was cut short says nothing of the threads after its end.
@@ -85,6 +85,6 @@ class Activity:
         names = [array.name for array in self.launch.arrays]
         for finding in self.findings:
             if finding.kind == "race" and finding.array in names and finding.element is not None:
-                threads = {self.number(seen.thread, seen.block): seen.write for seen in finding.sightings}
+                threads = {self.number(seen.thread, seen.block): seen.write for seen in finding.locations}
                 return Race(names.index(finding.array), finding.element, threads)
         return None

@@ -50,7 +50,7 @@ def test_faults_are_still_found_in_the_code_as_written(body, kind, sample):
 def test_a_race_between_sampled_blocks_names_them():
     with pytest.raises(cp.KernelError) as raised:
         profiled(kernel("x[0] = t;"), (100,), (1,), cp.zeros(1, cp.int32), sample=2)
-    late, early = (each.block[0] for each in raised.value.sightings)
+    late, early = (each.block[0] for each in raised.value.locations)
     assert 0 < early < 50 <= late
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rawsim.frontend.warnings import slips
+from rawsim.frontend.warnings import describe_warnings
 from tests.kernels.correct import CORRECT
 from tests.wavecheck import bank, lessons
 
@@ -33,15 +33,15 @@ def kernel(body):
     ],
 )
 def test_a_slip_is_explained_with_its_line(code, meaning, line):
-    (told,) = slips(kernel(code))
+    (told,) = describe_warnings(kernel(code))
     assert meaning in told and f"line {line + 1}, `{code.splitlines()[line - 1].strip()}`" in told
-    assert slips(kernel("/* " + code + " */")) == ()
+    assert describe_warnings(kernel("/* " + code + " */")) == ()
 
 
 @pytest.mark.slow
 def test_no_right_kernel_has_a_slip():
     kernels = [(work.code, work.options) for each in bank.right() if "RawKernel" in each.cell and (work := each.work())]
-    assert [told for source in kernels + [(c.code, ()) for c in CORRECT] for told in slips(*source)] == []
+    assert [told for source in kernels + [(c.code, ()) for c in CORRECT] for told in describe_warnings(*source)] == []
 
 
 def test_a_failed_check_points_it_out_and_a_passed_one_does_not(capsys):
