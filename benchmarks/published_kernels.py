@@ -1,6 +1,6 @@
 """Our own kernels for three well-known ladders of optimisation, and the figures that were published for each rung.
 
-docs/profile.md gives the sources. None of these figures sets a constant of the model.
+README.md gives the sources. None of these figures sets a constant of the model.
 """
 
 import math

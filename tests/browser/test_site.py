@@ -111,7 +111,7 @@ def test_nothing_private_is_in_any_file(site):
     assert [line for line in private if line in everything] == []
     pages = [path for path in site.rglob("*") if path.suffix in (".html", ".ipynb")]
     marked = {path.relative_to(site).as_posix() for path in pages if "BEGINSOLUTION" in words(path)}
-    assert marked == {"docs/authoring.html", "docs/lessons.html"}, "only the guides' own examples have markers"
+    assert marked == {"docs/authoring.html"}, "only the guides' own examples have markers"
 
 
 def test_no_page_has_most_of_an_answer_though_a_later_lesson_restates_it(site):

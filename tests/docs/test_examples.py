@@ -14,7 +14,7 @@ from wavecheck.student import commands as wavefront
 from wavegrade import cli as wavegrade
 from wavegrade.settings import read_settings
 
-FOR_CONTRIBUTORS = ("architecture.md", "lessons.md")
+FOR_CONTRIBUTORS = ("contributing.md",)
 PAGES = {
     path.name: path.read_text("utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,7 +36,7 @@ def commands():
 
 
 def test_each_command_has_the_flags_that_are_shown_with_it():
-    assert len(commands()) > 20
+    assert {"wavefront reset 3", "wavegrade mark results"} <= set(commands()), "both text and blocks are searched"
     for command in commands():
         program, name, *arguments = shlex.split(re.sub(r"[][]", "", command))
         parser = PARSERS[program]()._subparsers._group_actions[0].choices[name]
@@ -44,9 +44,17 @@ def test_each_command_has_the_flags_that_are_shown_with_it():
         assert flags <= parser._option_string_actions.keys(), command
 
 
+def test_the_manual_shows_each_command_and_each_name_of_the_library():
+    manual = "\n".join(PAGES.values())
+    for program, parser in PARSERS.items():
+        for name in parser()._subparsers._group_actions[0].choices:
+            assert f"{program} {name}" in manual
+    assert [name for name in wf.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
 def test_each_name_of_the_library_and_the_simulator_exists():
     names = {name for text in PAGES.values() for name in re.findall(r"(?<![\w/.])((?:wf|rawsim)(?:\.\w+)+)", text)}
-    assert len(names) > 20
+    assert {"wf.align", "rawsim.profile"} <= names
     for name in names:
         pkgutil.resolve_name(re.sub(r"^wf\b", "wavefront", name))
 
@@ -60,15 +68,15 @@ def test_the_settings_are_read(tmp_path, text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("text", blocks("python", "library.md", "profile.md", "simulator.md", "views.md"))
+@pytest.mark.parametrize("text", blocks("python", "library.md", "profile.md", "simulator.md"))
 def test_the_python_runs(tmp_path, monkeypatch, text):
-    """An example takes a kernel, its launch and a driver for granted. The simulator's page shows two races."""
+    """An example takes a kernel, its launch and a driver for granted. The simulator's page shows a race."""
     monkeypatch.chdir(tmp_path)
     kernel, x = rawsim.RawKernel("\n" * 6 + SCALE, "scale"), rawsim.zeros(4, rawsim.int32)
     names = {"wf": wf, "cp": rawsim, "kernel": kernel, "grid": (1,), "block": (4,), "args": (x, np.int32(4)), "x": x}
     names |= {"a": 0, "b": 0, "driver": lambda kernel, a, b: kernel((1,), (4,), names["args"])}
-    text = text.replace("(H, a, b, n)", "args").replace("(x,), stream", "args, stream")
-    if "shift" in text or "a race" in text:
+    text = text.replace("(H, a, b, n)", "args")
+    if "shift" in text:
         with pytest.raises(rawsim.KernelError, match=r"(?i)race"):
             exec(text, names)
     else:

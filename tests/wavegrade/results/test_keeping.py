@@ -51,7 +51,7 @@ def test_a_copy_without_the_hidden_folder_is_told_what_it_lacks(teacher, downloa
 
 def test_the_guide_gives_a_whole_backup_and_warns_of_two_penalties_where_it_sets_one():
     guide = (ROOT / "docs/instructors.md").read_text("utf-8")
-    before_the_term = guide[guide.index("late_penalty") : guide.index("### Week 1")]
+    before_the_term = guide[guide.index("late_penalty") : guide.index("## Each week")]
     assert "cp -a results" in guide and "late policy" in before_the_term
 
 
