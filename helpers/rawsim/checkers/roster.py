@@ -8,9 +8,9 @@ from rawsim.checkers.counters import Counters
 from rawsim.checkers.hooks import Hooks
 from rawsim.checkers.races import Races
 from rawsim.checkers.tracing import Tracing
-from rawsim.checkers.undo import Undo
 from rawsim.checkers.unwritten import Unwritten
-from rawsim.checkers.visits import Visits
 from rawsim.checkers.warp_calls import WarpCalls
+from rawsim.profiler.undo import Undo
+from rawsim.profiler.visits import Visits
 
 ROSTER: tuple[type[Hooks], ...] = (Unwritten, Races, Barriers, WarpCalls, Counters, Visits, Undo, Tracing)

@@ -5,10 +5,10 @@ Every argument and result has one entry for each launch.
 
 import numpy as np
 
-from rawsim.analysis.costs import Work
-from rawsim.checkers.tables import Prices
 from rawsim.device.gpus import INTEGER_LANES, ISSUE_WIDTH, Gpu
 from rawsim.layout import SECTOR, WARP
+from rawsim.profiler.costs import Work
+from rawsim.profiler.tables import Prices
 
 # `ran` is the blocks that were counted. `resident` is how many fit on an SM, and `bytes` is the size of the arrays.
 SHAPE = np.dtype([(name, np.int64) for name in ("blocks", "ran", "threads", "shared", "resident", "bytes")])

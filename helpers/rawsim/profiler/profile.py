@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from numbers import Integral
 
 from rawsim.device import gpus
+from rawsim.profiler import sector_clocks
 from rawsim.profiler.report import Profile
-from rawsim.runtime import sector_clocks, turns
+from rawsim.runtime import turns
 from rawsim.settings import changed, current
 
 
@@ -16,7 +17,7 @@ def profile(gpu: str = "T4", sample: int | None = None) -> Iterator[Profile]:
 
     With `sample`, run only that many blocks of each launch, scale the counts, and leave the arrays as they were.
     """
-    from rawsim.profiler.counting import Profiler  # this loads LLVM, which arrays do not need
+    from rawsim.profiler.launches import Profiler  # this loads LLVM, which arrays do not need
 
     if sample is not None and (isinstance(sample, bool) or not isinstance(sample, Integral) or sample < 1):
         raise ValueError(

@@ -9,11 +9,10 @@ from functools import reduce
 
 import numpy as np
 
-from rawsim.analysis import costs
-from rawsim.analysis.costs import Work
-from rawsim.checkers.tables import WarpCounts
 from rawsim.device.gpus import Gpu
-from rawsim.profiler import model
+from rawsim.profiler import costs, model
+from rawsim.profiler.costs import Work
+from rawsim.profiler.tables import WarpCounts
 
 
 @dataclass(frozen=True)

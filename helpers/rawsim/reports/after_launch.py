@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rawsim.checkers.tables import WarpCounts
-from rawsim.checkers.visits import MOST_BYTES
 from rawsim.errors import KernelError
 from rawsim.layout import WARP, Fault, State
+from rawsim.profiler.tables import WarpCounts
+from rawsim.profiler.visits import MOST_BYTES
 from rawsim.reports import findings, printf, trace
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.settings import Settings, Tally

@@ -7,13 +7,13 @@ from typing import Any
 
 from rawsim.analysis.program import Program
 from rawsim.analysis.regions import FIRST_PARAMETER
-from rawsim.checkers.tables import WarpCounts
 from rawsim.codegen.scheduler import blocks
 from rawsim.device import ordering, stream_races
 from rawsim.device.memory import Allocation, exposed
 from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, State
+from rawsim.profiler.tables import WarpCounts
 from rawsim.reports import after_launch, interrupt
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import turns, workspace

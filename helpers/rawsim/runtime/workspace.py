@@ -15,7 +15,7 @@ from rawsim.device.geometry import DEFAULT_SHARED, MAX_SHARED
 from rawsim.device.memory import VIEW, Allocation, address_of
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, Fault, Finding, LaunchSetup, Memory
-from rawsim.runtime import sector_clocks
+from rawsim.profiler import sector_clocks
 
 _ALIGNMENT = 16
 _SHARED_ROOM = MAX_SHARED + (64 << 10)  # alignment wastes some

@@ -6,9 +6,9 @@ import pytest
 import rawsim as cp
 from benchmarks.estimates import estimate
 from benchmarks.published_kernels import LADDERS, REDUCTION, SGEMM
-from rawsim.checkers import visits
 from rawsim.device.gpus import GPUS
 from rawsim.device.occupancy import occupancy
+from rawsim.profiler import visits
 
 with_nvrtc = pytest.mark.skipif("NVRTC" not in cp.compiler_version(), reason="only NVRTC knows the registers")
 

@@ -10,12 +10,12 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from rawsim.analysis import costs
-from rawsim.analysis.atomics import Atomic, compiled_atomics
 from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
 from rawsim.analysis.sites import ACCESSES, Site
 from rawsim.layout import UNKNOWN, WARP, Record, record
+from rawsim.profiler import costs
+from rawsim.profiler.atomics import Atomic, compiled_atomics
 from rawsim.ptx.syntax import Instruction
 
 ADDRESSES = 8 * WARP  # bytes: one for each lane

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import final_uses, is_copy, users, written_once
-from rawsim.analysis.uniformity import uniform_operands
+from rawsim.profiler.uniformity import uniform_operands
 from rawsim.ptx.syntax import BITS, Instruction, Operand
 
 _REDUCIBLE = {"add", "min", "max", "and", "or", "xor"}

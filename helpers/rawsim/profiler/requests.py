@@ -10,23 +10,7 @@ shared memory it would take 2 passes.
 
 import ctypes
 
-from rawsim.analysis.atomics import Merge
 from rawsim.checkers.locate import locate
-from rawsim.checkers.tables import (
-    ADDRESSES,
-    EITHER,
-    EXAMPLE_SIZE,
-    GLOBAL,
-    SHARED,
-    Example,
-    Piece,
-    PieceCounts,
-    Row,
-    RowCounts,
-    Tables,
-    Totals,
-    Visit,
-)
 from rawsim.ir import I8, I32, I64, Code, Fields, Value, Variable
 from rawsim.layout import (
     SCRAMBLE,
@@ -42,6 +26,22 @@ from rawsim.layout import (
     counting_routine,
     record,
     state,
+)
+from rawsim.profiler.atomics import Merge
+from rawsim.profiler.tables import (
+    ADDRESSES,
+    EITHER,
+    EXAMPLE_SIZE,
+    GLOBAL,
+    SHARED,
+    Example,
+    Piece,
+    PieceCounts,
+    Row,
+    RowCounts,
+    Tables,
+    Totals,
+    Visit,
 )
 
 LINE = 128  # bytes

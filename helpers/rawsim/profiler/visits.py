@@ -16,11 +16,11 @@ import ctypes
 from rawsim.analysis.flow import Block, loops
 from rawsim.analysis.program import Program
 from rawsim.analysis.sites import Site
-from rawsim.checkers import pool, requests
 from rawsim.checkers.hooks import Build, Hooks, Running
-from rawsim.checkers.tables import ADDRESSES, Piece, Tables, Visit, followed_sites
 from rawsim.ir import Code, Value
 from rawsim.layout import WARP, Record, counting_routine, record, state
+from rawsim.profiler import pool, requests
+from rawsim.profiler.tables import ADDRESSES, Piece, Tables, Visit, followed_sites
 
 MOST_BYTES = 1 << 30  # for one warp, from one barrier to the next
 _POOL = pool.Pool(most=MOST_BYTES // pool.CHUNK)

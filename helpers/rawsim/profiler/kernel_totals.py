@@ -5,18 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from rawsim.analysis import costs
-from rawsim.analysis.atomics import Merge
-from rawsim.analysis.costs import Work
 from rawsim.analysis.program import Program
-from rawsim.checkers.tables import RowCounts, WarpCounts, record_dtype
 from rawsim.device.gpus import Gpu
 from rawsim.device.occupancy import occupancy
 from rawsim.frontend.compiled import Resources
 from rawsim.layout import WARP
-from rawsim.profiler import model
+from rawsim.profiler import costs, model
+from rawsim.profiler.atomics import Merge
+from rawsim.profiler.costs import Work
 from rawsim.profiler.results import Counts, KernelProfile, Lines, Request
 from rawsim.profiler.savings import Sums, savings
+from rawsim.profiler.tables import RowCounts, WarpCounts, record_dtype
 
 _BATCH = 1024  # launches go through the model together, since NumPy takes as long for one
 _ROW_FIELDS = record_dtype(RowCounts).names or ()

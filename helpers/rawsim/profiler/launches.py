@@ -6,8 +6,8 @@ The count is a rehearsal, which puts memory back. So the results, and the faults
 from rawsim.device import gpus
 from rawsim.device.occupancy import occupancy
 from rawsim.device.ordering import Queue
-from rawsim.profiler import rehearsal
-from rawsim.profiler.ledger import Ledger
+from rawsim.profiler import counting_run as rehearsal
+from rawsim.profiler.kernel_totals import Ledger
 from rawsim.profiler.results import KernelProfile
 from rawsim.runtime import gpu_limits, turns
 from rawsim.runtime.kernel import RawKernel

@@ -3,10 +3,10 @@
 import ctypes
 
 from rawsim.analysis.program import Program
-from rawsim.checkers import pool
 from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess, Running
 from rawsim.ir import Code, Fields, Value
 from rawsim.layout import SECTOR, SPACES, WRITES, Memory, Record, SectorClocks, View, record, routine, state
+from rawsim.profiler import pool
 
 _LOOK_AHEAD = 16  # sectors
 _POOL = pool.Pool(most=1 << 32)

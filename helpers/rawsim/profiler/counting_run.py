@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from rawsim.checkers.tables import WarpCounts
 from rawsim.device.memory import Allocation, address_of
 from rawsim.errors import KernelError
 from rawsim.layout import STATE
+from rawsim.profiler import sector_clocks
+from rawsim.profiler.tables import WarpCounts
 from rawsim.reports import after_launch, interrupt
 from rawsim.reports.finished_launch import FinishedLaunch
-from rawsim.runtime import sector_clocks
 from rawsim.runtime.launcher import Call, Launcher
 from rawsim.runtime.plans import Plan
 from rawsim.settings import Mode, Settings

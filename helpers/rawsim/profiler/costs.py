@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from rawsim.analysis.atomics import Atomic
 from rawsim.analysis.flow import BARRIERS, WARP_OPERATIONS, Block, is_block_barrier
 from rawsim.analysis.sites import ACCESSES
+from rawsim.profiler.atomics import Atomic
 from rawsim.ptx.syntax import BITS, Address, Instruction, Operand, Reg
 
 NOT_PTX = {"exit", "yield", "require", "widen", "narrow"}  # the simulator adds these
