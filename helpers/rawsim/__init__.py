@@ -31,10 +31,10 @@ from rawsim.errors import KernelError, ThreadLocation
 from rawsim.errors import missing_name_error as _missing_name_error
 from rawsim.frontend import compiler_version
 from rawsim.frontend.confinement import confined
-from rawsim.profiler.profile import profile
+from rawsim.profiler.profile import profile, tally
 from rawsim.profiler.report import Profile
 from rawsim.runtime.kernel import RawKernel, RawModule
-from rawsim.settings import Tally, checks, findings, step_budget, tally, trace
+from rawsim.settings import Tally, checks, findings, step_budget, trace
 
 __all__ = [
     "KernelError", "Profile", "RawKernel", "RawModule", "Tally", "ThreadLocation", "arange", "array", "asarray",

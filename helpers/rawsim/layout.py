@@ -106,7 +106,7 @@ class Memory(Record):
     unwritten: int  # a map with a 1 for each byte never written, or 0 if there are none
     shadow: int
     space: int
-    sector_clocks: int  # this and `size` are 0 until a rehearsal needs them
+    sector_clocks: int  # this and `size` are 0 until a counting run needs them
     size: int
 
 
@@ -208,12 +208,12 @@ class State(Record):
     bytes_written: int
     printed: int
     traced_count: int
-    overflowed: int  # whether a pool ran out; see checkers/pool.py
-    tables: int  # see checkers/tables.py
-    sample: int  # the numbers of the blocks that a rehearsal runs, if `sample_size` is not 0
+    overflowed: int  # whether a pool ran out; see profiler/pool.py
+    tables: int  # see profiler/tables.py
+    sample: int  # the numbers of the blocks that a counting run runs, if `sample_size` is not 0
     sample_size: int
-    undoing: int  # this and the next two: see checkers/undo.py
-    last_saved: int
+    before_store: int  # 0, or a routine that takes the Memory and offset of each store to global memory
+    last_saved: int  # this and the next: see profiler/undo.py
     sectors_written: int
 
 
@@ -231,7 +231,7 @@ class Thread(Record):
     busy: int
     frames: int
     depth: int
-    round: int  # this and `turn`: see checkers/visits.py
+    round: int  # this and `turn`: see profiler/visits.py
     turn: int
     polls: int
     operation: int  # the warp operation that it waits at, with its mask and value
@@ -306,6 +306,13 @@ def counting_routine(body: Callable[..., None]) -> Callable[..., Value]:
     """A routine that only the counting of warps needs, and that is not compiled until then."""
     COUNTING_ROUTINES.append(body)
     return _caller(body)
+
+
+def routine_address(code: Code, body_name: str, arguments: int) -> Value:
+    """Return the address of a routine that takes this many words, for other code to call later."""
+    name = f"rawsim_{body_name}"
+    code.declarations[name] = f"declare i64 @{name}({', '.join([I64] * arguments)}) nounwind"
+    return code.emit(I64, f"ptrtoint ptr @{name} to i64")
 
 
 def _caller(body: Callable[..., None]) -> Callable[..., Value]:

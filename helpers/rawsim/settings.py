@@ -40,13 +40,25 @@ class Mode(NamedTuple):
     budget: int | None
     checking: bool = False
     tallying: bool = False
-    counting_warps: bool = False
     tracing: bool = False
-    undoing: bool = False
+    extra_hooks: tuple[Any, ...] = ()  # this and the next: see checkers.hooks.Build
+    may_sample: bool = False
+
+
+class WarpCounting(Protocol):
+    """The counter behind `tally(warps=True)`. profiler/warp_tally.py has the class."""
+
+    hooks: tuple[Any, ...]
+
+    def before_launch(self, launcher: Any) -> None:
+        """Give the hooks somewhere to count."""
+
+    def after_launch(self, launcher: Any, tallies: tuple[Tally, ...]) -> None:
+        """Add the launch's counts to the tallies."""
 
 
 class Profiling(Protocol):
-    """A profile in progress: runtime/profiler.py has the class, and the types that cannot be named from down here."""
+    """A profile in progress: profiler/launches.py has the class, and the types that cannot be named from down here."""
 
     all_tallies: tuple[Tally, ...]
 
@@ -57,20 +69,19 @@ class Profiling(Protocol):
 class Settings:
     checking: bool = True
     budget: int | None = None
-    warps: bool = False
+    warps: WarpCounting | None = None
     optimised: bool = False
     found: list[KernelError] | None = None
     traces: tuple[list[TracedLaunch], ...] = ()
     tallies: tuple[Tally, ...] = ()
     profiler: Profiling | None = None  # the innermost
     mode: Mode = field(init=False)
-    counting_mode: Mode = field(init=False)  # for the rehearsal in which a profile counts
     all_tallies: tuple[Tally, ...] = field(init=False)  # all that count launches and copies
 
     def __post_init__(self) -> None:
-        mode = Mode(self.optimised, self.budget, self.checking, bool(self.tallies), self.warps, bool(self.traces))
+        hooks = self.warps.hooks if self.warps else ()
+        mode = Mode(self.optimised, self.budget, self.checking, bool(self.tallies), bool(self.traces), hooks)
         object.__setattr__(self, "mode", mode)
-        object.__setattr__(self, "counting_mode", Mode(self.optimised, self.budget, counting_warps=True, undoing=True))
         object.__setattr__(self, "all_tallies", (*self.tallies, *(self.profiler.all_tallies if self.profiler else ())))
 
     def deliver(self, errors: list[KernelError]) -> None:
@@ -143,15 +154,6 @@ def trace() -> Iterator[list[TracedLaunch]]:
     launches: list[TracedLaunch] = []
     with changed(traces=(*current().traces, launches)):
         yield launches
-
-
-@contextmanager
-def tally(warps: bool = False) -> Iterator[Tally]:
-    """Count launches, threads, bytes and copies; with `warps`, also memory sectors and idle lanes."""
-    counts = Tally()
-    outer = current()
-    with changed(tallies=(*outer.tallies, counts), warps=warps or outer.warps):
-        yield counts
 
 
 @contextmanager

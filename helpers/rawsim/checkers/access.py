@@ -7,7 +7,7 @@ from rawsim.checkers.findings import report
 from rawsim.checkers.hooks import CalledAccess
 from rawsim.checkers.locate import locate
 from rawsim.checkers.roster import ROSTER
-from rawsim.ir import Code, Value
+from rawsim.ir import I64, Code, Value
 from rawsim.layout import SPACES, UNKNOWN, Fault, Memory, Thread, View, routine, setup, state
 
 
@@ -47,4 +47,6 @@ def access(code: Code, known: Value, address: Value, site: Value, width: Value, 
 
     for hooks in ROSTER:
         hooks.called_access(code, CalledAccess(thread, site, width, how, region, memory, address, offset, place))
+    with code.when(now.before_store.ne(0), likely=False), code.when(writes & space.eq(SPACES["global"])):
+        code.emit(I64, f"call i64 {now.before_store.cast('inttoptr', 'ptr').text}({memory.address}, {offset})")
     code.give(memory.data + place)

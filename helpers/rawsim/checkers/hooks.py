@@ -27,10 +27,10 @@ class Build:
     inline: bool = False
     checking: bool = True
     tallying: bool = True
-    counting_warps: bool = False
+    extra_hooks: "tuple[type[Hooks], ...]" = ()  # beside those of roster.py
     aliased: bool = False  # this and the next: see Program.shadow_granularity
     watched: bool = False
-    undoing: bool = False
+    may_sample: bool = False  # whether a launch may run only some of its blocks
     flat: bool = False  # whether a block is one row, so that a thread's number is its threadIdx.x
 
 

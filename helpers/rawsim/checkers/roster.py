@@ -1,6 +1,7 @@
 """Every checker and counter, in the order in which their hooks run.
 
-Those that may send an inline access to the slow path come first, so that the others count it once.
+Those that may send an inline access to the slow path come first, so that the others count it once. The profiler hands
+in its own hooks through `Build.extra_hooks`, and those run last.
 """
 
 from rawsim.checkers.barriers import Barriers
@@ -10,7 +11,5 @@ from rawsim.checkers.races import Races
 from rawsim.checkers.tracing import Tracing
 from rawsim.checkers.unwritten import Unwritten
 from rawsim.checkers.warp_calls import WarpCalls
-from rawsim.profiler.undo import Undo
-from rawsim.profiler.visits import Visits
 
-ROSTER: tuple[type[Hooks], ...] = (Unwritten, Races, Barriers, WarpCalls, Counters, Visits, Undo, Tracing)
+ROSTER: tuple[type[Hooks], ...] = (Unwritten, Races, Barriers, WarpCalls, Counters, Tracing)

@@ -33,7 +33,8 @@ class _Kernel:
         blocks.begin_launch(code, code.parameters[0])
         context.load_arguments()
         self.accesses, self.pauses = Accesses(context), Pauses(context)
-        context.hooks = [hooks(context) for hooks in ROSTER if hooks.wanted(self.program, context.build)]
+        wanted = [hooks for hooks in ROSTER if hooks.wanted(self.program, context.build)]
+        context.hooks = [hooks(context) for hooks in (*wanted, *context.build.extra_hooks)]
         self.fuel = code.variable(budget.first_ration(code))
         self.lowerings: dict[str, Lowering] = {
             **ANY_TYPE,
@@ -50,7 +51,7 @@ class _Kernel:
             "return": self.pauses.return_,
             "exit": self.finish_thread,
         }
-        with blocks.each_block(code, context.build.undoing) as block:
+        with blocks.each_block(code, context.build.may_sample) as block:
             code.jump_if(blocks.begin_block(code, block, self.program.threads_wait).ne(0), context.stop, likely=False)
             context.start_block()
             for hooks in context.hooks:

@@ -1,38 +1,45 @@
-"""A rehearsal runs a launch, or a sample of its blocks, and then puts the arrays back as they were."""
+"""A counting run executes a launch, or a sample of its blocks, and then puts the arrays back as they were."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from rawsim.device.memory import Allocation, address_of
 from rawsim.errors import KernelError
-from rawsim.layout import STATE
+from rawsim.layout import STATE, Fault
 from rawsim.profiler import sector_clocks
 from rawsim.profiler.tables import WarpCounts
-from rawsim.reports import after_launch, interrupt
+from rawsim.profiler.undo import Undo
+from rawsim.profiler.visits import MOST_BYTES, Visits
+from rawsim.reports import after_launch, findings, interrupt
 from rawsim.reports.finished_launch import FinishedLaunch
+from rawsim.runtime import workspace
 from rawsim.runtime.launcher import Call, Launcher
 from rawsim.runtime.plans import Plan
 from rawsim.settings import Mode, Settings
 
 _GOLDEN = (5**0.5 - 1) / 2
 
+workspace.on_rewind.append(sector_clocks.drop_all)
+
 
 def count(
     launcher: Launcher, call: Call, settings: Settings, sample: int | None, tables: WarpCounts
 ) -> tuple[KernelError | None, int]:
-    """Rehearse a launch to fill `tables`. Returns what spoilt the counts, if anything, and the arrays' bytes."""
+    """Run and undo a launch to fill `tables`. Return what spoilt the counts, if anything, and the arrays' bytes."""
     STATE.tables = tables.address
-    plan, views, held, size = _prepare(launcher, call, settings.counting_mode, sample)
+    mode = _counting_mode(settings.optimised, settings.budget)
+    plan, views, held, size = _prepare(launcher, call, mode, sample)
     finished = _run(launcher, call, plan, views, held)
-    return after_launch.counting_run_error(finished) if finished else None, size
+    return _counting_error(finished) if finished else None, size
 
 
 def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int, noted: set[object]) -> None:
-    """Rehearse some of a launch's blocks with the checks on, and report what they do wrong."""
-    mode = Mode(settings.optimised, settings.budget, checking=settings.checking, undoing=True)
+    """Run and undo some of a launch's blocks with the checks on, and report what they do wrong."""
+    mode = Mode(settings.optimised, settings.budget, checking=settings.checking, extra_hooks=(Undo,), may_sample=True)
     plan, views, held, _ = _prepare(launcher, call, mode, sample)
     for index, shadowing in plan.shadowed if mode.checking else ():
         held[index].last_launch = None  # its entries are about to be covered
@@ -41,7 +48,52 @@ def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int
     with _taken_as_written(held):
         finished = _run(launcher, call, plan, views, held)
     if finished:
-        after_launch.report_sample(finished, settings, noted)
+        _report_sample(finished, settings, noted)
+
+
+def too_long(kernel: str) -> KernelError:
+    """Return the error for a launch whose counts ran out of memory."""
+    return KernelError(
+        "launch",
+        f"A warp of {kernel} does too much between two barriers for its lanes to be counted together: the limit is "
+        f"{MOST_BYTES >> 30} GiB of records, about three million accesses for each thread. Use a smaller input.",
+    )
+
+
+@lru_cache(maxsize=16)
+def _counting_mode(optimised: bool, budget: int | None) -> Mode:
+    return Mode(optimised, budget, extra_hooks=(Visits, Undo), may_sample=True)
+
+
+def _counting_error(finished: FinishedLaunch) -> KernelError | None:
+    """Return what went wrong in a run of the optimised code, to be raised if the checked run finds nothing."""
+    if finished.state.overflowed:
+        return too_long(finished.program.name)
+    errors, _ = findings.explain(_without_absent_lanes(finished))
+    preface = "No profile: this kernel passes the checks, but goes wrong once it is optimised, as for a GPU."
+    return _with_message(errors[0], f"{preface}\n\n{errors[0]}") if errors else None
+
+
+def _report_sample(finished: FinishedLaunch, settings: Settings, noted: set[object]) -> None:
+    """Report a sample's faults. Whether an absent lane matters shows only in the arrays, so that is left out."""
+    if finished.state.overflowed:
+        raise too_long(finished.program.name)
+    found: list[KernelError] = []
+    after_launch.report(_without_absent_lanes(finished), [], replace(settings, found=found, traces=()), noted)
+    caveat = (
+        "This was a sample: the other blocks did not run, and earlier launches in the profile left the arrays as they "
+        "were. If the kernel depends on either, profile it without sample=."
+    )
+    settings.deliver([_with_message(error, f"{error}\n\n{caveat}") for error in found])
+
+
+def _without_absent_lanes(finished: FinishedLaunch) -> FinishedLaunch:
+    return replace(finished, found=[each for each in finished.found if each[1] != Fault.ABSENT_LANE])
+
+
+def _with_message(error: KernelError, message: str) -> KernelError:
+    error.args = error.kind, message, error.line
+    return error
 
 
 def _prepare(

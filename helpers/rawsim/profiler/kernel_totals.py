@@ -22,7 +22,7 @@ _ROW_FIELDS = record_dtype(RowCounts).names or ()
 _EVEN = 2 / 3  # of the longest block: a sample whose mean block is shorter than this is uneven
 
 
-class Ledger:
+class KernelTotals:
     def __init__(self, gpu: Gpu, program: Program, source: str, resources: Resources | None) -> None:
         self._gpu, self._program, self._source, self._resources = gpu, program, source, resources
         self.registers = resources.registers if resources else None

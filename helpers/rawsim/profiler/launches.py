@@ -1,13 +1,13 @@
 """Count each launch on the code that a GPU would run, before the launch itself.
 
-The count is a rehearsal, which puts memory back. So the results, and the faults, still come from the -G code.
+The count is a run of its own, which puts memory back. So the results, and the faults, still come from the -G code.
 """
 
 from rawsim.device import gpus
 from rawsim.device.occupancy import occupancy
 from rawsim.device.ordering import Queue
-from rawsim.profiler import counting_run as rehearsal
-from rawsim.profiler.kernel_totals import Ledger
+from rawsim.profiler import counting_run
+from rawsim.profiler.kernel_totals import KernelTotals
 from rawsim.profiler.results import KernelProfile
 from rawsim.runtime import gpu_limits, turns
 from rawsim.runtime.kernel import RawKernel
@@ -21,12 +21,12 @@ class Profiler:
     def __init__(self, gpu: gpus.Gpu, sample: int | None, outer: Profiling | None) -> None:
         self.gpu, self.sample, self._outer = gpu, sample, outer
         self.all_tallies: tuple[Tally, ...] = (*(outer.all_tallies if outer else ()), Tally())
-        self._ledgers: dict[Launcher, tuple[Launcher, Ledger]] = {}
+        self._kernels: dict[Launcher, tuple[Launcher, KernelTotals]] = {}
         self._results: list[KernelProfile] | None = None
 
     def results(self) -> list[KernelProfile]:
         if self._results is None:
-            self._results = [ledger.result() for _, ledger in self._ledgers.values() if ledger.launches]
+            self._results = [totals.result() for _, totals in self._kernels.values() if totals.launches]
         return self._results
 
     def launch(self, kernel: RawKernel, call: Call, settings: Settings, queue: Queue | None, sample: int = 0) -> None:
@@ -36,25 +36,25 @@ class Profiler:
         if self.sample:
             sample = max(sample, self.sample)
         with turns.lock:
-            optimised, ledger = self._ledgers.get(launcher) or self._open(kernel)
+            optimised, totals = self._kernels.get(launcher) or self._open(kernel)
             blocks, threads = grid[0] * grid[1] * grid[2], block[0] * block[1] * block[2]
             shared += optimised.workspace.static_shared
-            spoilt, size = rehearsal.count(optimised, call, settings, self.sample, ledger.tables)
-            fit, known = occupancy(self.gpu, threads, ledger.registers, shared), len(found)
+            spoilt, size = counting_run.count(optimised, call, settings, self.sample, totals.tables)
+            fit, known = occupancy(self.gpu, threads, totals.registers, shared), len(found)
             if not fit.blocks:
-                raise gpu_limits.too_large(self.gpu, kernel.name, threads, ledger.registers, shared)
+                raise gpu_limits.too_large(self.gpu, kernel.name, threads, totals.registers, shared)
             if self._outer:
                 self._outer.launch(kernel, call, settings, queue, sample)
             elif sample:
-                rehearsal.check_sample(launcher, call, settings, sample, kernel._noted)
+                counting_run.check_sample(launcher, call, settings, sample, kernel._noted)
             else:
                 launcher.launch(call, settings, queue, kernel._noted)
             if spoilt and len(settings.found or ()) == known:
                 raise spoilt
-            ledger.add((blocks, min(blocks, self.sample) if self.sample else blocks, threads, shared, fit.blocks, size))
+            totals.add((blocks, min(blocks, self.sample) if self.sample else blocks, threads, shared, fit.blocks, size))
             self._results = None
 
-    def _open(self, kernel: RawKernel) -> tuple[Launcher, Ledger]:
+    def _open(self, kernel: RawKernel) -> tuple[Launcher, KernelTotals]:
         optimised, resources = kernel._optimised(self.gpu.architecture)
-        self._ledgers[kernel._load()] = optimised, Ledger(self.gpu, optimised.program, kernel.code, resources)
-        return self._ledgers[kernel._load()]
+        self._kernels[kernel._load()] = optimised, KernelTotals(self.gpu, optimised.program, kernel.code, resources)
+        return self._kernels[kernel._load()]

@@ -1,7 +1,7 @@
 """Memory for records whose number is known only as a launch runs: taken piece by piece, and given back all at once."""
 
 from rawsim.ir import I64, Code, Fields, Value
-from rawsim.layout import Record, record, routine, state
+from rawsim.layout import Record, counting_routine, record, state
 
 CHUNK = 16 << 20  # bytes; the first word of a chunk leads to the next
 
@@ -35,7 +35,7 @@ def empty(pool: Fields) -> None:
     pool.chunk = pool.top = pool.end = 0
 
 
-@routine
+@counting_routine
 def next_chunk(code: Code, address: Value) -> None:
     pool = Pool.at(address)
     link = pool.chunk.eq(0).choose(pool.place("first"), pool.chunk)
@@ -53,7 +53,7 @@ def next_chunk(code: Code, address: Value) -> None:
     code.give(chunk + 64 & -32)
 
 
-@routine
+@counting_routine
 def shrink(code: Code, address: Value) -> None:
     """Empty the pool, and free all but its first chunk."""
     pool, again = Pool.at(address), code.label()

@@ -1,4 +1,4 @@
-"""The `with profile()` block."""
+"""The `with profile()` and `with tally()` blocks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from rawsim.device import gpus
 from rawsim.profiler import sector_clocks
 from rawsim.profiler.report import Profile
 from rawsim.runtime import turns
-from rawsim.settings import changed, current
+from rawsim.settings import Tally, changed, current
 
 
 @contextmanager
@@ -31,3 +31,16 @@ def profile(gpu: str = "T4", sample: int | None = None) -> Iterator[Profile]:
     finally:
         with turns.lock:
             sector_clocks.drop_all()
+
+
+@contextmanager
+def tally(warps: bool = False) -> Iterator[Tally]:
+    """Count launches, threads, bytes and copies; with `warps`, also memory sectors and idle lanes."""
+    counts, outer = Tally(), current()
+    counter = outer.warps
+    if warps and not counter:
+        from rawsim.profiler.warp_tally import WarpTally  # this loads LLVM, which arrays do not need
+
+        counter = WarpTally()
+    with changed(tallies=(*outer.tallies, counts), warps=counter):
+        yield counts

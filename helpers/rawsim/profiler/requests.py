@@ -345,13 +345,13 @@ class _Fresh:
         self._block_start, self._launch_start = state(code).block_start, state(code).launch_start
 
     def follows(self, address: Value) -> Value:
-        """Turn to the address's allocation. False if it has none, or if this is no rehearsal and keeps no clocks."""
+        """Turn to the address's allocation. False if it has none, or if this is no counting run and keeps no clocks."""
         code = self._code
         with code.when(self._tag.get().ne(address >> WINDOW_BITS)):
             self._tag.set(address >> WINDOW_BITS)
             self._size.set(0)
             self._region.set(_region_of(code, self._region.get(), address))
-            with code.when(self._region.get().ne(UNKNOWN) & state(code).undoing.ne(0)):
+            with code.when(self._region.get().ne(UNKNOWN) & state(code).before_store.ne(0)):
                 memory = Memory.at(View.at(state(code).views, self._region.get()).memory)
                 self._base.set(memory.base)
                 self._clocks.set(memory.sector_clocks)

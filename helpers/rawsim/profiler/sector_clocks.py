@@ -1,4 +1,4 @@
-"""The room in which a rehearsal notes when it last touched and saved each sector of an allocation."""
+"""The room in which a counting run notes when it last touched and saved each sector of an allocation."""
 
 import ctypes
 import weakref

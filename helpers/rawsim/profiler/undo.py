@@ -1,11 +1,20 @@
-"""Put global memory back at the end of a rehearsal. A sector is saved before the launch's first store to it."""
+"""Put global memory back at the end of a counting run. A sector is saved before the launch's first store to it."""
 
 import ctypes
 
-from rawsim.analysis.program import Program
-from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess, Running
+from rawsim.checkers.hooks import Hooks, InlineAccess, Running
 from rawsim.ir import Code, Fields, Value
-from rawsim.layout import SECTOR, SPACES, WRITES, Memory, Record, SectorClocks, View, record, routine, state
+from rawsim.layout import (
+    SECTOR,
+    Memory,
+    Record,
+    SectorClocks,
+    View,
+    counting_routine,
+    record,
+    routine_address,
+    state,
+)
 from rawsim.profiler import pool
 
 _LOOK_AHEAD = 16  # sectors
@@ -25,11 +34,8 @@ class Undo(Hooks):
     def __init__(self, running: Running) -> None:
         super().__init__(running)
         now = state(self.code)
-        now.undoing, now.last_saved, now.sectors_written = 1, 0, 0
-
-    @staticmethod
-    def wanted(program: Program, build: Build) -> bool:
-        return build.undoing
+        now.before_store = routine_address(self.code, "save_sector", 2)
+        now.last_saved = now.sectors_written = 0
 
     def inline_access(self, access: InlineAccess) -> None:
         if access.ahead is not None:
@@ -39,18 +45,11 @@ class Undo(Hooks):
             code.prefetch(memory.data + (ahead | SECTOR - 1))  # on the host, a sector may end in the next cache line
             _save_sector(code, memory, view.start + access.offset)
 
-    @staticmethod
-    def called_access(code: Code, access: CalledAccess) -> None:
-        with code.when(state(code).undoing.ne(0), likely=False):
-            writes = (access.how & WRITES).ne(0) & access.memory.space.eq(SPACES["global"])
-            with code.when(writes):
-                save_sector(code, access.memory, access.offset)
-
     def end_launch(self) -> None:
         restore_sectors(self.code)
 
 
-@routine
+@counting_routine
 def save_sector(code: Code, address: Value, offset: Value) -> None:
     _save_sector(code, Memory.at(address), offset)
 
@@ -68,7 +67,7 @@ def _save_sector(code: Code, memory: Fields, offset: Value) -> None:
             _copy(code, saved.address + ctypes.sizeof(_Saved), data, size)
 
 
-@routine
+@counting_routine
 def restore_sectors(code: Code) -> None:
     now, again = state(code), code.label()
     current, ahead = code.variable(now.last_saved), code.variable(now.last_saved)
@@ -89,7 +88,7 @@ def restore_sectors(code: Code) -> None:
         current.set(saved.previous)
         _copy(code, saved.data, saved.address + ctypes.sizeof(_Saved), saved.size)
         code.jump(again)
-    now.undoing = 0
+    now.before_store = 0
     pool.shrink(code, pool.at(code, _POOL))
 
 

@@ -14,9 +14,8 @@ leaves its bit and its addresses in the visit. When the warp's turn ends, reques
 import ctypes
 
 from rawsim.analysis.flow import Block, loops
-from rawsim.analysis.program import Program
 from rawsim.analysis.sites import Site
-from rawsim.checkers.hooks import Build, Hooks, Running
+from rawsim.checkers.hooks import Hooks, Running
 from rawsim.ir import Code, Value
 from rawsim.layout import WARP, Record, counting_routine, record, state
 from rawsim.profiler import pool, requests
@@ -64,10 +63,6 @@ class Visits(Hooks):
         self._round, self._visit = code.variable(zeroed=True), code.variable(zeroed=True)
         requests.begin_counts(code)
         start_warp_turn(code)
-
-    @staticmethod
-    def wanted(program: Program, build: Build) -> bool:
-        return build.counting_warps
 
     def _add_word(self, nest: Nest, key: object) -> None:
         words = self._words.setdefault(nest, {})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from rawsim.analysis.program import Program
@@ -13,7 +13,6 @@ from rawsim.device.memory import Allocation, exposed
 from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, State
-from rawsim.profiler.tables import WarpCounts
 from rawsim.reports import after_launch, interrupt
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import turns, workspace
@@ -79,7 +78,7 @@ class Launcher:
                     if held[index].unwritten is not None:
                         held[index].mark_written()  # nobody will know which parts this launch writes
             if settings.warps:
-                STATE.tables = self._warp_counts.address
+                settings.warps.before_launch(self)
             if self._absent_lanes:
                 self._absent_lanes.prepare([held[index] for index, _ in plan.shadowed], math.prod(grid + block))
             try:
@@ -96,7 +95,7 @@ class Launcher:
             if settings.tallies:
                 after_launch.tally_launch(settings.tallies, math.prod(grid + block), STATE)
                 if settings.warps:
-                    after_launch.tally_warps(settings.tallies, self._warp_counts)
+                    settings.warps.after_launch(self, settings.tallies)
             finished = None
             if eventful or unchecked or settings.traces:
                 finished = self.finished_launch(grid, block, arguments, plan.head + views)
@@ -115,10 +114,6 @@ class Launcher:
         state, found = State.from_buffer_copy(STATE), self.workspace.take_findings()
         left = state, found, workspace.block_starts(), workspace.printed(), workspace.traced()
         return FinishedLaunch(self.program, self.source, grid, block, arguments, packet, *left)
-
-    @cached_property
-    def _warp_counts(self) -> WarpCounts:
-        return WarpCounts(self.program)
 
     def _run_again(self, plan: Plan, finished: FinishedLaunch, packet: bytes) -> FinishedLaunch:
         try:

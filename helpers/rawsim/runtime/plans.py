@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rawsim.analysis.program import Program
 from rawsim.checkers.hooks import Build
@@ -89,9 +90,13 @@ class Plans(dict[Key, Plan]):
                 f"allow {self._max_threads:,}.",
             )
         optimised = mode.optimised or self._seconds_to_optimise <= 0 or math.prod(grid + block) > _ALLOWANCE
-        build = Build(optimised, counting_warps=mode.counting_warps, undoing=mode.undoing)
+        build = Build(optimised, extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
         if optimised and not mode.tracing:
-            checks = {"checking": mode.checking, "aliased": aliased and mode.checking, "watched": watched}
+            checks: dict[str, Any] = {
+                "checking": mode.checking,
+                "aliased": aliased and mode.checking,
+                "watched": watched,
+            }
             build = replace(build, inline=True, tallying=mode.tallying, flat=block[1:] == (1, 1), **checks)
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]

@@ -1,6 +1,7 @@
 """The memory that a launch works in, apart from its arrays: shared memory, stacks, and room for findings."""
 
 import ctypes
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from rawsim.device.geometry import DEFAULT_SHARED, MAX_SHARED
 from rawsim.device.memory import VIEW, Allocation, address_of
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, Fault, Finding, LaunchSetup, Memory
-from rawsim.profiler import sector_clocks
 
 _ALIGNMENT = 16
 _SHARED_ROOM = MAX_SHARED + (64 << 10)  # alignment wastes some
 _shared, _shared_unwritten = np.zeros(_SHARED_ROOM, np.uint8), np.zeros(_SHARED_ROOM, np.uint8)
 _shared_shadow = np.zeros(_SHARED_ROOM * layout.PAIR, np.uint8)
 _buffers: dict[str, np.ndarray] = {}
+on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock that a higher layer keeps
 
 
 def buffer(name: str, size: int) -> np.ndarray:
@@ -35,7 +36,8 @@ def rewind_clock() -> None:
     """Forget every entry, before the clock runs out of bits."""
     memory.clear_shadows()
     _shared_shadow.fill(0)
-    sector_clocks.drop_all()
+    for forget in on_rewind:
+        forget()
     happens_before.forget_times()
     STATE.now = layout.TICK
 

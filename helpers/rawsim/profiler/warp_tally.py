@@ -1,0 +1,35 @@
+"""Count sectors and idle lanes for `tally(warps=True)`, in the launch itself and so on the -G code."""
+
+from rawsim.layout import STATE, WARP
+from rawsim.profiler.counting_run import too_long
+from rawsim.profiler.tables import WarpCounts
+from rawsim.profiler.visits import Visits
+from rawsim.runtime.launcher import Launcher
+from rawsim.settings import Tally
+
+
+class WarpTally:
+    """The counter that a Launcher calls before and after each launch."""
+
+    hooks: tuple[type, ...] = (Visits,)
+
+    def __init__(self) -> None:
+        self._tables: dict[Launcher, WarpCounts] = {}
+
+    def before_launch(self, launcher: Launcher) -> None:
+        """Point the generated code at this kernel's tables."""
+        if launcher not in self._tables:
+            self._tables[launcher] = WarpCounts(launcher.program)
+        STATE.tables = self._tables[launcher].address
+
+    def after_launch(self, launcher: Launcher, tallies: tuple[Tally, ...]) -> None:
+        """Add the launch's counts to the tallies. Raise if it was too long to count."""
+        if STATE.overflowed:
+            launcher.workspace.take_findings()
+            raise too_long(launcher.program.name)
+        tables = self._tables[launcher]
+        counts, steps = tables.last, tables.steps
+        for each in tallies:
+            each.sectors += int(counts["rows"]["sectors"].sum())
+            each.lane_steps += int(counts["pieces"]["lanes"] @ steps)
+            each.warp_steps += int(counts["pieces"]["visits"] @ steps) * WARP
