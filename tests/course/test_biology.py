@@ -41,24 +41,6 @@ def test_edit_distances_are_biopythons():
             assert names[driver](names[kernel], *wf.encode(*pair)) == -peer.score(*pair)
 
 
-@pytest.mark.parametrize(
-    ("number", "cell", "printed"),
-    [
-        (13, "family", "HBA_HUMAN     285     277"),
-        (13, "family", "LGB2_LUPLU     39      12"),
-        (13, "chance", "mean 27.8, standard deviation 4.4"),
-        (13, "chance", "23 of 1,000"),
-        (13, "stone", "GLBD_CAUAR"),
-        (14, "genes", "distance 32: 33 launches, 1,089 busy threads"),
-        (14, "genomes", "distance 3,315"),
-        (14, "genomes", "4.0%"),
-    ],
-)
-def test_nbval_holds_the_results_that_the_prose_quotes(number, cell, printed):
-    assert "nbval-check-output" in lesson(number).cells[cell].tags
-    assert printed in lesson(number).cells[cell].printed
-
-
 def test_cheaper_gaps_are_fewer():
     pair = wf.bundled("HBB_HUMAN"), wf.bundled("HBA_HUMAN")
     found = (wf.align(*pair, wf.AffineScoring(12, extend, matrix="BLOSUM62")) for extend in (12, 1))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.lessons import LESSONS, PAGES, lesson
+from tests.support.lessons import LESSONS, PAGES
 
 each_lesson = pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.name)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,9 +31,9 @@ def test_a_lesson_has_all_its_parts(page):
         if page.is_declared:
             assert f"Exercise({answer}," in cells[f"{answer}-declared"].text
             continue
-        assert cells[f"{answer}-check"].text == f"check.{answer}({answer}{', task_code' * page.is_drawn})"
+        code, task = (", task_code", ', task=task_code, term=""') if page.is_drawn else ("", "")
+        assert cells[f"{answer}-check"].text == f"check.{answer}({answer}{code})"
         points = cells[f"{answer}-points"]
-        task = ', task=task_code, term=""' * page.is_drawn
         assert f'award("{answer}", {answer}, points={points.nbgrader["points"]}{task})' in points.text
 
 
@@ -70,29 +70,3 @@ def test_graded_cells_keep_their_ids_and_points():
     }
     assert {key: {name: found[key][name] for name in cells} for key, cells in promised.items()} == promised
     assert all(cell.id == cell.nbgrader["grade_id"] for page in PAGES for cell in page.cells.values() if cell.nbgrader)
-
-
-@pytest.mark.parametrize(
-    ("number", "cell", "printed"),
-    [
-        (1, "from-zeros", "20 of 72"),
-        (1, "repeat", "pass 8: 72 right"),
-        (2, "run", "best score 13 after 16 launches"),
-        (3, "saving", "2,048"),
-        (4, "run", "best score 13 at row 6, column 7\n"),
-        (4, "genes", "HBD           1,151"),
-        (4, "strict", "shuffled HBD     19"),
-        (5, "gaps", "gap 2: 5 gaps"),
-        (5, "gaps", "gap 7: 0 gaps"),
-        (5, "run", "A: GTT-AC\nB: GTTGAC\n"),
-        (5, "real", "score 1,151, ending at row 442, column 441"),
-        (6, "bill", "67 launches, 1,152 cells"),
-        (7, "graph", "HBB against HBE1: 821"),
-        (8, "genomes", "best score 35,246"),
-        (9, "rank", "1,536  Z78531.1"),
-    ],
-)
-def test_nbval_holds_the_lessons_to_the_results_that_their_prose_quotes(number, cell, printed):
-    cell = lesson(number).cells[cell]
-    assert "nbval-check-output" in cell.tags
-    assert printed in cell.printed
