@@ -66,6 +66,7 @@ def _compile(
     same_value: bool,
     architecture: int,
 ) -> Atomic:
+    """Return how ptxas compiles one atomic, given what its lanes are known to share."""
     floating, narrow = step.type[0] == "f", BITS[step.type] == 32
     spins = shared and (floating or not narrow) and not {"cas", "exch"} & set(step.mods)
     adds = "add" in step.mods

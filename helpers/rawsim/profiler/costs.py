@@ -33,10 +33,12 @@ class Work(NamedTuple):
 
 
 def work(step: Instruction) -> Work:
+    """Return what one instruction asks of an SM."""
     return _work(step.op, step.mods)
 
 
 def total_work(steps: Iterable[Instruction]) -> Work:
+    """Return what these instructions together ask of an SM."""
     return Work(*map(sum, zip(*map(work, steps), strict=True)))
 
 
@@ -59,6 +61,7 @@ def _work(op: str, mods: tuple[str, ...]) -> Work:
 
 
 def latency(step: Instruction) -> int:
+    """Return the cycles until an instruction's result can be used, if it hits in L1."""
     slots = work(step).slots
     if not slots or step.op in ("st", "red"):
         return slots
@@ -95,11 +98,12 @@ def links(block: Block, atomics: dict[int, Atomic]) -> Iterator[Link]:
 
 
 def merge_cycles(atomic: Atomic) -> int:
+    """Return the cycles that a warp takes to merge its lanes' values for an atomic."""
     return sum(map(latency, atomic.extra))
 
 
 @dataclass(frozen=True)
-class Chain:
+class CriticalPath:
     """The `cycles` that a warp on its own takes through straight-line code, if every load hits in L1.
 
     `waits` numbers the global loads, by id(), with their place in a chain of loads. In `x[i[t]] + y[t]`, both `i` and
@@ -110,7 +114,8 @@ class Chain:
     waits: dict[int, int]
 
 
-def chain(block: Block, atomics: dict[int, Atomic]) -> Chain:
+def critical_path(block: Block, atomics: dict[int, Atomic]) -> CriticalPath:
+    """Return the longest chain of dependent instructions in a basic block."""
     ends: list[int] = []
     loads: list[int] = []
     waits = {}
@@ -119,7 +124,7 @@ def chain(block: Block, atomics: dict[int, Atomic]) -> Chain:
         loads.append(max((loads[before] for before in link.after), default=0) + link.may_miss)
         if link.may_miss:
             waits[id(link.step)] = loads[-1]
-    return Chain(max([*ends, sum(work(step).slots for step in block.code)]), waits)
+    return CriticalPath(max([*ends, sum(work(step).slots for step in block.code)]), waits)
 
 
 def joined_loads(blocks: list[Block]) -> tuple[set[int], dict[int, int]]:
@@ -154,7 +159,7 @@ def joined_loads(blocks: list[Block]) -> tuple[set[int], dict[int, int]]:
 
 
 def _alignment(operand: Operand, known: dict[Reg, int]) -> int:
-    """A power of two, up to _WIDEST, that divides the operand."""
+    """Return a power of two, up to _WIDEST, that divides the operand."""
     if isinstance(operand, Reg):
         return known.get(operand, _WIDEST)
     if isinstance(operand, Address | int):
@@ -164,7 +169,7 @@ def _alignment(operand: Operand, known: dict[Reg, int]) -> int:
 
 
 def _alignments(code: list[Instruction]) -> dict[Reg, int]:
-    """Every register starts as well aligned as can be, and loses that to the instructions that write it."""
+    """Return the alignment of each register. Each starts at _WIDEST, and falls with the instructions that write it."""
     known: dict[Reg, int] = {}
     while True:
         before = Counter(known.values())

@@ -29,7 +29,7 @@ workspace.on_rewind.append(sector_clocks.drop_all)
 def count(
     launcher: Launcher, call: Call, settings: Settings, sample: int | None, tables: WarpCounts
 ) -> tuple[KernelError | None, int]:
-    """Run and undo a launch to fill `tables`. Return what spoilt the counts, if anything, and the arrays' bytes."""
+    """Run and undo a launch to fill `tables`. Return what went wrong, if anything, and the arrays' bytes."""
     STATE.tables = tables.address
     mode = _counting_mode(settings.optimised, settings.budget)
     plan, views, held, size = _prepare(launcher, call, mode, sample)
@@ -132,7 +132,7 @@ def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Al
 
 @contextmanager
 def _taken_as_written(allocations: Iterable[Allocation]) -> Iterator[None]:
-    """Earlier samples wrote nothing, so a sample cannot be blamed for reading that. Nor does it clear any mark."""
+    """Hide the marks of unwritten memory meanwhile. Earlier samples wrote nothing, so a sample cannot be blamed."""
     marked = [(allocation.record, allocation.record.unwritten) for allocation in allocations]
     try:
         for record, _ in marked:
@@ -145,6 +145,6 @@ def _taken_as_written(allocations: Iterable[Allocation]) -> Iterator[None]:
 
 @lru_cache(maxsize=256)  # which also keeps the array alive while the launch reads it
 def _sampled_blocks(blocks: int, count: int) -> np.ndarray:
-    """One block from each of `count` equal shares of the grid. Even steps could all land in one of its columns."""
+    """Pick one block from each of `count` equal shares of the grid. Even steps could all land in one column."""
     edges = np.arange(count + 1) * blocks // count
     return edges[:-1] + (np.diff(edges) * ((0.5 + np.arange(count) * _GOLDEN) % 1)).astype(np.int64)

@@ -15,14 +15,16 @@ from rawsim.profiler.atomics import Merge
 from rawsim.profiler.costs import Work
 from rawsim.profiler.results import Counts, KernelProfile, Lines, Request
 from rawsim.profiler.savings import Sums, savings
-from rawsim.profiler.tables import RowCounts, WarpCounts, record_dtype
+from rawsim.profiler.tables import AccessCounts, WarpCounts, record_dtype
 
 _BATCH = 1024  # launches go through the model together, since NumPy takes as long for one
-_ROW_FIELDS = record_dtype(RowCounts).names or ()
+_ACCESS_FIELDS = record_dtype(AccessCounts).names or ()
 _EVEN = 2 / 3  # of the longest block: a sample whose mean block is shorter than this is uneven
 
 
 class KernelTotals:
+    """The counts and estimated seconds of one kernel's launches so far."""
+
     def __init__(self, gpu: Gpu, program: Program, source: str, resources: Resources | None) -> None:
         self._gpu, self._program, self._source, self._resources = gpu, program, source, resources
         self.registers = resources.registers if resources else None
@@ -39,7 +41,7 @@ class KernelTotals:
         self._shapes: dict[tuple[int, ...], float] = defaultdict(float)
 
     def add(self, shape: tuple[int, ...]) -> None:
-        """Enter the launch whose counts are in the tables. `shape` has the fields of model.SHAPE."""
+        """Add the launch whose counts are in the tables. `shape` has the fields of model.SHAPE."""
         self.launches += 1
         self._waiting_shapes += shape
         self._waiting_counts += self._last
@@ -47,6 +49,7 @@ class KernelTotals:
             self._add_waiting()
 
     def _add_waiting(self) -> None:
+        """Put the launches that have been saved up through the model, and add them to the sums."""
         if not self._waiting_shapes:
             return
         shapes = np.array(self._waiting_shapes, np.int64).view(model.SHAPE)
@@ -56,8 +59,8 @@ class KernelTotals:
         self._sums.view(float)[:] += np.einsum("i,ij", shapes["blocks"] / shapes["ran"], words)
         self._hottest[0] += model.hottest(shapes, counts["totals"]).sum()
         if self.tables.atomics:
-            self._hottest[1:] += model.hottest(shapes, counts["rows"].T).sum(1)
-        parts = model.terms(self._gpu, shapes, counts, self.tables.prices)
+            self._hottest[1:] += model.hottest(shapes, counts["accesses"].T).sum(1)
+        parts = model.terms(self._gpu, shapes, counts, self.tables.static_costs)
         terms = model.as_reported(parts)
         table = np.array(list(terms.values()))
         seconds, busy = model.combined(table), model.busy_blocks(self._gpu, shapes, counts)
@@ -74,11 +77,12 @@ class KernelTotals:
             self._shapes[shape] += cost
 
     def result(self) -> KernelProfile:
+        """Return the profile of the launches so far."""
         self._add_waiting()
         blocks, threads, shared = max(self._shapes, key=self._shapes.__getitem__)
         fit, lines = occupancy(self._gpu, threads, self.registers, shared), self._lines()
         done, seconds = (
-            Work(*(self._sums[0]["pieces"]["lanes"] @ self.tables.prices.pieces)),
+            Work(*(self._sums[0]["basic_blocks"]["lanes"] @ self.tables.static_costs.basic_blocks)),
             sum(self._causes.values()),
         )
         return KernelProfile(
@@ -104,18 +108,23 @@ class KernelTotals:
         )
 
     def _lines(self) -> Lines:
+        """Return the counts and the saving of each line."""
         counts, blocks = self._sums[0], self._program.flow.blocks
         first = next((step.line for block in blocks for step in block.code if step.line), 1)
         sums: dict[int, Counter[str]] = defaultdict(Counter)
-        for block, (visits, lanes) in zip(blocks, counts["pieces"][["visits", "lanes"]].tolist(), strict=True):
-            for step in (step for step in block.code if visits and step.op not in costs.NOT_PTX):
-                doubles = visits * costs.work(step).double
+        for block, (executions, lanes) in zip(
+            blocks, counts["basic_blocks"][["executions", "lanes"]].tolist(), strict=True
+        ):
+            for step in (step for step in block.code if executions and step.op not in costs.NOT_PTX):
+                doubles = executions * costs.work(step).double
                 sums[step.line or first].update(
-                    {"instructions": visits, "lane_instructions": lanes, "doubles": doubles}
+                    {"instructions": executions, "lane_instructions": lanes, "doubles": doubles}
                 )
-        for site, row in zip(self.tables.sites, counts["rows"], strict=True):
-            if row["requests"] or row["shared_requests"]:
-                sums[site.step.line or first].update({name: row[name] for name in _ROW_FIELDS if hasattr(Counts, name)})
+        for site, access in zip(self.tables.sites, counts["accesses"], strict=True):
+            if access["requests"] or access["shared_requests"]:
+                sums[site.step.line or first].update(
+                    {name: access[name] for name in _ACCESS_FIELDS if hasattr(Counts, name)}
+                )
         saved = savings(self._gpu, self.tables, Sums(counts, self._hottest, self._split), first)
         return Lines(
             {
@@ -125,10 +134,12 @@ class KernelTotals:
         )
 
     def _examples(self) -> dict[int, Request]:
-        """For each line, a request from the access that wastes most in all."""
-        rows, examples = self._sums[0]["rows"], {}
-        waste = rows["sectors"] - rows["least_sectors"] + rows["shared_cycles"] - rows["least_passes"]
-        for index in np.lexsort((-np.arange(len(rows)), rows["sectors"] + rows["shared_passes"], waste)).tolist():
+        """Return, for each line, a request from the access that wastes most in all."""
+        accesses, examples = self._sums[0]["accesses"], {}
+        waste = accesses["sectors"] - accesses["least_sectors"] + accesses["shared_cycles"] - accesses["least_passes"]
+        for index in np.lexsort(
+            (-np.arange(len(accesses)), accesses["sectors"] + accesses["shared_passes"], waste)
+        ).tolist():
             site, (head, addresses) = self.tables.sites[index], self.tables.examples[index]
             if head["rank"] and site.step.line:
                 regions, start = self._program.regions, int(head["start"])

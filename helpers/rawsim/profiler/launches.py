@@ -16,7 +16,7 @@ from rawsim.settings import Profiling, Settings, Tally
 
 
 class Profiler:
-    """`outer` is the profile that this one lies inside, if any. Each counts a launch, and then it runs once."""
+    """A profile in progress. `outer` is the one that it lies inside, if any: each counts a launch, which runs once."""
 
     def __init__(self, gpu: gpus.Gpu, sample: int | None, outer: Profiling | None) -> None:
         self.gpu, self.sample, self._outer = gpu, sample, outer
@@ -25,12 +25,13 @@ class Profiler:
         self._results: list[KernelProfile] | None = None
 
     def results(self) -> list[KernelProfile]:
+        """Return the profile of each kernel that was launched."""
         if self._results is None:
             self._results = [totals.result() for _, totals in self._kernels.values() if totals.launches]
         return self._results
 
     def launch(self, kernel: RawKernel, call: Call, settings: Settings, queue: Queue | None, sample: int = 0) -> None:
-        """`sample` is the largest of those of the profiles inside this one."""
+        """Count a launch, then run it with its checks. `sample` is the largest of the profiles inside this one."""
         launcher, found = kernel._load(), settings.found or ()
         grid, block, _, shared, _, _ = call
         if self.sample:
@@ -39,7 +40,7 @@ class Profiler:
             optimised, totals = self._kernels.get(launcher) or self._open(kernel)
             blocks, threads = grid[0] * grid[1] * grid[2], block[0] * block[1] * block[2]
             shared += optimised.workspace.static_shared
-            spoilt, size = counting_run.count(optimised, call, settings, self.sample, totals.tables)
+            error, size = counting_run.count(optimised, call, settings, self.sample, totals.tables)
             fit, known = occupancy(self.gpu, threads, totals.registers, shared), len(found)
             if not fit.blocks:
                 raise gpu_limits.too_large(self.gpu, kernel.name, threads, totals.registers, shared)
@@ -49,12 +50,13 @@ class Profiler:
                 counting_run.check_sample(launcher, call, settings, sample, kernel._noted)
             else:
                 launcher.launch(call, settings, queue, kernel._noted)
-            if spoilt and len(settings.found or ()) == known:
-                raise spoilt
+            if error and len(settings.found or ()) == known:
+                raise error
             totals.add((blocks, min(blocks, self.sample) if self.sample else blocks, threads, shared, fit.blocks, size))
             self._results = None
 
     def _open(self, kernel: RawKernel) -> tuple[Launcher, KernelTotals]:
+        """Compile a kernel as for the GPU, and start its totals."""
         optimised, resources = kernel._optimised(self.gpu.architecture)
         self._kernels[kernel._load()] = optimised, KernelTotals(self.gpu, optimised.program, kernel.code, resources)
         return self._kernels[kernel._load()]

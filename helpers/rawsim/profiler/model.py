@@ -8,7 +8,7 @@ import numpy as np
 from rawsim.device.gpus import INTEGER_LANES, ISSUE_WIDTH, Gpu
 from rawsim.layout import SECTOR, WARP
 from rawsim.profiler.costs import Work
-from rawsim.profiler.tables import Prices
+from rawsim.profiler.tables import StaticCosts
 
 # `ran` is the blocks that were counted. `resident` is how many fit on an SM, and `bytes` is the size of the arrays.
 SHAPE = np.dtype([(name, np.int64) for name in ("blocks", "ran", "threads", "shared", "resident", "bytes")])
@@ -16,9 +16,9 @@ SHAPE = np.dtype([(name, np.int64) for name in ("blocks", "ran", "threads", "sha
 THROUGH_L1 = ("L1", "shared", "shared atomics")
 
 
-def busy_cycles(gpu: Gpu, rows: np.ndarray, space: str) -> np.ndarray:
-    """For how long the requests to "global" or "shared" memory keep L1 busy."""
-    cycles: np.ndarray = rows[f"{space}_cycles"] + rows[f"{space}_quick"] * (gpu.request_cycles - 1)
+def busy_cycles(gpu: Gpu, accesses: np.ndarray, space: str) -> np.ndarray:
+    """Return for how long the requests to "global" or "shared" memory keep L1 busy."""
+    cycles: np.ndarray = accesses[f"{space}_cycles"] + accesses[f"{space}_one_cycle"] * (gpu.request_cycles - 1)
     return cycles
 
 
@@ -34,7 +34,7 @@ def issue_cycles(gpu: Gpu, done: Work) -> np.ndarray:
 
 
 def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:
-    """Return the atomic updates of the busiest address, from Totals or from RowCounts with the launches last.
+    """Return the atomic updates of the busiest address, from Totals or from AccessCounts with the launches last.
 
     A sample's count is scaled up only if several of its blocks update that address, or if it has just one block.
     """
@@ -42,41 +42,43 @@ def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:
     return np.asarray(np.maximum(records["hottest"], across * shapes["blocks"] / shapes["ran"]))
 
 
-def terms(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, prices: Prices) -> dict[str, np.ndarray]:
+def terms(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, static_costs: StaticCosts) -> dict[str, np.ndarray]:
     """Return the seconds that each part of the GPU needs."""
-    totals, rows, blocks, ran = counts["totals"], counts["rows"], shapes["blocks"], shapes["ran"]
+    totals, accesses, blocks, ran = counts["totals"], counts["accesses"], shapes["blocks"], shapes["ran"]
     scale = blocks / ran
     # An SM's parts serve only its own blocks, so what counts is the SM that gets the most.
     on_one_sm = np.ceil(blocks / gpu.sms) / ran / gpu.clock
-    done = Work(*(counts["pieces"]["visits"] @ prices.pieces + rows["merges"] @ prices.merges).T)
+    done = Work(
+        *(counts["basic_blocks"]["executions"] @ static_costs.basic_blocks + accesses["merges"] @ static_costs.merges).T
+    )
 
-    shared = busy_cycles(gpu, rows, "shared")
+    shared = busy_cycles(gpu, accesses, "shared")
     parts = np.array(
         [
-            busy_cycles(gpu, rows, "global").sum(1) + done.exchanges * gpu.request_cycles,
-            (shared * (rows["atomics"] == 0)) @ prices.repeats,
-            (shared * (rows["atomics"] > 0)) @ prices.repeats,
+            busy_cycles(gpu, accesses, "global").sum(1) + done.exchanges * gpu.request_cycles,
+            (shared * (accesses["atomics"] == 0)) @ static_costs.repeats,
+            (shared * (accesses["atomics"] > 0)) @ static_costs.repeats,
         ]
     )
     through_l1 = np.where(parts.argmax(0) == np.arange(3)[:, None], parts.sum(0), 0) * on_one_sm
 
     def array_bytes(counted: np.ndarray) -> np.ndarray:
-        """A sample cannot show which sectors the other blocks share with it, but they cannot outnumber the arrays'."""
+        """Scale a sample's sectors up to the launch's bytes, which cannot be more than the arrays have."""
         sectors = np.minimum(counted * scale, np.maximum(counted, np.ceil(shapes["bytes"] / SECTOR)))
         return np.asarray(sectors * SECTOR)
 
     in_l2 = array_bytes(totals["sectors_touched"]) <= gpu.l2_size
-    dram_bytes = array_bytes(rows["sectors_fetched"].sum(1)) + array_bytes(totals["sectors_written"])
+    dram_bytes = array_bytes(accesses["sectors_fetched"].sum(1)) + array_bytes(totals["sectors_written"])
 
     miss = np.where(in_l2, gpu.l2_latency, gpu.dram_latency)
-    chains, longest = _chains(totals, scale, miss)
+    path, longest = _path(totals, scale, miss)
     return {
         "instructions": issue_cycles(gpu, done) * on_one_sm,
         **dict(zip(THROUGH_L1, through_l1, strict=True)),
-        "L2": rows["l2_sectors"].sum(1) * scale * SECTOR / gpu.l2_rate,
+        "L2": accesses["l2_sectors"].sum(1) * scale * SECTOR / gpu.l2_rate,
         "DRAM": np.where(in_l2, 0, dram_bytes) / gpu.dram_rate,
         "atomics": hottest(shapes, totals) / gpu.clock,
-        "latency": np.maximum(longest, chains / (gpu.sms * shapes["resident"])) / gpu.clock,
+        "latency": np.maximum(longest, path / (gpu.sms * shapes["resident"])) / gpu.clock,
     }
 
 
@@ -88,20 +90,16 @@ def as_reported(terms: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 def busy_blocks(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """For how many blocks there is work: 100 blocks, of which 10 run long and the others leave at once, count as 10."""
-    chains, longest = _chains(counts["totals"], shapes["blocks"] / shapes["ran"], gpu.l2_latency)
-    return np.asarray(chains / np.maximum(longest, 1))
+    path, longest = _path(counts["totals"], shapes["blocks"] / shapes["ran"], gpu.l2_latency)
+    return np.asarray(path / np.maximum(longest, 1))
 
 
-def _chains(totals: np.ndarray, scale: np.ndarray, miss: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The cycles of all the blocks' chains together, and of the longest, if a miss takes `miss` cycles."""
-    together = (totals["chain_cycles"] + totals["chain_misses"] * miss) * scale
+def _path(totals: np.ndarray, scale: np.ndarray, miss: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the cycles of all the blocks' critical paths together, and of the longest, if a miss takes `miss`."""
+    together = (totals["path_cycles"] + totals["path_misses"] * miss) * scale
     return together, totals["longest_cycles"] + totals["longest_misses"] * miss
 
 
 def combined(table: np.ndarray) -> np.ndarray:
-    """The seconds of each launch, from a row for each term.
-
-    Terms of 10 and 3 give 10.4, and two of 10 give 14: the parts work side by side, but wait for each other when both
-    are busy. With the largest alone, curing a bank conflict behind a larger term would seem to gain nothing at all.
-    """
+    """Return the seconds of each launch, from a row for each term."""
     return np.asarray(np.linalg.norm(table, axis=0))

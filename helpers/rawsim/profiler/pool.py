@@ -8,6 +8,8 @@ CHUNK = 16 << 20  # bytes; the first word of a chunk leads to the next
 
 @record
 class Pool(Record):
+    """A list of chunks, and how much of it is in use."""
+
     most: int  # chunks that it may grow to
     chunks: int
     first: int
@@ -17,11 +19,12 @@ class Pool(Record):
 
 
 def at(code: Code, pool: Pool) -> Fields:
+    """Return a pool as generated code sees it."""
     return Pool.at(code.address_of(pool))
 
 
 def take(code: Code, pool: Fields, size: Value | int) -> Value:
-    """The address of `size` bytes. With no room it is 0, and the launch is marked as `overflowed`."""
+    """Return the address of `size` bytes. With no room it is 0, and the launch is marked as `overflowed`."""
     place = code.variable(pool.top)
     with code.when(place.get() + size > pool.end, likely=False):
         place.set(next_chunk(code, pool))
@@ -37,6 +40,7 @@ def empty(pool: Fields) -> None:
 
 @counting_routine
 def next_chunk(code: Code, address: Value) -> None:
+    """Move on to the pool's next chunk, allocating it if need be. Return its first free address, or 0."""
     pool = Pool.at(address)
     link = pool.chunk.eq(0).choose(pool.place("first"), pool.chunk)
     with code.when(code.load(link).eq(0) & (pool.chunks < pool.most)):

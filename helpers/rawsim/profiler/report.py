@@ -39,7 +39,7 @@ class Profile:
 
     @property
     def kernels(self) -> dict[str, KernelProfile]:
-        """By name, in the order of their first launches. A second kernel of the same name is "name (2)"."""
+        """Each kernel by name, in the order of their first launches. A second of the same name is "name (2)"."""
         kernels, seen = {}, Counter[str]()
         for kernel in self._results():
             seen[kernel.name] += 1
@@ -48,11 +48,12 @@ class Profile:
 
     @property
     def costliest(self) -> KernelProfile | None:
+        """The kernel that takes longest, or None if none was launched."""
         return max(self._results(), key=lambda kernel: kernel.seconds, default=None)
 
     @property
     def lines(self) -> Lines:
-        """Kernels from the same source text count together."""
+        """The counts of the costliest kernel's lines. Kernels from the same source text count together."""
         lines, costliest = Lines(), self.costliest
         for kernel in self._results():
             for number, counts in kernel.lines.items() if costliest and kernel.source == costliest.source else ():
@@ -74,7 +75,7 @@ class Profile:
 
     @property
     def seconds(self) -> float:
-        """An estimate."""
+        """The estimated time of everything in the profile."""
         return float(sum(self.causes.values()))
 
     @property

@@ -34,11 +34,11 @@ from rawsim.profiler.tables import (
     EXAMPLE_SIZE,
     GLOBAL,
     SHARED,
+    Access,
+    AccessCounts,
+    BasicBlock,
+    BasicBlockCounts,
     Example,
-    Piece,
-    PieceCounts,
-    Row,
-    RowCounts,
     Tables,
     Totals,
     Visit,
@@ -46,7 +46,7 @@ from rawsim.profiler.tables import (
 
 LINE = 128  # bytes
 _LINES_A_CYCLE = 4  # that L1 can look up; docs/profile.md has the source
-_MISS = 256  # about the cycles that a miss takes, only to tell which of two chains is the longer
+_MISS = 256  # about the cycles that a miss takes, only to tell which of two path is the longer
 _COUNTER_BITS = 11
 _ALL_LANES = (1 << WARP) - 1
 _BANKS, _WORDS, _ADDRESSES = (f"<{WARP} x {item}>" for item in (I8, I32, I64))  # LLVM's vectors, an item for each lane
@@ -68,19 +68,19 @@ class _Counter(Record):
 
 
 @record
-class _Chains(Record):
-    """The running block's chain: through its finished stretches between barriers, and through the one in progress."""
+class _Path(Record):
+    """The running block's chain: through its finished phases between barriers, and through the one in progress."""
 
     cycles: int
     misses: int
     turn: int  # of a warp
-    stretch: int  # the clock at its start
-    stretch_cycles: int
-    stretch_misses: int
+    phase: int  # the clock at its start
+    phase_cycles: int
+    phase_misses: int
 
 
-# The first half of the counters are for addresses, and the second for an address in one row.
-_LINES, _COUNTERS, _CHAINS = (_Line * WARP)(), (_Counter * (2 << _COUNTER_BITS))(), _Chains()
+# The first half of the counters are for addresses, and the second for an address in one access.
+_LINES, _COUNTERS, _PATH = (_Line * WARP)(), (_Counter * (2 << _COUNTER_BITS))(), _Path()
 
 
 def _tables(code: Code) -> Fields:
@@ -91,95 +91,104 @@ def _line(code: Code, index: Value | int) -> Fields:
     return _Line.at(code.address_of(_LINES), index)
 
 
-def _chains(code: Code) -> Fields:
-    return _Chains.at(code.address_of(_CHAINS))
+def _path(code: Code) -> Fields:
+    return _Path.at(code.address_of(_PATH))
 
 
 @counting_routine
 def begin_counts(code: Code) -> None:
+    """Clear the counts, at the start of a launch."""
     tables = _tables(code)
     code.fill(tables.counts, 0, tables.size)
-    code.fill(code.address_of(_CHAINS), 0, ctypes.sizeof(_CHAINS))
+    code.fill(code.address_of(_PATH), 0, ctypes.sizeof(_PATH))
     with code.when(tables.has_atomics.ne(0)):
         code.fill(code.address_of(_COUNTERS), 0, ctypes.sizeof(_COUNTERS))
 
 
-def _end_stretch(chains: Fields) -> None:
-    chains.cycles += chains.stretch_cycles
-    chains.misses += chains.stretch_misses
-    chains.stretch_cycles = chains.stretch_misses = 0
+def _end_phase(path: Fields) -> None:
+    path.cycles += path.phase_cycles
+    path.misses += path.phase_misses
+    path.phase_cycles = path.phase_misses = 0
 
 
 @counting_routine
 def end_block(code: Code) -> None:
-    chains, totals = _chains(code), Totals.at(_tables(code).counts)
-    _end_stretch(chains)
-    totals.chain_cycles += chains.cycles
-    totals.chain_misses += chains.misses
-    with code.when(chains.cycles + chains.misses * _MISS > totals.longest_cycles + totals.longest_misses * _MISS):
-        totals.longest_cycles, totals.longest_misses = chains.cycles, chains.misses
-    chains.cycles = chains.misses = 0
+    """Add the critical path of the block that has ended to the totals."""
+    path, totals = _path(code), Totals.at(_tables(code).counts)
+    _end_phase(path)
+    totals.path_cycles += path.cycles
+    totals.path_misses += path.misses
+    with code.when(path.cycles + path.misses * _MISS > totals.longest_cycles + totals.longest_misses * _MISS):
+        totals.longest_cycles, totals.longest_misses = path.cycles, path.misses
+    path.cycles = path.misses = 0
     totals.sectors_written = state(code).sectors_written
 
 
 @counting_routine
 def count_visits(code: Code, first: Value, warp: Value) -> None:
+    """Count the list of visits that one warp made in its turn, starting at `first`."""
     tables, current, again = _tables(code), code.variable(first), code.label()
-    cycles, misses, chains = code.variable(0), code.variable(0), _chains(code)
-    chains.turn += 1
+    cycles, misses, path = code.variable(0), code.variable(0), _path(code)
+    path.turn += 1
     code.place(again)
     with code.when(current.get().ne(0), likely=True):
         visit = Visit.at(current.get())
-        piece, counts = Piece.at(tables.pieces, visit.piece), PieceCounts.at(tables.piece_counts, visit.piece)
-        counts.visits += 1
+        basic_block, counts = (
+            BasicBlock.at(tables.basic_blocks, visit.basic_block),
+            BasicBlockCounts.at(tables.basic_block_counts, visit.basic_block),
+        )
+        counts.executions += 1
         counts.lanes += visit.lanes.intrinsic("ctpop")
-        _count_on_chain(code, counts)
+        _count_on_path(code, counts)
         waits = code.variable(0)
-        with code.count(0, piece.rows) as index:
-            number, addresses = piece.first_row + index, visit.address + ctypes.sizeof(Visit) + index * ADDRESSES
-            row, missed = Row.at(tables.rows, number), code.variable(0)
-            with code.when(row.space.eq(GLOBAL)):
+        with code.count(0, basic_block.accesses) as index:
+            number, addresses = (
+                basic_block.first_access + index,
+                visit.address + ctypes.sizeof(Visit) + index * ADDRESSES,
+            )
+            access, missed = Access.at(tables.accesses, number), code.variable(0)
+            with code.when(access.space.eq(GLOBAL)):
                 missed.set(count_global(code, number, addresses, visit.lanes, warp))
-            with code.when(row.space.eq(SHARED)):
+            with code.when(access.space.eq(SHARED)):
                 count_shared(code, number, addresses, visit.lanes, warp)
-            with code.when(row.space.eq(EITHER), likely=False):
+            with code.when(access.space.eq(EITHER), likely=False):
                 missed.set(count_either(code, number, addresses, visit.lanes, warp))
-            waits.set(waits.get() | missed.get() * row.wait)
-            with code.when(row.merge_cycles.ne(0), likely=False):
-                merged = _updating_lanes(row, visit.lanes).ne(visit.lanes).resize(64)
-                RowCounts.at(tables.row_counts, number).merges += merged
-                cycles.add(merged * row.merge_cycles)
-        cycles.add(piece.cycles)
+            waits.set(waits.get() | missed.get() * access.wait)
+            with code.when(access.merge_cycles.ne(0), likely=False):
+                merged = _updating_lanes(access, visit.lanes).ne(visit.lanes).resize(64)
+                AccessCounts.at(tables.access_counts, number).merges += merged
+                cycles.add(merged * access.merge_cycles)
+        cycles.add(basic_block.cycles)
         misses.add((waits.get() >> 1).intrinsic("ctpop"))
         current.set(visit.next)
         code.jump(again)
-    with code.when(chains.stretch.ne(state(code).epoch_start)):
-        _end_stretch(chains)
-        chains.stretch = state(code).epoch_start
-    with code.when(cycles.get() + misses.get() * _MISS > chains.stretch_cycles + chains.stretch_misses * _MISS):
-        chains.stretch_cycles, chains.stretch_misses = cycles.get(), misses.get()
+    with code.when(path.phase.ne(state(code).epoch_start)):
+        _end_phase(path)
+        path.phase = state(code).epoch_start
+    with code.when(cycles.get() + misses.get() * _MISS > path.phase_cycles + path.phase_misses * _MISS):
+        path.phase_cycles, path.phase_misses = cycles.get(), misses.get()
 
 
-def _count_on_chain(code: Code, counts: Fields) -> None:
-    """Count one more for the running warp, and raise `counts.on_chain` if no warp of this stretch has had as many."""
-    turn = _chains(code).turn
+def _count_on_path(code: Code, counts: Fields) -> None:
+    """Count one more for the running warp, and raise `counts.on_path` if no warp of this phase has had as many."""
+    turn = _path(code).turn
     with code.when(counts.turn.ne(turn)):
-        with code.when(counts.stretch.ne(state(code).epoch_start)):
-            counts.stretch, counts.at_stretch_start = state(code).epoch_start, counts.on_chain
+        with code.when(counts.phase.ne(state(code).epoch_start)):
+            counts.phase, counts.at_phase_start = state(code).epoch_start, counts.on_path
         counts.turn, counts.by_this_warp = turn, 0
     counts.by_this_warp += 1
-    counts.on_chain = counts.on_chain.intrinsic("umax", counts.at_stretch_start + counts.by_this_warp)
+    counts.on_path = counts.on_path.intrinsic("umax", counts.at_phase_start + counts.by_this_warp)
 
 
-def _updating_lanes(row: Fields, lanes: Value) -> Value:
+def _updating_lanes(access: Fields, lanes: Value) -> Value:
     """Return the lanes of an atomic that still make an update, once the compiler has merged what it can."""
-    merged = row.merge.eq(Merge.ANY_LANES) | (row.merge.eq(Merge.FULL_WARP) & lanes.eq(_ALL_LANES))
+    merged = access.merge.eq(Merge.ANY_LANES) | (access.merge.eq(Merge.FULL_WARP) & lanes.eq(_ALL_LANES))
     return merged.choose(lanes & lanes.code.value(0) - lanes, lanes)
 
 
 @counting_routine
 def count_either(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """A pointer that may lead to any space. Lanes in global memory make one request, and those in shared another."""
+    """Count an access that may lead to any space: one request for the lanes in global memory, one for shared."""
     groups = {space: code.variable(0) for space in ("global", "shared")}
     with code.each_bit(lanes) as lane:
         region = locate(code, code.load(addresses + lane * 8))
@@ -251,7 +260,7 @@ def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> V
 
 
 def _weigh_lines(code: Code, lines: Value, passes: Variable, words: Variable) -> None:
-    """Set these to the distinct words in the fullest bank, and in all."""
+    """Set `passes` to the distinct words in the fullest bank of _LINES, and `words` to those in all."""
     passes.set(1)
     words.set(_line(code, 0).words.intrinsic("ctpop"))
     with code.when(lines > 1):
@@ -276,8 +285,8 @@ def _weigh_banks(code: Code, addresses: Value, lanes: Value, words: Value) -> tu
 
 
 @counting_routine
-def lanes_served_together(code: Code, row: Value, addresses: Value, lanes: Value, width: Value) -> None:
-    """Returns how many neighbouring lanes of a wide request share its passes: as many as fill the 32 banks.
+def lanes_served_together(code: Code, access: Value, addresses: Value, lanes: Value, width: Value) -> None:
+    """Return how many neighbouring lanes of a wide request share its passes: as many as fill the 32 banks.
 
     That doubles for a load in which every lane reads what lane ^ 1 reads, or every lane what lane ^ 2 reads.
     """
@@ -286,14 +295,14 @@ def lanes_served_together(code: Code, row: Value, addresses: Value, lanes: Value
         order = ", ".join(f"i32 {lane ^ distance}" for lane in range(WARP))
         theirs = code.emit(_ADDRESSES, f"shufflevector {every}, {_ADDRESSES} poison, {_WORDS} <{order}>")
         differ = code.emit(f"<{WARP} x i1>", f"icmp ne {every}, {theirs.text}").cast("bitcast", I32).resize(64)
-        with code.when((differ & lanes & lanes >> distance & low_lanes).eq(0) & Row.at(row).writes.eq(0)):
+        with code.when((differ & lanes & lanes >> distance & low_lanes).eq(0) & Access.at(access).writes.eq(0)):
             code.give(size * 2)
     code.give(size)
 
 
 @counting_routine
 def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: Value, conflicts: Value) -> None:
-    """Returns the passes of a request that goes `size` lanes at a time. Without `conflicts`, each group takes 1."""
+    """Return the passes of a request that goes `size` lanes at a time. Without `conflicts`, each group takes 1."""
     passes = code.variable(0)
     with code.count(0, WARP, size) as first:
         group = lanes & (code.value(1) << size) - 1 << first
@@ -306,23 +315,24 @@ def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: 
 
 @counting_routine
 def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    row, counts = Row.at(_tables(code).rows, number), RowCounts.at(_tables(code).row_counts, number)
-    most, distinct = _weigh_banks(code, addresses, lanes, row.words)
+    """Count one request to shared memory."""
+    access, counts = Access.at(_tables(code).accesses, number), AccessCounts.at(_tables(code).access_counts, number)
+    most, distinct = _weigh_banks(code, addresses, lanes, access.words)
     passes, least, cycles = code.variable(most), code.variable(1), code.variable(most)
-    with code.when(row.width > 4):
-        size = lanes_served_together(code, row, addresses, lanes, row.width)
-        passes.set(wide_passes(code, addresses, lanes, row.words, size, most - 1))
-        least.set(wide_passes(code, addresses, lanes, row.words, size, 0))
+    with code.when(access.width > 4):
+        size = lanes_served_together(code, access, addresses, lanes, access.width)
+        passes.set(wide_passes(code, addresses, lanes, access.words, size, most - 1))
+        least.set(wide_passes(code, addresses, lanes, access.words, size, 0))
         cycles.set(passes.get())
-    with code.when(row.joined_width > row.width.intrinsic("umax", code.value(4))):
-        size = lanes_served_together(code, row, addresses, lanes, row.joined_width)
-        cycles.set(wide_passes(code, addresses, lanes, row.words, size, most - 1))
-    with code.when(row.atomic.ne(0), likely=False):  # lanes share a read of one word, but update it in turn
-        updating, banks = _updating_lanes(row, lanes), code.variable(_splat(code, code.value(0, I8)), _BANKS)
+    with code.when(access.joined_width > access.width.intrinsic("umax", code.value(4))):
+        size = lanes_served_together(code, access, addresses, lanes, access.joined_width)
+        cycles.set(wide_passes(code, addresses, lanes, access.words, size, most - 1))
+    with code.when(access.atomic.ne(0), likely=False):  # lanes share a read of one word, but update it in turn
+        updating, banks = _updating_lanes(access, lanes), code.variable(_splat(code, code.value(0, I8)), _BANKS)
         with code.each_bit(updating) as lane:
             bank = code.value(1) << (code.load(addresses + lane * 8) >> 2) % WARP
             banks.add(bank.resize(32).cast("bitcast", f"<{WARP} x i1>").cast("zext", _BANKS))
-        by_address = row.merge.eq(Merge.SAME_ADDRESS)
+        by_address = access.merge.eq(Merge.SAME_ADDRESS)
         cycles.set(by_address.choose(most, _reduce(banks.get(), "umax", I8)))
         counts.atomics += lanes.intrinsic("ctpop")
         counts.atomic_updates += by_address.choose(distinct, updating.intrinsic("ctpop"))
@@ -330,8 +340,8 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
     counts.shared_passes += passes.get()
     counts.least_passes += least.get()
     counts.shared_cycles += cycles.get()
-    counts.shared_quick += cycles.get().eq(1).resize(64)
-    waste = row.atomic.ne(0).choose(cycles.get().intrinsic("umax", least.get()), passes.get()) - least.get()
+    counts.shared_one_cycle += cycles.get().eq(1).resize(64)
+    waste = access.atomic.ne(0).choose(cycles.get().intrinsic("umax", least.get()), passes.get()) - least.get()
     _offer_example(code, number, addresses, lanes, warp, waste, shared=True)
 
 
@@ -370,11 +380,15 @@ class _Fresh:
 
 @counting_routine
 def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """Returns 1 if the request has to wait for L2."""
+    """Count one request to global memory. Return 1 if it has to wait for L2."""
     tables = _tables(code)
-    row, counts, totals = Row.at(tables.rows, number), RowCounts.at(tables.row_counts, number), Totals.at(tables.counts)
+    access, counts, totals = (
+        Access.at(tables.accesses, number),
+        AccessCounts.at(tables.access_counts, number),
+        Totals.at(tables.counts),
+    )
     sectors, lines, passes, words = (code.variable(0) for _ in range(4))
-    fresh, done = _Fresh(code, row.region), code.label()
+    fresh, done = _Fresh(code, access.region), code.label()
     with code.when(lanes.eq(_ALL_LANES) & (code.load(addresses + 8) - code.load(addresses) >= LINE)):
         # A warp that steps down a column has a line for each lane, and nothing to gather.
         first, last = code.load(addresses), code.load(addresses + ADDRESSES - 8)
@@ -386,11 +400,11 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
                 fresh.touch(address)
             even = step >> 2 | WARP
             passes.set(even & code.value(0) - even)  # the greatest common divisor of 32 and the step in words
-            words.set(row.words.intrinsic("ctpop") * WARP)
+            words.set(access.words.intrinsic("ctpop") * WARP)
             sectors.set(WARP)
             lines.set(WARP)
             code.jump(done)
-    lines.set(_gather_lines(code, addresses, lanes, row.words))
+    lines.set(_gather_lines(code, addresses, lanes, access.words))
     _weigh_lines(code, lines.get(), passes, words)
     with code.count(0, lines.get()) as index:
         address, used = _line(code, index).number * LINE, _line(code, index).words
@@ -400,22 +414,22 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
             fresh.touch(address + (bit >> 3) * SECTOR)
     code.place(done)
     new_to_block, new_to_launch = fresh.to_block, fresh.to_launch
-    stores, least = row.writes.ne(0) & row.atomic.eq(0), (words.get() + 7) // 8
+    stores, least = access.writes.ne(0) & access.atomic.eq(0), (words.get() + 7) // 8
     cycles = passes.get().intrinsic("umax", (lines.get() + _LINES_A_CYCLE - 1) // _LINES_A_CYCLE)
-    onward = row.writes.ne(0).choose(sectors.get(), new_to_block.get())
+    onward = access.writes.ne(0).choose(sectors.get(), new_to_block.get())
     counts.requests += 1
     counts.sectors += sectors.get()
     counts.least_sectors += least
     counts.global_cycles += cycles
-    counts.global_quick += cycles.eq(1).resize(64)
+    counts.global_one_cycle += cycles.eq(1).resize(64)
     counts.l2_sectors += onward
     totals.sectors_touched += new_to_launch.get()
     counts.sectors_fetched += stores.choose(0, new_to_launch.get())
     with code.when(onward.ne(0)):
-        _count_on_chain(code, counts)
-    with code.when(row.atomic.ne(0), likely=False):
+        _count_on_path(code, counts)
+    with code.when(access.atomic.ne(0), likely=False):
         counts.atomics += lanes.intrinsic("ctpop")
-        updating = _updating_lanes(row, lanes)
+        updating = _updating_lanes(access, lanes)
         counts.atomic_updates += updating.intrinsic("ctpop")
         with code.each_bit(updating) as lane:
             target = code.load(addresses + lane * 8)
@@ -426,6 +440,7 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 
 def _region_of(code: Code, likely: Value, address: Value) -> Value:
+    """Return the region that holds an address, trying `likely` first."""
     region = code.variable(likely)
     with code.when(likely.ne(UNKNOWN), likely=True):
         base = Memory.at(View.at(state(code).views, likely).memory).base
@@ -451,13 +466,14 @@ def _count_update(code: Code, record: Fields, target: Value, first_counter: int)
 def _offer_example(
     code: Code, number: Value, addresses: Value, lanes: Value, warp: Value, waste: Value, shared: bool
 ) -> None:
+    """Keep this request as its access's example, if it wastes more than the one kept so far."""
     now, example = state(code), Example.at(_tables(code).examples + number * EXAMPLE_SIZE)
     # The ragged end of a loop often has one sector to spare, which must not put it before a full warp.
     spare = waste.ne(0).resize(64)
     rank = ((waste if shared else waste - spare) * (2 * WARP) + lanes.intrinsic("ctpop")) * 2 + spare
     with code.when(rank > example.rank, likely=False):
         first = code.load(addresses + lanes.lowest_bit() * 8)
-        region = _region_of(code, Row.at(_tables(code).rows, number).region, first)
+        region = _region_of(code, Access.at(_tables(code).accesses, number).region, first)
         with code.when(region.ne(UNKNOWN)):
             view = View.at(now.views, region)
             example.rank, example.lanes, example.shared, example.region = rank, lanes, int(shared), region

@@ -16,7 +16,7 @@ _CAUSES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Counts:
-    """`least_sectors` and `least_passes` are what the same requests would take with their words side by side."""
+    """The counts of a line or a kernel. `least_` is what the same requests would take with their words side by side."""
 
     requests: int = 0
     sectors: int = 0
@@ -95,16 +95,17 @@ class KernelProfile(Counts):
 
     @property
     def limit(self) -> str:
+        """What most of the seconds go on."""
         return max(self.causes, key=self.causes.__getitem__)
 
 
 def duration(seconds: float) -> str:
-    """Three figures at most, since an estimate has no more."""
+    """Format seconds to three figures at most, since an estimate has no more."""
     rounded = float(f"{seconds:.3g}")
     unit, size = next((each for each in (("s", 1), ("ms", 1e-3)) if rounded >= each[1]), ("µs", 1e-6))
     return f"{rounded / size:,.{3 if rounded < 1000 else 15}g} {unit}"
 
 
 def in_words(cause: str) -> str:
-    """One of a profile's `causes`, as a student is told it."""
+    """Return one of a profile's `causes` as a student is told it."""
     return _CAUSES.get(cause, cause)

@@ -12,12 +12,14 @@ _clocks: "weakref.WeakKeyDictionary[Allocation, np.ndarray]" = weakref.WeakKeyDi
 
 
 def provide(allocation: Allocation) -> None:
+    """Give an allocation a SectorClocks for each of its sectors."""
     sectors = allocation.size // SECTOR + 4  # to the end of the last cache line
     _clocks[allocation] = clocks = np.zeros(sectors * ctypes.sizeof(SectorClocks), np.uint8)
     allocation.record.sector_clocks, allocation.record.size = address_of(clocks), allocation.size
 
 
 def drop_all() -> None:
+    """Free the sector clocks of every allocation."""
     for allocation in list(_clocks):
         allocation.record.sector_clocks = allocation.record.size = 0
     _clocks.clear()

@@ -1,7 +1,7 @@
-"""The records in which visits.py and requests.py count, and Python's view of them.
+"""The records in which generated code counts, and Python's view of them.
 
-A *piece* is a block of the flow graph: straight-line code. A *row* is one of its sites that may reach global or shared
-memory.
+An *access* is a site that may reach global or shared memory. A *phase* is the time from one barrier to the next. A
+block's *critical path* is its slowest way from start to end.
 """
 
 import ctypes
@@ -24,29 +24,33 @@ GLOBAL, SHARED, EITHER = 1, 2, 3
 
 @record
 class Visit(Record):
-    """The ADDRESSES of each row of its piece follow."""
+    """One warp's execution of a basic block. The ADDRESSES of each of its accesses follow."""
 
     lanes: int
-    piece: int
+    basic_block: int
     next: int
     padding: int
 
 
 @record
-class Piece(Record):
-    first_row: int
-    rows: int
-    cycles: int  # see costs.Chain
+class BasicBlock(Record):
+    """What is known of a basic block before it runs."""
+
+    first_access: int
+    accesses: int
+    cycles: int  # see costs.CriticalPath
 
 
 @record
-class Row(Record):
+class Access(Record):
+    """What is known of an access before it runs."""
+
     space: int
     region: int
     words: int  # a bit for each 4 bytes of one access
     writes: int
     atomic: int
-    wait: int  # see costs.Chain, as a bit
+    wait: int  # see costs.CriticalPath, as a bit
     width: int
     joined_width: int  # with the loads that ptxas folds into this one
     merge: int  # an atomics.Merge
@@ -54,63 +58,63 @@ class Row(Record):
 
 
 @record
-class PieceCounts(Record):
-    """`on_chain` counts, from each barrier to the next, only the visits of the warp that makes most."""
+class BasicBlockCounts(Record):
+    """A basic block's counts. `on_path` has, for each phase, only the executions of the warp that makes most."""
 
-    visits: int
+    executions: int
     lanes: int
-    on_chain: int
-    stretch: int  # this and the rest serve to count those
+    on_path: int
+    phase: int  # this and the rest serve to count those
     turn: int
-    at_stretch_start: int
+    at_phase_start: int
     by_this_warp: int
 
 
 @record
-class RowCounts(Record):
-    """`least_` is what the same words would cost side by side. A request keeps L1 busy for some `cycles`."""
+class AccessCounts(Record):
+    """An access's counts. `least_` is what the same words would cost side by side, and `cycles` is the time in L1."""
 
     requests: int
     sectors: int
     least_sectors: int
     global_cycles: int
-    global_quick: int  # requests of a single cycle
+    global_one_cycle: int  # requests of a single cycle
     l2_sectors: int
     sectors_fetched: int  # those that a read is the first in the launch to touch
     atomics: int
     atomic_updates: int  # what is left of those once lanes are merged
     merges: int  # requests whose lanes are merged by extra instructions
-    hottest: int  # this and the next: as in Totals, for this row alone
+    hottest: int  # this and the next: as in Totals, for this access alone
     hottest_across: int
     shared_requests: int
     shared_passes: int
     least_passes: int
     shared_cycles: int
-    shared_quick: int
-    on_chain: int  # this and the rest: as in PieceCounts, for the requests that go on to L2
-    stretch: int
+    shared_one_cycle: int
+    on_path: int  # this and the rest: as in BasicBlockCounts, for the requests that go on to L2
+    phase: int
     turn: int
-    at_stretch_start: int
+    at_phase_start: int
     by_this_warp: int
 
 
 @record
 class Totals(Record):
-    """What does not belong to a line. A chain is a block's slowest way from start to end: cycles, and misses of L1."""
+    """The counts that do not belong to a line. A critical path has cycles, and misses of L1."""
 
     sectors_touched: int
     sectors_written: int
     hottest: int  # the most atomic updates of one address
     hottest_across: int  # the same, of addresses that more than one block updates
-    chain_cycles: int  # summed over the blocks
-    chain_misses: int
+    path_cycles: int  # summed over the blocks
+    path_misses: int
     longest_cycles: int
     longest_misses: int
 
 
 @record
 class Example(Record):
-    """A row's most wasteful request so far. Its ADDRESSES follow."""
+    """A access's most wasteful request so far. Its ADDRESSES follow."""
 
     rank: int
     lanes: int
@@ -123,14 +127,14 @@ class Example(Record):
 
 @record
 class Tables(Record):
-    """`counts` has `size` bytes: Totals, then the piece_counts, then the row_counts. A launch starts them at 0."""
+    """`counts` has `size` bytes: Totals, then the basic_block_counts, then the access_counts. A launch starts them at 0."""
 
-    pieces: int
-    rows: int
+    basic_blocks: int
+    accesses: int
     counts: int
     size: int
-    piece_counts: int
-    row_counts: int
+    basic_block_counts: int
+    access_counts: int
     examples: int
     has_atomics: int
 
@@ -140,11 +144,12 @@ EXAMPLE_SIZE = ctypes.sizeof(Example) + ADDRESSES
 
 @cache
 def record_dtype(layout: type[Record], number: type = np.int64) -> np.dtype:
+    """Return the NumPy type of a record whose fields are each a `number`."""
     return np.dtype([(field[0], number) for field in layout._fields_])
 
 
 def _space(program: Program, site: Site) -> int:
-    """GLOBAL, SHARED, EITHER if that or another space shows only in the address, or 0 for another space."""
+    """Return GLOBAL, SHARED, EITHER if the space shows only in the address, or 0 for another space."""
     assert site.origin is not None
     spaces = {"global", "shared", "local", "const", "param"}.intersection(site.step.mods)
     if not spaces and not site.origin.loose:
@@ -155,42 +160,43 @@ def _space(program: Program, site: Site) -> int:
 
 
 def followed_sites(program: Program, block: Block) -> list[Site]:
+    """Return the sites of a basic block that may reach global or shared memory."""
     sites = (program.site(step) for step in block.code if step.op in ACCESSES)
     return [site for site in sites if _space(program, site)]
 
 
 def _is_step(step: Instruction) -> bool:
-    """-G writes copies and plain jumps that a GPU would not run, and makes even `same ? 3 : -3` out of them."""
+    """Return False for the copies and plain jumps that -G writes and a GPU would not run."""
     return step.op not in ("mov", "cvta", "require") and not (step.op == "bra" and len(step.ins) == 1)
 
 
 @dataclass(frozen=True)
-class Prices:
-    """A costs.Work for a visit to each of the `pieces`, and for each row when it `merges` its lanes.
+class StaticCosts:
+    """A costs.Work for one execution of each basic block, and for each access when it `merges` its lanes.
 
-    `repeats` is how many times a row's request is really made: 0 if it is folded into another, and 2 if it spins.
+    `repeats` is how many times an access's request is really made: 0 if it is folded into another, and 2 if it spins.
     """
 
-    pieces: np.ndarray
+    basic_blocks: np.ndarray
     merges: np.ndarray
     repeats: np.ndarray
 
 
 class _Description:
-    """What no launch changes: the site of each row, each Piece, each Row, and the steps of each piece for tally()."""
+    """What no launch changes: each access's site, the BasicBlock and Access records, and the steps for tally()."""
 
     def __init__(self, program: Program, architecture: int) -> None:
         blocks, self.atomics = program.flow.blocks, compiled_atomics(program, architecture)
         self.joined, widths = costs.joined_loads(blocks) if program.for_counts else (set(), {})
         self.sites: list[Site] = []
-        pieces, rows, merges, repeats = [], [], [], []
+        basic_blocks, accesses, merges, repeats = [], [], [], []
         for block in blocks:
-            sites, chain = followed_sites(program, block), costs.chain(block, self.atomics)
-            pieces.append((len(self.sites), len(sites), chain.cycles))
+            sites, chain = followed_sites(program, block), costs.critical_path(block, self.atomics)
+            basic_blocks.append((len(self.sites), len(sites), chain.cycles))
             self.sites += sites
             for site in sites:
                 atomic = self.atomics.get(id(site.step), Atomic(waits=True))
-                row = Row(
+                access = Access(
                     space=_space(program, site),
                     region=UNKNOWN if site.origin is None or site.origin.only is None else site.origin.only,
                     words=(1 << -(-site.width // 4)) - 1,
@@ -202,13 +208,18 @@ class _Description:
                     merge=atomic.merge,
                     merge_cycles=costs.merge_cycles(atomic),
                 )
-                rows.append(bytes(row))
+                accesses.append(bytes(access))
                 merges.append(costs.total_work(atomic.extra))
                 repeats.append(0 if id(site.step) in self.joined else 2 if atomic.spins else 1)
-        self.pieces, self.rows = np.array(pieces, record_dtype(Piece)), np.frombuffer(b"".join(rows), record_dtype(Row))
+        self.basic_blocks, self.accesses = (
+            np.array(basic_blocks, record_dtype(BasicBlock)),
+            np.frombuffer(b"".join(accesses), record_dtype(Access)),
+        )
         self.steps = np.array([sum(map(_is_step, block.code)) for block in blocks])
         work = [costs.total_work(step for step in block.code if id(step) not in self.joined) for block in blocks]
-        self.prices = Prices(np.array(work), np.reshape(merges, (-1, len(costs.Work._fields))), np.array(repeats))
+        self.static_costs = StaticCosts(
+            np.array(work), np.reshape(merges, (-1, len(costs.Work._fields))), np.array(repeats)
+        )
 
 
 _described = lru_cache(maxsize=32)(_Description)
@@ -222,29 +233,36 @@ class WarpCounts:
 
     def __init__(self, program: Program, architecture: int = 0) -> None:
         self.program, known = program, _described(program, architecture)
-        self.sites, self.steps, self.prices = known.sites, known.steps, known.prices
-        self.atomics, self.joined, self._pieces, self._rows = known.atomics, known.joined, known.pieces, known.rows
+        self.sites, self.steps, self.static_costs = known.sites, known.steps, known.static_costs
+        self.atomics, self.joined, self._basic_blocks, self._accesses = (
+            known.atomics,
+            known.joined,
+            known.basic_blocks,
+            known.accesses,
+        )
         self.last = np.zeros((), self.dtype(np.int64))
-        self.examples = np.zeros(len(self._rows), [("head", record_dtype(Example)), ("addresses", np.int64, (WARP,))])
-        counts, pieces_end = self.last.ctypes.data, ctypes.sizeof(Totals) + self.last["pieces"].nbytes
+        self.examples = np.zeros(
+            len(self._accesses), [("head", record_dtype(Example)), ("addresses", np.int64, (WARP,))]
+        )
+        counts, basic_blocks_end = self.last.ctypes.data, ctypes.sizeof(Totals) + self.last["basic_blocks"].nbytes
         self._record = Tables(
-            pieces=self._pieces.ctypes.data,
-            rows=self._rows.ctypes.data,
+            basic_blocks=self._basic_blocks.ctypes.data,
+            accesses=self._accesses.ctypes.data,
             counts=counts,
             size=self.last.nbytes,
-            piece_counts=counts + ctypes.sizeof(Totals),
-            row_counts=counts + pieces_end,
+            basic_block_counts=counts + ctypes.sizeof(Totals),
+            access_counts=counts + basic_blocks_end,
             examples=self.examples.ctypes.data,
-            has_atomics=int(self._rows["atomic"].any()),
+            has_atomics=int(self._accesses["atomic"].any()),
         )
         self.address = ctypes.addressof(self._record)
 
     def dtype(self, number: type) -> np.dtype:
-        """That of a launch's counts, each of them a `number`."""
+        """Return the NumPy type of a launch's counts, each of them a `number`."""
         return np.dtype(
             [
                 ("totals", record_dtype(Totals, number)),
-                ("pieces", record_dtype(PieceCounts, number), (len(self._pieces),)),
-                ("rows", record_dtype(RowCounts, number), (len(self._rows),)),
+                ("basic_blocks", record_dtype(BasicBlockCounts, number), (len(self._basic_blocks),)),
+                ("accesses", record_dtype(AccessCounts, number), (len(self._accesses),)),
             ]
         )

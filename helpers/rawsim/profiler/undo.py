@@ -31,6 +31,8 @@ class _Saved(Record):
 
 
 class Undo(Hooks):
+    """The hooks that save each sector before it is changed, and restore them all at the end."""
+
     def __init__(self, running: Running) -> None:
         super().__init__(running)
         now = state(self.code)
@@ -38,6 +40,7 @@ class Undo(Hooks):
         now.last_saved = now.sectors_written = 0
 
     def inline_access(self, access: InlineAccess) -> None:
+        """Save the sector that a store to global memory is about to change."""
         if access.ahead is not None:
             code, view = self.code, View.at(state(self.code).views, access.region)
             memory, ahead = Memory.at(view.memory), view.start + access.ahead
@@ -46,11 +49,13 @@ class Undo(Hooks):
             _save_sector(code, memory, view.start + access.offset)
 
     def end_launch(self) -> None:
+        """Restore every saved sector."""
         restore_sectors(self.code)
 
 
 @counting_routine
 def save_sector(code: Code, address: Value, offset: Value) -> None:
+    """Save the sector at `offset` of the Memory at `address`, unless this launch has already."""
     _save_sector(code, Memory.at(address), offset)
 
 
@@ -69,6 +74,7 @@ def _save_sector(code: Code, memory: Fields, offset: Value) -> None:
 
 @counting_routine
 def restore_sectors(code: Code) -> None:
+    """Copy every saved sector back to its array."""
     now, again = state(code), code.label()
     current, ahead = code.variable(now.last_saved), code.variable(now.last_saved)
 
@@ -93,7 +99,7 @@ def restore_sectors(code: Code) -> None:
 
 
 def _copy(code: Code, target: Value, source: Value, size: Value) -> None:
-    """Only an array's last sector can be short, and a copy of a fixed size needs no call."""
+    """Copy a sector. Only an array's last can be short, and a copy of a fixed size needs no call."""
     with code.when(size.eq(SECTOR), likely=True):
         code.copy(target, source, SECTOR)
     with code.when(size.ne(SECTOR), likely=False):

@@ -1,14 +1,14 @@
 """Put the lanes of a warp back together, though they run one after another here.
 
-A GPU runs a warp's lanes in step, and they wait for each other after an `if` and after a loop. So lanes run a piece of
-straight-line code together if they are in the same round of every loop around it. That is one *visit*:
+A GPU runs a warp's lanes in step, and they wait for each other after an `if` and after a loop. So lanes run a basic
+block together if they are in the same round of every loop around it. One such execution is a *visit*:
 
     for (k = 0; k < n; k++)     lane 0 has n = 2, and lane 1 has n = 1
         sum += x[k];            two visits: lanes 0 and 1 in round 0, and lane 0 alone in round 1
 
-A *round* is a record with a word for each piece directly in its loop, which leads to the visit, and a word for each
-inner loop or call, which leads to its first round. The first lane to come makes a record, and the others find it. Each
-leaves its bit and its addresses in the visit. When the warp's turn ends, requests.py counts the visits.
+A *round* is a record with a word for each basic block directly in its loop, which leads to the visit, and a word for
+each inner loop or call, which leads to its first round. The first lane to come makes a record, and the others find it.
+Each leaves its bit and its addresses in the visit. When the warp's turn ends, requests.py counts the visits.
 """
 
 import ctypes
@@ -19,7 +19,7 @@ from rawsim.checkers.hooks import Hooks, Running
 from rawsim.ir import Code, Value
 from rawsim.layout import WARP, Record, counting_routine, record, state
 from rawsim.profiler import pool, requests
-from rawsim.profiler.tables import ADDRESSES, Piece, Tables, Visit, followed_sites
+from rawsim.profiler.tables import ADDRESSES, BasicBlock, Tables, Visit, followed_sites
 
 MOST_BYTES = 1 << 30  # for one warp, from one barrier to the next
 _POOL = pool.Pool(most=MOST_BYTES // pool.CHUNK)
@@ -42,6 +42,8 @@ _TURN = _Turn(number=1)
 
 
 class Visits(Hooks):
+    """The hooks that record which lanes run each basic block together."""
+
     def __init__(self, running: Running) -> None:
         super().__init__(running)
         code, blocks = self.code, self.program.flow.blocks
@@ -56,8 +58,8 @@ class Visits(Hooks):
                 self._add_word(nest, ("call", block))
             for depth, head in enumerate(nest):
                 self._add_word(nest[:depth], ("loop", head))
-        self._rows = {
-            site.number: row for block in blocks for row, site in enumerate(followed_sites(self.program, block))
+        self._accesses = {
+            site.number: access for block in blocks for access, site in enumerate(followed_sites(self.program, block))
         }
         self._turn = _Turn.at(code.address_of(_TURN))
         self._round, self._visit = code.variable(zeroed=True), code.variable(zeroed=True)
@@ -83,13 +85,16 @@ class Visits(Hooks):
             self._move(here + self._words[nest[:level]]["loop", nest[level]], here, nest[: level + 1])
 
     def start_turn(self) -> None:
+        """Work out the lane's bit, and its place among a visit's addresses."""
         lane = self.running.number % WARP
         self._bit, self._column = self.code.value(1) << lane, lane * 8 + ctypes.sizeof(Visit)
 
     def start_thread(self) -> None:
+        """Go to the round that stands for the kernel itself."""
         self._move(self._turn.place("root"), 0, ())
 
     def enter(self, block: Block) -> None:
+        """Join this round's visit to the basic block, making it if this lane is the first."""
         code = self.code
         if block.code:
             link = self._round.get() + self._words[self._nests[block]][block]
@@ -100,10 +105,12 @@ class Visits(Hooks):
             Visit.at(self._visit.get()).lanes |= self._bit
 
     def address(self, site: Site, address: Value) -> None:
-        if site.number in self._rows:
-            self.code.store(self._visit.get() + self._column + self._rows[site.number] * ADDRESSES, address)
+        """Record the lane's address in the visit."""
+        if site.number in self._accesses:
+            self.code.store(self._visit.get() + self._column + self._accesses[site.number] * ADDRESSES, address)
 
     def edge(self, source: Block, target: Block) -> None:
+        """Leave, repeat or enter loops, as this edge does."""
         old, new = self._nests[source], self._nests[target]
         looping = (source, target) in self.program.flow.back_edges
         kept = new[: new.index(target) + 1] if looping else new
@@ -115,6 +122,7 @@ class Visits(Hooks):
         self._go_in(new, depth)
 
     def pause(self, block: Block) -> None:
+        """Enter a call's round, or remember the thread's."""
         here = self._round.get()
         if block.code[-1].op == "call":
             self._move(here + self._words[self._nests[block]]["call", block], here, ())
@@ -122,7 +130,7 @@ class Visits(Hooks):
             self.running.thread.round, self.running.thread.turn = here, self._turn.number
 
     def resume(self, block: Block) -> None:
-        """The rounds that a thread was in are gone if its warp's turn ended meanwhile, as it does at a barrier."""
+        """Find the thread's round again. It is gone if the warp's turn ended meanwhile, as it does at a barrier."""
         code, thread, nest = self.code, self.running.thread, self._nests[block]
         if block.code[-1].op == "call":
             inner = self._round.get()
@@ -137,19 +145,23 @@ class Visits(Hooks):
                 self._go_in(nest, 0)
 
     def end_warp_turn(self) -> None:
+        """Count the warp's visits, and forget them."""
         requests.count_visits(self.code, self._turn.first, self.running.number // WARP)
         start_warp_turn(self.code)
 
     def end_launch(self) -> None:
+        """Count the last block's critical path, and free the records."""
         requests.end_block(self.code)
         pool.shrink(self.code, pool.at(self.code, _POOL))
 
     def start_block(self) -> None:
+        """Count the critical path of the block before."""
         requests.end_block(self.code)
 
 
 @counting_routine
 def start_warp_turn(code: Code) -> None:
+    """Forget the visits of the warp before."""
     turn = _Turn.at(code.address_of(_TURN))
     turn.number, turn.root, turn.first, turn.link = turn.number + 1, 0, 0, turn.place("first")
     pool.empty(pool.at(code, _POOL))
@@ -157,6 +169,7 @@ def start_warp_turn(code: Code) -> None:
 
 @counting_routine
 def new_round(code: Code, link: Value, outer: Value, size: Value) -> None:
+    """Make a round, store its address at `link`, and return it: 0 if there is no room."""
     place = pool.take(code, pool.at(code, _POOL), size + 31 & -32)
     with code.when(place.ne(0), likely=True):
         with code.count(0, size, 32) as start:
@@ -167,12 +180,13 @@ def new_round(code: Code, link: Value, outer: Value, size: Value) -> None:
 
 
 @counting_routine
-def new_visit(code: Code, link: Value, piece: Value) -> None:
+def new_visit(code: Code, link: Value, basic_block: Value) -> None:
+    """Make a visit, store its address at `link`, and return it: 0 if there is no room."""
     turn = _Turn.at(code.address_of(_TURN))
-    rows = Piece.at(Tables.at(state(code).tables).pieces, piece).rows
-    visit = Visit.at(pool.take(code, pool.at(code, _POOL), rows * ADDRESSES + ctypes.sizeof(Visit)))
+    accesses = BasicBlock.at(Tables.at(state(code).tables).basic_blocks, basic_block).accesses
+    visit = Visit.at(pool.take(code, pool.at(code, _POOL), accesses * ADDRESSES + ctypes.sizeof(Visit)))
     with code.when(visit.address.ne(0), likely=True):
-        visit.lanes, visit.piece, visit.next = 0, piece, 0
+        visit.lanes, visit.basic_block, visit.next = 0, basic_block, 0
         code.store(link, visit.address)
         code.store(turn.link, visit.address)
         turn.link = visit.place("next")

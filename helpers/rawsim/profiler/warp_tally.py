@@ -30,6 +30,6 @@ class WarpTally:
         tables = self._tables[launcher]
         counts, steps = tables.last, tables.steps
         for each in tallies:
-            each.sectors += int(counts["rows"]["sectors"].sum())
-            each.lane_steps += int(counts["pieces"]["lanes"] @ steps)
-            each.warp_steps += int(counts["pieces"]["visits"] @ steps) * WARP
+            each.sectors += int(counts["accesses"]["sectors"].sum())
+            each.lane_steps += int(counts["basic_blocks"]["lanes"] @ steps)
+            each.warp_steps += int(counts["basic_blocks"]["executions"] @ steps) * WARP
