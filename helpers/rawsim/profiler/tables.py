@@ -127,7 +127,7 @@ class Example(Record):
 
 @record
 class Tables(Record):
-    """`counts` has `size` bytes: Totals, then the basic_block_counts, then the access_counts. A launch starts them at 0."""
+    """`counts` has `size` bytes: Totals, then basic_block_counts, then access_counts. A launch clears them."""
 
     basic_blocks: int
     accesses: int

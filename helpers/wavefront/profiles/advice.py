@@ -25,12 +25,15 @@ _RUN_ALL = "Profile it without sample= before you change anything."
 
 @dataclass(frozen=True)
 class Advice:
+    """What bounds a profile, the likeliest cure, and the line to look at."""
+
     bound: str
     cure: str
     line: int | None = None
 
 
 def for_profile(report: Profile) -> Advice:
+    """Return what bounds a whole profile: its copies, its launches or one of its kernels."""
     bill, kernels = report.bill, report.kernels.values()
     if report.limit in ("copies", "launches") and any(kernel.skipped_blocks for kernel in kernels):
         return Advice(
@@ -66,9 +69,9 @@ def for_profile(report: Profile) -> Advice:
 def for_kernel(kernel: KernelProfile, gpu: str, limit: str | None = None) -> Advice:
     """Return what bounds a kernel, and claim no more than its sample shows if it had one."""
     limit = limit or kernel.limit
-    told = _likeliest(kernel, gpu, limit)
+    advice = _likeliest_advice(kernel, gpu, limit)
     if not kernel.skipped_blocks:
-        return told
+        return advice
     if kernel.uneven_sample:
         return Advice(
             "A sample cannot tell what bounds it. The blocks that ran differ too much to stand for the others.",
@@ -77,40 +80,42 @@ def for_kernel(kernel: KernelProfile, gpu: str, limit: str | None = None) -> Adv
     proviso = "the blocks that the sample left out are like those that ran"
     if limit == "DRAM":
         proviso += ", and each has data of its own"
-    return replace(told, bound=f"{told.bound} That holds only if {proviso}.")
+    return replace(advice, bound=f"{advice.bound} That holds only if {proviso}.")
 
 
-def _likeliest(kernel: KernelProfile, gpu: str, limit: str) -> Advice:
-    for suspect in _SUSPECTS[limit]:
-        if advice := suspect(kernel, GPUS[gpu]):
+def _likeliest_advice(kernel: KernelProfile, gpu: str, limit: str) -> Advice:
+    """Return the first diagnosis that fits this limit, or else its general advice."""
+    for diagnose in _DIAGNOSES[limit]:
+        if advice := diagnose(kernel, GPUS[gpu]):
             return advice
     bound, cure = _OTHERWISE[limit]
-    line = _worst(kernel, lambda counts: counts.seconds)
-    return Advice(bound.format(line=_named(kernel, line)), cure, line)
+    line = _worst_line(kernel, lambda counts: counts.seconds)
+    return Advice(bound.format(line=_line_name(kernel, line)), cure, line)
 
 
-def _worst(kernel: KernelProfile, cost: Callable[[Counts], float]) -> int | None:
+def _worst_line(kernel: KernelProfile, cost: Callable[[Counts], float]) -> int | None:
     return max(kernel.lines, key=lambda line: cost(kernel.lines[line]), default=None)
 
 
-def _named(kernel: KernelProfile, line: int | None) -> str:
+def _line_name(kernel: KernelProfile, line: int | None) -> str:
     return line_name(kernel.source, line)
 
 
-def each(total: int, requests: int) -> str:
-    """A mean for each request, with a decimal only where it needs one."""
+def per_request(total: int, requests: int) -> str:
+    """Format a mean for each request, with a decimal only where it needs one."""
     return f"{total / requests:.1f}".removesuffix(".0")
 
 
 def _scattered(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
-    line = _worst(kernel, lambda counts: counts.sectors - counts.least_sectors)
+    """Advise on requests that touch many more sectors than they need, if the kernel has them."""
+    line = _worst_line(kernel, lambda counts: counts.sectors - counts.least_sectors)
     if line is None or not kernel.sectors or kernel.sectors < WASTEFUL * kernel.least_sectors:
         return None
     counts = kernel.lines[line]
     return Advice(
-        f"Scattered memory bounds it: on {_named(kernel, line)} a warp touches "
-        f"{each(counts.sectors, counts.requests)} sectors at a time, where "
-        f"{each(counts.least_sectors, counts.requests)} would hold the same data.",
+        f"Scattered memory bounds it: on {_line_name(kernel, line)} a warp touches "
+        f"{per_request(counts.sectors, counts.requests)} sectors at a time, where "
+        f"{per_request(counts.least_sectors, counts.requests)} would hold the same data.",
         "Let neighbouring threads use neighbouring elements: change which thread takes which, or how the array is "
         "laid out.",
         line,
@@ -118,15 +123,16 @@ def _scattered(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _conflicts(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
-    line = _worst(kernel, lambda counts: counts.shared_passes - counts.least_passes)
+    """Advise on bank conflicts, if the kernel has many."""
+    line = _worst_line(kernel, lambda counts: counts.shared_passes - counts.least_passes)
     if line is None or not kernel.shared_passes or kernel.shared_passes < WASTEFUL * kernel.least_passes:
         return None
     counts = kernel.lines[line]
     unit = "elements" if line in kernel.examples and kernel.examples[line].width > 4 else "words"
     return Advice(
-        f"Bank conflicts bound it: on {_named(kernel, line)} a request to shared memory takes "
-        f"{each(counts.shared_passes, counts.shared_requests)} passes, where "
-        f"{each(counts.least_passes, counts.shared_requests)} would do.",
+        f"Bank conflicts bound it: on {_line_name(kernel, line)} a request to shared memory takes "
+        f"{per_request(counts.shared_passes, counts.shared_requests)} passes, where "
+        f"{per_request(counts.least_passes, counts.shared_requests)} would do.",
         f"Make the step from one thread's element to the next one's an odd number of {unit}. Padding each row of the "
         "shared array by one element often does it.",
         line,
@@ -134,16 +140,19 @@ def _conflicts(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _contended(kernel: KernelProfile, gpu: Gpu) -> Advice:
-    line = _worst(kernel, lambda counts: counts.seconds if counts.atomics else -1)
+    """Advise on atomics that update the same place."""
+    line = _worst_line(kernel, lambda counts: counts.seconds if counts.atomics else -1)
     return Advice(
-        f"Atomics bound it: on {_named(kernel, line)} many threads update the same place, and they have to take turns.",
+        f"Atomics bound it: on {_line_name(kernel, line)} many threads update the same place, and they have to take "
+        "turns.",
         "Combine values first, in each thread and then in each warp or block, and let one thread make the atomic.",
         line,
     )
 
 
 def _idle_lanes(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
-    line = _worst(kernel, lambda counts: WARP * counts.instructions - counts.lane_instructions)
+    """Advise on warps whose lanes are often idle, if the kernel has them."""
+    line = _worst_line(kernel, lambda counts: WARP * counts.instructions - counts.lane_instructions)
     if line is None or kernel.active_lanes >= MOSTLY_BUSY:
         return None
     if kernel.threads / -(-kernel.threads // WARP) < MOSTLY_BUSY:
@@ -152,7 +161,7 @@ def _idle_lanes(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
             "Use a block size that is a multiple of 32.",
         )
     return Advice(
-        f"Idle lanes bound it: on {_named(kernel, line)} only {kernel.lines[line].active_lanes:.0f} of a warp's 32 "
+        f"Idle lanes bound it: on {_line_name(kernel, line)} only {kernel.lines[line].active_lanes:.0f} of a warp's 32 "
         "lanes work at a time, and the others wait.",
         "Give neighbouring threads the same path and the same number of rounds.",
         line,
@@ -160,11 +169,12 @@ def _idle_lanes(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _doubles(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
+    """Advise on arithmetic in double, if that sets the pace."""
     if kernel.doubles * WARP / gpu.double_lanes <= kernel.instructions / ISSUE_WIDTH:
         return None
-    line = _worst(kernel, lambda counts: counts.doubles)
+    line = _worst_line(kernel, lambda counts: counts.doubles)
     return Advice(
-        f"Arithmetic in double bounds it, most of all on {_named(kernel, line)}: the {gpu.name} does float "
+        f"Arithmetic in double bounds it, most of all on {_line_name(kernel, line)}: the {gpu.name} does float "
         f"{gpu.single_lanes // gpu.double_lanes} times as fast.",
         "Use float if it is precise enough. A constant such as 0.5 is a double, and 0.5f is a float.",
         line,
@@ -172,6 +182,7 @@ def _doubles(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _too_few_threads(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
+    """Advise on a launch that is too small to fill the GPU, if it is."""
     threads, room = kernel.blocks * kernel.threads, gpu.sms * gpu.warps * WARP
     if threads * 4 > room:
         return None
@@ -183,6 +194,7 @@ def _too_few_threads(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _idle_blocks(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
+    """Advise on a launch in which a few blocks do all the work, if they do."""
     if kernel.busy_blocks >= min(gpu.sms, kernel.blocks / 2):
         return None
     return Advice(
@@ -193,6 +205,7 @@ def _idle_blocks(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
 
 
 def _low_occupancy(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
+    """Advise on occupancy, if more of it would let more warps run."""
     busy_warps = kernel.busy_blocks * -(-kernel.threads // WARP)
     if kernel.occupancy > 0.5 or busy_warps <= kernel.occupancy * gpu.sms * gpu.warps:
         return None
@@ -203,7 +216,7 @@ def _low_occupancy(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
     )
 
 
-_SUSPECTS: dict[str, tuple[Callable[[KernelProfile, Gpu], Advice | None], ...]] = {
+_DIAGNOSES: dict[str, tuple[Callable[[KernelProfile, Gpu], Advice | None], ...]] = {
     "instructions": (_doubles, _idle_lanes),
     "L1": (_scattered, _conflicts),
     "shared": (_conflicts, _scattered),

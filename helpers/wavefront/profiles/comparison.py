@@ -20,8 +20,8 @@ _ROWS: dict[str, Callable[[ProfileView], str]] = {
     "launches": lambda p: f"{sum(kernel.launches for kernel in p.kernels.values()):,}",
     "requests to global memory": lambda p: f"{p.requests:,}",
     "sectors": lambda p: f"{p.sectors:,}",
-    "requests to shared memory": lambda p: f"{p.shared_requests:,}" * bool(p.shared_requests),
-    "passes": lambda p: f"{p.shared_passes:,}" * bool(p.shared_requests),
+    "requests to shared memory": lambda p: page.blank_if_zero(p.shared_requests),
+    "passes": lambda p: page.blank_if_zero(p.shared_passes),
     "warp instructions": lambda p: f"{p.instructions:,}",
     "lanes at work, of 32": lambda p: f"{p.active_lanes:.1f}",
     "registers": lambda p: str(p.registers or ""),
@@ -31,6 +31,8 @@ _ROWS: dict[str, Callable[[ProfileView], str]] = {
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """Profiles that show themselves side by side."""
+
     names: Sequence[str]
     profiles: Sequence[ProfileView]
     scratch: tuple[str, ...] = ()
@@ -45,6 +47,7 @@ class Comparison:
         return differing(first.outputs, other.outputs, self.scratch, loaded)
 
     def _speeds(self) -> list[str]:
+        """Describe each profile's speed against the first's."""
         speeds = [""]
         for each in self.profiles[1:]:
             ratio = self.profiles[0].seconds / each.seconds
@@ -55,6 +58,7 @@ class Comparison:
         return speeds
 
     def _warnings(self) -> list[str]:
+        """Return a sentence for each profile whose results differ from the first's."""
         warnings = []
         for name, each in zip(self.names[1:], self.profiles[1:], strict=True):
             if not (names := self._differing(each)):
@@ -69,7 +73,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         estimates = (
-            f"{name}: an estimated {duration(each.seconds)} on the {each.gpu}{', ' * bool(speed)}{speed}."
+            f"{name}: an estimated {duration(each.seconds)} on the {each.gpu}{', ' if speed else ''}{speed}."
             for name, each, speed in zip(self.names, self.profiles, self._speeds(), strict=True)
         )
         return "\n".join([*estimates, *self._warnings()])
@@ -84,7 +88,7 @@ class Comparison:
         heads = "".join(f'<th style="{HEAD};text-align:right"><b>{escape(name)}</b></th>' for name in ("", *self.names))
         table = [f'<tr style="{ROW}">{heads}</tr>']
         for index, (label, cells) in enumerate((label, cells) for label, cells in rows.items() if any(cells)):
-            style = f"{CELL};text-align:right" + ";font-weight:bold" * (index < 2)
+            style = f"{CELL};text-align:right" + (";font-weight:bold" if index < 2 else "")
             body = "".join(f'<td style="{style}">{escape(cell)}</td>' for cell in cells)
             table.append(f'<tr style="{ROW}"><td style="{CELL};text-align:left">{escape(label)}</td>{body}</tr>')
         columns = [
@@ -102,8 +106,10 @@ class Comparison:
         )
 
 
-def _checked(profiles: Sequence[ProfileView | Profile], least: int, call: str) -> tuple[list[str], list[ProfileView]]:
-    """Profiles of the same name are numbered."""
+def _names_and_views(
+    profiles: Sequence[ProfileView | Profile], least: int, call: str
+) -> tuple[list[str], list[ProfileView]]:
+    """Return a distinct name and a view for each profile. Raise if there are too few, or one is empty."""
     if len(profiles) < least or not all(isinstance(each, ProfileView | Profile) for each in profiles):
         raise InputError(f"Make each profile first, as in before = wf.profile(...), and then call {call}.")
     views = [
@@ -121,11 +127,11 @@ def compare(*profiles: ProfileView | Profile, scratch: Iterable[str] = ()) -> Co
 
     A speed-up is given only where the results match the first profile's. The arrays named in `scratch` may differ.
     """
-    names, views = _checked(profiles, 2, "wf.compare(before, after)")
+    names, views = _names_and_views(profiles, 2, "wf.compare(before, after)")
     return Comparison(names, views, (scratch,) if isinstance(scratch, str) else tuple(scratch))
 
 
 def roofline(*profiles: ProfileView | Profile) -> Picture:
     """Plot each profile's estimated speed against its arithmetic for each byte, under what the GPU allows."""
-    names, views = _checked(profiles, 1, "wf.roofline(before, after)")
+    names, views = _names_and_views(profiles, 1, "wf.roofline(before, after)")
     return draw_roofline(names, [view.report for view in views])

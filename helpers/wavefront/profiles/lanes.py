@@ -17,6 +17,7 @@ _VERBS = {"load": "reads", "store": "writes", "atomic": "updates"}
 
 
 def draw_request(request: Request, line: int | str) -> Drawing:
+    """Draw a request's lanes, each joined to its sector or bank."""
     below, bottom, outcome = _banks(request) if request.space == "shared" else _sectors(request)
     title = f"Line {line}: warp {request.warp} of block {request.block:,} {_VERBS[request.kind]} {request.array}"
     shapes: list[Shape] = [Label(12, 17, f"{title}, {outcome}", 13, bold=True), *below]
@@ -31,24 +32,25 @@ def draw_request(request: Request, line: int | str) -> Drawing:
 
 
 def _elements(request: Request) -> str:
-    first = list(request.offsets.items())[:3]
-    listed = ", ".join(f"lane {lane} element {offset // request.item:,}" for lane, offset in first[1:])
-    text = f"Lane {first[0][0]} {_VERBS[request.kind]} element {first[0][1] // request.item:,}"
-    idle = _LANES - len(request.offsets)
-    more = ", and so on" * (len(request.offsets) > 3)
-    return (
-        f"{text}{', ' * bool(listed)}{listed}{more}."
-        + f" {plural(idle, 'lane')} {'is' if idle == 1 else 'are'} idle." * bool(idle)
-    )
+    """Say which elements the first lanes use, and how many lanes are idle."""
+    (lane, offset), *others = request.offsets.items()
+    parts = [f"Lane {lane} {_VERBS[request.kind]} element {offset // request.item:,}"]
+    parts += [f"lane {lane} element {offset // request.item:,}" for lane, offset in others[:2]]
+    if len(others) > 2:
+        parts.append("and so on")
+    text = ", ".join(parts) + "."
+    if idle := _LANES - len(request.offsets):
+        text += f" {plural(idle, 'lane')} {'is' if idle == 1 else 'are'} idle."
+    return text
 
 
 def _link(lane: int, x: float) -> Line:
-    """From a lane down to where it lands."""
+    """Return the line from a lane down to where it lands."""
     return Line([(_LEFT + (lane + 0.5) * _STEP, _LANE_TOP + _LANE_HEIGHT), (x, _BELOW)], BLUE, 0.8)
 
 
 def _sectors(request: Request) -> tuple[list[Shape], float, str]:
-    """The sectors lie in the order of their addresses, with a gap where some are skipped."""
+    """Draw the sectors in order, with gaps where some are skipped. Return the shapes, their bottom and a caption."""
     starts = {lane: request.start + offset for lane, offset in request.offsets.items()}
     numbers = sorted({start // _SECTOR for start in starts.values()})
     step = min(_LANES * _STEP / len(numbers), 8 * _STEP)
@@ -80,7 +82,10 @@ def _served_together(request: Request) -> int:
 
 
 def _banks(request: Request) -> tuple[list[Shape], float, str]:
-    """Lanes share a read of one word, which shows the first of them, but they update it in turn."""
+    """Draw the banks with a row for each pass. Return the shapes, their bottom and a caption.
+
+    Lanes share a read of one word, which shows the first of them, but they update it in turn.
+    """
     atomic = request.kind == "atomic" and not request.merged
     size = _LANES if atomic else _served_together(request)
     unit, units, rule = (

@@ -33,13 +33,15 @@ _WORDS = (
 
 @dataclass(frozen=True)
 class Measured:
+    """A time that was measured on a real GPU."""
+
     device: str
     seconds: float
 
 
 @dataclass(frozen=True, repr=False)
 class ProfileView:
-    """It shows itself as a cell's last value. `result` is what the driver returned, and `measured` is None with no GPU.
+    """A profile that shows itself as a page. `result` is what the driver returned, and `measured` is None with no GPU.
 
     The counts and the estimate of `report`, such as `sectors`, `lines` and `seconds`, are also attributes here.
     """
@@ -77,6 +79,7 @@ class ProfileView:
 
     @property
     def headline(self) -> str:
+        """The page's first line: the estimate, and the measured time if there is one."""
         measured = (
             f" Measured on the {self.measured.device}: {duration(self.measured.seconds)}." if self.measured else ""
         )
@@ -116,6 +119,7 @@ def _is_sampled(report: Profile) -> bool:
 
 
 def _line_to_draw(kernel: KernelProfile, told: Advice) -> int | None:
+    """Choose the line whose request the page draws: that of the advice, or else a wasteful and costly one."""
     if told.line in kernel.examples:
         return told.line
 
@@ -141,10 +145,12 @@ def _is_typical(kernel: KernelProfile, line: int) -> bool:
 
 
 def paragraph(text: str, style: str = "") -> str:
+    """Return text as a paragraph of HTML."""
     return f'<div style="margin:4px 0;{style}">{escape(text)}</div>'
 
 
 def small_print(*reports: Profile) -> str:
+    """Return the HTML that explains the page's words, and how far to trust its times."""
     sampled = ""
     if any(map(_is_sampled, reports)):
         sampled = " Only a sample of each launch's blocks ran, and the counts are scaled up."
@@ -153,6 +159,7 @@ def small_print(*reports: Profile) -> str:
 
 
 def shares(report: Profile) -> str:
+    """Return the HTML that splits the time among launches, copies and kernels: none if one has it all."""
     seconds = {name: report.causes.get(name, 0) for name in ("launches", "copies")}
     seconds["running the kernels"] = report.seconds - sum(seconds.values())
     causes = [(name, seconds[name] / report.seconds) for name in sorted(seconds, key=lambda name: -seconds[name])]
@@ -161,6 +168,7 @@ def shares(report: Profile) -> str:
 
 
 def verdict(told: Advice) -> str:
+    """Return advice as a box of HTML."""
     return (
         f'<div style="margin:6px 0;padding:8px 12px;background:{BLUE}1c;border-left:4px solid {BLUE};'
         f'border-radius:4px">{escape(told.bound)}<br><b>Likeliest cure:</b> {escape(told.cure)}</div>'
@@ -168,6 +176,7 @@ def verdict(told: Advice) -> str:
 
 
 def facts(kernel: KernelProfile) -> str:
+    """Describe a kernel's launches, registers and occupancy in a sentence."""
     launches = "1 launch of" if kernel.launches == 1 else f"{kernel.launches:,} launches, such as"
     registers = (
         "registers unknown with this compiler" if kernel.registers is None else f"{kernel.registers} registers a thread"
@@ -180,16 +189,21 @@ def facts(kernel: KernelProfile) -> str:
     )
 
 
+def blank_if_zero(count: int) -> str:
+    """Format a count for a table, in which 0 is left blank."""
+    return f"{count:,}" if count else ""
+
+
 def _cell(text: str, marked: bool = False) -> str:
-    shading = f";background:{ORANGE}55;font-weight:bold" * marked
+    shading = f";background:{ORANGE}55;font-weight:bold" if marked else ""
     return f'<td style="{CELL};text-align:right{shading}">{text}</td>'
 
 
-def _mean(total: int, least: int, requests: int) -> str:
-    return _cell(advice.each(total, requests), total >= advice.WASTEFUL * least) if requests else _cell("")
+def _mean_cell(total: int, least: int, requests: int) -> str:
+    return _cell(advice.per_request(total, requests), total >= advice.WASTEFUL * least) if requests else _cell("")
 
 
-def _share(share: float) -> str:
+def _share_cell(share: float) -> str:
     if share < 0.005:
         return _cell("")
     bar = (
@@ -204,14 +218,14 @@ def listing(kernel: KernelProfile, whole: float, brief: bool = False) -> str:
     `brief` has only the costly lines, to make room for another.
     """
     columns = {
-        "saving": lambda c: _share(c.seconds / whole),
-        "requests": lambda c: _cell(f"{c.requests + c.shared_requests:,}" * bool(c.requests + c.shared_requests)),
-        "sectors a\xa0request": lambda c: _mean(c.sectors, c.least_sectors, c.requests),
-        "passes a\xa0request": lambda c: _mean(c.shared_passes, c.least_passes, c.shared_requests),
+        "saving": lambda c: _share_cell(c.seconds / whole),
+        "requests": lambda c: _cell(blank_if_zero(c.requests + c.shared_requests)),
+        "sectors a\xa0request": lambda c: _mean_cell(c.sectors, c.least_sectors, c.requests),
+        "passes a\xa0request": lambda c: _mean_cell(c.shared_passes, c.least_passes, c.shared_requests),
         "atomic updates": lambda c: _cell(f"{c.atomic_updates:,}" if c.atomics else ""),
-        "warp instructions": lambda c: _cell(f"{c.instructions:,}" * bool(c.instructions)),
+        "warp instructions": lambda c: _cell(blank_if_zero(c.instructions)),
         "lanes of 32": lambda c: _cell(
-            f"{c.active_lanes:.0f}" * bool(c.instructions),
+            blank_if_zero(round(c.active_lanes)),
             0 < c.active_lanes < 16.5 and c.seconds > kernel.seconds / 20,
         ),
     }

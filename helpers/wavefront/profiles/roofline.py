@@ -35,16 +35,18 @@ def _operations(report: Profile, floating: bool) -> int:
 
 
 def can_draw(reports: Sequence[Profile]) -> bool:
+    """Return True if the profiles are for one GPU, and each has arithmetic and global memory."""
     one_gpu = len({report.gpu for report in reports}) == 1
     return one_gpu and all(report.sectors and _operations(report, _floating(reports)) for report in reports)
 
 
 def _floating(reports: Sequence[Profile]) -> bool:
+    """Return True if every profile has floating-point operations."""
     return all(_operations(report, True) for report in reports)
 
 
 def draw_roofline(names: Sequence[str], reports: Sequence[Profile]) -> Picture:
-    """Counts floating-point operations if every profile has some, and integer ones if not."""
+    """Plot the profiles under the roof, by floating-point operations if each has some, and integer ones if not."""
     if not can_draw(reports):
         raise InputError("A roofline needs profiles for one and the same gpu, each with arithmetic and global memory.")
     gpu, floating = GPUS[reports[0].gpu], _floating(reports)

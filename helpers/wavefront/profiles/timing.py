@@ -16,16 +16,17 @@ _TIMED_RUNS = 3  # after one to warm up
 
 
 def model_of(device: str) -> str | None:
-    """The profile's name for a device: "A100" for "NVIDIA A100-SXM4-40GB"."""
+    """Return the profile's name for a device, if it has one: "A100" for "NVIDIA A100-SXM4-40GB"."""
     return next((known for known in GPUS if known in device.replace("-", " ").split()), None)
 
 
 def device_name(cp: ModuleType) -> str:
+    """Return the name of the GPU in use."""
     return str(cp.cuda.runtime.getDeviceProperties(cp.cuda.Device().id)["name"].decode())
 
 
 def measure(cp: ModuleType, what: Any, args: tuple[Any, ...], options: dict[str, Any]) -> float:
-    """The seconds of the quickest of a few runs, from the call until the device is idle."""
+    """Return the seconds of the quickest of a few runs, from the call until the device is idle."""
     if is_kernel(what):
         args = *args[:2], tuple(cp.asarray(x) if isinstance(x, np.ndarray) and is_array(x) else x for x in args[2])
     seconds = []
