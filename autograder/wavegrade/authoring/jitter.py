@@ -29,7 +29,7 @@ ATOMIC_ADD = re.compile(r"^\s*((?:atom|red)[.\w]*\.add\.f(32|64)\s[^;]*,)\s*([^,
 class Jitter:
     """Takes each launch in a profiler's place. `has_floats` is True once a kernel with float arithmetic has run."""
 
-    bills: tuple[rawsim.Tally, ...] = ()
+    all_tallies: tuple[rawsim.Tally, ...] = ()
 
     def __init__(self) -> None:
         self.has_floats, self._seed, self._scale = False, 0, 1.0
