@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Generator
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,13 @@ def pytest_configure(config: pytest.Config) -> None:
         config.option.nbval_current_env = True
     if hasattr(config, "workerinput"):
         config.option.loadgroup = True  # a worker reads only the command line
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """Leave the browser tests out of the quick run. All are slow, and need Playwright, which only CI installs."""
+    if config.option.markexpr == "not slow" and collection_path == config.rootpath / "tests/browser":
+        return True
+    return None
 
 
 @pytest.hookimpl(wrapper=True)

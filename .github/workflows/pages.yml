@@ -21,7 +21,7 @@ jobs:
       - uses: astral-sh/setup-uv@v6
         with:
           python-version: "3.12"
-      - run: uv run --no-dev wavegrade site --out site --address "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - run: uv run --no-dev --extra site wavegrade site --out site --address "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -260,6 +261,11 @@ def _gradescope(options: argparse.Namespace) -> None:
 
 
 def _site(options: argparse.Namespace) -> None:
+    if not all(map(find_spec, ("furo", "myst_parser", "sphinx"))):
+        raise Refusal(
+            "The site needs Sphinx, which is not installed. Run `uv run --extra site wavegrade site ...`, "
+            "or without uv, `pip install furo myst-parser sphinx`."
+        )
     from wavegrade.site.build import build
     from wavegrade.site.repository import read_address
 

@@ -1,5 +1,6 @@
 """`wavegrade site`, on the toy course. tests/browser/test_site.py reads the real course's site in Chromium."""
 
+import sys
 from pathlib import Path
 
 import nbformat
@@ -118,6 +119,13 @@ def test_a_new_site_replaces_the_last_and_nothing_else(tmp_path):
     assert {name for name in toy.files(out) if not name.startswith(".")} == {"CNAME", "new.html"}
 
 
+def test_without_sphinx_the_command_says_how_to_get_it(course, tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sphinx", None)
+    assert site(course, tmp_path / "out") == 1
+    assert "--extra site" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
 def test_a_folder_of_other_work_is_refused(course, tmp_path, capsys):
     toy.save(tmp_path / "out/index.html", "mine")
     assert site(course, tmp_path / "out") == 1
