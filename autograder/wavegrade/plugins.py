@@ -33,7 +33,7 @@ from wavecheck.grading.sandbox import Sandbox
 from wavecheck.hidden import PUBLIC_SEED
 from wavefront.errors import Explained
 from wavegrade import settings
-from wavegrade.authoring import keys
+from wavegrade.authoring import check_cells
 from wavegrade.authoring.starters import to_starter
 from wavegrade.course import conventions, declarations, seeds
 from wavegrade.course.lessons import data_files, point_names
@@ -151,21 +151,21 @@ class MakeChecks(_CoursePreprocessor):
         source = self._path(self._course().source_directory, ".", resources)
         if declarations.is_declared(source):
             nb = declarations.marked(nb)
-            made_from = keys.origin(nb, source.parent)
+            made_from = check_cells.origin(nb, source.parent)
             examined = self._examined(nb, source, made_from)
-            nb.cells = keys.with_checks(nb, examined, source.stem + handout.SUFFIX)
+            nb.cells = check_cells.with_checks(nb, examined, source.stem + handout.SUFFIX)
             resources["keys"] = {name: each.visible_key for name, each in examined.items()}, made_from
         return nb, resources
 
-    def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, keys.Examined]:
+    def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, check_cells.Examined]:
         lesson = f"{source.parent.name}/{source.stem}"
         if "solved" in self.config.MakeChecks and lesson not in self.solved:
-            return keys.outlined(nb)
+            return check_cells.outlined(nb)
         if self.last_release and (
-            kept := keys.as_released(Path(self.last_release, lesson + handout.SUFFIX), made_from)
+            kept := check_cells.as_released(Path(self.last_release, lesson + handout.SUFFIX), made_from)
         ):
             return kept
-        return keys.examine_notebook(nb, source.parent, self._seed() if self.seed is None else self.seed)
+        return check_cells.examine_notebook(nb, source.parent, self._seed() if self.seed is None else self.seed)
 
 
 class WriteHandout(_CoursePreprocessor):
@@ -295,7 +295,7 @@ class ContainedExecute(_CoursePreprocessor):
         files |= data_files(self._released(resources).parent)
         self._tell(execute(nb, saved, sandbox, seed, files), resources)
         for cell in filter(is_test, nb.cells):
-            cell.source = keys.without_key(cell.source)
+            cell.source = check_cells.without_key(cell.source)
         return nb, resources
 
 

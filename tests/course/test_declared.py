@@ -106,6 +106,8 @@ def test_from_lab_to_a_grade_the_solutions_earn_all_and_the_starters_nothing(ass
 
 
 def test_the_six_are_ready_to_grade_with_no_solution_run(monkeypatch):
-    monkeypatch.setattr("wavegrade.authoring.keys.examine_notebook", lambda *_: pytest.fail("a solution was run"))
+    monkeypatch.setattr(
+        "wavegrade.authoring.check_cells.examine_notebook", lambda *_: pytest.fail("a solution was run")
+    )
     lessons = Course(ROOT).chosen_or_first({}, (), None)
     assert [lesson.name[:2] for lesson in lessons] == ["01", "02", "03", "04", "05", "06"]

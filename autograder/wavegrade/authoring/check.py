@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from wavegrade.authoring.keys import examine_notebook
+from wavegrade.authoring.check_cells import examine_notebook
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source, require_ids
 from wavegrade.errors import Refusal

@@ -12,8 +12,8 @@ from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, 
 from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
 from wavecheck.engine.recorded.running import refusal
 from wavegrade.authoring.blind_spots import about_blind_spots
+from wavegrade.authoring.check_cells import Examined
 from wavegrade.authoring.exercise import Edit, Exercise
-from wavegrade.authoring.keys import Examined
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal

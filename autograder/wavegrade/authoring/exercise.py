@@ -21,8 +21,8 @@ from wavecheck.engine.recorded.running import ExampleRun, run
 from wavecheck.engine.report import show
 from wavecheck.engine.running.runner import HEADROOM
 from wavecheck.engine.running.values import is_named_kernel
+from wavegrade.authoring.budget_limits import Limit, limit_on, number
 from wavegrade.authoring.inputs import Call, Launch
-from wavegrade.authoring.limits import Limit, limit_on, number
 from wavegrade.authoring.tolerance import derive_tolerances
 from wavegrade.authoring.whole_numbers import whole_number_tolerances
 from wavegrade.errors import Refusal

@@ -7,10 +7,10 @@ solution with more rounding error than any right answer has shows which elements
 
 import numpy as np
 
+from rawsim.runtime.jitter import ERROR, Jitter
 from wavecheck.engine.recorded.comparing import CHAOS, changes
 from wavecheck.engine.recorded.inputs import Input, unwritten
 from wavecheck.engine.recorded.key import Values
-from wavegrade.authoring.jitter import ERROR, Jitter
 from wavegrade.authoring.tolerance import Solve, float_arguments, with_floats_changed
 
 TRIALS, MARGIN = 32, 2

@@ -16,9 +16,9 @@ from wavecheck.engine.running.calling import silenced
 from wavecheck.engine.running.values import is_named_kernel
 from wavecheck.grading.shell import GradingShell
 from wavefront.errors import Explained
+from wavegrade.authoring.check_cells import Examined
 from wavegrade.authoring.examining import examine
 from wavegrade.authoring.exercise import Exercise
-from wavegrade.authoring.keys import Examined
 from wavegrade.errors import Refusal
 
 _numbers = itertools.count()

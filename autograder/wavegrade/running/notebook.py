@@ -14,7 +14,7 @@ from wavecheck.grading.notes import REPORT, Note, suspicion
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.roles import ANSWERED, has_tag, is_locked, is_test, name_of
 from wavecheck.grading.sandbox import Sandbox
-from wavegrade.authoring.keys import without_key
+from wavegrade.authoring.check_cells import without_key
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
 

@@ -13,9 +13,9 @@ from wavecheck.engine.recorded.judging import judge
 from wavecheck.exercises import award_exercise, check_exercise
 from wavecheck.grading import handout
 from wavefront.errors import SetupError
+from wavegrade.authoring.check_cells import examine_notebook
 from wavegrade.authoring.examining import examine
-from wavegrade.authoring.keys import examine_notebook
-from wavegrade.authoring.needed import needed_cells
+from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.new_course import EXAMPLE, LESSON, lesson_from
 from wavegrade.authoring.starters import to_solution
 from wavegrade.cli import main

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import rawsim as cp
+from rawsim.runtime.jitter import Jitter
 from tests.wavegrade.authoring.test_tolerance import F, Problem, each_of, normal, sums
 from wavecheck.engine.recorded.judging import judge
-from wavegrade.authoring.jitter import Jitter
 from wavegrade.exercise import Call, Exercise
 
 

@@ -21,7 +21,7 @@ from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.roles import is_code_answer, name_of
 from wavecheck.hidden import PUBLIC_SEED
 from wavefront.errors import SetupError
-from wavegrade.authoring.needed import needed_cells
+from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.starters import to_starter
 from wavegrade.course.declarations import declared_in, graded, is_declaration
 from wavegrade.errors import Refusal
