@@ -34,6 +34,7 @@ from wavecheck.hidden import PUBLIC_SEED
 from wavefront.errors import Explained
 from wavegrade import settings
 from wavegrade.authoring import check_cells
+from wavegrade.authoring.remarks import Examined
 from wavegrade.authoring.starters import to_starter
 from wavegrade.course import conventions, declarations, seeds
 from wavegrade.course.lessons import data_files, point_names
@@ -151,18 +152,18 @@ class MakeChecks(_CoursePreprocessor):
         source = self._path(self._course().source_directory, ".", resources)
         if declarations.is_declared(source):
             nb = declarations.marked(nb)
-            made_from = check_cells.origin(nb, source.parent)
+            made_from = check_cells.source_digest(nb, source.parent)
             examined = self._examined(nb, source, made_from)
             nb.cells = check_cells.with_checks(nb, examined, source.stem + handout.SUFFIX)
             resources["keys"] = {name: each.visible_key for name, each in examined.items()}, made_from
         return nb, resources
 
-    def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, check_cells.Examined]:
+    def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, Examined]:
         lesson = f"{source.parent.name}/{source.stem}"
         if "solved" in self.config.MakeChecks and lesson not in self.solved:
-            return check_cells.outlined(nb)
+            return check_cells.empty_keys(nb)
         if self.last_release and (
-            kept := check_cells.as_released(Path(self.last_release, lesson + handout.SUFFIX), made_from)
+            kept := check_cells.released_keys(Path(self.last_release, lesson + handout.SUFFIX), made_from)
         ):
             return kept
         return check_cells.examine_notebook(nb, source.parent, self._seed() if self.seed is None else self.seed)

@@ -1,1 +1,1 @@
-"""From source/ to the notebooks that students get, and to the lessons that the grader needs."""
+"""Declare exercises, make their keys, check them for their author, and release the students' notebooks."""

@@ -1,4 +1,4 @@
-"""Find out whether an exercise's inputs can tell 16-bit precision, or a dropped term, from rounding.
+"""Find out whether an exercise's inputs can tell 16-bit precision, or a dropped addend, from rounding.
 
 In a long sum they cannot, since an honest order is off by as much. The author is then told which size would.
 """
@@ -16,6 +16,7 @@ from wavecheck.engine.recorded.key import Example, Key
 from wavecheck.engine.recorded.running import run
 from wavecheck.engine.running.runner import HEADROOM
 from wavegrade.authoring.exercise import Exercise
+from wavegrade.authoring.remarks import Remark
 from wavegrade.authoring.tolerance import float_arguments, with_floats_changed
 
 SMALLER = (10, 3, 30, 100)  # in the order in which they are tried
@@ -24,7 +25,7 @@ Spoil = Callable[[Input], Input | None]
 """Gives the input as a wrong answer would see it, or None if that mistake cannot be tried on it."""
 
 
-def about_blind_spots(exercise: Exercise, key: Key, seed: str) -> Iterator[tuple[str, str]]:
+def about_blind_spots(exercise: Exercise, key: Key, seed: str) -> Iterator[Remark]:
     """Yield a note for each of the two mistakes that earns full points from an exercise with derived tolerances."""
     dtypes = {each.results[name].dtype for each in key.examples for name in each.results if name in each.tolerances}
     if not any(dtype.kind in "fc" for dtype in dtypes):
@@ -33,7 +34,7 @@ def about_blind_spots(exercise: Exercise, key: Key, seed: str) -> Iterator[tuple
         yield "note", "The results are float16, whose rounding can hide work in 16 bits. To forbid that, use float32."
     smaller = functools.cache(lambda: list(exercise.at_other_sizes(key.name, _smaller, seed)))
     noted = False
-    for mistake, spoil in (("keeps its inputs in 16 bits", _in_16_bits), ("drops a term", _without_a_term)):
+    for mistake, spoil in (("keeps its inputs in 16 bits", _in_16_bits), ("drops an addend", _without_an_addend)):
         if _is_caught(exercise.solution, key, spoil) is False:
             sizes = (size for size, other in smaller() if _is_caught(exercise.solution, other, spoil))
             fix = "No smaller size shows it either. Draw values with more digits, and of like size, from `rng`."
@@ -44,9 +45,9 @@ def about_blind_spots(exercise: Exercise, key: Key, seed: str) -> Iterator[tuple
                 "note",
                 f"An answer that {mistake} earns full points: these inputs cannot tell it from rounding. {fix}",
             )
-    # Terms that the solution works out itself cannot be reached through its inputs.
-    if not noted and all(_terms_for_each_result(each) >= LONG_SUM for each in key.examples):
-        told = f"Every input has {LONG_SUM} or more terms for each result, where rounding can hide 16-bit work."
+    # Addends that the solution works out itself cannot be reached through its inputs.
+    if not noted and all(_addends_for_each_result(each) >= LONG_SUM for each in key.examples):
+        told = f"Every input has {LONG_SUM} or more addends for each result, where rounding can hide 16-bit work."
         yield "note", f"{told} Add a smaller size, such as 10."
 
 
@@ -62,7 +63,7 @@ def _is_caught(solution: Any, key: Key, spoil: Spoil) -> bool | None:
         results = {name: array for name, array in done.values.items() if name in example.results}
         if not is_right(key, example, example.given.arrays | results):
             return True
-        # An element that makes no difference, as most do to a maximum, is not a term.
+        # An element that makes no difference, as most do to a maximum, is not an addend.
         if spoil is _in_16_bits or any(results[name].tobytes() != example.results[name].tobytes() for name in results):
             caught = False
     return caught
@@ -83,7 +84,7 @@ def _in_16_bits(given: Input) -> Input | None:
         return with_floats_changed(given, rounded)
 
 
-def _without_a_term(given: Input) -> Input | None:
+def _without_an_addend(given: Input) -> Input | None:
     """Return `given` with 0 for the last element of its largest array of data, floats first, that is not 0."""
     data = {
         name: array
@@ -110,7 +111,7 @@ def _smaller(size: Any) -> list[Any]:
     return [cut(size, most) for most in SMALLER] if isinstance(size, int | np.integer) else []
 
 
-def _terms_for_each_result(example: Example) -> float:
+def _addends_for_each_result(example: Example) -> float:
     """Return the largest input's size over the result's. A series has only a number to give its length."""
     lengths = [array.size for name, array in example.given.arrays.items() if name not in example.results]
     counts = [int(each) for each in example.given.arguments.values() if isinstance(each, int | np.integer)]

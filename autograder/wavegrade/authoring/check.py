@@ -1,4 +1,4 @@
-"""`wavegrade check`: tell the author what works, what to mend, and what the inputs let through."""
+"""`wavegrade check`: tell the author what works, what to fix, and what the inputs let through."""
 
 import textwrap
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from wavegrade.errors import Refusal
 
 def check(course: Course, seed: str | None, only: Sequence[str]) -> int:
     """Print a report on each declared exercise, and return how many problems there are."""
-    kinds, exercises = [], 0
+    kinds = []
+    exercises = 0
 
     def say(kind: str, text: str) -> None:
         kinds.append(kind)
@@ -28,13 +29,15 @@ def check(course: Course, seed: str | None, only: Sequence[str]) -> int:
             continue
         for name, each in examined.items():
             exercises += 1
-            print(f"{lesson}: {name}" + f", {each.points:g} point{'s' * (each.points != 1)}" * bool(each.whole_key))
+            worth = f", {each.points:g} point{'' if each.points == 1 else 's'}" if each.whole_key else ""
+            print(f"{lesson}: {name}{worth}")
             for remark in each.remarks:
                 say(*remark)
     if not kinds:
         raise Refusal(f"No notebook chosen from {course.source} declares an Exercise. `wavegrade init DIR` shows how.")
     problems = kinds.count("problem")
-    ending = "A lesson is not released until its problems are mended." if problems else "It can be released."
-    ending += " Read the notes first." * (not problems and "note" in kinds)
+    ending = "A lesson is not released until its problems are fixed." if problems else "It can be released."
+    if not problems and "note" in kinds:
+        ending += " Read the notes first."
     print(f"\nExercises: {exercises}. Problems: {problems}. Notes: {kinds.count('note')}. {ending}")
     return problems

@@ -12,9 +12,9 @@ from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, 
 from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
 from wavecheck.engine.recorded.running import refusal
 from wavegrade.authoring.blind_spots import about_blind_spots
-from wavegrade.authoring.check_cells import Examined
 from wavegrade.authoring.exercise import Edit, Exercise
 from wavegrade.authoring.mutants import mutants
+from wavegrade.authoring.remarks import Examined, Remark
 from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal
 
@@ -25,13 +25,17 @@ Make = Callable[[str], Any]
 def examine(
     exercise: Exercise, name: str, cell: str, make: Make, seed: str, with_mutants: bool, kernels: Collection[str] = ()
 ) -> Examined:
-    """`kernels` has the text of each kernel that is an answer of this lesson."""
-    key, exercise.is_closed = exercise.key(name, seed), True
+    """Make the keys of `exercise`, whose solution is in `cell`, and remark on what its author should know.
+
+    `kernels` has the text of each kernel that is an answer of this lesson.
+    """
+    key = exercise.key(name, seed)
+    exercise.is_closed = True
     remarks = [*_about_solution(key, kernels), *about_blind_spots(exercise, key, seed)]
     remarks += _about_starter(key, to_starter(cell), make)
     for edit in exercise.edits:
         try:
-            if mistake := _mistake(key, edit, to_solution(cell), make):
+            if mistake := _record_mistake(key, edit, to_solution(cell), make):
                 key = replace(key, mistakes=(*key.mistakes, mistake))
                 remarks.append(("ok", f"This mistake can be told apart: {edit.hint}"))
             else:
@@ -41,10 +45,10 @@ def examine(
             remarks.append(("problem", f"The mistake {edit.hint!r} {error}"))
     if with_mutants:
         remarks += _about_mutants(exercise, key, cell, make)
-    return Examined(key.points, storage.dumps(_visible(key)), storage.dumps(key), remarks)
+    return Examined(key.points, storage.dumps(_without_hidden_cases(key)), storage.dumps(key), remarks)
 
 
-def _visible(key: Key) -> Key:
+def _without_hidden_cases(key: Key) -> Key:
     shown = tuple(each for each in key.examples if not each.hidden)
     requirements = tuple(
         replace(each, examples=tuple(pair for pair in each.examples if pair[0] < len(shown)))
@@ -53,7 +57,8 @@ def _visible(key: Key) -> Key:
     return replace(key, examples=shown, requirements=requirements)
 
 
-def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[tuple[str, str]]:
+def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[Remark]:
+    """Yield remarks on what is compared, on the budgets, and on what the key would give away."""
     shown = [each for each in key.examples if not each.hidden]
     results = {name: array for each in key.examples for name, array in each.results.items()}
     if not results:
@@ -83,8 +88,8 @@ def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[tuple[str, s
         yield "note", "Grading uses only inputs that students have. Draw values from `rng`, or add `hidden` sizes."
 
 
-def _tried(key: Key, cell: str, make: Make) -> Any:
-    """The runs of that version of the cell. The refusal's words follow a name for the version."""
+def _runs_of_cell(key: Key, cell: str, make: Make) -> Any:
+    """Return the runs of the answer that `cell` defines. A refusal's message is worded to follow the cell's name."""
     try:
         work = make(cell)
     except Exception as error:
@@ -98,9 +103,10 @@ def _tried(key: Key, cell: str, make: Make) -> Any:
     return runs
 
 
-def _about_starter(key: Key, starter: str, make: Make) -> Iterator[tuple[str, str]]:
+def _about_starter(key: Key, starter: str, make: Make) -> Iterator[Remark]:
+    """Yield a remark on whether the starter runs, and what it earns."""
     try:
-        report = judge_runs(key, _tried(key, starter, make))
+        report = judge_runs(key, _runs_of_cell(key, starter, make))
     except Refusal as error:
         yield "problem", f"The starter {error}"
         return
@@ -113,14 +119,19 @@ def _about_starter(key: Key, starter: str, make: Make) -> Iterator[tuple[str, st
         yield "ok", f"The starter {'compiles' if key.is_kernel else 'runs'}, fails, and earns nothing."
 
 
-def _mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake | None:
-    """None if it never gives a result: any code that stopped with such an error would get its hint."""
+def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake | None:
+    """Run the solution with `edit` made, and return how it behaves. Raise if that cannot identify the mistake.
+
+    Return None if it never gives a result: any code that stopped with such an error would get its hint.
+    """
     if (count := solution.count(edit.old)) != 1:
         fix = "Quote more of its line." if count else "Copy it from the answer's cell, spaces and all."
         raise Refusal(f"replaces {edit.old!r}, which the solution has {count} times, and not once. {fix}")
     if edit.old.strip() in edit.hint and len(edit.old.strip()) >= 30:
         raise Refusal("quotes the solution in its hint, which every student gets. Reword it.")
-    seen: tuple[Behaviour, ...] = behaviour_of(key, runs := _tried(key, solution.replace(edit.old, edit.new), make))
+    seen: tuple[Behaviour, ...] = behaviour_of(
+        key, runs := _runs_of_cell(key, solution.replace(edit.old, edit.new), make)
+    )
     if not any(each.symptoms for each in seen):
         raise Refusal("cannot be told from the solution on the visible inputs. Add a size or a budget that shows it.")
     if all(runs(number).values is None for number in range(len(seen))):
@@ -133,12 +144,13 @@ def _mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake | None:
     return Mistake(edit.hint, seen)
 
 
-def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[tuple[str, str]]:
+def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[Remark]:
+    """Yield remarks on the mutants that earn full points, with a size that shows each wrong if there is one."""
     nearby = functools.cache(lambda: list(exercise.nearby(key.name)))
     tried, passing = 0, list[tuple[Any, str]]()
     for mutant in mutants(cell):
         try:
-            runs = _tried(key, mutant.cell, make)
+            runs = _runs_of_cell(key, mutant.cell, make)
         except Refusal:
             continue
         tried += 1

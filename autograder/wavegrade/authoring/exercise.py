@@ -13,7 +13,7 @@ from rawsim.device import gpus
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.comparing import amount, changes, flaws
 from wavecheck.engine.recorded.costs import MORE_IS_BETTER
-from wavecheck.engine.recorded.inputs import Input
+from wavecheck.engine.recorded.inputs import Blank, Input
 from wavecheck.engine.recorded.judging import judge
 from wavecheck.engine.recorded.key import Bound, Example, Key, Requirement, Values
 from wavecheck.engine.recorded.provenance import is_token, needs_kernels
@@ -21,7 +21,7 @@ from wavecheck.engine.recorded.running import ExampleRun, run
 from wavecheck.engine.report import show
 from wavecheck.engine.running.runner import HEADROOM
 from wavecheck.engine.running.values import is_named_kernel
-from wavegrade.authoring.budget_limits import Limit, limit_on, number
+from wavegrade.authoring.budget_limits import Limit, checked_limit, checked_number
 from wavegrade.authoring.inputs import Call, Launch
 from wavegrade.authoring.tolerance import derive_tolerances
 from wavegrade.authoring.whole_numbers import whole_number_tolerances
@@ -37,6 +37,8 @@ RTOL, ATOL = 1e-5, 1e-6  # each stands in when only the other is given
 
 @dataclass(frozen=True)
 class _Declared:
+    """A requirement as the teacher wrote it."""
+
     claim: str
     sizes: list[Any]
     hidden: list[Any]
@@ -48,16 +50,19 @@ class _Declared:
 
 @dataclass(frozen=True)
 class Edit:
+    """A known mistake: `new` in place of `old` in the solution, and the hint for it."""
+
     hint: str
     old: str
     new: str
 
 
 class Exercise:
-    """`solution` is a kernel or a function, and `inputs(rng, size)` returns a `Launch` or a `Call` of it.
+    """A solution, and what an answer must do to earn its points.
 
-    Floats may differ from the solution's by as much as another order of the work can round them. With `rtol` or
-    `atol`, they may differ by `atol + rtol * abs(right)` instead. The arguments in `scratch` are not compared.
+    `solution` is a kernel or a function, and `inputs(rng, size)` returns a `Launch` or a `Call` of it. Floats may
+    differ from the solution's by as much as another order of the work can round them. With `rtol` or `atol`, they may
+    differ by `atol + rtol * abs(right)` instead. The arguments in `scratch` are not compared.
     """
 
     def __init__(
@@ -82,7 +87,7 @@ class Exercise:
         self._derives_tolerance = rtol is None and atol is None
         if not self._derives_tolerance:
             rtol, atol = RTOL if rtol is None else rtol, ATOL if atol is None else atol
-            self._key = replace(self._key, rtol=number("rtol", rtol), atol=number("atol", atol))
+            self._key = replace(self._key, rtol=checked_number("rtol", rtol), atol=checked_number("atol", atol))
 
     def require(
         self,
@@ -94,7 +99,7 @@ class Exercise:
         hidden: Iterable[Any] = (),
         inputs: Inputs | None = None,
     ) -> None:
-        """The answer gives the solution's results, with no fault, at each size. Only grading uses the `hidden` ones."""
+        """Require the solution's results, with no fault, at each size. Only grading uses the `hidden` sizes."""
         self._declare(claim, sizes, hidden, points, hint, inputs, {})
 
     def budget(
@@ -108,10 +113,10 @@ class Exercise:
         inputs: Inputs | None = None,
         **limits: float | Limit,
     ) -> None:
-        """As `require`, and each figure keeps within its limit, such as `sectors=times(1.5)` or `launches=2`."""
+        """Require right results within limits on costs, such as `sectors=times(1.5)` or `launches=2`."""
         if not limits:
             raise Refusal(f"The budget {claim!r} bounds nothing. Add a limit, such as sectors=times(1.5).")
-        bounded = {figure: limit_on(figure, value) for figure, value in limits.items()}
+        bounded = {figure: checked_limit(figure, value) for figure, value in limits.items()}
         self._declare(claim, sizes, hidden, points, hint, inputs, bounded)
 
     def rank(self, figure: str) -> None:
@@ -121,7 +126,7 @@ class Exercise:
             raise Refusal("Answers are ranked on the inputs of the last budget, so declare a budget first.")
         if figure in MORE_IS_BETTER:
             raise Refusal(f"The least comes first in a ranking, and more {figure} is better. Rank by another figure.")
-        limit_on(figure, 0)
+        checked_limit(figure, 0)
         self._key = replace(self._key, ranked_by=figure)
 
     def mistake(self, hint: str, old: str, new: str) -> None:
@@ -142,6 +147,7 @@ class Exercise:
     def _declare(
         self, claim: str, sizes: Any, hidden: Any, points: float, hint: str, inputs: Any, limits: dict[str, Limit]
     ) -> None:
+        """Validate a requirement or a budget, and add it."""
         self._require_open()
         if not isinstance(claim, str) or not claim.strip() or not isinstance(hint, str):
             raise Refusal('A requirement starts with its claim, such as "adds each pair". That and its hint are text.')
@@ -151,7 +157,7 @@ class Exercise:
             raise Refusal(f"The sizes of {claim!r} must be a list with at least one, such as [5, 100].")
         if not callable(inputs := inputs or self._inputs):
             raise Refusal("The inputs must be a function, such as inputs(rng, n), that returns a Launch or a Call.")
-        worth = number(f"The points of {claim!r}", points)
+        worth = checked_number(f"The points of {claim!r}", points)
         self._declared.append(_Declared(claim, list(sizes), list(hidden), worth, hint, inputs, limits))
 
     def key(self, name: str, seed: str | None) -> Key:
@@ -185,8 +191,8 @@ class Exercise:
         return replace(self._key, name=name, examples=examples, requirements=requirements)
 
     def nearby(self, name: str) -> Iterator[tuple[Any, Key]]:
-        """Sizes at the edges of the declared ones, each with its own key, where the solution works at them."""
-        return self.at_other_sizes(name, _near, None)
+        """Yield sizes at the edges of the declared ones, each with its own key, if the solution works at them."""
+        return self.at_other_sizes(name, _edge_sizes, None)
 
     def at_other_sizes(
         self, name: str, others: Callable[[Any], list[Any]], seed: str | None
@@ -200,7 +206,7 @@ class Exercise:
                 yield size, other.key(name, seed)
 
     def _draw(self, declared: _Declared, name: str, seed: str | None) -> dict["_Label", Input]:
-        """Small ones first. Requirements that name the same size share its input."""
+        """Draw a requirement's inputs, smallest first. Requirements that name the same size share its input."""
         drawn, times_seen = {}, Counter[str]()
         for size in declared.sizes + (declared.hidden if seed else []):
             times_seen[repr(size)] += 1
@@ -210,6 +216,7 @@ class Exercise:
         return dict(sorted(drawn.items(), key=lambda item: item[1].size))
 
     def _input(self, label: "_Label", rng: np.random.Generator) -> Input:
+        """Call the teacher's inputs function, and return its result as plain data."""
         size = label.declared_size
         made = label.inputs(rng, *(size if isinstance(size, tuple) else (size,)))
         if not isinstance(made, Launch | Call):
@@ -217,6 +224,8 @@ class Exercise:
         return made.input_of(self.solution)
 
     def _tolerances(self, label: "_Label", given: Input, values: Values, effort: int) -> Values:
+        """Return the error allowed in each element of the solution's `values`."""
+
         def solve(other: Input) -> Values | None:
             done = run(self.solution, other, HEADROOM * effort, None)
             return None if done.faults else done.values
@@ -232,15 +241,18 @@ class Exercise:
         return tolerances
 
     def _solve(self, label: "_Label", given: Input, profiled: bool) -> tuple[Example, ExampleRun]:
+        """Run the solution on `given`, and return the key's record of that, and the run. Raise if it fails."""
         effort, gpu = max(LEAST_EFFORT, given.size), self._key.gpu if profiled else None
         done = run(self.solution, given, effort, gpu)
         while effort < MOST_EFFORT and any(fault.kind == "timeout" for fault in done.faults):
             effort *= 10
             done = run(self.solution, given, effort, gpu)
         if done.faults or done.values is None:
-            zeros = "\n\nblank() gives what cp.empty does. For an array that starts at 0, pass np.zeros."
             message = done.faults[0].message
-            raise Refusal(f"The solution fails {label}: {given}.\n\n{message}{zeros * ('cp.empty' in message)}")
+            has_blanks = any(isinstance(each, Blank) for each in given.arguments.values())
+            if done.faults[0].kind == "uninitialized" and has_blanks:
+                message += "\n\nblank() gives what cp.empty does. For an array that starts at 0, pass np.zeros."
+            raise Refusal(f"The solution fails {label}: {given}.\n\n{message}")
         results = {
             name: each for name, each in changes(given.arrays, done.values).items() if name not in self._key.scratch
         }
@@ -265,6 +277,8 @@ class Exercise:
 
 @dataclass(frozen=True)
 class _Label:
+    """What identifies one drawn input. `turn` counts the times that a requirement names its size."""
+
     inputs: Inputs
     size: str
     turn: int
@@ -272,13 +286,13 @@ class _Label:
     declared_size: Any = field(compare=False)
 
     def __str__(self) -> str:
-        return f"at size {self.size}" + ", on a hidden input" * self.hidden
+        return f"at size {self.size}, on a hidden input" if self.hidden else f"at size {self.size}"
 
 
-def _near(size: Any) -> list[Any]:
-    """1, one past each usual block, one to either side, and a whole block. Of a tuple, one number changes at a time."""
+def _edge_sizes(size: Any) -> list[Any]:
+    """Return 1, one past each usual block, `size` ± 1, and a whole block. Of a tuple, one number changes at a time."""
     if isinstance(size, tuple) and all(type(each) in (int, float, str) for each in size):
-        return [(*size[:at], near, *size[at + 1 :]) for at, each in enumerate(size) for near in _near(each)]
+        return [(*size[:at], near, *size[at + 1 :]) for at, each in enumerate(size) for near in _edge_sizes(each)]
     if type(size) is not int or size < 1:
         return []
     blocks = [block for block in (32, 64, 128, 256, 512, 1024) if block < size]
@@ -286,6 +300,7 @@ def _near(size: Any) -> list[Any]:
 
 
 def _bounds(declared: _Declared, label: _Label, solved: ExampleRun) -> tuple[Bound, ...]:
+    """Return a budget's limits as numbers, for one input. Raise if the solution misses one."""
     bounds = []
     for figure, limit in declared.limits.items():
         if (spent := solved.costs[figure].amount) is None:

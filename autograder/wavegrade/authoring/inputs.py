@@ -17,8 +17,8 @@ Shape = int | tuple[int, ...]
 
 
 def blank(shape: Shape, dtype: DTypeLike) -> Blank:
-    """A device array that nothing has written yet."""
-    return Blank(_sizes(shape, "The shape of blank()"), np.dtype(dtype).str)
+    """Return a device array that nothing has written yet, for a `Launch` or a `Call`."""
+    return Blank(_as_tuple(shape, "The shape of blank()"), np.dtype(dtype).str)
 
 
 class Launch:
@@ -40,11 +40,14 @@ class Launch:
             raise Refusal(
                 "Name each argument of a Launch, as in Launch(grid, block, x=x, out=blank(n, np.int32), n=n)."
             )
-        plain = {name: _plain(OnDevice(each) if type(each) is np.ndarray else each) for name, each in arguments.items()}
+        plain = {
+            name: _as_stored(OnDevice(each) if type(each) is np.ndarray else each) for name, each in arguments.items()
+        }
         options = tuple(f"-D{name}={value}" for name, value in macros.items())
-        self._input = Input(plain, _sizes(grid, "The grid"), _sizes(block, "The block"), int(shared_mem), options)
+        self._input = Input(plain, _as_tuple(grid, "The grid"), _as_tuple(block, "The block"), int(shared_mem), options)
 
     def input_of(self, kernel: Any) -> Input:
+        """Return this launch as plain data. Raise if its arguments are not in the order of `kernel`'s parameters."""
         if not is_named_kernel(kernel):
             raise Refusal("The solution is a Python function, so its input is a Call(...), and not a Launch.")
         code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", kernel.code)
@@ -65,6 +68,7 @@ class Call:
         self._arguments, self._named = arguments, named
 
     def input_of(self, function: Any) -> Input:
+        """Return this call as plain data. Raise if `function` cannot take its arguments."""
         if is_named_kernel(function):
             raise Refusal("The solution is a kernel, so its input is a Launch(grid, block, ...), and not a Call.")
         signature = inspect.signature(function)
@@ -74,10 +78,11 @@ class Call:
             raise Refusal(f"The Call does not suit the solution, which takes {signature}: {error}.") from None
         if bound.kwargs or len(bound.args) != len(bound.arguments):
             raise Refusal(f"A Call passes its arguments in order, so give each of {signature} up to the last you set.")
-        return Input(dict(zip(bound.arguments, map(_plain, bound.args), strict=True)))
+        return Input(dict(zip(bound.arguments, map(_as_stored, bound.args), strict=True)))
 
 
-def _plain(value: Any) -> Any:
+def _as_stored(value: Any) -> Any:
+    """Return a copy of an argument in the form that a key stores."""
     if is_on_device(value):
         array = value.get()
         return Blank(array.shape, array.dtype.str) if array.size and unwritten(array).all() else OnDevice(array)
@@ -88,7 +93,8 @@ def _plain(value: Any) -> Any:
     return value.copy() if isinstance(value, np.ndarray) else value
 
 
-def _sizes(shape: Any, what: str) -> tuple[int, ...]:
+def _as_tuple(shape: Any, what: str) -> tuple[int, ...]:
+    """Return a shape as a tuple of whole numbers, or raise an error that calls it `what`."""
     try:
         if sizes := tuple(map(operator.index, shape if isinstance(shape, tuple | list) else (shape,))):
             return sizes

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from wavegrade.authoring.starters import MARKER, STARTER_LINE
 
+Swaps = dict[str, list[str]]
 TOKEN = re.compile(r'"[^"\n]*"|\d+\.\d*f?|\w+|<<=?|>>=?|->|[-+*/<>=!]=|\+\+|--|&&|\|\||//|\*\*|\S')
 SWAPS = {
     "+": ["-"], "-": ["+"], "*": ["+"], "/": ["*"], "//": ["%"], "%": ["/"], "+=": ["-=", "="], "-=": ["+="],
     "<": ["<=", ">"], "<=": ["<"], ">": [">=", "<"], ">=": [">"], "==": ["!=", ">="], "!=": ["=="],
     "&&": ["||"], "||": ["&&"], "max": ["min"], "min": ["max"],
 }  # fmt: skip
-CUDA_SWAPS = {
+BUILT_IN_SWAPS = {
     "blockIdx": ["threadIdx"], "threadIdx": ["blockIdx"], "blockDim": ["gridDim"], "gridDim": ["blockDim"],
     "fmaxf": ["fminf"], "fminf": ["fmaxf"], "<<": [">>"], ">>": ["<<"], "and": ["or"], "or": ["and"],
 }  # fmt: skip
@@ -21,22 +22,22 @@ ATOMIC = re.compile(r"atomicAdd\((.+), ([^,]+)\);")
 
 @dataclass(frozen=True)
 class Mutant:
-    """`cell` is the whole cell, with `changed` in place of `line`. A dropped statement is changed to nothing."""
+    """A whole `cell` with `changed` in place of `line`. A dropped statement is changed to nothing."""
 
     line: str
     changed: str
     cell: str
 
 
-def mutants(cell: str) -> Iterator[Mutant]:
-    """Of the lines between the solution markers, which are the ones that students write."""
-    lines, comment = cell.split("\n"), ""
-    sizes = [*dict.fromkeys(re.findall(r"\bint (\w+)\s*[,)]", cell))]
-    swaps = (
-        SWAPS
-        | CUDA_SWAPS
-        | {one: [other] for one, other in zip(sizes, sizes[1:] + sizes[:1], strict=True) if one != other}
-    )
+def mutants(cell: str, swaps: Swaps | None = None) -> Iterator[Mutant]:
+    """Yield each mutant of the lines between the solution markers, which are the ones that students write.
+
+    `swaps` says what each token may become. By default those are operators, built-ins and the `int` parameters.
+    """
+    if swaps is None:
+        swaps = SWAPS | BUILT_IN_SWAPS | rotations(list(dict.fromkeys(re.findall(r"\bint (\w+)\s*[,)]", cell))))
+    lines = cell.split("\n")
+    comment = ""  # how a comment starts in this solution region, and empty outside one
     for number, line in enumerate(lines):
         if marker := MARKER.fullmatch(line):
             comment = marker["comment"] if marker["edge"] == "BEGIN" else ""
@@ -47,13 +48,20 @@ def mutants(cell: str) -> Iterator[Mutant]:
                 yield Mutant(code.strip(), changed.strip(), "\n".join([*lines[:number], written, *lines[number + 1 :]]))
 
 
-def _changes(code: str, swaps: dict[str, list[str]], in_cuda: bool) -> Iterator[str]:
+def rotations(names: list[str]) -> Swaps:
+    """Return the swaps that turn each of `names` into the next, and the last into the first."""
+    return {name: [other] for name, other in zip(names, names[1:] + names[:1], strict=True) if name != other}
+
+
+def _changes(code: str, swaps: Swaps, in_cuda: bool) -> Iterator[str]:
+    """Yield each mutation of one line of code, and "" if its statement can be dropped."""
     for token in TOKEN.finditer(code):
         others = list(swaps.get(token[0], ()))
         if token[0].isdecimal():
             others += [str(int(token[0]) + 1), f"{int(token[0]) - 1}" if int(token[0]) else "(-1)"]
         elif re.fullmatch(r"\d+\.\d*f?", token[0]):
-            others.append(f"{float(token[0].rstrip('f')) + 1}{'f' * token[0].endswith('f')}")
+            suffix = "f" if token[0].endswith("f") else ""
+            others.append(f"{float(token[0].rstrip('f')) + 0.01:.9}{suffix}")
         elif in_cuda and token[0] in ("x", "y") and code[: token.start()].endswith("."):
             others.append("y" if token[0] == "x" else "x")
         yield from (code[: token.start()] + other + code[token.end() :] for other in others)

@@ -11,7 +11,10 @@ from wavegrade.errors import Refusal
 
 
 def needed_cells(book: NotebookNode) -> list[NotebookNode]:
-    """Setup, answers and declarations, and each cell among them that changes a name which those use."""
+    """Return the setup, answers and declarations, and each cell among them that changes a name which those use.
+
+    A cell that changes one only through a function, as `fill(table)` does, is not found.
+    """
     code = [cell for cell in book.cells if cell.cell_type == "code" and not is_test(cell)]
     needed = {cell.id for cell in code if is_setup(cell) or is_code_answer(cell) or is_declaration(cell)}
     while code and code[-1].id not in needed:
@@ -26,11 +29,12 @@ def needed_cells(book: NotebookNode) -> list[NotebookNode]:
 
 
 def _imported(cell: NotebookNode) -> set[str]:
+    """Return the names that a cell imports."""
     return {(node.asname or node.name).partition(".")[0] for node in _nodes(cell) if isinstance(node, ast.alias)}
 
 
 def _changed_in_place(cell: NotebookNode) -> set[str]:
-    """`table`, for `table[0] = 1`, `table.size = 1` or `table.append(1)`."""
+    """Return the names that a cell changes in place, as `table[0] = 1` and `table.append(1)` do."""
     names = set()
     for node in _nodes(cell):
         match node:
@@ -47,6 +51,7 @@ def _changed_in_place(cell: NotebookNode) -> set[str]:
 
 
 def _nodes(cell: NotebookNode) -> list[ast.AST]:
+    """Return all the nodes of a cell's syntax tree, or none if it is not Python."""
     try:
         return list(ast.walk(syntax_of(cell)))
     except Refusal:  # A demonstration may show a syntax error.

@@ -48,6 +48,7 @@ answers pass, and `wavefront submit` writes the zip to hand in.
 
 
 def write_course(folder: Path) -> None:
+    """Write a new course in `folder`: its settings, a private seed, a README and the example lesson."""
     name = re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "course"
     (folder / LESSON).parent.mkdir(parents=True)
     for file, text in FILES.items():
@@ -56,7 +57,7 @@ def write_course(folder: Path) -> None:
 
 
 def lesson_from(markdown: str) -> nbformat.NotebookNode:
-    """Each block of Python is a cell of code, and a rule parts two cells of prose."""
+    """Convert Markdown to a notebook. Each block of Python is a code cell, and a rule parts two cells of prose."""
     cells: list[nbformat.NotebookNode] = []
     for number, part in enumerate(re.split(r"^```(?:python)?\n", markdown, flags=re.MULTILINE)):
         prose = (new_markdown_cell(text.strip()) for text in part.split("\n---\n") if text.strip())

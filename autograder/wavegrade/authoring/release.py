@@ -14,9 +14,12 @@ from wavegrade.settings import Settings
 
 
 def release(course: Course, settings: Settings, only: Sequence[str], target: Path) -> list[Path]:
-    """Replace each assignment's folder, but only once every assignment has been generated."""
+    """Write the students' notebooks under `target`, and return their paths.
+
+    Each assignment's whole folder is replaced, but only once every assignment has been generated.
+    """
     written: list[Path] = []
-    with _fresh(course, settings, only) as folders:
+    with _generated(course, settings, only) as folders:
         target.mkdir(parents=True, exist_ok=True)
         # A rename is atomic only within one file system.
         with scratch_folder(target) as swap:
@@ -30,9 +33,9 @@ def release(course: Course, settings: Settings, only: Sequence[str], target: Pat
 
 
 def drift(course: Course, settings: Settings, only: Sequence[str], target: Path) -> list[str]:
-    """One line for each file that `release` would add, change or remove."""
+    """Return a line for each file that `release` would add, change or remove."""
     lines = []
-    with _fresh(course, settings, only) as folders:
+    with _generated(course, settings, only) as folders:
         for folder in folders:
             wanted, found = _contents(folder), _contents(target / folder.name)
             for name in sorted(wanted.keys() | found.keys()):
@@ -43,8 +46,11 @@ def drift(course: Course, settings: Settings, only: Sequence[str], target: Path)
 
 
 @contextmanager
-def _fresh(course: Course, settings: Settings, only: Sequence[str]) -> Iterator[Sequence[Path]]:
-    """The chosen lessons, with their assignments' ungraded pages. A folder with nothing chosen does not exist."""
+def _generated(course: Course, settings: Settings, only: Sequence[str]) -> Iterator[Sequence[Path]]:
+    """Generate the chosen lessons and their assignments' ungraded pages, and yield their temporary folders.
+
+    A folder with nothing chosen does not exist.
+    """
     chosen = course.keys(only)
     recipe = Recipe(settings.points, settings.term, chosen, settings.seed, settings.limits)
     with scratch_folder() as scratch:
@@ -61,6 +67,7 @@ def _fresh(course: Course, settings: Settings, only: Sequence[str]) -> Iterator[
 
 
 def _contents(folder: Path) -> dict[Path, bytes]:
+    """Return the bytes of each file under `folder`, with Unix line ends."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return {
         path.relative_to(folder): path.read_bytes().replace(b"\r\n", b"\n")

@@ -7,7 +7,7 @@ STARTER_LINE = re.compile(r"(?P<indent>\s*)(?://|#)\| ?(?P<code>.*)")
 
 
 def to_solution(source: str) -> str:
-    """The cell as a student who solved it would leave it: no markers and no starter lines."""
+    """Return the cell as a student who solved it would leave it: no markers and no starter lines."""
     return "\n".join(
         line for line in source.split("\n") if not MARKER.fullmatch(line) and not STARTER_LINE.fullmatch(line)
     )

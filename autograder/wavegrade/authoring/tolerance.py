@@ -1,9 +1,9 @@
 """Derive how far each float of a right answer may lie from the solution's, by running the solution on nudged inputs.
 
-A sum of n terms, added in any usual order, is off by about sqrt(n) roundings of its largest partial sum. That can be
-far more than a share of the result, since terms cancel. Nudging the inputs shows how large the terms are:
+A sum of n addends, added in any usual order, is off by about sqrt(n) roundings of its largest partial sum. That can be
+far more than a share of the result, since addends cancel. Nudging the inputs shows how large the addends are:
 
-- nudging each number at random moves a sum by the root of the sum of its terms' squares, which is how large a partial
+- nudging each number at random moves a sum by the root of the sum of its addends' squares, which is how large a partial
   sum of mixed signs gets. It also rerolls the solution's own roundings;
 - nudging a run of numbers the same way moves a sum by that run's partial sum.
 """
@@ -50,9 +50,9 @@ def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, ot
         samples = [right, *filter(None, map(solve, others))]
         rounding = DOUBLE if probe.works_in_double() else SINGLE
         largest = max((array.size for array in (*given.arrays.values(), *probe.floats)), default=1)
-        terms = max(largest, effort // max(1, *(array.size for array in probe.right.values())))
-        share = max(rounding * max(LEAST, 2.5 * math.sqrt(terms)), min(2 * probe.drift(), MOST_DRIFT))
-        mixed = max(share, rounding * min(24 * math.sqrt(terms), MOST_FOR_MIXED_SIGNS))
+        addends = max(largest, effort // max(1, *(array.size for array in probe.right.values())))
+        share = max(rounding * max(LEAST, 2.5 * math.sqrt(addends)), min(2 * probe.drift(), MOST_DRIFT))
+        mixed = max(share, rounding * min(24 * math.sqrt(addends), MOST_FOR_MIXED_SIGNS))
         scatter, runs = probe.scatter(mixed), probe.largest_runs()
         found = {}
         for name, array in probe.right.items():
@@ -64,7 +64,7 @@ def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, ot
                 scatter[name] = np.maximum(scatter[name], HALF_SHARE * runs[name])
             # Constants can cancel too, as in 1 + tanh(x), and no nudge shows that. Nor does any show whole numbers.
             floor = min(NEAR_ZERO * rounding * typical, MOST_NEAR_ZERO) if probe.floats else own_share * typical
-            allowed = np.maximum(own_share * np.maximum(_sizes(array), runs[name]), scatter[name])
+            allowed = np.maximum(own_share * np.maximum(_magnitudes(array), runs[name]), scatter[name])
             found[name] = _rounded_up(allowed + floor + float(np.finfo(array.dtype).tiny) * (array.itemsize > 2))
         return found
 
@@ -74,8 +74,8 @@ class _Probe:
 
     def __init__(self, given: Input, right: Values, solve: Solve) -> None:
         self.given, self.right, self.solve, self.changed = given, right, solve, set[str]()
-        floats = [each for each in float_arguments(given) if _sizes(each).any()]
-        # A single number such as 1 / n scales a whole sum, which would hide the size of its terms.
+        floats = [each for each in float_arguments(given) if _magnitudes(each).any()]
+        # A single number such as 1 / n scales a whole sum, which would hide the size of its addends.
         self.nudges_scalars = not any(each.ndim for each in floats)
         self.floats = [each for each in floats if each.ndim or self.nudges_scalars]
         self.rng = np.random.default_rng(0)
@@ -96,13 +96,13 @@ class _Probe:
             moves[name] = np.zeros(array.shape)
             if name in got and got[name].shape == array.shape and got[name].dtype.kind in "fc":
                 is_known = ~(unwritten(got[name]) | unwritten(array))
-                moves[name] = is_known * _sizes(got[name].astype(complex) - array)
+                moves[name] = is_known * _magnitudes(got[name].astype(complex) - array)
                 if _is_changed(given, name, got[name]):
                     self.changed.add(name)
         return moves
 
     def scatter(self, share: float) -> Values:
-        """Return `share` of the size of each result's terms, or several times the solution's own error if more."""
+        """Return `share` of the size of each result's addends, or several times the solution's own error if more."""
         least_step = max((4 * float(np.finfo(each.dtype).eps) for each in self.floats), default=0)
         step = max(share / DEVIATIONS, least_step)
         fine = [self.moved(step, self.rng.standard_normal) for _ in range(RANDOM_TRIALS)]
@@ -114,7 +114,7 @@ class _Probe:
         }
 
     def largest_runs(self) -> Values:
-        """Return the largest partial sum in each result, among every other term and the terms up to some places."""
+        """Return the largest partial sum in each result, among every other addend and the addends up to some places."""
 
         def up_to_a_place(shape: tuple[int, ...]) -> np.ndarray:
             if not shape:
@@ -140,13 +140,13 @@ class _Probe:
     def drift(self) -> float:
         """Return the largest relative error in adding up one of the arrays, or its squares, from first to last.
 
-        Roundings can lean one way and so grow faster than sqrt(n): when terms are equal, or too small to count.
+        Roundings can lean one way and so grow faster than sqrt(n): when addends are equal, or too small to count.
         """
         errors = [0.0]
         for array in (each for each in self.floats if np.finfo(each.dtype).bits > 16):
-            sizes = _sizes(array).astype(array.real.dtype).ravel()
-            for terms in (sizes, sizes * sizes):
-                errors.append(abs(float(terms.cumsum()[-1]) / terms.sum(dtype=np.float64) - 1))
+            sizes = _magnitudes(array).astype(array.real.dtype).ravel()
+            for addends in (sizes, sizes * sizes):
+                errors.append(abs(float(addends.cumsum()[-1]) / addends.sum(dtype=np.float64) - 1))
         return max(filter(math.isfinite, errors))
 
 
@@ -190,7 +190,7 @@ def _is_changed(given: Input, name: str, array: np.ndarray) -> bool:
     return before is None or before.tobytes() != array.tobytes()
 
 
-def _sizes(array: np.ndarray) -> np.ndarray:
+def _magnitudes(array: np.ndarray) -> np.ndarray:
     """Return the absolute values as doubles, with 0 for any that is unwritten, infinite or not a number."""
     return np.where(np.isfinite(array) & ~unwritten(array), np.abs(array), 0).astype(np.float64)
 
@@ -202,11 +202,11 @@ def _root_mean_square(name: str, trials: Sequence[Values]) -> np.ndarray:
 def _typical(name: str, samples: Sequence[Values]) -> float:
     """Return the median size of the elements of that result which are not 0."""
     arrays = [each[name] for each in samples if name in each and each[name].dtype.kind in "fc"]
-    sizes = np.concatenate([_sizes(array).ravel() for array in arrays])
+    sizes = np.concatenate([_magnitudes(array).ravel() for array in arrays])
     return float(np.median(sizes[sizes > 0])) if sizes.any() else 0.0
 
 
 def _rounded_up(allowed: np.ndarray) -> np.ndarray:
-    """Keep four bits of each number, so that a key compresses well."""
+    """Round each number up to four significant bits, so that a key compresses well."""
     fraction, exponent = np.frexp(allowed)
     return np.asarray(np.ldexp(np.ceil(fraction * 16) / 16, exponent))

@@ -1,8 +1,11 @@
-"""The process that runs a source notebook's solutions and declarations: `python -m ... JOB RESULT`."""
+"""Run a source notebook's solutions and declarations in a process of their own, and examine each exercise."""
 
 import itertools
 import json
 import linecache
+import os
+import shutil
+import subprocess
 import sys
 import traceback
 from dataclasses import asdict
@@ -14,30 +17,61 @@ from IPython.core.interactiveshell import InteractiveShell
 import rawsim
 from wavecheck.engine.running.calling import silenced
 from wavecheck.engine.running.values import is_named_kernel
+from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.shell import GradingShell
 from wavefront.errors import Explained
-from wavegrade.authoring.check_cells import Examined
 from wavegrade.authoring.examining import examine
 from wavegrade.authoring.exercise import Exercise
+from wavegrade.authoring.remarks import Examined
 from wavegrade.errors import Refusal
 
-_numbers = itertools.count()
+MOST_SECONDS = 1800
+_cell_numbers = itertools.count()
+
+
+def examine_in_subprocess(job: dict[str, Any], folder: Path) -> dict[str, Examined]:
+    """Run `examine_all(job)` in a new Python, on the simulator and in a copy of `folder`."""
+    with scratch_folder() as scratch:
+        job_file = Path(scratch, "job.json")
+        result_file = Path(scratch, "result.json")
+        job_file.write_text(json.dumps(job))
+        try:
+            done = subprocess.run(
+                [sys.executable, "-P", "-m", __name__, job_file, result_file],
+                cwd=shutil.copytree(folder, Path(scratch, "lesson"), ignore=shutil.ignore_patterns(".*")),
+                env=os.environ | {"WAVEFRONT_BACKEND": "sim", "MPLBACKEND": "agg", "NBGRADER_EXECUTION": "autograde"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=MOST_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise Refusal(f"Its cells were still running after {MOST_SECONDS} s. Does a loop never end?") from None
+        if not result_file.exists():
+            raise Refusal(f"Python ended while it ran the cells.\n{done.stderr.decode(errors='replace')[-2000:]}")
+        return {name: Examined(**each) for name, each in json.loads(result_file.read_bytes()).items()}
 
 
 def examine_all(job: dict[str, Any]) -> dict[str, Examined]:
-    """An exercise is examined as soon as its last declaration has run, since a later cell may reuse its names."""
+    """Run the job's cells in this process, and return each exercise's keys and remarks by name.
+
+    An exercise is examined as soon as its last declaration has run, since a later cell may reuse its names.
+    """
     sys.modules["cupy"] = rawsim
     sys.path.insert(0, "")
-    shell, exercises, examined = GradingShell.start(), dict[str, Exercise](), dict[str, Examined]()
+    shell = GradingShell.start()
+    exercises: dict[str, Exercise] = {}
+    examined: dict[str, Examined] = {}
     for step in job["steps"]:
         try:
-            _run(shell, step["source"], shell.user_ns)
+            _run_cell(shell, step["source"], shell.user_ns)
         except Exception as error:
-            stuck = Examined(remarks=[("problem", f"Cell {step['number']} of the notebook fails. {_told(error)}")])
-            if not (failed := step["declares"] or step["completes"]):
-                return examined | {
-                    next((name for name in job["answers"] if name not in examined), "the notebook"): stuck
-                }
+            stuck = Examined(
+                remarks=[("problem", f"Cell {step['number']} of the notebook fails. {_describe_error(error)}")]
+            )
+            failed = step["declares"] or step["completes"]
+            if not failed:
+                waiting = [name for name in job["answers"] if name not in examined]
+                return examined | {waiting[0] if waiting else "the notebook": stuck}
             examined |= dict.fromkeys(failed, stuck)
             continue
         for name in step["declares"]:
@@ -45,14 +79,16 @@ def examine_all(job: dict[str, Any]) -> dict[str, Examined]:
                 if isinstance(each, Exercise) and each.solution is shell.user_ns.get(name):
                     exercises[name] = each
         for name in step["completes"]:
-            examined[name] = examined.get(name) or _examined(shell, name, exercises.get(name), job)
+            examined[name] = examined.get(name) or _examine_one(shell, name, exercises.get(name), job)
     return examined
 
 
-def _examined(shell: InteractiveShell, name: str, exercise: Exercise | None, job: dict[str, Any]) -> Examined:
+def _examine_one(shell: InteractiveShell, name: str, exercise: Exercise | None, job: dict[str, Any]) -> Examined:
+    """Examine one exercise, and turn any error into a problem among its remarks."""
+
     def make(cell: str) -> Any:
         namespace = {key: value for key, value in shell.user_ns.items() if key != name}
-        _run(shell, cell, namespace)
+        _run_cell(shell, cell, namespace)
         return namespace.get(name)
 
     try:
@@ -61,17 +97,19 @@ def _examined(shell: InteractiveShell, name: str, exercise: Exercise | None, job
         kernels = [each.code for each in map(shell.user_ns.get, job["answers"]) if is_named_kernel(each)]
         return examine(exercise, name, job["answers"][name], make, job["seed"], job["mutants"], kernels)
     except Exception as error:
-        return Examined(remarks=[("problem", _told(error))])
+        return Examined(remarks=[("problem", _describe_error(error))])
 
 
-def _run(shell: InteractiveShell, source: str, namespace: dict[str, Any]) -> None:
-    file, code = f"<cell-{next(_numbers)}>", shell.transform_cell(source)
+def _run_cell(shell: InteractiveShell, source: str, namespace: dict[str, Any]) -> None:
+    file = f"<cell-{next(_cell_numbers)}>"
+    code = shell.transform_cell(source)
     linecache.cache[file] = len(code), None, code.splitlines(keepends=True), file
     with silenced():
         exec(compile(code, file, "exec"), namespace)
 
 
-def _told(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
+    """Return the error's message, and the notebook's line that raised it."""
     own = [step for step in traceback.extract_tb(error.__traceback__) if step.filename.startswith("<cell-")]
     said = str(error) if isinstance(error, Explained | rawsim.KernelError) else f"{type(error).__name__}: {error}"
     return said + "".join(f"\n    {step.lineno} | {step.line}" for step in own[-1:])

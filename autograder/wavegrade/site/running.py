@@ -4,7 +4,6 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager
@@ -15,13 +14,13 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.utils import is_solution
 
+from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.starters import to_solution
 from wavegrade.errors import Refusal
 from wavegrade.site.notebook import Notebook
-from wavegrade.site.slips import slipped
 
 _SECONDS_A_CELL = 600
-_MOST_SLIPS = 2
+_SAMPLE_SWAPS = {"-": ["+"], "max": ["min"]}
 Outputs = dict[str, list[NotebookNode]]
 
 
@@ -36,7 +35,8 @@ class Run:
 
 
 def run(notebook: Notebook) -> Run:
-    solutions = {cell.id: to_solution(cell.source) for cell in notebook.source.cells if is_solution(cell)}
+    sources = {cell.id: cell.source for cell in notebook.source.cells if is_solution(cell)}
+    solutions = {name: to_solution(source) for name, source in sources.items()}
     code = {cell.id: cell for cell in notebook.released.cells if cell.cell_type == "code"}
     cells = [new_code_cell("%load_ext wavegrade.site.views")]
     solved: dict[str, list[NotebookNode]] = {}
@@ -46,7 +46,7 @@ def run(notebook: Notebook) -> Run:
         if name in solutions and (check := code.get(f"{name}-check")):
             tries = [(started, cell.source)]
             if not slips:
-                tries += [(slips, text) for text in islice(slipped(solutions[name], cell.source), _MOST_SLIPS)]
+                tries += [(slips, text) for text in _sample_mutants(sources[name])]
             for kept, text in tries:
                 cells += [_may_fail(text), _may_fail(check.source)]
                 kept.setdefault(check.id, []).append(cells[-1])
@@ -59,6 +59,19 @@ def run(notebook: Notebook) -> Run:
     if code:
         _execute(notebook, cells)
     return Run(_outputs(solved), _outputs(started), _outputs(slips))
+
+
+def _sample_mutants(source: str) -> list[str]:
+    """Return a kernel's solution with each of _SAMPLE_SWAPS made once, so that a report has a mistake to name."""
+    if "__global__" not in source:
+        return []
+    samples = []
+    for token, others in _SAMPLE_SWAPS.items():
+        swapped = [
+            each for each in mutants(source, {token: others}) if each.cell.count(others[0]) > source.count(others[0])
+        ]
+        samples += [to_solution(each.cell) for each in swapped[-1:]]
+    return samples
 
 
 def _in_no_term(source: str) -> str:

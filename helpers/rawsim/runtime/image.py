@@ -38,6 +38,7 @@ class Image:
     ) -> None:
         """Optimised PTX takes its names, types and variables from `checked`, the same source compiled with -G."""
         self._checked, self.log = checked, log
+        self.ptx = ptx
         self._optimised: dict[str, Image] = {}
         self._source, self._symbols = source, dict(symbols)
         self._launchers: dict[str, Launcher] = {}
@@ -91,6 +92,12 @@ class Image:
         if compiled.ptx not in self._optimised:
             self._optimised[compiled.ptx] = Image(self._source, compiled.ptx, tuple(compiled.symbols.items()), self)
         return self._optimised[compiled.ptx].launcher(name), compiled.resources.get(self._symbols.get(name, name))
+
+    def with_ptx(self, ptx: str) -> "Image":
+        """Return an image of an edited copy of this one's PTX, which shares this one's variables."""
+        edited = Image(self._source, ptx, tuple(self._symbols.items()))
+        edited._variables = self._variables
+        return edited
 
     def resources(self, name: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> Resources | None:
         """Return what a kernel takes on the simulated GPU, or None if the compiler cannot tell."""

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-import rawsim
-from rawsim.frontend import compile_source
 from rawsim.runtime.image import Image
-from rawsim.settings import changed
+from rawsim.settings import Tally, changed
 
 # The largest relative error, by the bits of a float. Each is 32 times the most that one rounding can do.
 ERROR = {32: 2.0**-19, 64: 2.0**-48}
@@ -27,12 +25,14 @@ ATOMIC_ADD = re.compile(r"^\s*((?:atom|red)[.\w]*\.add\.f(32|64)\s[^;]*,)\s*([^,
 
 
 class Jitter:
-    """Takes each launch in a profiler's place. `has_floats` is True once a kernel with float arithmetic has run."""
+    """A stand-in for a profiler, which runs each launch with errors. `has_floats` is set once one does float work."""
 
-    all_tallies: tuple[rawsim.Tally, ...] = ()
+    all_tallies: tuple[Tally, ...] = ()
 
     def __init__(self) -> None:
-        self.has_floats, self._seed, self._scale = False, 0, 1.0
+        self.has_floats = False
+        self._seed = 0
+        self._scale = 1.0
         self._images: dict[Image, Image | None] = {}
 
     def seeded(self, seed: int, scale: float) -> AbstractContextManager[None]:
@@ -41,9 +41,10 @@ class Jitter:
         return changed(profiler=self)
 
     def launch(self, kernel: Any, call: Any, settings: Any, queue: Any, sample: int = 0) -> None:
+        """Run one launch of `kernel` with the errors of the current seed."""
         image = kernel._module._load()
         if image not in self._images:
-            self._images[image] = _jittered_image(kernel._module)
+            self._images[image] = _jittered_image(image)
         if jittered := self._images[image]:
             self.has_floats = True
             jittered.named_variable(SEED).bytes[:4] = np.random.default_rng(self._seed).integers(256, size=4)
@@ -51,19 +52,16 @@ class Jitter:
         (jittered or image).launcher(kernel.name).launch(call, settings, queue, kernel._noted)
 
 
-def _jittered_image(module: Any) -> Image | None:
-    """Return the module's code with the errors added, sharing its variables. Return None if it has no float work."""
-    compiled = compile_source(module.code, module._compiler_options(), module.name_expressions, marked=True)
+def _jittered_image(image: Image) -> Image | None:
+    """Return the image's code with the errors added, sharing its variables. Return None if it has no float work."""
     # Beside floats, a double is most likely a constant that lacks its f, and an answer need not copy that.
-    errors = ERROR | {64: ERROR[32]} if ".f32" in "".join(_own_functions(compiled.ptx)) else ERROR
-    ptx = FUNCTION.sub(lambda found: _jittered_function(found, errors), compiled.ptx)
-    if ptx == compiled.ptx:
+    errors = ERROR | {64: ERROR[32]} if ".f32" in "".join(_own_functions(image.ptx)) else ERROR
+    ptx = FUNCTION.sub(lambda found: _jittered_function(found, errors), image.ptx)
+    if ptx == image.ptx:
         return None
     variables = f".const .align 4 .u32 {SEED};\n.const .align 8 .f64 {SCALE};"
     ptx = re.sub(r"^\.address_size.*", rf"\g<0>\n{variables}", ptx, count=1, flags=re.M)
-    image = Image(module.code, ptx, tuple(compiled.symbols.items()))
-    image._variables = module._load()._variables
-    return image
+    return image.with_ptx(ptx)
 
 
 def _is_own(function: re.Match[str]) -> bool:
@@ -76,6 +74,8 @@ def _own_functions(ptx: str) -> list[str]:
 
 
 def _jittered_function(function: re.Match[str], errors: dict[int, float]) -> str:
+    """Return a function's PTX with an error after each float operation."""
+
     def arithmetic(found: re.Match[str]) -> str:
         bits, (result, *operands) = int(found[1]), [each.strip() for each in found[2].split(",")]
         return _with_error(bits, errors[bits], operands, found[0], result, f"mov.f{bits} {result}, %jv;")

@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from tests.wavecheck import bank, lessons
-from tests.wavecheck.mutation import mutants
+from tests.wavecheck.mutation import mutants_of
 from wavecheck import answers, hidden
 from wavecheck.engine import judging
 from wavecheck.engine.trial import Trial, try_requirements
@@ -15,7 +15,7 @@ EXPLAINED_EVERY = 24
 
 
 def test_there_are_at_least_1000():
-    assert sum(len(mutants(name)) for name in answers.names()) >= 1000
+    assert sum(len(mutants_of(name)) for name in answers.names()) >= 1000
 
 
 @pytest.mark.slow
@@ -31,15 +31,16 @@ def test_only_the_equivalent_mutants_survive(name):
         """No requirement is tried after one has failed."""
         return all(verdict.status == "passed" for verdict, _ in try_requirements(Trial(answer, work), cases(seed)))
 
-    for k, mutant in enumerate(mutants(name)):
-        work = mutant.work()
+    for k, (label, cell) in enumerate(mutants_of(name)):
+        work = lessons.run_cell(name, cell)
         passed = passes(work, visible.SEED)
         for seed in (f"hidden {hidden.PUBLIC_SEED}", *(f"hidden seed {n}" for n in range(5 * passed))):
-            assert passes(work, seed) == passed, (mutant.line, seed)
+            assert passes(work, seed) == passed, (label, seed)
         # An explanation changes no verdict, and takes most of the time.
         if k % EXPLAINED_EVERY == 0:
-            assert (lessons.failure(name, work) is None) == passed, mutant.line
+            assert (lessons.failure(name, work) is None) == passed, label
         elif k % EXPLAINED_EVERY == EXPLAINED_EVERY // 2:
-            assert (lessons.share(name, work) == 1) == passed, mutant.line
-        survivors += [mutant.line] * passed
+            assert (lessons.share(name, work) == 1) == passed, label
+        if passed:
+            survivors.append(label)
     assert sorted(survivors) == sorted(bank.equivalent(name))

@@ -1,13 +1,11 @@
 """Declared exercises: what a student's check says, and what the author is told."""
 
-import re
-
 import nbformat
 import numpy as np
 import pytest
 
 import rawsim
-from tests.support.toy import ROOT
+from tests.support.guide import ADD, DECLARED, DRIVER, DRIVER_DECLARED, SETUP, add_with, ran
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.judging import judge
 from wavecheck.exercises import award_exercise, check_exercise
@@ -22,23 +20,6 @@ from wavegrade.cli import main
 from wavegrade.course.declarations import marked
 from wavegrade.errors import Refusal
 from wavegrade.exercise import Call, Exercise, Launch, at_least, blank, times
-
-ADD, DECLARED, DRIVER, DRIVER_DECLARED = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/authoring.md").read_text("utf-8"), re.S
-)
-SETUP = "import numpy as np\nimport rawsim as cp\n"
-
-
-def ran(*cells):
-    names = {}
-    for cell in (SETUP, *cells):
-        exec(cell.replace("exercise.check()", ""), names)
-    return names
-
-
-def add_with(old, new):
-    assert old in ADD
-    return ran(ADD.replace(old, new))["add"]
 
 
 def examined(cell=ADD, more="", mutants=False):

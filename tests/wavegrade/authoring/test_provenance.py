@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.wavegrade.authoring.test_exercises import ADD, DRIVER, DRIVER_DECLARED, add_with, ran
+from tests.support.guide import ADD, DRIVER, DRIVER_DECLARED, add_with, ran
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.judging import judge
 from wavecheck.exercises import award_exercise

@@ -1,71 +1,16 @@
-"""With default settings, any right order of floating-point work passes, and a dropped term or 16 bits do not."""
+"""With default settings, any right order of floating-point work passes, and a dropped addend or 16 bits do not."""
 
 import functools
-from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
 
 import rawsim as cp
+from tests.support.float_problems import F, Problem, each_of, normal, sums
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.judging import judge
 from wavegrade.authoring.examining import examine
-from wavegrade.exercise import Call, Exercise, Launch, blank
-
-F = np.float32
-PRELUDE = """
-__device__ float h(float x) { return __uint_as_float((__float_as_uint(x) + 0x1000) & 0xffffe000); }  // half
-#define PAIRWISE(T, n, term) T stack[24]; int top = 0; for (int k = 0; k < (n); k++) \\
-    { T v = term; for (int c = k; c & 1; c >>= 1) v += stack[--top]; stack[top++] = v; } \\
-    while (top) s += stack[--top];
-"""
-
-
-def sums(term, n="n", real="float"):
-    """Right and wrong ways to leave in `s` the sum of `term` for k from 0 to n."""
-    up, start = f"for (int k = 0; k < {n}; k++)", f"{real} s = 0;"
-    right = {
-        "forward": f"{start} {up} s += {term};",
-        "reversed": f"{start} for (int k = {n} - 1; k >= 0; k--) s += {term};",
-        "double": f"double s = 0; {up} s += (double){term};",
-        "pairwise": f"{start} PAIRWISE({real}, {n}, {term})",
-        "tiles": f"{start} for (int t = 0; t < {n}; t += 16) {{ {real} p = 0; "
-        f"for (int k = t; k < min(t + 16, {n}); k++) p += {term}; s += p; }}",
-        "strided": f"{start} for (int t = 0; t < 2; t++) for (int k = t; k < {n}; k += 2) s += {term};",
-    }
-    narrow = "h" if real == "float" else "(float)"
-    wrong = {
-        "dropped": f"{start} for (int k = 0; k < {n} - 1; k++) s += {term};",
-        "narrow": f"{start} {up} s = {narrow}(s + {term});",
-    }
-    return right, wrong
-
-
-@dataclass
-class Problem:
-    """A kernel for each way of doing the work: `frame` with that way at its @. The first right way is the solution."""
-
-    parameters: str
-    frame: str
-    inputs: object
-    sizes: list
-    right: dict
-    wrong: dict
-    more_right: dict = field(default_factory=dict)
-    more_wrong: dict = field(default_factory=dict)
-
-    def kernel(self, way):
-        body = self.frame.replace("@", (self.right | self.wrong | self.more_right | self.more_wrong)[way])
-        start = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
-        return cp.RawKernel(f'{PRELUDE}extern "C" __global__ void k({self.parameters}) {{ {start} {body} }}', "k")
-
-
-def each_of(count, dtype=F, **arguments):
-    return Launch(-(-count // 32), 32, **arguments, out=blank(count, dtype), count=count)
-
-
-def normal(rng, *shape):
-    return rng.standard_normal(shape).astype(F)
+from wavegrade.exercise import Call, Exercise
 
 
 def one_sum(draw, sizes, real="float", **more):
@@ -282,7 +227,7 @@ def uniform(rng, shape):
 
 @pytest.mark.parametrize(
     ("size", "smaller", "mistakes"),
-    [(5000, 10, ["16 bits"]), (300_000, 10, ["16 bits", "drops a term"]), ((3, 9000), (3, 10), ["16 bits"])],
+    [(5000, 10, ["16 bits"]), (300_000, 10, ["16 bits", "drops an addend"]), ((3, 9000), (3, 10), ["16 bits"])],
 )
 def test_the_author_is_told_which_size_shows_what_rounding_hides(size, smaller, mistakes):
     notes = notes_on(lambda x: x.sum(-1), uniform, [size])
@@ -296,12 +241,12 @@ def test_the_author_is_told_if_the_inputs_fit_in_16_bits():
     assert "16 bits" in note and "more digits" in note
 
 
-def test_the_author_is_told_of_a_long_sum_whose_terms_are_worked_out():
+def test_the_author_is_told_of_a_long_sum_whose_addends_are_worked_out():
     (note,) = notes_on(lambda x: x.var(), lambda rng, shape: uniform(rng, shape) + 100, [3000])
     assert "Add a smaller size" in note
 
 
-def test_a_maximum_has_no_term_to_drop():
+def test_a_maximum_has_no_addend_to_drop():
     assert notes_on(lambda x: x.max(), uniform, [100]) == []
 
 

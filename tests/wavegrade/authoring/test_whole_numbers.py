@@ -7,7 +7,7 @@ import pytest
 
 import rawsim as cp
 from rawsim.runtime.jitter import Jitter
-from tests.wavegrade.authoring.test_tolerance import F, Problem, each_of, normal, sums
+from tests.support.float_problems import F, Problem, each_of, normal, sums
 from wavecheck.engine.recorded.judging import judge
 from wavegrade.exercise import Call, Exercise
 
@@ -20,7 +20,7 @@ def escape(real="float", x="x * x - y * y + a", y="2 * x * y + b", limit="4", st
 
 
 def near_ties(rng, n):
-    """Rows of 4 lists. In every other row, the two largest sums have the same terms in another order."""
+    """Rows of 4 lists. In every other row, the two largest sums have the same addends in another order."""
     x = rng.random((n, 4, 50), dtype=F)
     x[::2, 1] += F(0.5)
     x[::2, 2] = rng.permuted(x[::2, 1], axis=1)
@@ -121,22 +121,24 @@ def test_comparing_floats_is_exact(solution):
 @pytest.mark.slow
 def test_errors_in_each_operation_leave_the_maths_library_working():
     calls = "roundf sinf expf logf tanhf erff cbrtf sqrtf rsqrtf __expf __frcp_rn log1pf atanf floorf"
-    terms = [f"{call}(v)" for call in calls.split()] + [
+    addends = [f"{call}(v)" for call in calls.split()] + [
         f"{call}((double)v)" for call in ("round", "sin", "exp", "log", "sqrt")
     ]
-    terms += ["powf(v, 1.7f)", "fmodf(v, 0.3f)", "hypotf(v, 2)", "__half2float(__float2half(v))", "twice(v)"]
-    body = " ".join(f"atomicAdd(out + {64 * at} + i, (float){term});" for at, term in enumerate(terms))
+    addends += ["powf(v, 1.7f)", "fmodf(v, 0.3f)", "hypotf(v, 2)", "__half2float(__float2half(v))", "twice(v)"]
+    body = " ".join(f"atomicAdd(out + {64 * at} + i, (float){addend});" for at, addend in enumerate(addends))
     kernel = cp.RawKernel(
         "#include <cuda_fp16.h>\ntemplate <class T> __device__ T twice(T x) { return x + x; }\n"
         f'extern "C" __global__ void k(const float* x, float* out) {{ int i = threadIdx.x; float v = x[i]; {body} }}',
         "k",
     )
     x = cp.asarray(np.random.default_rng(0).uniform(0.1, 9, 64), F)
-    plain, jittered = (cp.zeros((len(terms), 64), F) for _ in range(2))
+    plain, jittered = (cp.zeros((len(addends), 64), F) for _ in range(2))
     kernel((1,), (64,), (x, plain))
     with Jitter().seeded(1, 1):
         kernel((1,), (64,), (x, jittered))
     assert (plain.get() != jittered.get()).any()
     assert [
-        term for term, a, b in zip(terms, plain.get(), jittered.get(), strict=True) if not np.allclose(a, b, 2e-5, 0)
+        addend
+        for addend, a, b in zip(addends, plain.get(), jittered.get(), strict=True)
+        if not np.allclose(a, b, 2e-5, 0)
     ] == []
