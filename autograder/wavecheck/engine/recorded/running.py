@@ -99,7 +99,7 @@ def _run_without_kernels(work: Any, given: Input, effort: int) -> tuple[Values |
 class _LaunchSkipper:
     """Takes each launch in a profiler's place, and runs none. `passed` has the arrays as they were first seen."""
 
-    bills: tuple[rawsim.Tally, ...] = ()
+    all_tallies: tuple[rawsim.Tally, ...] = ()
 
     def __init__(self) -> None:
         self.passed: list[np.ndarray] = []
