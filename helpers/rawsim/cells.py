@@ -35,7 +35,7 @@ def typed_strings(source: str) -> tuple[TypedString, ...]:
 
 
 def cells_of(source: str) -> tuple[str, ...]:
-    """The cells in which parts of a kernel were typed, newest first."""
+    """Return the cells in which parts of a kernel were typed, newest first."""
     holding = (cell for cell in _cells() if any(text in source or _runs(text, source) for _, text, _ in _strings(cell)))
     return tuple(dict.fromkeys(holding))
 
@@ -47,7 +47,7 @@ def add_library_string(name: str, text: str) -> None:
 
 @contextmanager
 def typed_in(cells: Sequence[str]) -> Iterator[None]:
-    """Meanwhile, messages also know these cells of another process."""
+    """Let messages also find lines in these cells, which another process ran, until the block ends."""
     _foreign.extend(cells)
     try:
         yield
@@ -56,7 +56,7 @@ def typed_in(cells: Sequence[str]) -> Iterator[None]:
 
 
 def _cells() -> tuple[str, ...]:
-    """The cells that have been run, newest first. Only IPython's history keeps a cell's leading blank lines."""
+    """Return the cells that have been run, newest first. Only IPython's history keeps a cell's leading blank lines."""
     ipython = sys.modules.get("IPython")
     history = getattr(ipython and ipython.get_ipython(), "history_manager", None)
     compiled = [entry[2] for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
@@ -65,6 +65,7 @@ def _cells() -> tuple[str, ...]:
 
 @lru_cache(maxsize=16)
 def _typed_strings(source: str, cells: tuple[str, ...]) -> tuple[TypedString, ...]:
+    """Find the strings of `cells` that `source` was joined from."""
     own: TypedString | None = None
     others: dict[range, TypedString] = {}
     for cell in cells:
@@ -113,7 +114,7 @@ def _runs(text: str, source: str) -> list[tuple[range, int]]:
 
 @lru_cache(maxsize=4096)
 def _strings(cell: str) -> list[tuple[str, str, int]]:
-    """Each string of several lines in a cell: the name that it is given or "", its text, and its first line."""
+    """Return each string of several lines in a cell: the name that it is given or "", its text, and its first line."""
     return [
         (
             found[1],

@@ -12,6 +12,8 @@ __all__ = ["Device", "Event", "Graph", "MemoryPointer", "Stream", "get_current_s
 
 
 class Device(Partial):
+    """The one simulated device, number 0."""
+
     id = 0
     compute_capability = str(_attributes.GPU.architecture)
     attributes = property(lambda self: _attributes.device_attributes())
@@ -36,9 +38,11 @@ class Device(Partial):
         pass
 
     def use(self) -> "Device":
+        """Make this the current device, which it always is."""
         return self
 
     def synchronize(self) -> None:
+        """Wait for all work on the device."""
         wait_for_device()
 
     @property
@@ -48,6 +52,8 @@ class Device(Partial):
 
 
 class _Namespace:
+    """A stand-in for a submodule of `cupy.cuda`, which explains any name that it lacks."""
+
     def __init__(self, name: str, **members: Any) -> None:
         self.__dict__.update(members, _name=name)
 
@@ -56,11 +62,12 @@ class _Namespace:
 
 
 def is_available() -> bool:
-    """Whether there is a real GPU behind this module."""
+    """Return False, since there is no real GPU behind this module."""
     return False
 
 
 def get_device_id() -> int:
+    """Return the number of the current device, which is always 0."""
     return 0
 
 

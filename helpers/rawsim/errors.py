@@ -46,7 +46,7 @@ class KernelError(Exception):
         return str(self.args[1])
 
     def _render_traceback_(self) -> list[str]:
-        """IPython shows this in place of a traceback through the simulator."""
+        """Return the lines that IPython shows in place of a traceback through the simulator."""
         return str(self).splitlines()
 
 
@@ -60,7 +60,7 @@ class Unsupported(Exception):
 
 
 def missing_name_error(owner: str, name: str) -> AttributeError:
-    """The error for a name outside the part of CuPy that the simulator has."""
+    """Return the error for a name outside the part of CuPy that the simulator has."""
     return AttributeError(
         f"{owner}.{name} is not in the simulator, which has only the part of CuPy that goes with RawKernel. "
         "If CuPy has it, it needs a GPU. Otherwise check the spelling, or do this step in NumPy: "
@@ -69,7 +69,7 @@ def missing_name_error(owner: str, name: str) -> AttributeError:
 
 
 class Partial:
-    """A class of which CuPy's has more."""
+    """A base for classes that have only some members of CuPy's class. Asking for another explains that."""
 
     __slots__ = ()
 

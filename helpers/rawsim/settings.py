@@ -58,15 +58,18 @@ class WarpCounting(Protocol):
 
 
 class Profiling(Protocol):
-    """A profile in progress: profiler/launches.py has the class, and the types that cannot be named from down here."""
+    """A profile in progress. The class is in rawsim.profiler, whose types cannot be named from here."""
 
     all_tallies: tuple[Tally, ...]
 
-    def launch(self, kernel: Any, call: Any, settings: Settings, queue: Any, sample: int = 0) -> None: ...
+    def launch(self, kernel: Any, call: Any, settings: Settings, queue: Any, sample: int = 0) -> None:
+        """Run a launch, and count it for the profile."""
 
 
 @dataclass(frozen=True, eq=False)
 class Settings:
+    """How launches run now: the sum of the `with` blocks that the caller is in."""
+
     checking: bool = True
     budget: int | None = None
     warps: WarpCounting | None = None
@@ -85,7 +88,7 @@ class Settings:
         object.__setattr__(self, "all_tallies", (*self.tallies, *(self.profiler.all_tallies if self.profiler else ())))
 
     def deliver(self, errors: list[KernelError]) -> None:
-        """Raise the first, unless findings() is collecting them."""
+        """Raise the first of the errors or, inside `with findings()`, collect them all."""
         if self.found is not None:
             self.found.extend(errors)
         elif errors:
@@ -98,11 +101,13 @@ _tally_lock = threading.Lock()
 
 
 def current() -> Settings:
+    """Return the settings in force in this Python thread."""
     return _own.get(_defaults[-1])
 
 
 @contextmanager
 def changed(**changes: Any) -> Iterator[None]:
+    """Change some of the settings until the block ends."""
     token = _own.set(replace(current(), **changes))
     try:
         yield
@@ -112,7 +117,7 @@ def changed(**changes: Any) -> Iterator[None]:
 
 @contextmanager
 def in_every_thread() -> Iterator[None]:
-    """Meanwhile, the blocks that this Python thread is in hold for the others too."""
+    """Apply this Python thread's settings to the other threads too, until the block ends."""
     _defaults.append(settings := current())
     try:
         yield
@@ -122,7 +127,7 @@ def in_every_thread() -> Iterator[None]:
 
 @contextmanager
 def checks(level: Literal["all", "bounds"]) -> Iterator[None]:
-    """With "bounds", skip the search for races and for reads of unwritten memory, which costs time and memory."""
+    """Choose the checks. "bounds" skips the search for races and unwritten memory, which costs time and memory."""
     if level not in ("all", "bounds"):
         raise ValueError(f'checks() takes "all" or "bounds", not {level!r}.')
     with changed(checking=level == "all"):
@@ -164,13 +169,14 @@ def optimised() -> Iterator[None]:
 
 
 def count_launch(tallies: tuple[Tally, ...]) -> None:
-    """`charge(launches=1)`, made quick since a sweep has thousands."""
+    """Add one launch to each tally. It is quicker than add_to_tallies, since a sweep has thousands."""
     with _tally_lock:
         for each in tallies:
             each.launches += 1
 
 
 def add_to_tallies(**amounts: int) -> None:
+    """Add the amounts to the fields of those names in every tally in force."""
     for each in current().all_tallies:
         with _tally_lock:
             for name, amount in amounts.items():

@@ -11,6 +11,8 @@ from rawsim.errors import missing_name_error
 
 
 def _on_the_host(name: str) -> Callable[..., None]:
+    """Return NumPy's assertion of this name, wrapped so that it first brings device arrays to the host."""
+
     def assertion(*inputs: Any, **options: Any) -> None:
         __tracebackhide__ = True
         named = {key: asnumpy(value) if isinstance(value, ndarray) else value for key, value in options.items()}
@@ -29,6 +31,7 @@ assert_array_max_ulp = _on_the_host("assert_array_max_ulp")
 
 
 def assert_array_list_equal(xlist: Any, ylist: Any, err_msg: str = "", verbose: bool = True) -> None:
+    """Raise AssertionError unless two lists hold equal arrays, in the same order."""
     if len(xlist) != len(ylist):
         raise AssertionError(f"One list has {len(xlist)} arrays, and the other {len(ylist)}.")
     for x, y in zip(xlist, ylist, strict=True):

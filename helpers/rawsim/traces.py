@@ -55,7 +55,7 @@ class TracedLaunch:
 
 
 def unravel(number: int, extent: Dim3) -> Dim3:
-    """The (x, y, z) of a block or thread, from its place in reading order."""
+    """Return the (x, y, z) of a block or thread, from its place in reading order."""
     rest, x = divmod(int(number), extent[0])
     z, y = divmod(rest, extent[1])
     return x, y, z

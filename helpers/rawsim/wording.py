@@ -9,11 +9,12 @@ _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.S)
 
 
 def paragraphs(*parts: str) -> str:
+    """Join the parts that are not empty, with a blank line between them."""
     return "\n\n".join(part for part in parts if part)
 
 
 def as_typed(source: str, line: int) -> tuple[str, int]:
-    """The name of the string that holds a line of the source ("" for the kernel's own), and its line in that cell."""
+    """Return the name of the string that holds a line of the source ("" for the kernel's), and its line in the cell."""
     strings = cells.typed_strings(source)
     string = next((string for string in strings if line in string.lines), None)
     if string:
@@ -22,7 +23,7 @@ def as_typed(source: str, line: int) -> tuple[str, int]:
 
 
 def line_name(source: str, line: int | None) -> str:
-    """Such as "line 7", or "line 4 of CELL_SCORE"."""
+    """Return a line's name in a message, such as "line 7" or "line 4 of CELL_SCORE"."""
     if line is None:
         return "an unknown line"
     name, number = as_typed(source, line)
@@ -36,29 +37,33 @@ def line_label(source: str, line: int) -> int | str:
 
 
 def quote(source: str, *lines: int | None) -> str:
-    """Lines of a kernel's source, in order, numbered as in the cells where they were typed."""
-    text, quoted = source.split("\n"), []
+    """Return lines of a kernel's source, in order, numbered as in the cells where they were typed."""
+    text = source.split("\n")
+    quoted = []
     for line in sorted({line for line in lines if line and line <= len(text)}):
         name, number = as_typed(source, line)
-        quoted.append(f"{number:4} | {text[line - 1].rstrip()}" + f"    (in {name})" * bool(name))
+        place = f"    (in {name})" if name else ""
+        quoted.append(f"{number:4} | {text[line - 1].rstrip()}{place}")
     return "\n".join(quoted)
 
 
 def capitalised(text: str) -> str:
+    """Return the text with its first letter in upper case, and the rest unchanged."""
     return text[:1].upper() + text[1:]
 
 
 def code_only(source: str) -> str:
-    """The source with its comments and strings blanked, and every line and column where it was."""
+    """Return the source with its comments and strings blanked, and every line and column where it was."""
     return _COMMENT_OR_STRING.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 thread" or "1,024 threads"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def position(index: Sequence[int], extent: Sequence[int]) -> str:
-    """A threadIdx or blockIdx, with only the dimensions that the launch uses."""
+    """Format a threadIdx or blockIdx, with only the dimensions that the launch uses."""
     used = max((axis for axis, size in enumerate(extent) if size > 1), default=0) + 1
     if used == 1:
         return str(index[0])

@@ -24,6 +24,8 @@ ROUTINES: dict[str, Callable[..., Any]] = {}
 
 
 class ndarray:
+    """An array in the simulated device's memory, with the interface of CuPy's ndarray."""
+
     __module__ = "rawsim"
     __slots__ = ("__weakref__", "_allocation", "_host", "_passed", "_start", "dtype")
     __array_priority__ = 100
@@ -51,13 +53,15 @@ class ndarray:
         self._hold(np.ndarray(shape, dtype, allocation.bytes.data, start, strides, order), allocation, start)
 
     def _hold(self, host: np.ndarray, allocation: Allocation, start: int) -> ndarray:
+        """Make this array stand for `host`, which lies `start` bytes into `allocation`. Return it."""
         self._host, self._allocation, self._start, self.dtype = host, allocation, start, host.dtype
         # All that a launch needs, in one look-up. A strided array has no type that a kernel could take.
-        self._passed = host.dtype.char * host.flags.c_contiguous, allocation.view(start, host.nbytes), allocation
+        letter = host.dtype.char if host.flags.c_contiguous else ""
+        self._passed = letter, allocation.view(start, host.nbytes), allocation
         return self
 
     def _derive(self, compute: Callable[[], Any], key: Any = ..., indices: Sequence[ndarray] = ()) -> ndarray:
-        """The result of a NumPy operation that gives a view where it can, and a copy where it cannot."""
+        """Return the result of a NumPy operation that gives a view where it can, and a copy where it cannot."""
         host = compute()
         if not np.may_share_memory(host, self._allocation.bytes):
             return compute_array(compute, host, "a copy", (self, *indices), key)
@@ -71,7 +75,7 @@ class ndarray:
         key: Any = ...,
         stream: Any = None,
     ) -> None:
-        """The operation called `name` sets `self[key]` from `inputs`."""
+        """Run `change`, which sets `self[key]` from `inputs`, as the operation `name` on a stream."""
 
         def trial() -> np.ndarray:
             before = self._host[key].copy()
@@ -92,7 +96,7 @@ class ndarray:
         streams.submit(work, stream)
 
     def _mark(self, others: list[np.ndarray], key: Any = ...) -> None:
-        """`self[key]` has just been written, but for the elements in which any of `others` differs from it."""
+        """Mark `self[key]` as written, but for the elements in which any of `others` differs from it."""
         allocation = self._allocation
         marks = unwritten.marks_for(self._host[key], others) if others else 0
         if not others and key is ... and self.nbytes == allocation.size:
@@ -101,6 +105,7 @@ class ndarray:
             np.ndarray(self.shape, self.dtype, allocation.marks().data, self._start, self.strides)[key] = marks
 
     def _use(self, name: str, access: int, key: Any = ...) -> tuple[Allocation, ArrayUse]:
+        """Describe a read or write of `self[key]`, for the search for races between streams."""
         view = self._host
         if key is not ... and not any(isinstance(part, np.ndarray | list) for part in key):
             view, key = view[key], ...
@@ -120,6 +125,7 @@ class ndarray:
     imag = property(lambda self: self._derive(lambda: self._host.imag))
 
     def get(self, stream: Any = None, order: Any = "C", out: Any = None, blocking: bool = True) -> np.ndarray:
+        """Copy the array to the host, and return it as a NumPy array."""
         streams.wait("Bringing an array to the host", stream)
         if stream or stream_races.are_possible():
             with stream or streams.get_current_stream():
@@ -134,6 +140,7 @@ class ndarray:
         return out
 
     def set(self, arr: np.ndarray, stream: Any = None) -> None:
+        """Copy a NumPy array of the same shape and dtype into this array."""
         self._require_like(arr, "set()")
         if not self.flags.forc:
             raise RuntimeError("set() needs a contiguous array. For a strided view, write view[...] = cp.asarray(x).")
@@ -142,6 +149,7 @@ class ndarray:
         self._write("a copy from the host", lambda: np.copyto(self._host, arr), stream=stream)
 
     def _require_like(self, host: object, what: str) -> None:
+        """Raise unless `host` is a NumPy array of this array's shape and dtype."""
         if not isinstance(host, np.ndarray):
             raise TypeError(f"{what} takes a NumPy array, not {_kind(host)}.")
         if host.dtype != self.dtype:
@@ -150,27 +158,34 @@ class ndarray:
             raise ValueError(f"{what} needs a NumPy array of shape {self.shape}, not {host.shape}.")
 
     def fill(self, value: Any) -> None:
+        """Set every element to `value`."""
         self[...] = value
 
     def astype(self, dtype: DTypeLike, order: Any = "K", copy: bool = True) -> ndarray:
+        """Return a copy with another dtype."""
         _, dtype = validate_layout(self.shape, dtype)
         if not copy and dtype == self.dtype and order == "K":
             return self
         return compute_array(lambda: self._host.astype(dtype, order), None, "a copy", (self,))
 
     def copy(self, order: Any = "C") -> ndarray:
+        """Return a copy on the device."""
         return self.astype(self.dtype, order)
 
     def sort(self, axis: int = -1) -> None:
+        """Sort the array in place."""
         self._write("sort()", lambda: self._host.sort(axis), (self,))
 
     def item(self) -> Any:
+        """Bring the only element to the host, as a Python number."""
         return self.get().item()
 
     def tolist(self) -> Any:
+        """Bring the array to the host, as nested lists."""
         return self.get().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
+        """Bring the array to the host, as bytes."""
         return self.get().tobytes(order)
 
     def __len__(self) -> int:
@@ -196,6 +211,7 @@ class ndarray:
         self._write("an assignment", lambda: self._host.__setitem__(key, source), inputs, key)
 
     def _scalar(self, convert: Callable[[Any], Any]) -> Any:
+        """Bring the only element to the host, and convert it."""
         if not self.ndim:
             return convert(self.get())
         with warnings.catch_warnings(action="ignore"):  # whether this is allowed is NumPy's decision, as in CuPy
@@ -235,7 +251,8 @@ class ndarray:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in ROUTINES:
-            raise TypeError(str(missing_name_error("cp", ufunc.__name__ + f".{method}" * (method != "__call__"))))
+            name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+            raise TypeError(str(missing_name_error("cp", name)))
         if "out" in options:
             options["out"] = options["out"][0]
         return ROUTINES[ufunc.__name__](*inputs, **options)
@@ -255,12 +272,13 @@ class ndarray:
 
 
 def _kind(value: object) -> str:
+    """Return words for the type of a value, such as "a NumPy array"."""
     names = {ndarray: "a device array", np.ndarray: "a NumPy array"}
     return names.get(type(value), f"a {type(value).__name__}")
 
 
 def device_arrays(value: Any) -> Iterator[ndarray]:
-    """Those in a value, or in its lists and tuples. A list that starts with a number is taken to hold only numbers."""
+    """Yield the device arrays in a value, or in its lists and tuples. A list that starts with a number has none."""
     if isinstance(value, ndarray):
         yield value
     elif isinstance(value, tuple) or (isinstance(value, list) and value and not np.isscalar(value[0])):
@@ -269,18 +287,19 @@ def device_arrays(value: Any) -> Iterator[ndarray]:
 
 
 def _holes(inputs: Sequence[ndarray]) -> unwritten.Holes:
+    """Return the unwritten bytes of the arrays."""
     marked = [(each._allocation, each._host) for each in inputs if each._allocation.unwritten is not None]
     return unwritten.holes_in(marked) if marked else []
 
 
 def _index(key: Any) -> tuple[Any, ...]:
-    """The key for NumPy. Its Ellipsis makes even a single element an array."""
+    """Return an index as NumPy takes it, with an Ellipsis so that even a single element is an array."""
     parts = [part._host if isinstance(part, ndarray) else part for part in (key if type(key) is tuple else (key,))]
     return tuple(parts) if any(part is ... for part in parts) else (*parts, ...)
 
 
 def validate_layout(shape: Any, dtype: DTypeLike | None) -> tuple[tuple[int, ...], np.dtype]:
-    """A shape and a dtype, once it is known that the device can hold such an array."""
+    """Return a shape and a dtype in their usual form. Raise if the device cannot hold such an array."""
     dtype = np.dtype(dtype)
     if dtype.char not in "?bBhHiIlLqQefdFD":
         raise ValueError(f"A device array holds numbers, and cannot have dtype {dtype}. Turn text into codes first.")
@@ -306,7 +325,7 @@ def compute_array(
     inputs: Sequence[ndarray] = (),
     key: Any = ...,
 ) -> ndarray:
-    """A new array from work on the device. A graph that captures the work does it again, into the same array.
+    """Return a new device array of what `compute` gives. A graph that captures this fills the same array again.
 
     `first` is what `compute` gives, if that is known. It reads `inputs`, and of the first of them only `[key]`.
     """
@@ -329,7 +348,7 @@ def compute_array(
 
 
 def record_new_array(name: str, result: ndarray, inputs: Sequence[ndarray] = (), key: Any = ...) -> None:
-    """Look for races with other streams. On the default stream, a new array counts as finished at once."""
+    """Look for races between the making of an array and other streams. On the default stream it ends at once."""
     if stream_races.are_possible():
         uses = [each._use(name, READ, ... if index else key) for index, each in enumerate(inputs)]
         remember = streams.current_queue() is not ordering.DEFAULT

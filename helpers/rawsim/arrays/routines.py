@@ -43,6 +43,7 @@ _ONE_WAY = {
 
 
 def _host(value: Any) -> Any:
+    """Return the NumPy arrays behind the device arrays in a value. Raise if it has a host array."""
     if isinstance(value, np.ndarray) and value.ndim:
         raise TypeError(
             "A device array and a NumPy array cannot be combined. Bring the first to the host with .get(), "
@@ -54,12 +55,14 @@ def _host(value: Any) -> Any:
 
 
 def _require_device(name: str, value: object) -> None:
+    """Raise unless an operand of `cp.name` is a device array or a number."""
     if isinstance(value, list | tuple | str | np.ndarray) or value is None:
         _host(value)
         raise TypeError(f"cp.{name} takes device arrays and numbers, not {type(value).__name__}. Use cp.asarray().")
 
 
 def wrap_computation(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a NumPy function so that it takes device arrays, and gives new ones."""
     reduces = name in _REDUCTIONS.split()
 
     def routine(*inputs: Any, out: ndarray | None = None, **options: Any) -> Any:
@@ -107,6 +110,8 @@ def wrap_computation(name: str, function: Callable[..., Any]) -> Callable[..., A
 
 
 def _wrap_view(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a NumPy function that gives a view of its first argument where it can."""
+
     def routine(a: ndarray, *inputs: Any, **options: Any) -> ndarray:
         _require_device(name, a)
         return a._derive(lambda: function(a._host, *inputs, **options))
@@ -116,7 +121,7 @@ def _wrap_view(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _wrap_comparison(name: str) -> Callable[..., Any]:
-    """These two, unlike the rest, send a host array to the device themselves."""
+    """Wrap `isclose` or `allclose`, which unlike the rest send a host array to the device themselves."""
     compare = wrap_computation(name, getattr(np, name))
 
     def routine(a: Any, b: Any, *inputs: Any, **options: Any) -> Any:
@@ -127,12 +132,14 @@ def _wrap_comparison(name: str) -> Callable[..., Any]:
 
 
 def _copyto(dst: ndarray, src: Any, casting: Any = "same_kind") -> None:
+    """Copy `src` into the device array `dst`."""
     _require_device("copyto", dst)
     source = _host(src)
     dst._write("cp.copyto()", lambda: np.copyto(dst._host, source, casting), list(device_arrays(src)))
 
 
 def _operators(method: str, routine: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """Return the plain, reflected and in-place methods of one binary operator."""
     return {
         f"__{method}__": routine,
         f"__r{method}__": lambda self, other: routine(other, self),

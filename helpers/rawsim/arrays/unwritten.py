@@ -19,6 +19,7 @@ Holes = list[tuple[np.ndarray, np.ndarray]]  # some bytes, and which of them are
 
 
 def holes_in(inputs: Iterable[tuple[Allocation, np.ndarray]]) -> Holes:
+    """Return the bytes of each view that has unwritten ones, with a mask of those."""
     holes = []
     for allocation, view in inputs:
         if allocation.unwritten is not None and view.size and current().checking:
@@ -30,6 +31,7 @@ def holes_in(inputs: Iterable[tuple[Allocation, np.ndarray]]) -> Holes:
 
 @contextmanager
 def _filled(holes: Holes, filler: int) -> Iterator[None]:
+    """Put `filler` in the unwritten bytes until the block ends."""
     saved = [part.copy() for part, _ in holes]
     try:
         for part, unwritten in holes:
@@ -41,7 +43,7 @@ def _filled(holes: Holes, filler: int) -> Iterator[None]:
 
 
 def results_with_fillers(holes: Holes, compute: Callable[[], np.ndarray]) -> list[np.ndarray]:
-    """What `compute` gives with each other filler in the holes."""
+    """Return what `compute` gives with each other filler in the holes."""
     results = []
     for filler in _FILLERS if holes else ():
         with _filled(holes, filler), np.errstate(all="ignore"):
@@ -53,7 +55,7 @@ def results_with_fillers(holes: Holes, compute: Callable[[], np.ndarray]) -> lis
 
 
 def marks_for(result: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
-    """An array like `result`, with a 1 in every byte of each element that is not the same in all the `others`."""
+    """Return an array like `result`, with a 1 in every byte of each element that differs in any of the `others`."""
     item, changed = np.dtype(f"V{result.itemsize}"), np.zeros(result.shape, bool)
     for other in others:
         changed |= other.shape != result.shape or other.view(item) != result.view(item)

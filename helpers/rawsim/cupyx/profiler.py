@@ -26,7 +26,10 @@ class Estimate:
     gpu_times: np.ndarray
 
     def to_str(self, show_gpu: bool = False) -> str:
-        rows = [("CPU", self.cpu_times), ("GPU-0", self.gpu_times[0])][: 1 + bool(show_gpu)]
+        """Format the mean times on one line, as CuPy's result does."""
+        rows = [("CPU", self.cpu_times)]
+        if show_gpu:
+            rows.append(("GPU-0", self.gpu_times[0]))
         times = "".join(f"    {label}: {seconds.mean() * 1e6:9.3f} us" for label, seconds in rows)
         return f"{self.name:20}:{times}    (an estimate for the {GPU.name}, not a measurement)"
 
@@ -54,11 +57,13 @@ def benchmark(
         raise ValueError(f"n_repeat is a whole number from 1, and n_warmup from 0: not {n_repeat!r} and {n_warmup!r}.")
     for device in devices or ():
         Device(device)
-    name, warmups, cpu, gpu = name or getattr(func, "__name__", None), min(n_warmup, MOST_WARMUPS), [], []
+    name = name or getattr(func, "__name__", None)
     if not isinstance(name, str):
         raise ValueError('This function has no name of its own. Give it one: benchmark(..., name="sum").')
+    warmups = min(n_warmup, MOST_WARMUPS)
     for _ in range(warmups):
         func(*args, **(kwargs or {}))
+    cpu, gpu = [], []
     for _ in range(min(n_repeat, MOST_REPEATS)):
         streams.wait("benchmark()")
         with profile(GPU.name) as report:

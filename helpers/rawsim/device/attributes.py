@@ -32,17 +32,21 @@ _FACTS = (
 
 
 class _Facts(dict[str, Any]):
+    """A dict whose KeyError lists the keys that it has."""
+
     def __missing__(self, key: str) -> Any:
         raise KeyError(f"{key} is not in the simulator, whose device has: {', '.join(self)}.")
 
 
 def device_attributes() -> dict[str, Any]:
+    """Return the device's limits under the names that `Device.attributes` has."""
     sizes = {"MaxBlockDim": geometry.MAX_BLOCK, "MaxGridDim": geometry.MAX_GRID}
     by_axis = {name + axis: size for name in sizes for axis, size in zip("XYZ", sizes[name], strict=True)}
     return _Facts({name: value for name, _, value in _FACTS} | by_axis)
 
 
 def device_properties() -> dict[str, Any]:
+    """Return the device's name and limits under the names that `getDeviceProperties` has."""
     return _Facts(
         {name: value for _, name, value in _FACTS},
         name=f"Simulated {GPU.name}".encode(),

@@ -16,6 +16,7 @@ from rawsim.device.memory import VIEW, Allocation
 
 if TYPE_CHECKING:
     from rawsim.analysis.program import Program
+    from rawsim.analysis.sites import Site
 
 READ, WRITE, ATOMIC = 1, 2, 4
 # For each set of those, the ones that race with it. Two reads do not, nor two atomics.
@@ -24,7 +25,10 @@ _RACES_WITH = np.array([0, 6, 7, 7, 3, 7, 7, 7], np.uint8)
 
 @dataclass(frozen=True)
 class Footprint:
-    """From byte `start` on, how each `granularity` bytes were used; for a launch, the site that wrote or read."""
+    """How one piece of work used each `granularity` bytes from byte `start` on.
+
+    For a launch, `sites` has the site that wrote them, or else read them.
+    """
 
     start: int
     granularity: int
@@ -33,13 +37,15 @@ class Footprint:
 
     @property
     def stop(self) -> int:
+        """The byte after the last one that is covered."""
         return self.start + self.granularity * len(self.accesses)
 
     def index(self, byte: int) -> int:
+        """Return the index in `accesses` that covers a byte of the allocation."""
         return (byte - self.start) // self.granularity
 
     def race_with(self, other: Footprint) -> int | None:
-        """The first byte that both use, in ways that race."""
+        """Return the first byte that both use in ways that race, or None."""
         start, stop = max(self.start, other.start), min(self.stop, other.stop)
         if start >= stop:
             return None
@@ -48,13 +54,14 @@ class Footprint:
         return start + granularity * int(racing.astype(bool).argmax()) if racing.any() else None
 
     def _spread(self, start: int, stop: int, granularity: int) -> np.ndarray:
+        """Return `accesses` for the bytes from `start` to `stop`, at a finer granularity."""
         accesses = self.accesses[self.index(start) : self.index(stop - 1) + 1].repeat(self.granularity // granularity)
         return accesses[(start - self.start) % self.granularity // granularity :][: (stop - start) // granularity]
 
 
 @dataclass(eq=False)
 class ArrayUse:
-    """The operation called `name` read or wrote `view[key]`, which lies in the memory that starts at `origin`."""
+    """One read or write of `view[key]` by the array operation `name`. The allocation starts at address `origin`."""
 
     name: str
     access: int
@@ -64,25 +71,28 @@ class ArrayUse:
 
     @cached_property
     def bounds(self) -> tuple[int, int]:
+        """The first byte of the view in its allocation, and the byte after its last."""
         low, high = byte_bounds(self.view)
         return low - self.origin, high - self.origin
 
     def footprint(self, allocation: Allocation) -> Footprint:
-        view, item, (low, high) = self.view, self.view.itemsize, self.bounds
+        """Return the bytes that the operation used."""
+        view, item = self.view, self.view.itemsize
+        low, high = self.bounds
         if self.key is ... and view.flags.forc:
             return Footprint(low, item, np.broadcast_to(np.uint8(self.access), view.size))
-        accesses, first = np.zeros((high - low) // item, np.uint8), (view.ctypes.data - self.origin - low) // item
-        np.ndarray(view.shape, np.uint8, accesses, first, [step // item for step in view.strides])[self.key] = (
-            self.access
-        )
+        accesses = np.zeros((high - low) // item, np.uint8)
+        first = (view.ctypes.data - self.origin - low) // item
+        like_view = np.ndarray(view.shape, np.uint8, accesses, first, [step // item for step in view.strides])
+        like_view[self.key] = self.access
         return Footprint(low, item, accesses)
 
 
 @dataclass(eq=False)
 class KernelUse:
-    """Launches of one kernel had the bytes within `bounds`, as `view` says, while the clock went `since` to `until`.
+    """The use of the bytes within `bounds` by launches of one kernel, while the clock went from `since` to `until`.
 
-    Which of them they used is read from the entries in shadow memory, and only if someone asks.
+    Which of the bytes they used is read from shadow memory, and only if someone asks.
     """
 
     shadowing: Shadowing
@@ -94,13 +104,16 @@ class KernelUse:
 
     @property
     def name(self) -> str:
+        """The kernel's name."""
         return self.shadowing.program.name
 
     @property
     def access(self) -> int:
+        """The ways in which a kernel may have used the bytes."""
         return READ | WRITE
 
     def footprint(self, allocation: Allocation) -> Footprint:
+        """Return the bytes that the launches used, read from shadow memory at the first call."""
         if self.known is None:
             self.known = self._from_entries(np.empty(0, np.uint8) if allocation.shadow is None else allocation.shadow)
         return self.known
@@ -113,11 +126,18 @@ class KernelUse:
         used = ours[:, 0] | ours[:, 1]
         low, high = (int(used.argmax()), len(used) - int(used[::-1].argmax())) if used.any() else (0, 0)
         sites = (entries[low:high] % (1 << layout.THREAD_SHIFT) >> 1).astype(np.uint16) * ours[low:high]
-        by_site = [0] + [ATOMIC * s.writes if s.atomic else WRITE if s.writes else READ for s in program.sites[1:]]
+        by_site = [0, *map(_access_of, program.sites[1:])]
         wrote, read = np.array(by_site, np.uint8)[sites].T
         return Footprint(
             (first + low) * granularity, granularity, wrote | read, np.where(wrote, sites[:, 0], sites[:, 1])
         )
+
+
+def _access_of(site: Site) -> int:
+    """Return how a site counts in a race between streams. An atomic load races with nothing."""
+    if site.atomic:
+        return ATOMIC if site.writes else 0
+    return WRITE if site.writes else READ
 
 
 class Shadowing:
@@ -126,10 +146,11 @@ class Shadowing:
     def __init__(self, program: Program, source: str, region: int, granularity: int) -> None:
         self.program, self.source, self.region, self.granularity = program, source, region, granularity
         start = (region - FIRST_PARAMETER) * VIEW.size
-        self.view = slice(start, start + VIEW.size * (region < FIRST_PARAMETER + len(program.parameters)))
+        is_parameter = region < FIRST_PARAMETER + len(program.parameters)
+        self.view = slice(start, start + VIEW.size) if is_parameter else slice(0, 0)
 
     def use(self, allocation: Allocation, views: bytes, since: int) -> KernelUse:
-        """For the launch that got these Views, and began when the clock stood at `since`."""
+        """Return the use by the launch that got these Views, and began when the clock stood at `since`."""
         view = views[self.view]
         _, start, size = VIEW.unpack(view) if view else (0, 0, allocation.size)
         return KernelUse(self, view, (start, start + size), since + layout.TICK, layout.STATE.now + layout.TICK)

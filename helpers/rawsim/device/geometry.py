@@ -14,6 +14,7 @@ MAX_CONSTANT = 64 << 10
 
 
 def dimensions(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
+    """Return the grid and the block as (x, y, z). Raise KernelError if a GPU or the simulator would refuse them."""
     if type(grid) is type(block) is tuple:
         if len(grid) == len(block) == 1:  # the commonest launch, and far from any limit
             (blocks,), (threads,) = grid, block
@@ -29,6 +30,7 @@ def dimensions(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
 
 
 def _dimensions(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
+    """Do what `dimensions` does, with no short cut and no cache."""
     blocks, threads = _padded("grid", grid), _padded("block", block)
     if math.prod(threads) > MAX_BLOCK[0]:
         swapped = " The grid comes first, and the block second." if math.prod(blocks) <= MAX_BLOCK[0] else ""
@@ -57,6 +59,7 @@ _cached = lru_cache(maxsize=4096)(_dimensions)
 
 
 def _padded(name: str, sizes: Any) -> Dim3:
+    """Return a tuple of one to three sizes as (x, y, z). Raise KernelError for anything else."""
     if not isinstance(sizes, tuple):
         fixed = tuple(sizes) if isinstance(sizes, list) else (sizes,)
         raise KernelError("launch", f"Bad launch: the {name} must be a tuple. Write {fixed} in place of {sizes!r}.")
@@ -69,7 +72,7 @@ def _padded(name: str, sizes: Any) -> Dim3:
 
 
 def _size(name: str, size: Any) -> int:
-    """CuPy takes max(1, size), so anything up to 1 is 1."""
+    """Return one size as an int. CuPy takes max(1, size), so anything up to 1 is 1."""
     if isinstance(size, float):
         if size <= 1:
             return 1
@@ -86,7 +89,10 @@ def _size(name: str, size: Any) -> int:
 
 
 def shared_bytes(shared_mem: Any, static: int, allowed: int | None) -> int:
-    """`allowed` is the kernel's max_dynamic_shared_size_bytes, if that has been set."""
+    """Return `shared_mem` as an int, or raise KernelError if a block cannot have that much.
+
+    `allowed` is the kernel's max_dynamic_shared_size_bytes, if that has been set.
+    """
     try:
         size = operator.index(shared_mem)
     except TypeError:

@@ -25,11 +25,13 @@ exposed: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
 
 
 class OutOfMemoryError(MemoryError):
+    """Raised when the simulated device has no room for an array."""
+
     __module__ = "rawsim"
 
 
 def poison(dtype: DTypeLike) -> np.generic:
-    """The value that `empty` holds. A GPU would leave whatever was there before."""
+    """Return the value that `empty` fills an array of this dtype with. A GPU would leave whatever was there before."""
     dtype = np.dtype(dtype)
     value: np.generic = np.full(dtype.itemsize, layout.POISON_BYTE, np.uint8).view(dtype)[0]
     return value
@@ -37,7 +39,7 @@ def poison(dtype: DTypeLike) -> np.generic:
 
 @cache
 def capacity() -> int:
-    """The simulated device has half of the machine's memory."""
+    """Return the size of the simulated device's memory in bytes, which is half of the machine's."""
     try:
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
     except (AttributeError, ValueError, OSError):
@@ -45,10 +47,17 @@ def capacity() -> int:
 
 
 def in_use() -> int:
-    return sum(each.size * (1 + (each.unwritten is not None)) + each.shadow_size for each in list(_live.values()))
+    """Return the bytes that all allocations take, with the maps that the checks keep beside them."""
+    total = 0
+    for allocation in list(_live.values()):
+        total += allocation.size + allocation.shadow_size
+        if allocation.unwritten is not None:
+            total += allocation.size
+    return total
 
 
 def require_room(size: int) -> None:
+    """Raise OutOfMemoryError unless an array of `size` bytes fits."""
     if size > MAX_ARRAY_BYTES:
         raise OutOfMemoryError(
             f"Out of memory: this array needs {size / 2**30:,.1f} GiB, and the simulator's limit for one array is "
@@ -63,11 +72,12 @@ def require_room(size: int) -> None:
 
 
 def address_of(host: np.ndarray) -> int:
+    """Return the host address of a NumPy array's first element."""
     return host.ctypes.data
 
 
 class Allocation:
-    """Takes over `host`, which must be contiguous in some order of its axes."""
+    """One piece of device memory. It takes over the bytes of `host`, which must be contiguous in some order of axes."""
 
     __slots__ = (
         "__weakref__", "base", "bytes", "follower", "granularity", "last_launch", "pending", "record", "shadow",
@@ -92,20 +102,23 @@ class Allocation:
         self.record = layout.Memory(self.base, address_of(self.bytes), 0, 0, layout.SPACES[space])
 
     def view(self, start: int, size: int) -> bytes:
+        """Return the packed layout.View of `size` bytes from `start`."""
         return VIEW.pack(ctypes.addressof(self.record), start, size)
 
     def mark_unwritten(self) -> None:
+        """Fill the allocation with poison, and mark every byte as unwritten."""
         self.bytes.fill(layout.POISON_BYTE)
         self.marks().fill(1)
 
     def marks(self) -> np.ndarray:
-        """The map of unwritten bytes, which is made if there is none."""
+        """Return the map of unwritten bytes, which is made if there is none."""
         if self.unwritten is None:
             self.unwritten = np.zeros(self.size, np.uint8)
             self.record.unwritten = address_of(self.unwritten)
         return self.unwritten
 
     def mark_written(self) -> None:
+        """Mark every byte as written."""
         self.record.unwritten = 0
         self.unwritten = None
 
@@ -125,11 +138,12 @@ def _next_tag() -> int:
 
 
 def owner(address: int) -> Allocation | None:
+    """Return the live allocation that a device address belongs to, or None."""
     return _live.get(address >> layout.WINDOW_BITS)
 
 
 def read_string(address: int) -> bytes | None:
-    """The C string at a device address, if that is in global or constant memory."""
+    """Return the C string at a device address, or None if that is not in global or constant memory."""
     allocation = owner(address)
     if allocation is None or not 0 <= (start := address - allocation.base) < allocation.size:
         return None
@@ -137,6 +151,7 @@ def read_string(address: int) -> bytes | None:
 
 
 def clear_shadows() -> None:
+    """Forget who has read and written each allocation."""
     for allocation in list(_live.values()):
         if allocation.shadow is not None:
             allocation.shadow.fill(0)
@@ -148,13 +163,14 @@ NULL.base = NULL.record.base = 0
 
 
 class MemoryPointer:
-    """What `array.data` and `RawModule.get_global` give."""
+    """An address in an allocation, as `array.data` and `RawModule.get_global` give."""
 
     def __init__(self, allocation: Allocation, start: int = 0) -> None:
         self._allocation, self._start = allocation, start
 
     @property
     def ptr(self) -> int:
+        """The device address. From now on, kernels may reach the allocation through it."""
         exposed.add(self._allocation)
         return self._allocation.base + self._start
 

@@ -15,6 +15,8 @@ Seen = dict["Queue", int]
 
 
 class Queue:
+    """One stream's place in the order of work: its own tick, and the tick of each other queue that it comes after."""
+
     __slots__ = ("blocking", "closed", "finished", "seen", "tick", "used")
 
     def __init__(self, blocking: bool) -> None:
@@ -24,6 +26,7 @@ class Queue:
         self.closed = False  # whether its stream is gone
 
     def follows(self, other: Queue, tick: int) -> bool:
+        """Return True if new work on this queue is sure to start after tick `tick` of `other` has ended."""
         return other is self or tick <= other.finished or tick <= self.seen.get(other, 0)
 
     def _wait_for(self, seen: Seen) -> None:
@@ -32,7 +35,7 @@ class Queue:
                 self.seen[queue] = tick
 
     def begin(self, after: Seen | None = None) -> None:
-        """Work is about to be added. It, and all later work, also waits for `after`."""
+        """Note that work is about to be added. It, and all later work, also waits for `after`."""
         if after:
             self._wait_for(after)
         self.used = self.tick
@@ -44,16 +47,18 @@ class Queue:
             _ahead.add(self)
 
     def _so_far(self) -> Seen:
+        """End this tick, and return all the work that the queue has done or waited for."""
         self.seen = {queue: tick for queue, tick in self.seen.items() if tick > queue.finished}
         self.tick += 1
         return self.seen | {self: self.tick - 1}
 
     def mark(self) -> Seen:
-        """All the work that an event recorded now would come after."""
+        """Return all the work that an event recorded now would come after."""
         self.begin()
         return self._so_far()
 
     def close(self) -> None:
+        """Note that the queue's stream is gone."""
         self.closed = True
 
 
@@ -64,7 +69,7 @@ _ahead: set[Queue] = set()  # the blocking queues with work that the default one
 
 
 def finish(seen: Seen) -> None:
-    """The host has waited for this work."""
+    """Note that the host has waited for this work."""
     for queue, tick in seen.items():
         queue.finished = max(queue.finished, tick)
     for queue in tuple(others):
@@ -73,14 +78,15 @@ def finish(seen: Seen) -> None:
 
 
 def finish_all() -> None:
+    """Note that the host has waited for all work on the device."""
     finish({queue: queue._so_far()[queue] for queue in (DEFAULT, *others)})
 
 
 def runs_alone(queue: Queue) -> bool:
-    """Whether this is the default queue, and no other work can be under way beside it."""
+    """Return True if this is the default queue, and no other work can be under way beside it."""
     return not (_ahead or may_overlap(queue))
 
 
 def may_overlap(queue: Queue) -> bool:
-    """Whether work on `queue` may run beside other work."""
+    """Return True if work on `queue` may run beside other work."""
     return queue is not DEFAULT or False in [other.blocking for other in tuple(others)]

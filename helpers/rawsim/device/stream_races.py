@@ -20,12 +20,15 @@ MOST_REMEMBERED = 64  # for each allocation
 
 
 class Pending(NamedTuple):
+    """One use of an allocation that the host has not waited for."""
+
     queue: Queue
     tick: int
     use: Use
 
 
 def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
+    """Return the pending uses of an allocation that new work on `queue` does not come after. Drop the finished."""
     if allocation.last_launch:
         tick, shadowing, views, since = allocation.last_launch
         allocation.pending.append(Pending(DEFAULT, tick, shadowing.use(allocation, views, since)))
@@ -37,20 +40,21 @@ def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
 
 
 def tracked_queue(queue: Queue | None = None) -> Queue | None:
-    """The queue, by default the current one, if work that starts on it now needs following.
+    """Return the queue, by default the current one, or None if work that starts on it now cannot race.
 
-    If it does not, an allocation only keeps the last work that wrote it.
+    In that case an allocation only keeps the last work that wrote it.
     """
     queue = queue or streams.current_queue()
     return None if queue is DEFAULT and ordering.runs_alone(queue) else queue
 
 
 def are_possible() -> bool:
+    """Return True if work that starts now on the current stream could race with another stream."""
     return bool(ordering.others and tracked_queue())
 
 
 def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
-    """Read the entries that the launch may entry over. Returns whether it must entry the arrays that it only reads."""
+    """Save the footprints that a launch may overwrite. Return True if it must also record its reads."""
     queue.begin()
     for allocation in held:
         if allocation.follower is not queue or allocation.last_launch:
@@ -63,7 +67,10 @@ def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
 def after_launch(
     queue: Queue, held: Sequence[Allocation], shadowed: Sequence[tuple[int, Shadowing]], views: bytes, since: int
 ) -> list[KernelError]:
-    """One record stands for launches in a row that take an array alike, as those of a sweep do."""
+    """Record how a launch used its arrays, and return its races with other streams.
+
+    One record stands for launches in a row that take an array alike, as those of a sweep do.
+    """
     races, until = [], STATE.now + TICK
     for index, shadowing in shadowed:
         allocation = held[index]
@@ -89,7 +96,7 @@ def after_launch(
 
 
 def record_array_operation(uses: Sequence[tuple[Allocation, ArrayUse]], remember: bool = True) -> list[KernelError]:
-    """An array operation runs on the current stream. What it writes comes last among its `uses`."""
+    """Record an array operation on the current stream, and return its first race. What it writes is last in `uses`."""
     if not current().checking:
         return []
     if not are_possible():
@@ -108,6 +115,7 @@ def record_array_operation(uses: Sequence[tuple[Allocation, ArrayUse]], remember
 
 
 def _races(queue: Queue, allocation: Allocation, use: Use) -> list[KernelError]:
+    """Return the latest race between `use` and the pending work of other streams, in a list of at most one."""
     for other in reversed(_unordered(queue, allocation)):
         if use.access == other.use.access == READ:
             continue

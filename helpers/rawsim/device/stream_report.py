@@ -19,6 +19,7 @@ class Side:
 
     @property
     def line(self) -> int | None:
+        """The kernel's line that used the byte, or None for an array operation."""
         if not isinstance(self.use, KernelUse) or self.footprint.sites is None:
             return None
         return self.use.shadowing.program.sites[self.footprint.sites[self.footprint.index(self.byte)]].step.line
@@ -34,23 +35,29 @@ class Side:
         return region.name, (self.byte - use.bounds[0]) // (item or use.shadowing.granularity)
 
     def describe_access(self, otherwise: str) -> str:
+        """Return such as "paint wrote H[3]". `otherwise` stands for an element that has no name."""
         access = self.footprint.accesses[self.footprint.index(self.byte)]
         verb = "wrote" if access & WRITE else "atomically updated" if access & ATOMIC else "read"
         return f"{self.use.name} {verb} {'{}[{}]'.format(*self.element) if self.element else otherwise}"
 
     @property
     def quoted(self) -> str:
+        """The kernel's line, quoted, or "" for an array operation."""
         return quote(self.use.shadowing.source, self.line) if isinstance(self.use, KernelUse) else ""
 
     def stream(self, article: str) -> str:
+        """Return words for the stream, such as "the default stream" or "another stream"."""
         if self.queue is DEFAULT:
             return "the default stream"
         return f"{article} {'' if self.queue.blocking else 'non-blocking '}stream"
 
 
 def stream_race(first: Side, second: Side) -> KernelError:
+    """Return the error for two pieces of work that race, in the order in which they were sent."""
     same = "the same element" if first.element is None or second.element != first.element else ""
-    then = second.describe_access(same) + ", which is the same memory" * bool(same and second.element)
+    then = second.describe_access(same)
+    if same and second.element:
+        then += ", which is the same memory"
     headline = f"Race between streams: {first.describe_access('an element of an array')}, and {then}."
     story = (
         f"The first was sent to {first.stream('a')}, and the second to "

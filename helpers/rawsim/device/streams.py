@@ -19,6 +19,8 @@ Work = Callable[[], object]
 
 @dataclass(eq=False)
 class _Capture:
+    """The work recorded since `origin` began to capture, with the stream of each piece."""
+
     origin: Stream
     work: list[tuple[Stream, Work]] = field(default_factory=list)
 
@@ -31,11 +33,15 @@ _SHARED_QUEUES = {0: ordering.DEFAULT, 2: ordering.Queue(blocking=True)}
 
 
 class _Chosen(threading.local):
+    """Each Python thread's stack of current streams."""
+
     def __init__(self) -> None:
         self.stack = [Stream.null]
 
 
 class Stream(Partial):
+    """A queue of work on the device, as CuPy's Stream."""
+
     __module__ = "rawsim.cuda"
     null: ClassVar[Stream]
     ptds: ClassVar[Stream]
@@ -68,43 +74,50 @@ class Stream(Partial):
             _end(captures[self])
 
     def use(self) -> Stream:
+        """Make this the current stream."""
         _chosen.stack[-1] = self
         self.open_queue()
         return self
 
     def open_queue(self) -> ordering.Queue:
-        """The stream's queue, which may get work from now on."""
+        """Return the stream's queue, which may get work from now on."""
         if self.ptr:
             ordering.others.add(self._queue)
         return self._queue
 
     @property
     def done(self) -> bool:
+        """True, since work is done at once. To ask counts as waiting for the stream."""
         wait("stream.done", self)
         return True
 
     def synchronize(self) -> None:
+        """Wait for the stream's work."""
         wait("synchronize()", self)
 
     def record(self, event: Event | None = None) -> Event:
+        """Record an event, or a new one, on this stream, and return it."""
         event = event or Event(disable_timing=True)
         event.record(self)
         return event
 
     def wait_event(self, event: Event) -> None:
-        """To wait for an event of a capture is to join that capture."""
+        """Make later work on this stream wait for an event. If the event is in a capture, join that capture."""
         if event._capture and event._capture in captures.values():
             captures[self] = event._capture
         seen = event._seen  # a list, since an event in a graph learns what it follows at each replay
         submit(lambda: current_queue().begin(seen[0]), self)
 
     def launch_host_func(self, callback: Callable[[Any], object], arg: object) -> None:
+        """Call `callback(arg)` after the stream's earlier work."""
         submit(lambda: callback(arg), self)
 
     def is_capturing(self) -> bool:
+        """Return True between begin_capture() and end_capture()."""
         return self in captures
 
     def begin_capture(self, mode: int | None = None) -> None:
+        """Start to record the work that is sent to this stream, in place of doing it."""
         if self.ptr == 0:
             raise RuntimeError(
                 "The default stream cannot capture. Make one with cp.cuda.Stream(), and capture on that."
@@ -114,6 +127,7 @@ class Stream(Partial):
         captures[self] = _Capture(self)
 
     def end_capture(self) -> Graph:
+        """Stop recording, and return the work as a graph."""
         if self not in captures or captures[self].origin != self:
             raise RuntimeError("end_capture() needs a begin_capture() on the same stream before it.")
         return Graph(self, _end(captures[self]))
@@ -124,21 +138,24 @@ _chosen = _Chosen()
 
 
 def _end(capture: _Capture) -> list[tuple[Stream, Work]]:
+    """End a capture on every stream that joined it, and return its work."""
     for stream in [stream for stream, joined in captures.items() if joined is capture]:
         del captures[stream]
     return capture.work
 
 
 def get_current_stream(device_id: int = -1) -> Stream:
+    """Return this Python thread's current stream."""
     return _chosen.stack[-1]
 
 
 def current_queue() -> ordering.Queue:
+    """Return the current stream's queue."""
     return _chosen.stack[-1]._queue
 
 
 def recording(stream: Stream | None = None) -> bool:
-    """Whether `stream`, or else the current stream, belongs to a capture."""
+    """Return True if `stream`, or else the current stream, belongs to a capture."""
     if stream is not None and not isinstance(stream, Stream):
         raise TypeError(f"stream must be a cp.cuda.Stream, not {type(stream).__name__}.")
     return bool(captures) and (stream or get_current_stream()) in captures
@@ -157,12 +174,13 @@ def submit(work: Work, stream: Stream | None = None) -> None:
 
 
 def wait(what: str, stream: Stream | None = None) -> None:
-    """Stand for anything that makes the host wait for a stream."""
+    """Make the host wait for a stream. `what` names the cause, for the error inside a capture."""
     refuse_capture(what, stream)
     ordering.finish((stream or get_current_stream())._queue.mark())
 
 
 def refuse_capture(what: str, stream: Stream | None = None) -> None:
+    """Raise RuntimeError if the stream is capturing, since `what` has to wait for the device."""
     if recording(stream):
         raise RuntimeError(
             f"{what} has to wait for the device, and between begin_capture() and end_capture() nothing runs: "
@@ -171,12 +189,15 @@ def refuse_capture(what: str, stream: Stream | None = None) -> None:
 
 
 def wait_for_device() -> None:
+    """Make the host wait for every stream."""
     for stream in captures:
         refuse_capture("Synchronizing the device", stream)
     ordering.finish_all()
 
 
 class Graph(Partial):
+    """Captured work, which can be launched again and again."""
+
     __module__ = "rawsim.cuda"
 
     def __init__(self, origin: Stream, work: list[tuple[Stream, Work]]) -> None:
@@ -184,12 +205,13 @@ class Graph(Partial):
         self._forks = {stream for stream, _ in work} - {origin}
 
     def launch(self, stream: Stream | None = None) -> None:
+        """Do the captured work on `stream`, or on the current stream."""
         if not recording(stream):
             add_to_tallies(graph_launches=1)
         submit(self._replay, stream)
 
     def _replay(self) -> None:
-        """Each stream that joined the capture is a branch that runs beside the rest, until the graph ends."""
+        """Do the captured work. Each stream that joined the capture is a branch that runs beside the rest."""
         branches = {fork: Stream(non_blocking=True) for fork in self._forks}
         try:
             for stream, work in self._work:
@@ -199,10 +221,12 @@ class Graph(Partial):
                 current_queue().begin(branch._queue.mark())
 
     def upload(self, stream: Stream | None = None) -> None:
-        """There is nothing to prepare."""
+        """Do nothing, since a simulated graph needs no preparing."""
 
 
 class Event(Partial):
+    """A point in a stream's work, which the host and other streams can wait for."""
+
     __module__ = "rawsim.cuda"
 
     def __init__(self, block: bool = False, disable_timing: bool = False, interprocess: bool = False) -> None:
@@ -212,24 +236,27 @@ class Event(Partial):
         self._seen: list[ordering.Seen] = [{}]
 
     def record(self, stream: Stream | None = None) -> None:
+        """Set the event to follow all work so far on `stream`, or on the current stream."""
         seen = self._seen = [{}]
         submit(lambda: seen.__setitem__(0, current_queue().mark()), stream)
         self._capture = captures.get(stream or get_current_stream())
         self._time = None if self._capture else time.perf_counter()
 
     def synchronize(self) -> None:
+        """Wait for the work before the event."""
         if self._capture:
             refuse_capture("event.synchronize()", self._capture.origin)
         ordering.finish(self._seen[0])
 
     @property
     def done(self) -> bool:
+        """True, since work is done at once. To ask counts as waiting for the event."""
         self.synchronize()
         return True
 
 
 def get_elapsed_time(start_event: Event, end_event: Event) -> float:
-    """Milliseconds on the simulator, which say nothing about a GPU."""
+    """Return the milliseconds between two events on the simulator, which say nothing about a GPU."""
     if not (start_event._timed and end_event._timed):
         raise RuntimeError("An event made with disable_timing=True, or by stream.record(), has no time.")
     if start_event._time is None or end_event._time is None:

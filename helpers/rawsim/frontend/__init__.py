@@ -1,4 +1,4 @@
-"""CUDA C to PTX, by NVRTC or, where there is none, by clang."""
+"""Compile CUDA C to PTX, with NVRTC or, where there is none, with clang."""
 
 import os
 import re
@@ -20,6 +20,7 @@ _MOST_TRIES = 4
 
 
 def _front_end() -> ModuleType:
+    """Return the module of the compiler to use. Raise KernelError if none is installed."""
     forced = os.environ.get("RAWSIM_FRONTEND")
     if forced and forced not in _FRONT_ENDS:
         raise KernelError("compile", f"RAWSIM_FRONTEND is {forced!r}. Set it to nvrtc or clang, or unset it.")
@@ -32,7 +33,7 @@ def _front_end() -> ModuleType:
 
 
 def compiler_version() -> str:
-    """The compiler that kernels go through, such as "NVRTC 12.9". Raises KernelError if there is none."""
+    """Return the name of the compiler in use, such as "NVRTC 12.9". Raise KernelError if there is none."""
     return str(_front_end().version())
 
 
@@ -68,6 +69,8 @@ def compile_source(
 
 
 class _Request(NamedTuple):
+    """All that decides what a source compiles to."""
+
     front_end: ModuleType
     options: tuple[str, ...]
     expressions: tuple[str, ...]
@@ -78,7 +81,8 @@ class _Request(NamedTuple):
 @lru_cache(maxsize=128)
 def _with_marks(request: _Request, source: str) -> Compiled:
     """Compile with all the marks that the compiler accepts. Any error that is raised comes from the source itself."""
-    marks, refused = find_marks(source), set[int]()
+    marks = find_marks(source)
+    refused: set[int] = set()
     with_header = request._replace(options=(*request.options, MARKS_HEADER))
     for tried in range(_MOST_TRIES if marks.insertions else 0):
         try:
@@ -93,6 +97,7 @@ def _with_marks(request: _Request, source: str) -> Compiled:
 
 @lru_cache(maxsize=128)
 def _cached(request: _Request, source: str) -> Compiled:
+    """Compile a source, or return the result of the same request from before."""
     front_end, options, expressions, optimised_for, confined = request
     text = nvcc.without_c_headers(source) if NVCC_HEADER in options else source
     if confined:

@@ -67,11 +67,13 @@ _REGISTER_KINDS = {"i32": "r", "i64": "l", "ptr": "l", "float": "f", "double": "
 
 @cache
 def _zig() -> str | None:
+    """Return the path of the zig program in the ziglang wheel, or None if that is not installed."""
     spec = find_spec("ziglang")
     return which("zig", path=Path(spec.origin).parent) if spec and spec.origin else None
 
 
 def _clang(flags: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
+    """Run clang with `text` as its input. Raise Refused or Crashed if it fails."""
     done = subprocess.run(
         [str(_zig()), "clang", *flags], input=text, capture_output=True, encoding="utf-8", errors="replace"
     )
@@ -84,6 +86,7 @@ def _clang(flags: Sequence[str], text: str = "") -> subprocess.CompletedProcess[
 
 @cache
 def version() -> str | None:
+    """Return such as "clang 22.1", or None if clang is missing or does not run."""
     try:
         found = _zig() and re.search(r"clang version (\d+\.\d+)", _clang(["--version"]).stdout)
     except (OSError, Refused, Crashed):
@@ -94,6 +97,7 @@ def version() -> str | None:
 def compile_source(
     source: str, options: Sequence[str], expressions: Sequence[str], optimised_for: int | None
 ) -> Compiled:
+    """Compile CUDA C to PTX, for the checks or, with `optimised_for`, for a profile. Raise Refused or Crashed."""
     # Taking a template's address makes clang build it, and shows its mangled name.
     wanted = "".join(
         f'extern "C" __device__ const void* __rawsim_name_{number}() {{ return (const void*)({expression}); }}\n'
@@ -107,11 +111,15 @@ def compile_source(
     front = _clang([*_TO_IR, *purpose, *spared, *_translate_options(options), "-S", "-o", "-", "-"], text)
     ir = front.stdout
     symbols = dict(zip(expressions, re.findall(r"@__rawsim_name_\d+\(\) [^@]*@([\w$]+)", ir), strict=False))
-    level, ir = ("-O0", _into_registers(ir)) if optimised_for is None else ("-O3", _copy_vectors_whole(ir))
+    if optimised_for is None:
+        level, ir = "-O0", _into_registers(ir)
+    else:
+        level, ir = "-O3", _copy_vectors_whole(ir)
     return Compiled(_clang([*_TO_PTX, level, "-S", "-o", "-", "-"], ir).stdout, symbols, log=front.stderr)
 
 
 def _translate_options(options: Sequence[str]) -> Iterator[str]:
+    """Yield clang's spelling of each NVRTC option. Raise Refused if one has none."""
     for option in options:
         for pattern, spelling in _OPTIONS.items():
             if match := re.fullmatch(pattern, option.strip()):
@@ -122,7 +130,10 @@ def _translate_options(options: Sequence[str]) -> Iterator[str]:
 
 
 def _copy_vectors_whole(ir: str) -> str:
-    """LLVM would copy a float4 as two halves, which doubles its requests. NVRTC copies it in one."""
+    """Turn each aligned 16-byte copy in LLVM IR into one load and one store, as NVRTC does.
+
+    LLVM would copy a float4 as two halves, which doubles its requests.
+    """
 
     def whole(copy: re.Match[str]) -> str:
         target, source, line = copy.groups("")
@@ -136,6 +147,7 @@ def _copy_vectors_whole(ir: str) -> str:
 
 
 def _into_registers(ir: str) -> str:
+    """Move the plain variables of LLVM IR from memory to registers, and optimise nothing else."""
     ir, problem = worker.run("into_registers", list(map(str, sys.path)), _FUNCTION.sub(_keep_bugs, ir))
     if problem:
         raise Refused(
@@ -148,10 +160,10 @@ def _into_registers(ir: str) -> str:
 
 
 def _keep_bugs(function: re.Match[str]) -> str:
-    """LLVM would drop an index past a local array, and invent a value for a variable that was never set.
+    """Rewrite a function's IR so that LLVM keeps an index past a local array, and a read of an unset variable.
 
-    So an array or a struct is reached through a pointer that LLVM cannot see through, and a scalar starts as a
-    register that no instruction writes.
+    An array or a struct is reached through a pointer that LLVM cannot see through, and a scalar starts as a register
+    that no instruction writes.
     """
     text = function[0]
     for declaration, name, type in _VARIABLE.findall(text):

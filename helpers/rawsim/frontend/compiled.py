@@ -30,7 +30,7 @@ class Resources:
 
 
 class Refused(Exception):
-    """The compiler's log, when the source does not compile."""
+    """Raised when the source does not compile. The argument is the compiler's log."""
 
 
 class Crashed(Exception):

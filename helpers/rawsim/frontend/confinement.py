@@ -35,7 +35,7 @@ _JOIN = r"(?:\\|\?\?/)[^!-~]*+"
 
 
 def _joined(*words: str) -> str:
-    """A pattern for any of the words, with line joins anywhere inside."""
+    """Return a pattern for any of the words, with line joins anywhere inside."""
     return "|".join(f"(?:{_JOIN})*+".join(map(re.escape, word)) for word in words)
 
 
@@ -64,11 +64,12 @@ def confined() -> Iterator[None]:
 
 
 def is_confined() -> bool:
+    """Return True inside a `with confined()` block of any thread."""
     return bool(_entered)
 
 
 def without_file_access(source: str, options: Sequence[str], expressions: Sequence[str]) -> str:
-    """The text to compile in place of the source, with the same line numbers. Raises if there can be none."""
+    """Return the source, with the same line numbers, changed so that it can open no file. Raise if it cannot be."""
     for option in options:
         if option not in _OWN_OPTIONS and not _HARMLESS_OPTION.fullmatch(option.strip(" ")):
             raise KernelError(
@@ -87,6 +88,7 @@ def without_file_access(source: str, options: Sequence[str], expressions: Sequen
 
 
 def file_access_error(source: str, line: int | None, what: str = "this line") -> KernelError:
+    """Return the error for a line that would open a file outside our headers."""
     headline = f"The kernel does not compile: {what} may not look for a file here."
     advice = (
         "Only CUDA's own headers can be used, each by its plain name, as in #include <cooperative_groups.h>. "
@@ -96,10 +98,12 @@ def file_access_error(source: str, line: int | None, what: str = "this line") ->
 
 
 def _harmless_directive(found: re.Match[str]) -> str:
+    """Return an #include of one of our own headers, or an #error, in place of a directive that opens a file."""
     return f"#{found['plain']}<{found['angled'] or found['quoted']}>" if found["plain"] else f"{found[0]}error {MARK} "
 
 
 def _evaluate_has_include(found: re.Match[str]) -> str:
+    """Return the value that a plain `__has_include` has when only our own headers exist."""
     if found["test"]:
         return f"{found['test']}__LINE__"  # which is always defined too
     name = found["angled"] or found["quoted"]
@@ -107,7 +111,7 @@ def _evaluate_has_include(found: re.Match[str]) -> str:
 
 
 def _has_include_spelt_by(text: str) -> str | None:
-    """A question about a file that the text has, or has the pieces of: macros can paste `__has_` to `include`."""
+    """Return `__has_include` or its like if the text has it, or has pieces that a macro could paste into it."""
     words = set(re.findall(r"\w+", text + " " + re.sub(_JOIN, "", text), re.A))
     for question in _QUESTIONS:
         pieces = "|".join(word for word in words if word in question)

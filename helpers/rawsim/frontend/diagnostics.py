@@ -1,4 +1,4 @@
-"""A compiler's log, reduced to its first error and a hint."""
+"""Reduce a compiler's log to its first error and a hint."""
 
 import re
 from collections.abc import Sequence
@@ -32,6 +32,7 @@ _LEFT_OUT = {
 
 
 def explain(log: str, source: str, options: Sequence[str] = ()) -> KernelError:
+    """Return the error for a source that does not compile: the first message of the log, its line and a hint."""
     errors = list(_ERROR.finditer(log))
     if not errors:
         return KernelError("compile", f"The kernel does not compile:\n\n{log.strip()}")
@@ -69,6 +70,7 @@ def _cause(errors: list[re.Match[str]]) -> re.Match[str]:
 
 
 def explain_crash(crash: Crashed) -> KernelError:
+    """Return the error for a compiler that ended with no message."""
     return KernelError(
         "compile",
         f"The kernel does not compile: the compiler stopped with no message (exit code {crash}).\n\n"
@@ -89,15 +91,20 @@ def require_text(source: str, options: Sequence[str]) -> None:
 
 
 def _is_after_the_gap(text: str, rest: str) -> bool:
-    """NVRTC puts its caret on what follows a missing `;`. If that starts a line, the gap is on an earlier one."""
+    """Return True if a missing `;` or bracket belongs on an earlier line than the one that NVRTC names.
+
+    NVRTC puts its caret on what follows the gap, which may start a line.
+    """
     shown = re.match(r"\n(\s*)\S.*\n(\s*)\^", rest)
     return bool(re.match(r'expected a "[;)\]]"', text) and shown and len(shown[1]) == len(shown[2]))
 
 
 def _code_line_before(source: str, line: int) -> int:
+    """Return the number of the last line before `line` that has code."""
     return code_only("\n".join(source.split("\n")[: line - 1])).rstrip().count("\n") + 1
 
 
 def unsupported_error(problem: Unsupported, source: str) -> KernelError:
+    """Return the error for a feature that the simulator leaves out, with its line quoted."""
     headline = f"The simulator does not support {problem.feature}."
     return KernelError("compile", paragraphs(headline, quote(source, problem.line)), problem.line)

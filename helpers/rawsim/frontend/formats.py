@@ -40,6 +40,7 @@ def printf_mistakes(source: str, log: str, printing_lines: Collection[int]) -> l
 
 
 def _mistake(warning: str) -> str:
+    """Return what a compiler's warning about a format means, or "" if it does no harm."""
     if not (found := _WRONG_TYPE.search(warning)):
         return next((words for pattern, words in _OTHER_MISTAKES.items() if re.search(pattern, warning)), "")
     wanted, given = filter(None, found.groups())
@@ -53,4 +54,5 @@ def _mistake(warning: str) -> str:
 
 
 def _kind(c_type: str) -> tuple[str, str]:
+    """Return what a C type is in words, and the conversion that prints it."""
     return next(kind for pattern, kind in _KINDS.items() if re.search(pattern, c_type))

@@ -135,7 +135,7 @@ _BY_ERROR = (
 
 @dataclass(frozen=True)
 class FirstError:
-    """The compiler's first error."""
+    """The compiler's first error, with the source and options that it came from."""
 
     text: str
     line: int | None
@@ -144,6 +144,7 @@ class FirstError:
 
     @cached_property
     def code(self) -> str:
+        """The source, with its comments and strings blanked."""
         return code_only(self.source)
 
     @property
@@ -153,7 +154,7 @@ class FirstError:
 
 
 def hint_for(error: FirstError) -> tuple[str, int | None]:
-    """The hint or "", and the line that it is about."""
+    """Return a hint for a compile error, or "", and the line that the hint is about."""
     if found := _unpaired_brace(error):
         return found
     hints = (
@@ -163,15 +164,18 @@ def hint_for(error: FirstError) -> tuple[str, int | None]:
 
 
 def _by_line(error: FirstError) -> str:
+    """Return the hint that fits the text of the line, or ""."""
     return next((hint for pattern, hint in _BY_LINE.items() if re.search(pattern, error.written)), "")
 
 
 def _by_error(error: FirstError) -> str:
+    """Return the hint that fits both the compiler's words and the line, or ""."""
     fitting = (hint for said, line, hint in _BY_ERROR if re.search(said, error.text) and re.search(line, error.written))
     return next(fitting, "")
 
 
 def _non_ascii_sign(error: FirstError) -> str:
+    """Return a hint if the line has a sign from pasted text, such as a curly quote."""
     sign = next((each for each in error.written if not each.isascii() and not each.isalpha()), None)
     if sign is None:
         return ""
@@ -181,7 +185,7 @@ def _non_ascii_sign(error: FirstError) -> str:
 
 
 def _floor_division(error: FirstError) -> str:
-    """As in `int half = n // 2;`."""
+    """Return a hint if the line has Python's `//`, as in `int half = n // 2;`."""
     whole = error.source.split("\n")[error.line - 1] if error.line and error.written else ""
     if re.search(r"[\w)\]]\s*$", error.written) and re.search(r"//\s*[\w(][^/]*;", whole):
         return "In C, // starts a comment, so the rest of this line is not read. To divide two ints, write /."
@@ -189,6 +193,7 @@ def _floor_division(error: FirstError) -> str:
 
 
 def _not_assignable(error: FirstError) -> str:
+    """Return a hint if what stands left of an `=` cannot be assigned to."""
     target = re.search(r"(\w+)\s*((?:\[[^=]*\])?)\s*[-+*/]?=(?!=)", error.written)
     if not target or not re.search(_NOT_ASSIGNABLE, error.text) or _by_error(error):
         return ""
@@ -202,6 +207,7 @@ def _not_assignable(error: FirstError) -> str:
 
 
 def _undeclared(error: FirstError) -> str:
+    """Return a hint for a name that is not declared: misspelt, out of scope, or from Python."""
     if not (found := _UNDEFINED.search(error.text)):
         return ""
     name = found[1] or found[2]
@@ -210,7 +216,8 @@ def _undeclared(error: FirstError) -> str:
         return hint
     declared = _declarations(error.code)
     assigned = re.search(rf"(?:^|[;{{(])\s*{name}\s*=(?!=)", error.written)
-    lines, function = [line for each, line in declared if each == name], _function_around(error)
+    lines = [line for each, line in declared if each == name]
+    function = _function_around(error)
     if earlier := [line for line in lines if function.start <= line <= (error.line or 0)]:
         return (
             f"The `{name}` of {line_name(error.source, earlier[-1])} lasts only to the end of the if or loop that "
@@ -236,7 +243,7 @@ def _undeclared(error: FirstError) -> str:
 
 
 def _function_around(error: FirstError) -> range:
-    """The lines from the end of the function before the error to the end of the one that it is in."""
+    """Return the lines from the end of the function before the error to the end of the one that it is in."""
     ends, depth = [0], 0
     for number, text in enumerate(error.code.split("\n"), 1):
         depth += text.count("{") - text.count("}")
@@ -247,7 +254,7 @@ def _function_around(error: FirstError) -> range:
 
 
 def _declarations(code: str) -> list[tuple[str, int]]:
-    """The names that the code declares, with their lines: `int a = 1, b;` has two."""
+    """Return the names that the code declares, with their lines: `int a = 1, b;` has two."""
     found = [(match[1], match.start(1)) for match in re.finditer(rf"(?:\b{_TYPE}[\s*&]+|#define\s+)(?=(\w+))", code)]
     flat = re.sub(r"(?<=[\w=,\s])(?<!for)(?<!for )\([^();{}]*\)", lambda match: " " * len(match[0]), code)
     for statement in re.finditer(rf"\b{_TYPE}\s+\w+[^;{{}}()]*;", flat):
@@ -256,7 +263,7 @@ def _declarations(code: str) -> list[tuple[str, int]]:
 
 
 def _unpaired_brace(error: FirstError) -> tuple[str, int] | None:
-    """The compiler notices a missing or extra brace far from its place. The indentation tells where that is."""
+    """Return a hint and a line for a missing or extra brace, which is found from the indentation."""
     code = error.code
     surplus = code.count("{") - code.count("}")
     opened: list[tuple[int, int]] = []  # the line and the indentation of each { that is still open
@@ -271,7 +278,10 @@ def _unpaired_brace(error: FirstError) -> tuple[str, int] | None:
             else:
                 line, depth = opened.pop()
                 if not culprit and not text[: brace.start()].strip() and (depth - indent) * surplus > 0:
-                    culprit = line if surplus > 0 and opened else number if surplus < 0 else None
+                    if surplus < 0:
+                        culprit = number
+                    elif opened:
+                        culprit = line
                 if culprit and not opened:
                     emptied = emptied or number
     if surplus > 0 and (re.search("[\"']}[\"']", error.text) or re.match(r"\s*else\b", error.written)):

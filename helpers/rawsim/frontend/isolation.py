@@ -19,6 +19,8 @@ _SCRIPT = str(Path(__file__).with_name("worker.py"))
 
 
 class _Worker:
+    """The compilers' process, started when it is first needed."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
@@ -41,7 +43,7 @@ class _Worker:
                 raise
 
     def _running(self) -> subprocess.Popen[bytes]:
-        """The process, started afresh if it has ended, or if a relative #include would now mean another file."""
+        """Return the process, started afresh if it has ended, or if a relative #include would now mean another file."""
         folder = None
         with suppress(FileNotFoundError):
             folder = Path.cwd()
@@ -49,20 +51,22 @@ class _Worker:
             self.stop()
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             flags = "-ISB" if sys.dont_write_bytecode else "-IS"
-            self._process, self._folder = subprocess.Popen([sys.executable, flags, _SCRIPT], **pipes), folder
+            self._process = subprocess.Popen([sys.executable, flags, _SCRIPT], **pipes)
+            self._folder = folder
         return self._process
 
     def stop(self) -> None:
+        """End the process, if there is one."""
         process, self._process = self._process, None
         if process:
             with suppress(BrokenPipeError), process:  # which closes the pipes, and waits
                 process.kill()
 
     def disown(self) -> None:
-        """In the child of a fork, leave the process to the parent. poll() finds that it is not ours to kill."""
+        """Forget the process in the child of a fork, and leave it to the parent."""
         self._lock = threading.Lock()
         if self._process:
-            self._process.poll()
+            self._process.poll()  # which finds that it is not ours to kill
             for pipe in filter(None, (self._process.stdin, self._process.stdout)):
                 pipe.raw.close()  # type: ignore[attr-defined]  # another thread may have held the buffer's lock
             self._process = None

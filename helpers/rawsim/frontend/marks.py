@@ -58,6 +58,7 @@ class Marks:
 
 @lru_cache(maxsize=128)
 def find_marks(source: str) -> Marks:
+    """Return every mark that a source needs, without applying any."""
     whole = Tokens(source)
     declared = {tokens: list(tokens.declarators()) for tokens in (whole, *(body for _, body in whole.macros))}
     quoting = {"assert"}  # the macros that may turn their arguments into a string, or paste them
@@ -104,6 +105,7 @@ class _Addressed:
         self._arguments = {tokens: _arguments(tokens, with_ampersand) for _, tokens in every}
 
     def includes(self, tokens: Tokens, start: int) -> bool:
+        """Return True if a macro takes the address of the element that starts at this token."""
         return start in self._arguments[tokens] or (tokens in self._bodies and _before_brackets(tokens, start) < 0)
 
 
@@ -161,6 +163,7 @@ def _indexed(tokens: Tokens, skipped: set[int]) -> Iterator[tuple[int, list[int]
 
 
 def _index_marks(tokens: Tokens, start: int, brackets: list[int], number: int) -> Iterator[tuple[int, str]]:
+    """Yield the insertions that wrap each index of element `number` in __RAWSIM_INDEX."""
     for position, bracket in enumerate(brackets):
         array = tokens.text(start, bracket)
         yield tokens.spans[bracket][1], f"__RAWSIM_INDEX({number * MOST_INDICES + position}, ({array}), ("
@@ -168,6 +171,7 @@ def _index_marks(tokens: Tokens, start: int, brackets: list[int], number: int) -
 
 
 def _element(tokens: Tokens, start: int, brackets: list[int], names: _Names, addressed: _Addressed) -> Element:
+    """Describe the indexed expression that starts at token `start`."""
     starts = [start, *map(tokens.after, brackets)]
     parts = tuple(tokens.text(first, bracket) for first, bracket in zip(starts, brackets, strict=False))
     in_struct = tuple(names.indexes_a_part(tokens, at) for at in brackets)
@@ -190,11 +194,13 @@ def _before_brackets(tokens: Tokens, start: int) -> int:
 
 
 def _is_addressed(tokens: Tokens, start: int) -> bool:
+    """Return True if a `&` takes the address of the expression that starts at this token."""
     before = _before_brackets(tokens, start)
     return tokens[before] == "&" and not _ends_a_value(tokens, before - 1)
 
 
 def _is_an_atomics_address(tokens: Tokens, start: int) -> bool:
+    """Return True if the `&` before this token starts the first argument of an atomic."""
     ampersand = _before_brackets(tokens, start)
     return tokens[ampersand - 1] == "(" and tokens[ampersand - 2].startswith("atomic")
 

@@ -1,4 +1,4 @@
-"""backend="nvcc", done with the compiler at hand: nvcc's own options are dropped, and its C headers are supplied."""
+"""Imitate backend="nvcc" with the compiler at hand: drop nvcc's own options, and supply its C headers."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _COVERED = re.compile(
 
 
 def translate_options(options: Sequence[str]) -> tuple[str, ...]:
-    """The options as NVRTC takes them. nvcc also lets a value follow as an option of its own: ("-D", "N=4")."""
+    """Return nvcc's options as NVRTC takes them. nvcc also lets a value follow as an option: ("-D", "N=4")."""
     kept, rest = [], iter(options)
     for option in rest:
         if option in _WITH_VALUE.split():
@@ -33,5 +33,5 @@ def translate_options(options: Sequence[str]) -> tuple[str, ...]:
 
 
 def without_c_headers(source: str) -> str:
-    """The source, with the same line numbers, less each #include that the pre-included header stands for."""
+    """Return the source, with the same line numbers, less each #include that our pre-included header replaces."""
     return _COVERED.sub("", source)

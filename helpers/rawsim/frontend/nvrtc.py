@@ -15,7 +15,8 @@ from rawsim.frontend.isolation import worker
 
 # CuPy's own options, then the oldest GPU that both CUDA 12 and 13 know. -G keeps the optimiser from deleting bugs.
 _OPTIONS = ("--std=c++17", "-ftz=true", "--device-as-default-execution-space")
-_FOR_CHECKS, _FOR_COUNTS = ("-arch=compute_75", "-G"), ("-arch=compute_75", "-lineinfo")
+_FOR_CHECKS = ("-arch=compute_75", "-G")
+_FOR_COUNTS = ("-arch=compute_75", "-lineinfo")
 # In C++20, `import "file";` is an error that tells whether the file is there. See confinement.py.
 CONFINING = ("-Dimport=import_",)
 _USAGE = re.compile(r"Compiling entry function '([^']+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers", re.S)
@@ -25,7 +26,7 @@ _TOOLKIT_FOLDERS = ("lib", "lib64", "bin", "bin/x64", "Library/bin")
 
 
 def candidates() -> Iterator[Path]:
-    """Where NVRTC may be: in a wheel, in a conda environment, in a toolkit, or on the loader's own path."""
+    """Yield where NVRTC may be: in a wheel, in a conda environment, in a toolkit, or on the loader's own path."""
     folders = [Path(entry, "nvidia", folder) for entry in sys.path for folder in _WHEEL_FOLDERS]
     roots = [sys.prefix, *map(os.environ.get, ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME")), "/usr/local/cuda"]
     folders += [Path(root, folder) for root in roots if root for folder in _TOOLKIT_FOLDERS]
@@ -34,7 +35,7 @@ def candidates() -> Iterator[Path]:
 
 
 def _cuda_of_cupy() -> str:
-    """The major version of CUDA that the installed CuPy wheel was built for, or "" with no such wheel."""
+    """Return the major version of CUDA that the installed CuPy wheel was built for, or "" with no such wheel."""
     return next((cuda for cuda in ("12", "13") if any(metadata.distributions(name=f"cupy-cuda{cuda}x"))), "")
 
 
@@ -58,6 +59,7 @@ def _library() -> tuple[ctypes.CDLL, tuple[str, ...]] | None:
 
 
 def version() -> str | None:
+    """Return such as "NVRTC 12.9", or None if NVRTC cannot be loaded."""
     if (loaded := _library()) is None:
         return None
     major, minor = ctypes.c_int(), ctypes.c_int()
@@ -68,10 +70,13 @@ def version() -> str | None:
 def compile_source(
     source: str, options: Sequence[str], expressions: Sequence[str], optimised_for: int | None
 ) -> Compiled:
+    """Compile CUDA C to PTX, for the checks or, with `optimised_for`, for a profile. Raise Refused or Crashed."""
     if optimised_for is None:
         return _compile(source, (*_FOR_CHECKS, *options), expressions)
     compiled = _compile(source, (*_FOR_COUNTS, *options), expressions)
-    architecture = max(optimised_for, 80 * ("redux.sync" in compiled.ptx))  # older GPUs have no such instruction
+    architecture = optimised_for
+    if "redux.sync" in compiled.ptx:  # older GPUs have no such instruction
+        architecture = max(architecture, 80)
     # Naming a real architecture runs ptxas as well, which needs no GPU.
     log = _compile(source, (f"-arch=sm_{architecture}", "--ptxas-options=-v", *options), expressions).log
     resources = {name: Resources(int(registers), int(spilled)) for name, spilled, registers in _USAGE.findall(log)}
@@ -79,6 +84,7 @@ def compile_source(
 
 
 def _compile(source: str, options: Sequence[str], expressions: Sequence[str]) -> Compiled:
+    """Run NVRTC once, in the compilers' process."""
     loaded = _library()
     assert loaded is not None
     own = _OPTIONS[1:] if any("std=" in option for option in options) else _OPTIONS

@@ -85,6 +85,7 @@ class Tokens:
         return bisect(self._conditions, first) < bisect(self._conditions, last)
 
     def ends_an_attribute(self, number: int) -> bool:
+        """Return True if this token is the `)` of such as `__align__(16)`."""
         return self[number] == ")" and self[self.partner.get(number, 0) - 1] in ATTRIBUTES
 
     def declarators(self) -> Iterator[Declarator]:
@@ -107,6 +108,7 @@ class Tokens:
                 braces.pop()
 
     def _scope_opened(self, brace: int, outer: str) -> str:
+        """Return the kind of scope that a `{` opens: "struct", "function", or else `outer`."""
         at = brace - 1
         while at >= 0 and self[at] not in (";", "{", "}"):
             if self[at] in ("struct", "class", "union"):
@@ -157,5 +159,5 @@ class Tokens:
         return at
 
     def _starts_a_template_call(self, at: int) -> bool:
-        """In `int v = f<A, B, C>(x);`, B is not a second variable."""
+        """Return True for the `<` in such as `int v = f<A, B>(x);`, where B is not a second variable."""
         return self[at] == "<" and self[self.after_template_arguments(at)] in ("(", "::")

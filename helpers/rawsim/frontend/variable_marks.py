@@ -16,7 +16,10 @@ _BEFORE_ADDRESS_OF = {"=", "(", ",", "?", ":", "{", "return"}
 
 
 class VariableMarks:
-    """`tokens` are the source or one macro's body. `quoted` are the numbers of those that must stay as written."""
+    """A finder of the marks for the variables in `tokens`, which are the source or one macro's body.
+
+    `quoted` has the numbers of the tokens that must stay as written.
+    """
 
     def __init__(self, tokens: Tokens, macros: dict[str, set[str]], quoted: set[int]) -> None:
         self._tokens, self._macros, self._quoted = tokens, macros, quoted
@@ -29,6 +32,7 @@ class VariableMarks:
         self._follows_blocks = not destructors and "goto" not in self._expanded(tokens.texts)
 
     def find(self, declarators: list[Declarator]) -> Iterator[Mark]:
+        """Yield the marks for each local or shared variable among the declarators."""
         tokens, declared = self._tokens, {each.name for each in declarators}
         for each in declarators:
             if each.scope != "function" or tokens[each.end] != ";" or tokens.has_condition(each.name, each.end):
@@ -65,11 +69,12 @@ class VariableMarks:
         return found
 
     def _may_be_set_by_a_neighbour(self, declarator: Declarator) -> bool:
-        """In `int rest, whole = divide(7, 2, &rest);`, `rest` has a value by the end of the statement."""
+        """Return True if its own statement may set the variable, as in `int rest, whole = divide(7, 2, &rest);`."""
         tokens = self._tokens
         return tokens[declarator.name] in self._expanded(tokens.texts[declarator.name + 1 : declarator.end])
 
     def _unset_macro(self, declarator: Declarator) -> str:
+        """Return the name of the macro that marks this kind of variable as unset."""
         if declarator.is_array:
             return "__RAWSIM_UNSET_ARRAY"
         # `a * b;` looks like a declaration too.

@@ -1,7 +1,7 @@
-"""Lines that compile, and do not mean what they seem to: the compiler's warnings, and Python habits that it lets by.
+"""Find lines that compile, and do not mean what they seem to: the compiler's warnings, and Python habits.
 
-They are told beside a failure, and never cause one. Each sentence must be true of any line that matches, whether or not
-that line is what went wrong.
+They are shown beside a failure, and never cause one. Each sentence must be true of any line that matches, whether or
+not that line is what went wrong.
 """
 
 import re
@@ -69,11 +69,14 @@ _HABITS = {
 
 @dataclass(frozen=True)
 class _Warning:
+    """A doubtful line, what it means, and the words of the compiler if that found it."""
+
     line: int
     meaning: str
     compiler_text: str = ""
 
     def describe(self, source: str) -> str:
+        """Return the warning as a paragraph that quotes its line."""
         written, code = (text.split("\n")[self.line - 1] for text in (source, code_only(source)))
         place = f"{line_name(source, self.line)}, `{written[: len(code.rstrip())].strip()}`"
         if self.compiler_text:
@@ -82,7 +85,7 @@ class _Warning:
 
 
 def describe_warnings(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
-    """The first few slips of a source that compiles, in words: one for a line, and one of a kind."""
+    """Return the first few warnings about a source that compiles, in words: one for a line, and one of a kind."""
     by_line: dict[int, _Warning] = {}
     for each in (*_python_habits(source), *_explained_warnings(source, options)):
         by_line.setdefault(each.line, each)
@@ -91,7 +94,7 @@ def describe_warnings(source: str, options: Sequence[str] = ()) -> tuple[str, ..
 
 
 def describe_unused_values(source: str, options: Sequence[str] = ()) -> tuple[str, ...]:
-    """Values that the code works out and never uses. Right code has these too, so they are a last resort."""
+    """Return warnings about values that the code never uses. Right code has these too, so they are a last resort."""
     found = [
         _Warning(line, f"Should `{_quoted_name(text)}` have a part in the result?", text)
         for line, text in _compiler_warnings(source, options)
@@ -101,6 +104,7 @@ def describe_unused_values(source: str, options: Sequence[str] = ()) -> tuple[st
 
 
 def _python_habits(source: str) -> Iterator[_Warning]:
+    """Yield a warning for each line that matches one of _HABITS."""
     code = code_only(source)
     for pattern, meaning in _HABITS.items():
         for found in re.finditer(pattern, code, re.M):
@@ -108,6 +112,7 @@ def _python_habits(source: str) -> Iterator[_Warning]:
 
 
 def _explained_warnings(source: str, options: Sequence[str]) -> Iterator[_Warning]:
+    """Yield those of the compiler's warnings that we have an explanation for."""
     lines = code_only(source).split("\n")
     for line, text in _compiler_warnings(source, options):
         name = _quoted_name(text)
@@ -123,7 +128,7 @@ def _explained_warnings(source: str, options: Sequence[str]) -> Iterator[_Warnin
 
 
 def _hides_another(name: str, lines: list[str], line: int) -> bool:
-    """Whether a variable of that name is declared in a block that is still open at the line."""
+    """Return True if the line declares `name` inside a block that already has a variable of that name."""
     before = "\n".join([*lines[: line - 1], re.split(rf"\b{name}\b", lines[line - 1])[0]])
     while (shorter := re.sub(r"(?:\([^(){}]*\)\s*)?{[^{}]*}", "", before)) != before:
         before = shorter
@@ -132,6 +137,7 @@ def _hides_another(name: str, lines: list[str], line: int) -> bool:
 
 
 def _compiler_warnings(source: str, options: Sequence[str]) -> list[tuple[int, str]]:
+    """Compile the source, and return the line and the text of each warning."""
     return warnings_in(compile_source(source, options).log, source)
 
 
@@ -142,5 +148,6 @@ def warnings_in(log: str, source: str) -> list[tuple[int, str]]:
 
 
 def _quoted_name(warning: str) -> str:
+    """Return the first name that a warning has in quotes, or ""."""
     found = re.search(r"[\"'](\w+)[\"']", warning)
     return found[1] if found else ""

@@ -53,7 +53,7 @@ def nvrtc(
 
 @cache
 def _llvm() -> tuple[Any, Any]:
-    """llvmlite's binding, and `run_passes` from rawsim/passes.py."""
+    """Return llvmlite's binding, and `run_passes` from rawsim/codegen/passes.py."""
     import runpy
 
     import llvmlite.binding as llvm

@@ -1,4 +1,4 @@
-"""The student's names and types, from the DWARF sections at the end of the PTX."""
+"""Read the student's names and types from the DWARF sections at the end of the PTX."""
 
 import math
 import re
@@ -24,7 +24,10 @@ _SHARED_MARK = "__rawsim_shared_"  # see frontend/include/rawsim/marks.h
 
 @dataclass(frozen=True)
 class CType:
-    """`kind` is bool, int, uint, float, pointer, array, struct or void. `parts` are the target, item or members."""
+    """A C type. `kind` is bool, int, uint, float, pointer, array, struct or void.
+
+    `parts` has the target of a pointer, the item of an array, or the members of a struct.
+    """
 
     name: str
     kind: str
@@ -33,6 +36,7 @@ class CType:
     shape: tuple[int, ...] = ()
 
     def leaves(self) -> list["CType"]:
+        """Return the numbers and pointers that the type is made of, in order."""
         if self.kind in ("array", "struct"):
             return [leaf for part in self.parts for leaf in part.leaves()]
         return [self]
@@ -42,6 +46,7 @@ VOID = CType("void", "void", 1)
 
 
 def dtype_of(ctype: CType) -> np.dtype | None:
+    """Return the NumPy dtype of a C number or pointer, or None for any other type."""
     if ctype.name == HALF_BITS:
         return np.dtype(np.float16)
     letter = {"bool": "b", "int": "i", "uint": "u", "float": "f", "pointer": "u"}.get(ctype.kind)
@@ -50,6 +55,8 @@ def dtype_of(ctype: CType) -> np.dtype | None:
 
 @dataclass(frozen=True)
 class Named:
+    """A parameter's or variable's name, with its type."""
+
     name: str
     type: CType
 
@@ -80,6 +87,8 @@ class DebugInfo:
 
 @dataclass
 class _Entry:
+    """One debugging information entry of DWARF."""
+
     tag: int
     attributes: dict[int, Any]
     children: list["_Entry"]
@@ -104,7 +113,7 @@ class _Reader:
                 self.data += (int(item, 0) % (1 << 8 * size)).to_bytes(size, "little")
 
     def number(self, size: int | None = None) -> int:
-        """A little-endian number of `size` bytes, or a LEB128 number."""
+        """Read a little-endian number of `size` bytes, or a LEB128 number."""
         if size is not None:
             self.at += size
             return int.from_bytes(self.data[self.at - size : self.at], "little")
@@ -112,6 +121,7 @@ class _Reader:
         return byte if byte < 128 else byte - 128 + (self.number() << 7)
 
     def value(self, form: int) -> Any:
+        """Read a value of a DWARF form: a string, the range of a block, or a number."""
         if form == _STRING_FORM:
             start, self.at = self.at, self.data.index(0, self.at) + 1
             return self.data[start : self.at - 1].decode(errors="replace")
@@ -122,13 +132,13 @@ class _Reader:
         return self.number(_FIXED_FORMS.get(form))
 
     def attribute(self, name: int, form: int) -> Any:
-        """A label, for the attributes that hold one."""
+        """Read an attribute's value, or its label if it holds one."""
         label = self.symbols.get(self.at) if name in (_LOCATION, _START, _END) else None
         value = self.value(form)
         return label or value
 
     def register(self, expression: range) -> str | None:
-        """The register that is a whole location. Its name is spelt in the bytes of a number."""
+        """Return the register that is a whole location, or None. Its name is spelt in the bytes of a number."""
         self.at = expression.start
         if not expression or self.number(1) != _IN_REGISTER:
             return None
@@ -136,7 +146,7 @@ class _Reader:
         return name.to_bytes(16, "big").lstrip(b"\0").decode(errors="replace") if self.at == expression.stop else None
 
     def homes(self, start: str) -> Iterator[tuple[Span, str]]:
-        """A list of locations, which starts at a label or at `.debug_loc+offset`."""
+        """Yield each span and register of the location list that starts at a label, or at `.debug_loc+offset`."""
         at = self.labels.get(start, int(start.partition("+")[2] or 0))
         while at in self.symbols:
             span, self.at = (self.symbols[at], self.symbols[at + 8]), at + 16
@@ -146,7 +156,7 @@ class _Reader:
                 yield span, register
 
     def place(self, expression: object) -> tuple[str, int] | None:
-        """The symbol and offset of a location of the form `address [+ constant]`."""
+        """Return the symbol and offset of a location of the form `address [+ constant]`, or None."""
         if not isinstance(expression, range) or expression.start + 1 not in self.symbols:
             return None
         self.at = expression.start + 9
@@ -155,12 +165,14 @@ class _Reader:
 
 
 def _abbreviations(reader: _Reader) -> Iterator[tuple[int, tuple[int, bool, list[tuple[int, int]]]]]:
+    """Yield each abbreviation's code, with its tag, whether it has children, and its attributes' forms."""
     while code := reader.number():
         tag, has_children = reader.number(), bool(reader.number(1))
         yield code, (tag, has_children, list(iter(lambda: (reader.number(), reader.number()), (0, 0))))
 
 
 def _entries(reader: _Reader, abbreviations: _Reader) -> dict[int, _Entry]:
+    """Read every entry of .debug_info, by its offset."""
     layouts = dict(_abbreviations(abbreviations))
     entries, parents = {}, [_Entry(0, {}, [])]
     reader.at = 11  # past the unit's header
@@ -182,7 +194,7 @@ def _entries(reader: _Reader, abbreviations: _Reader) -> dict[int, _Entry]:
 
 
 def _type_of(owner: _Entry, entries: dict[int, _Entry], follow: bool = True) -> CType:
-    """A pointer's target is followed once only, since a struct may point at itself."""
+    """Return an entry's type. A pointer's target is followed once only, since a struct may point at itself."""
     entry = entries.get(owner.attributes.get(_TYPE, -1))
     if entry is None or entry.attributes.get(_NAME) == "void":
         return VOID
@@ -206,6 +218,7 @@ def _type_of(owner: _Entry, entries: dict[int, _Entry], follow: bool = True) -> 
 
 
 def read_debug_info(sections: dict[str, str]) -> DebugInfo:
+    """Return the parameters and variables that a module's DWARF sections describe."""
     info = DebugInfo()
     if "debug_info" not in sections:
         return info

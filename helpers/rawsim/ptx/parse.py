@@ -1,4 +1,4 @@
-"""PTX text to a Module."""
+"""Parse PTX text into a Module."""
 
 import math
 import re
@@ -30,6 +30,7 @@ _MOST_REGISTERS = 1 << 20
 
 
 def parse(text: str) -> Module:
+    """Return the functions, variables and debug sections of PTX text. Raise Unsupported for what cannot be run."""
     module = Module(sections=dict(_SECTION.findall(re.sub(r"//[^\n]*", "", text[text.find(".section") :]))))
     own_files = {number for number, path in _FILE.findall(text) if path.endswith(SOURCE_NAME)}
     code = _COMMENT.sub(r"\1", text.partition(".section")[0])
@@ -48,6 +49,7 @@ def parse(text: str) -> Module:
 
 
 def _function(header: re.Match[str], body: "_Body") -> Function:
+    """Build a Function from its header and its body."""
     kind, results, name, parameters, directives = header.groups("")
 
     def declared(text: str) -> tuple[Declaration, ...]:
@@ -69,6 +71,7 @@ def _function(header: re.Match[str], body: "_Body") -> Function:
 
 
 def _variable(statement: str) -> Declaration | None:
+    """Return the variable that a statement declares, or None."""
     match = _DECLARATION.match(re.sub(r"\.attribute\([^)]*\)", "", statement))
     words = re.findall(r"\.(\w+)", match[1]) if match else []
     space = next((word for word in words if word in _SPACES), None)
@@ -83,6 +86,7 @@ def _variable(statement: str) -> Declaration | None:
 
 
 def _constant(text: str) -> Operand:
+    """Parse a number, or a symbol with an offset. A float in hexadecimal gives its bits."""
     if masked := re.fullmatch(r"0[xX](\w+)\((.*)\)", text):
         # One byte of an address, in a packed initialiser. The first of the eight stands for them all.
         return _constant(masked[2]) if int(masked[1], 16) == 0xFF else 0
@@ -104,7 +108,7 @@ def _is_well_formed(access: Instruction) -> bool:
 
 
 class _Body:
-    """Reads a function's statements. Braces open scopes, in which names may be declared afresh."""
+    """A reader of a function's statements. Braces open scopes, in which names may be declared afresh."""
 
     def __init__(self, own_files: set[str]) -> None:
         self.code: list[Instruction] = []
@@ -143,7 +147,7 @@ class _Body:
         return bool(self._scopes)
 
     def _localise_labels(self, start: int) -> None:
-        """Inline assembly repeats its labels, each time inside braces."""
+        """Give the labels of the scope that has just closed names of their own. Inline assembly repeats its labels."""
         inner = self.code[start:] if self._scopes else []
         labels = {x.ins[0]: Symbol(f"{x.ins[0]}@{start}") for x in inner if x.op == "label"}
         if labels:
@@ -161,6 +165,7 @@ class _Body:
                 self.registers.setdefault(each, register)
 
     def _instruction(self, statement: str) -> Instruction:
+        """Parse one instruction."""
         match = _INSTRUCTION.match(statement)
         if not match:
             raise Unsupported(f"the PTX statement `{statement}`", self._lines[0] if self._lines else None)
@@ -182,6 +187,7 @@ class _Body:
         return step
 
     def _operand(self, text: str) -> Operand:
+        """Parse one operand."""
         known = self._names.get(text.removeprefix("!"))
         if known is not None:
             return Not(known) if text[0] == "!" and isinstance(known, Reg) else known

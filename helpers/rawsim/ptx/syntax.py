@@ -17,6 +17,8 @@ class Reg:
 
 @dataclass(frozen=True, slots=True)
 class Not:
+    """A predicate register, negated."""
+
     register: Reg
 
 
@@ -65,7 +67,7 @@ class Visible(NamedTuple):
 
 
 class Instruction(NamedTuple):
-    """`ld.v2.u32 {a, b}, [p+8]` has op "ld", mods ("v2", "u32"), outs (a, b), ins (p,) and offset 8.
+    """One instruction. `ld.v2.u32 {a, b}, [p+8]` has op "ld", mods ("v2", "u32"), outs (a, b), ins (p,) and offset 8.
 
     `lines` holds the line of the kernel's source, then the lines of the calls that led there.
     """
@@ -81,16 +83,20 @@ class Instruction(NamedTuple):
 
     @property
     def type(self) -> str:
+        """The last type among the modifiers, such as "u32"."""
         return next((mod for mod in reversed(self.mods) if mod in BITS), "b32")
 
     @property
     def line(self) -> int | None:
+        """The line of the kernel's source, if it is known."""
         return self.lines[0] if self.lines else None
 
     def reads(self) -> list[Reg]:
+        """Return the registers among the inputs."""
         return [x.register if isinstance(x, Not) else x for x in self.ins if isinstance(x, Reg | Not)]
 
     def writes(self) -> list[Reg]:
+        """Return the registers among the outputs."""
         return [x for x in self.outs if isinstance(x, Reg)]
 
 
@@ -109,6 +115,8 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Function:
+    """A kernel, if `entry`, or else a device function."""
+
     name: str
     entry: bool
     parameters: tuple[Declaration, ...]
@@ -122,6 +130,8 @@ class Function:
 
 @dataclass
 class Module:
+    """All that one PTX text holds, by name."""
+
     functions: dict[str, Function] = field(default_factory=dict)
     variables: dict[str, Declaration] = field(default_factory=dict)
     sections: dict[str, str] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from rawsim.settings import Settings, Tally
 
 
 def tally_launch(tallies: Sequence[Tally], threads: int, state: State) -> None:
+    """Add the threads and the bytes of the launch that has just ended to each tally."""
     for each in tallies:
         each.threads += threads
         each.busy_threads += state.busy_threads
@@ -18,7 +19,10 @@ def tally_launch(tallies: Sequence[Tally], threads: int, state: State) -> None:
 
 
 def report(launch: FinishedLaunch, unchecked: list[str], settings: Settings, noted: set[object]) -> None:
-    """Each note is printed once for a kernel, and `noted` remembers which have been."""
+    """Print a launch's output and new notes, hand out its trace, and raise or collect its errors.
+
+    Each note is printed once for a kernel, and `noted` remembers which have been.
+    """
     if settings.traces:
         traced = trace.traced_launch(launch)
         for launches in settings.traces:

@@ -13,6 +13,7 @@ _BARRIER_RULE = (
 
 
 def divergent(fault: RecordedFault) -> KernelError:
+    """Return the error for a __syncthreads() that only some threads of a block came to."""
     launch, site = fault.launch, fault.launch.program.sites[fault.record.pointer]
     waiter, stray = fault.seen(thread=fault.record.other), fault.seen(site)
     if fault.kind == Fault.SKIPPED:

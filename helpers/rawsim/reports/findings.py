@@ -18,17 +18,22 @@ _ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 
 
 def _outside(fault: RecordedFault) -> KernelError:
-    place, element, doing = fault.place, fault.element, f"Out of bounds: {fault.kernel} {fault.verb}"
+    """Return the error for an access outside its array, or through a null or wild pointer."""
+    place, element = fault.place, fault.element
+    doing = f"Out of bounds: {fault.kernel} {fault.verb}"
     if place is None or element is None or not place.address:
-        null = fault.record.pointer < 1 << 32
-        what = f"{place.name}, which is a null pointer" if place else "a null pointer" if null else "a wild pointer"
+        if place:
+            what = f"{place.name}, which is a null pointer"
+        else:
+            what = "a null pointer" if fault.record.pointer < 1 << 32 else "a wild pointer"
         return fault.error(
             "bounds",
             f"{doing} through {what}.",
             fault.first_seen,
             "On a GPU this stops CUDA until Python is restarted.",
         )
-    count, advice = place.size // place.item, []
+    count = place.size // place.item
+    advice = []
     size = f"has {plural(count, 'element')}" if place.shape else "is a single value"
     if len(place.shape) > 1:
         size += f" ({' × '.join(map(str, place.shape))})"
@@ -43,16 +48,16 @@ def _outside(fault: RecordedFault) -> KernelError:
         element -= 1 << 32
         advice.append(unsigned)
     side = f"whatever lies {'before' if element < 0 else 'after'} {place.name}"
-    advice.append(
-        f"A GPU would have {'overwritten' if fault.site.writes else 'read'} {side}, and "
-        f"{'probably ' * (abs(element) > count + 4096)}said nothing."
-    )
+    silence = "probably said nothing" if abs(element) > count + 4096 else "said nothing"
+    advice.append(f"A GPU would have {'overwritten' if fault.site.writes else 'read'} {side}, and {silence}.")
     return fault.error("bounds", f"{doing} {fault.indexed}, and {place.name} {size}.", fault.first_seen, *advice)
 
 
 def _bad_index(fault: RecordedFault) -> KernelError:
+    """Return the error for an index outside its own dimension, as in `tile[0][9]`."""
     step = fault.site.step
-    element, count = find_marks(fault.launch.source).elements[step.offset], len(step.ins) // 2
+    element = find_marks(fault.launch.source).elements[step.offset]
+    count = len(step.ins) // 2
     indices = [ctypes.c_int64(word).value for word in fault.record.variables[-count:]]
     limits = [limit if isinstance(limit, int) else 0 for limit in step.ins[count:]]
     at = next(at for at in range(count) if limits[at] and not 0 <= indices[at] < limits[at])
@@ -88,6 +93,7 @@ def _below_zero(index: int) -> str:
 
 
 def _local_atomic(fault: RecordedFault) -> KernelError:
+    """Return the error for an atomic on one thread's own variable."""
     return fault.error(
         "compile",
         f"Atomic on local memory: {fault.kernel} used an atomic on {fault.indexed}, which belongs to one thread.",
@@ -98,6 +104,7 @@ def _local_atomic(fault: RecordedFault) -> KernelError:
 
 
 def _misaligned(fault: RecordedFault) -> KernelError:
+    """Return the error for an access whose address is not a multiple of its width."""
     assert fault.place is not None
     width = fault.site.width
     headline = (
@@ -115,6 +122,7 @@ def _misaligned(fault: RecordedFault) -> KernelError:
 
 
 def _read_only(fault: RecordedFault) -> KernelError:
+    """Return the error for a write to __constant__ memory."""
     headline = f"Read-only memory: {fault.kernel} {fault.verb} {fault.indexed}."
     return fault.error(
         "bounds", headline, fault.first_seen, "A kernel can read __constant__ memory, and only the host can fill it."
@@ -122,6 +130,7 @@ def _read_only(fault: RecordedFault) -> KernelError:
 
 
 def _unwritten(fault: RecordedFault) -> KernelError:
+    """Return the error for a read of memory that nothing has written."""
     assert fault.place is not None
     from_empty = "cp.empty leaves whatever was in memory before. On a GPU that is often zeros, which hides the mistake."
     advice = {
@@ -141,6 +150,7 @@ def _unwritten(fault: RecordedFault) -> KernelError:
 
 
 def _unset(fault: RecordedFault) -> KernelError:
+    """Return the error for a use of a variable that has no value."""
     headline = f"Unset variable: {fault.kernel} used a variable before giving it a value."
     return fault.error(
         "uninitialized",
@@ -151,6 +161,7 @@ def _unset(fault: RecordedFault) -> KernelError:
 
 
 def _assertion(fault: RecordedFault) -> KernelError:
+    """Return the error for a failed assert, or a trap."""
     claim = read_string(fault.record.pointer)
     headline = (
         f"Assertion failed in {fault.kernel}: {claim.decode(errors='replace')}"
@@ -161,12 +172,14 @@ def _assertion(fault: RecordedFault) -> KernelError:
 
 
 def _bad_call(fault: RecordedFault) -> KernelError:
+    """Return the error for a call through a pointer that leads to no function."""
     return fault.error(
         "bounds", f"Bad call: {fault.kernel} called through a pointer that leads to no function.", fault.first_seen
     )
 
 
 def _too_deep(fault: RecordedFault) -> KernelError:
+    """Return the error for recursion that ran out of stack."""
     headline = f"Endless recursion: {fault.kernel} went {fault.record.pointer:,} calls deep, and ran out of stack."
     return fault.error(
         "timeout",
@@ -177,6 +190,7 @@ def _too_deep(fault: RecordedFault) -> KernelError:
 
 
 def _timeout(fault: RecordedFault) -> KernelError:
+    """Return the error for a loop that ran past its budget."""
     launch, rounds = fault.launch, fault.launch.setup.budget
     me = launch.location(fault.record.other or None, fault.record.block, fault.record.thread)
     details = [", ".join(filter(None, [f"It was stopped in {launch.who(me)}", fault.launched])) + "."]
@@ -196,6 +210,7 @@ def _timeout(fault: RecordedFault) -> KernelError:
 
 
 def _same_value(fault: RecordedFault) -> str:
+    """Return the note on several threads that wrote one value to one element."""
     return (
         f"Note: on {fault.line(fault.site.step.line)}, several threads of {fault.kernel} wrote the same value to "
         f"{fault.indexed}. That does no harm, and one would be enough."
@@ -203,6 +218,7 @@ def _same_value(fault: RecordedFault) -> str:
 
 
 def _division(fault: RecordedFault) -> str:
+    """Return the note on an integer that was divided by zero."""
     return (
         f"Note: on {fault.line(fault.site.step.line)}, {fault.launch.who(fault.seen())} of {fault.kernel} divided an "
         "integer by zero. A GPU does not stop there, and the result means nothing."
@@ -237,33 +253,29 @@ _NOTES: dict[Fault, Callable[[RecordedFault], str]] = {
 
 
 def explain(launch: FinishedLaunch) -> tuple[list[KernelError], dict[object, str]]:
-    """The errors, likeliest cause first, and the notes, each under a key that says where it arose."""
+    """Return a launch's errors, likeliest cause first, and its notes, each under a key that says where it arose."""
     faults = [RecordedFault(launch, launch.program.sites[site], kind, record) for site, kind, record in launch.found]
-
-    def rank(fault: RecordedFault) -> float:
-        # An index made from a value that was never written is a symptom.
-        thread = fault.record.block, fault.record.thread
-        earlier = (
-            other
-            for other in faults
-            if other.record.order < fault.record.order and (other.record.block, other.record.thread) == thread
-        )
-        if fault.kind <= Fault.OUTSIDE and any(other.kind in (Fault.UNWRITTEN, Fault.UNSET) for other in earlier):
-            return Fault.UNSET + 0.5
-        if fault.kind == Fault.ABSENT_LANE:  # before all that happened after it, which its filler may have caused
-            first = all(other.kind >= Fault.SAME_VALUE or other.record.order > fault.record.order for other in faults)
-            return -1 if first else Fault.UNSET + 0.5
-        if fault.kind in (Fault.SKIPPED_CALL, Fault.BAD_MASK):  # once lanes are out of step, more of both follow
-            return Fault.SKIPPED_CALL
-        return fault.kind
-
     errors: dict[object, KernelError] = {}
-    for fault in sorted((fault for fault in faults if fault.kind in _ERRORS), key=rank):
+    for fault in sorted((each for each in faults if each.kind in _ERRORS), key=lambda each: _rank(each, faults)):
         error = _ERRORS[fault.kind](fault)
         errors.setdefault((error.kind, error.array, frozenset(each.line for each in error.locations)), error)
-    notes = {
-        (other.kind, other.site.step.line): _NOTES[other.kind](other)
-        for other in reversed(faults)
-        if other.kind in _NOTES
-    }
-    return list(errors.values()), dict(reversed(notes.items()))
+    notes: dict[object, str] = {}
+    for fault in faults:
+        if fault.kind in _NOTES:
+            notes.setdefault((fault.kind, fault.site.step.line), _NOTES[fault.kind](fault))
+    return list(errors.values()), notes
+
+
+def _rank(fault: RecordedFault, faults: list[RecordedFault]) -> float:
+    """Return a fault's place among those of its launch. The likeliest cause has the lowest."""
+    thread = fault.record.block, fault.record.thread
+    earlier = [other for other in faults if other.record.order < fault.record.order]
+    own_earlier = {other.kind for other in earlier if (other.record.block, other.record.thread) == thread}
+    # An index made from a value that was never written is a symptom.
+    if fault.kind <= Fault.OUTSIDE and own_earlier & {Fault.UNWRITTEN, Fault.UNSET}:
+        return Fault.UNSET + 0.5
+    if fault.kind == Fault.ABSENT_LANE:  # before all that happened after it, which its filler may have caused
+        return -1 if all(other.kind >= Fault.SAME_VALUE for other in earlier) else Fault.UNSET + 0.5
+    if fault.kind in (Fault.SKIPPED_CALL, Fault.BAD_MASK):  # once lanes are out of step, more of both follow
+        return Fault.SKIPPED_CALL
+    return fault.kind

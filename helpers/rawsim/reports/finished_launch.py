@@ -37,9 +37,11 @@ class Place:
 
     @property
     def name(self) -> str:
+        """The name of the array or variable, or words for one that has none."""
         return self.region.name or ("a local variable" if self.region.space == "local" else "an array")
 
     def offset(self, address: int) -> int:
+        """Return the bytes from the region's start to a device address, which may lie outside it."""
         offset = address - self.address
         if self.region.space == "local":  # drop the depth of the frame
             half = 1 << layout.DEPTH_SHIFT - 1
@@ -47,10 +49,11 @@ class Place:
         return ctypes.c_int64(offset).value
 
     def element(self, address: int) -> int:
+        """Return the flat index of the element at a device address."""
         return self.offset(address) // self.item
 
     def indices(self, element: int) -> tuple[int, ...]:
-        """Only the first can be out of range."""
+        """Return the index on each axis of a flat index. Only the first can be out of range."""
         indices = []
         for size in reversed(self.shape[1:]):
             element, index = divmod(element, max(size, 1))
@@ -60,9 +63,9 @@ class Place:
 
 @dataclass(frozen=True)
 class FinishedLaunch:
-    """`packet` is what the machine code was handed: a layout.LaunchSetup, then a View for each region.
+    """A launch that has ended, with copies of what it left, which the next launch does not change.
 
-    The fields after it are copies of what the launch left, so the next launch changes none of them.
+    `packet` is what the machine code was handed: a layout.LaunchSetup, then a View for each region.
     """
 
     program: Program
@@ -74,20 +77,22 @@ class FinishedLaunch:
     state: State
     found: list[tuple[int, Fault, Finding]]  # the site, the fault and the record of each, in the order found
     block_starts: np.ndarray  # the clock at the start of each block that ran
-    printed: list[bytes]  # see lowering/printing.py
+    printed: list[bytes]  # see codegen/printing.py
     traced: np.ndarray  # a row for each access; see checkers/tracing.py
 
     @cached_property
     def setup(self) -> LaunchSetup:
+        """The LaunchSetup that the machine code was handed."""
         return LaunchSetup.from_buffer_copy(self.packet)
 
     @cached_property
     def scalars(self) -> dict[str, int | float]:
+        """The arguments that are numbers, by the names of their parameters."""
         pairs = zip(self.program.parameters, self.arguments, strict=True)
         return {p.name: np.asarray(v).item() for p, v in pairs if p.type.kind in ("bool", "int", "uint", "float")}
 
     def place(self, number: int, width: int = 1) -> Place:
-        """`width` is that of an access, which stands in for the size of an element where nothing says."""
+        """Return region `number` as this launch had it. `width` is the size of an element where no type says."""
         region = self.program.regions[number] if number < len(self.program.regions) else _ELSEWHERE
         view = View.from_buffer_copy(self.packet, ctypes.sizeof(LaunchSetup) + number * ctypes.sizeof(View))
         address = Memory.from_address(view.memory).base + view.start
@@ -103,15 +108,18 @@ class FinishedLaunch:
         return Place(region, address, view.size, item, shape, array)
 
     def dtype(self, place: Place) -> np.dtype:
+        """Return the dtype of a place's elements, or raw bytes of their size."""
         known = dtype_of(place.region.item) if place.region.item else None
         return np.dtype(f"V{place.item}") if known is None else known
 
     def location(self, line: int | None, block: int, thread: int, write: bool = False) -> ThreadLocation:
+        """Return a thread's location, from the flat numbers of its block and of itself."""
         return ThreadLocation(line, unravel(thread, self.block), unravel(block, self.grid), write)
 
     def who(self, location: ThreadLocation) -> str:
+        """Return words for a thread, such as "thread 3 of block 0"."""
         return f"thread {position(location.thread, self.block)} of block {position(location.block, self.grid)}"
 
     def block_of(self, entry: int) -> int:
-        """The block that was running at the time in an entry."""
+        """Return the block that was running at the time in a shadow entry."""
         return int(np.searchsorted(self.block_starts, np.uint64(entry), "right")) - 1

@@ -22,6 +22,7 @@ def explain(launch: FinishedLaunch, stop: KeyboardInterrupt) -> None:
 
 
 def _message(launch: FinishedLaunch) -> str:
+    """Return the message for a stopped launch, with the loop that it was in, if that is known."""
     name = launch.program.name
     record = next((record for _, fault, record in launch.found if fault == Fault.TIMEOUT), None)
     if record is None:

@@ -13,7 +13,7 @@ def _never(step: Instruction) -> bool:
 
 
 class Paths:
-    """Each way ends at the first step that passes `stop`."""
+    """The ways through a kernel's instructions. In each method, a way ends at the first step that passes `stop`."""
 
     def __init__(self, flow: Flow) -> None:
         self._flow, self._loops = flow, loops(flow)
@@ -24,6 +24,7 @@ class Paths:
         return {head for head, body in self._loops.items() if self._places[id(step)][0] in body}
 
     def leads(self, start: Instruction, end: Instruction, stop: Test = _never) -> bool:
+        """Return True if a way leads from `start` to `end`."""
         return any(step is end for step in self._after(start, stop))
 
     def leads_in_one_round(self, start: Instruction, end: Instruction) -> bool:

@@ -11,7 +11,7 @@ _BITS = {"hh": 8, "h": 16, None: 32}
 
 
 def output(entries: list[bytes], calls: int) -> str:
-    """`entries` were kept of the launch's `calls` of printf."""
+    """Return the text that a launch printed. `entries` are those of its `calls` of printf that were kept."""
     text = "".join(_formatted(_string(int.from_bytes(entry[:8], "little")), entry[8:]) for entry in entries)
     if calls > len(entries):
         text += f"\n[{calls - len(entries):,} more calls of printf are not shown. Print from fewer threads.]\n"
@@ -19,6 +19,7 @@ def output(entries: list[bytes], calls: int) -> str:
 
 
 def _string(address: int) -> str:
+    """Return the C string at a device address, or words that say why there is none."""
     text = read_string(address)
     if text is None:
         return "(not a string in global memory)" if address else "(null)"
@@ -26,10 +27,11 @@ def _string(address: int) -> str:
 
 
 def _formatted(template: str, values: bytes) -> str:
+    """Fill a printf format with the values that one call packed."""
     at = 0
 
     def take(size: int) -> int:
-        """The values lie one after another, each aligned to its size."""
+        """Read the next value. They lie one after another, each aligned to its size."""
         nonlocal at
         at += -at % size + size
         return int.from_bytes(values[at - size : at], "little")

@@ -13,14 +13,17 @@ from rawsim.wording import capitalised, quote
 
 
 def _earlier_access(fault: RecordedFault) -> tuple[Site, ThreadLocation]:
-    """The earlier of the two accesses, from its entry."""
+    """Return the site and the thread of the earlier of the two accesses, from its shadow entry."""
     entry = fault.record.other
     site = fault.launch.program.sites[entry % (1 << layout.THREAD_SHIFT) >> 1]
     return site, fault.seen(site, (entry >> layout.THREAD_SHIFT) % layout.MAX_THREADS, fault.launch.block_of(entry))
 
 
 def race(fault: RecordedFault) -> KernelError:
-    launch, mine, (site, theirs) = fault.launch, fault.seen(), _earlier_access(fault)
+    """Return the error for two accesses to one element that nothing puts in order."""
+    launch = fault.launch
+    mine = fault.seen()
+    site, theirs = _earlier_access(fault)
     if site.writes and fault.site.writes:
         headline = f"Race: two threads of {fault.kernel} wrote {fault.indexed}, and nothing says which goes last."
     else:
@@ -82,6 +85,7 @@ def _is_wide_sync(fault: RecordedFault, step: Instruction) -> bool:
 
 
 def _noun(site: Site) -> str:
+    """Return "read", "write" or "update" for what a site does."""
     return "update" if site.reads and site.writes else "write" if site.writes else "read"
 
 
@@ -137,7 +141,8 @@ def _warp_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: boo
 
 def _flag_advice(fault: RecordedFault, paths: Paths, other: Site, same_block: bool) -> str:
     """Explain why an atomic after the earlier access, and one before the later, did not order the two."""
-    atomics, kinds = [site for site in fault.launch.program.sites if site.atomic], signals_table(fault.launch.program)
+    atomics = [site for site in fault.launch.program.sites if site.atomic]
+    kinds = signals_table(fault.launch.program)
     waits = [site for site in atomics if kinds[site.number] & layout.ACQUIRES]
     waits = [site for site in waits if paths.leads_in_one_round(site.step, fault.site.step)]
 
@@ -172,6 +177,7 @@ def _flag_advice(fault: RecordedFault, paths: Paths, other: Site, same_block: bo
 
 
 def too_many_fences(fault: RecordedFault) -> str:
+    """Return the note on a launch whose fences were too many to follow."""
     return (
         f"Note: checks were reduced. {fault.kernel} has too many fences and atomics to follow, so races in the rest of "
         "that launch were not looked for."

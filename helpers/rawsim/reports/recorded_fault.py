@@ -27,18 +27,22 @@ class RecordedFault:
 
     @property
     def kernel(self) -> str:
+        """The kernel's name."""
         return self.launch.program.name
 
     @property
     def verb(self) -> str:
+        """What the thread did at the site: "read", "wrote" or "atomically updated"."""
         return verb_of(self.site)
 
     @cached_property
     def place(self) -> Place | None:
+        """The array or variable that was accessed, if it is known."""
         return None if self.record.region == _NOWHERE else self.launch.place(self.record.region, self.site.width)
 
     @property
     def element(self) -> int | None:
+        """The flat index that was accessed, if the array is known."""
         return self.place.element(self.record.pointer) if self.place else None
 
     @property
@@ -55,21 +59,24 @@ class RecordedFault:
         return f"{place.name}[{element}]" + (f" (index {place.indices(element)})" if len(place.shape) > 2 else "")
 
     def line(self, line: int | None) -> str:
+        """Return a line's name in a message, such as "line 7"."""
         return line_name(self.launch.source, line)
 
     def seen(self, site: Site | None = None, thread: int | None = None, block: int | None = None) -> ThreadLocation:
+        """Return where the thread at fault was, or where another was, given its site, thread or block."""
         site, record = site or self.site, self.record
         block, thread = record.block if block is None else block, record.thread if thread is None else thread
         return self.launch.location(site.step.line, block, thread, site.writes)
 
     @property
     def launched(self) -> str:
+        """A phrase with the launch's scalar arguments, such as "launched with d=10", or ""."""
         values = [_assignment(name, value) for name, value in self.launch.scalars.items()]
         return f"launched with {', '.join(values[:_MOST_SCALARS])}" if values else ""
 
     @property
     def variables(self) -> str:
-        """The thread's own, then those of each function that it was in."""
+        """Sentences with the values of the thread's variables, in the kernel and in each function that it was in."""
         shown: dict[str, list[str]] = {}
         for each, word in zip(self.launch.program.variables(self.site), self.record.variables, strict=False):
             dtype = np.dtype(f"<{'u' if each.kind == 'bool' else each.kind[0]}{each.size}")
@@ -85,11 +92,13 @@ class RecordedFault:
 
     @property
     def others(self) -> str:
+        """A sentence on how many more threads do the same, or ""."""
         count = self.record.threads - 1
         return f" {plural(count, 'more thread')} {'does' if count == 1 else 'do'} the same." if count else ""
 
     @property
     def first_seen(self) -> str:
+        """Sentences on the first thread to meet the fault, the launch's arguments and that thread's variables."""
         seen = ", ".join(filter(None, [f"First seen in {self.launch.who(self.seen())}", self.launched]))
         return "\n".join(filter(None, [f"{seen}.{self.others}", self.variables]))
 
@@ -102,6 +111,10 @@ class RecordedFault:
         other: Site | None = None,
         also: tuple[int, ...] = (),
     ) -> KernelError:
+        """Build the error: the headline, the quoted lines, then the details.
+
+        `other` is a second site to quote, and `also` has more lines to quote.
+        """
         locations = locations or (self.seen(),)
         lines = [*also, *self.site.step.lines, *(other.step.lines if other else ()), *(each.line for each in locations)]
         calls = dict.fromkeys(site.step.lines for site in (self.site, other) if site and len(set(site.step.lines)) > 1)
@@ -116,8 +129,10 @@ class RecordedFault:
 
 
 def _assignment(name: str, value: float) -> str:
+    """Format a name and its value as `name=value`."""
     return f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
 
 
 def verb_of(site: Site) -> str:
+    """Return what a site does to memory: "read", "wrote" or "atomically updated"."""
     return "atomically updated" if site.reads and site.writes else "wrote" if site.writes else "read"

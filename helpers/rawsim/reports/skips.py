@@ -12,16 +12,19 @@ _JUMP = re.compile(r"\b(continue|break|return|goto)\b")
 
 
 def explain_skips(flow: Flow, source: str, barriers: list[Instruction]) -> dict[int, str]:
-    """By line, a sentence on each condition that differs between threads and decides whether they reach a barrier."""
+    """Return, by line, a sentence on each condition that sends only some threads to one of the barriers."""
     text = defaultdict(str, enumerate(code_only(source).split("\n"), 1))  # after a #line, any number can come up
-    varying, told = _varying_lines(flow), {}
+    varying = _varying_lines(flow)
+    told = {}
     for barrier in (block for block in flow.blocks if block.code and any(block.code[-1] is b for b in barriers)):
         for line, avoided in _deciding_branches(flow, barrier):
             if line not in varying:
                 continue
             # A jump on a line of its own leaves no instruction that has that line.
             opens = text[line].rstrip().endswith((")", "{")) and _JUMP.match(text[line + 1].strip())
-            jumps = [each for each in avoided if _JUMP.search(text[each])] + [line + 1] * bool(opens)
+            jumps = [each for each in avoided if _JUMP.search(text[each])]
+            if opens:
+                jumps.append(line + 1)
             if re.search(r"\b(for|while)\b", text[line]) and not re.search(r"\bif\b", text[line]):
                 told[line] = f"The loop on {line_name(source, line)} can end sooner for some threads than for others."
             elif jumps and (jump := _JUMP.search(text[jumps[0]])):
@@ -32,7 +35,7 @@ def explain_skips(flow: Flow, source: str, barriers: list[Instruction]) -> dict[
 
 
 def _deciding_branches(flow: Flow, barrier: Block) -> Iterator[tuple[int, list[int]]]:
-    """Each branch of which only one side leads to the barrier: its line, and the other side's first.
+    """Yield each branch of which only one side leads to the barrier: its line, and the other side's first lines.
 
     A branch before the barrier must lead there in this round of the barrier's loop, and one after it in the next.
     """
@@ -52,7 +55,7 @@ def _deciding_branches(flow: Flow, barrier: Block) -> Iterator[tuple[int, list[i
 
 
 def _varying_lines(flow: Flow) -> set[int | None]:
-    """The lines that compare something which depends on the thread's number."""
+    """Return the lines that compare something which depends on the thread's number."""
     code = [step for block in flow.blocks for step in block.code]
     varying: set[Reg] = set()
 

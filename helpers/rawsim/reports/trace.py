@@ -8,13 +8,16 @@ from rawsim.traces import ACCESS, Array, TracedLaunch
 
 
 def traced_launch(launch: FinishedLaunch) -> TracedLaunch:
-    count, (block, thread, site, region, address) = len(launch.traced), launch.traced.T
+    """Return a finished launch as trace() hands it out, with a row for each element that it accessed."""
+    count = len(launch.traced)
+    block, thread, site, region, address = launch.traced.T
     sites, regions = launch.program.sites, launch.program.regions
     width, line, reads, writes = np.array([(s.width, s.step.line or 0, s.reads, s.writes) for s in sites])[site].T
 
     parameters = range(FIRST_PARAMETER, FIRST_PARAMETER + len(launch.arguments))
     numbers = dict.fromkeys([*(n for n in parameters if regions[n].space == "global"), *np.unique(region).tolist()])
-    arrays, layouts = [], np.ones((launch.setup.regions, 3), np.int64)
+    arrays = []
+    layouts = np.ones((launch.setup.regions, 3), np.int64)
     for index, number in enumerate(numbers):
         place = launch.place(number, int(width[region == number].min(initial=16)))
         shape, dtype = (

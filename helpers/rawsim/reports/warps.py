@@ -45,6 +45,7 @@ def _left_loop(fault: RecordedFault, other: Site) -> str:
 
 
 def bad_mask(fault: RecordedFault) -> KernelError:
+    """Return the error for a warp function whose callers are not the lanes of its mask."""
     launch, me, mask = fault.launch, fault.seen(), f"{fault.record.pointer:#010x}"
     site, other, other_mask = _other_lane(fault)
     them, hint = f"thread {position(other.thread, launch.block)}", _left_loop(fault, site)
@@ -73,6 +74,7 @@ def bad_mask(fault: RecordedFault) -> KernelError:
 
 
 def skipped_call(fault: RecordedFault) -> KernelError:
+    """Return the error for a warp function that some lanes of its mask went past."""
     launch, me = fault.launch, fault.seen()
     site, other, _ = _other_lane(fault)
     them = f"thread {position(other.thread, launch.block)}"
@@ -96,6 +98,7 @@ def skipped_call(fault: RecordedFault) -> KernelError:
 
 
 def bad_width(fault: RecordedFault) -> KernelError:
+    """Return the error for a shuffle whose width is not a power of two up to 32."""
     width = ctypes.c_int64(fault.record.pointer).value
     return fault.error(
         "barrier",
@@ -106,6 +109,7 @@ def bad_width(fault: RecordedFault) -> KernelError:
 
 
 def absent_lane(fault: RecordedFault) -> KernelError:
+    """Return the error for a shuffle that read from a lane which took no part."""
     lane, mask = divmod(fault.record.pointer, 1 << 32)
     if fault.record.thread - fault.record.thread % layout.WARP + lane >= fault.launch.setup.threads:
         why = f"does not exist: the block has {plural(fault.launch.setup.threads, 'thread')}"
