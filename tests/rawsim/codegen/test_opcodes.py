@@ -17,9 +17,14 @@ from tests.rawsim.codegen.ptx_manual import FLOATS, Instruction, number, pattern
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
-COMPUTING = """
-    abs add and bfe bfind brev clz copysign cos cvt div dp4a ex2 fma lg2 mad max min mov mul mul24 neg not or popc prmt
-    rcp rem rsqrt sad selp setp shf shl shr sin sqrt sub vabsdiff4 xor"""
+# Each of these is tested whether or not the compiler emits it, beside every other spelling that it does emit.
+SPELLINGS = """
+    abs.f64 add.f64 and.b32 bfe.u32 bfind.shiftamt.u32 brev.b32 clz.b32 copysign.f32 cos.approx.ftz.f32 cvt.f32.f16
+    div.s32 dp4a.s32.s32 ex2.approx.ftz.f32 fma.rn.f32 lg2.approx.ftz.f32 mad.wide.u32 max.s32 min.s32 mov.b32 mul.f64
+    mul24.lo.s32 mul24.hi.u32 neg.s32 not.b32 or.b32 popc.b32 prmt.b32 rcp.rn.f64 rem.s32 rsqrt.approx.ftz.f32 sad.s32
+    selp.b32 setp.eq.s32 shf.l.wrap.b32 shl.b32 shr.s32 sin.approx.ftz.f32 sqrt.rn.f64 sub.f64 xor.b32
+    vabsdiff4.u32.u32.u32.add"""
+COMPUTING = sorted({spelling.partition(".")[0] for spelling in SPELLINGS.split()})
 TESTED_BELOW = "addc subc madc atom ld st cvta shfl vote match redux activemask bar brx"
 # These take no value. Every kernel of the tables depends on them, and test_survival.py has their worst cases.
 CONTROL = "label bra call ret trap membar"
@@ -27,13 +32,15 @@ CONTROL = "label bra call ret trap membar"
 
 @pytest.fixture(scope="module")
 def emitted():
-    spellings = defaultdict(set, mul24={"mul24.lo.s32", "mul24.hi.u32"})
+    spellings = defaultdict(set)
+    for spelling in SPELLINGS.split():
+        spellings[spelling.partition(".")[0]].add(spelling)
     for mode, type in itertools.product(("rn", "rz", "rm", "rp"), ("s16", "u16", "s32", "u32", "s64", "u64")):
         spellings["cvt"] |= {f"cvt.{mode}.f16.{type}", f"cvt.{mode}i.{type}.f16"}
         spellings["cvt"] |= {f"cvt.{mode}.f16.f32", f"cvt.{mode}.f16.f64"}
     for case in CORRECT + BUGGY:
         with contextlib.suppress(cp.KernelError):
-            ptx = compile_source(case.code, (), [case.entry] * bool(case.entry)).ptx
+            ptx = compile_source(case.code, (), [case.entry] if case.entry else []).ptx
             for step in (step for function in parse(ptx).functions.values() for step in function.body):
                 spellings[step.op].add(".".join([step.op, *step.mods]).removesuffix("x2"))  # pairs are tested below
     return spellings
@@ -93,13 +100,11 @@ def instruction(spelling, manual):
 
 
 def test_every_opcode_of_the_tables_is_tested_here(emitted):
-    assert set(emitted) - set(f"{COMPUTING} {TESTED_BELOW} {CONTROL}".split()) == set()
+    assert set(emitted) - {*COMPUTING, *TESTED_BELOW.split(), *CONTROL.split()} == set()
 
 
-@pytest.mark.parametrize("op", COMPUTING.split())
+@pytest.mark.parametrize("op", COMPUTING)
 def test_an_instruction_gives_what_the_manual_says(op, emitted):
-    if not emitted[op]:
-        pytest.skip(f"{cp.compiler_version()} does not emit it")
     manuals = {spelling: Instruction(spelling) for spelling in sorted(emitted[op])}
     kernel = kernel_of(*itertools.starmap(instruction, manuals.items()))
     for which, (spelling, manual) in enumerate(manuals.items()):
@@ -179,6 +184,7 @@ def test_an_atomic_stores_its_result_and_returns_the_old_value(emitted):
         "dec": lambda old, b, c: b if old == 0 or old > b else old - 1,
     }
     atomics = [(spelling, *spelling.replace(".noftz", "").split(".")[-2:]) for spelling in sorted(emitted["atom"])]
+    assert {op for _, op, _ in atomics} >= {"add", "min", "max", "and", "or", "xor", *special}
     updates = (
         assembly(f"{spelling} y, [x0], x1{', x2' * (op == 'cas')};", ["u64", type, type], type)
         for spelling, op, type in atomics
