@@ -25,7 +25,7 @@ from wavegrade.results.migration import open_term
 from wavegrade.results.publish import publish, sum_up
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers, fingerprint, grade_all
-from wavegrade.running.tasks import keep_results, tasks_of
+from wavegrade.running.selection import keep_results, tasks_of
 from wavegrade.settings import Settings
 from wavegrade.term.asked import earlier_weeks, homework_of, keys_in, set_terms
 from wavegrade.term.facts import HandIn, Term

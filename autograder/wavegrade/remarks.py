@@ -7,8 +7,8 @@ from wavegrade.course.seeds import EXAMPLE_SEED
 from wavegrade.intake.enrol import Intake
 from wavegrade.lms import lms_called
 from wavegrade.names import some
-from wavegrade.running.engine import compiler
 from wavegrade.running.isolation import Isolation
+from wavegrade.running.version import compiler
 from wavegrade.settings import Settings
 from wavegrade.term.facts import Leftover
 from wavegrade.term.standing import Standing

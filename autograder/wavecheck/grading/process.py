@@ -182,12 +182,12 @@ class RunnerProcess:
         containment, boxed = self._containment, self._containment.bubblewrap
         if containment.another_user:
             folder.chmod(0o711)
-        self._restrictions = containment.restrictions(self._secrets)
+        self._restrictions = containment.restrictions_for(self._secrets)
         on_disk = None if containment.has_own_disk else scratch
         launcher = bubblewrap.launcher(self._secrets, int(self.limits.file_mb * MB), on_disk) if boxed else []
         with self._log.open("wb") as log:
             self._process = psutil.Popen(
-                [*launcher, sys.executable, "-P", "-m", "wavecheck.grading.runner", *arguments],
+                [*launcher, sys.executable, "-P", "-m", "wavecheck.grading.fork_server", *arguments],
                 cwd=scratch,
                 env=_environment(bubblewrap.SCRATCH if boxed else str(scratch), self._with_models),
                 stdin=subprocess.DEVNULL if FORKS else subprocess.PIPE,

@@ -21,7 +21,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from wavecheck.grading.containment.entering import enter
+from wavecheck.grading.containment.restrictions import enter
 from wavecheck.grading.notes import REPORT
 
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from wavecheck.student.links import linked_only_to
+from wavecheck.markdown import linked_only_to
 from wavefront.errors import SetupError
 
 FOLDER = "handed-out"

@@ -10,12 +10,12 @@ from pathlib import Path
 import nbformat.reader
 from nbformat import NotebookNode
 
-from wavecheck.grading import beside
+from wavecheck.grading import side_files
 from wavecheck.grading.cells import Reading, read_notebook
+from wavecheck.grading.dry_run import AnswerStatus, limits_of, rehearse
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.recognise import Match, Recogniser
-from wavecheck.grading.rehearsal import AnswerStatus, limits_of, rehearse
 from wavecheck.grading.roles import ANSWERED, has_tag, is_answer, name_of
 from wavecheck.grading.sandbox import Sandbox
 from wavecheck.student import posted, workspace
@@ -37,10 +37,10 @@ class LessonFile:
     reading: Reading
     match: Match
 
-    def files_beside(self) -> beside.Beside:
+    def files_beside(self) -> side_files.Beside:
         """Return the files in its folder that its code names."""
         limit_mb = limits_of(self.reading).beside_mb
-        return beside.in_folder(self.reading.cells, self.path.parent, limit_mb, only_named=True)
+        return side_files.in_folder(self.reading.cells, self.path.parent, limit_mb, only_named=True)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from wavecheck.grading import beside
+from wavecheck.grading import side_files
 from wavecheck.grading.cells import Reading, read_notebook
-from wavecheck.grading.rehearsal import limits_of
+from wavecheck.grading.dry_run import limits_of
 
 NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
@@ -35,7 +35,7 @@ class Entry:
 def named_among(files: dict[str, bytes], reading: Reading) -> dict[str, bytes]:
     """Return those of `files` that the notebook's code names."""
     sizes = {name: len(data) for name, data in files.items()}
-    return beside.choose_named(reading.cells, sizes, files.__getitem__, limits_of(reading).beside_mb).files
+    return side_files.choose_named(reading.cells, sizes, files.__getitem__, limits_of(reading).beside_mb).files
 
 
 def read_entries(path: Path) -> dict[str, Entry]:

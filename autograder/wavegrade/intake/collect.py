@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from wavecheck.grading import beside
+from wavecheck.grading import side_files
 from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.notes import Note, suspicion
 from wavecheck.grading.recognise import NAME_ONLY, PARTIAL, Match
@@ -35,7 +35,7 @@ def collect(
         matches, data = [match for match in file.matches if match.lesson in lessons], file.read()
         reading, near = read_notebook(data), _near(file, file.owner, files)
         sizes = {name: each.copy.stat().st_size for name, each in near.items() if each.copy}
-        chosen = beside.choose(reading.cells, sizes, lambda name: near[name].read(), beside_mb)  # noqa: B023
+        chosen = side_files.choose(reading.cells, sizes, lambda name: near[name].read(), beside_mb)  # noqa: B023
         for name in chosen.files:
             if name in chosen.named or near[name].reason:
                 near[name].reason, near[name].look = "" if name in chosen.named else UNMENTIONED, False

@@ -16,9 +16,9 @@ from wavecheck.grading.sandbox import Sandbox
 from wavefront.errors import Explained
 from wavegrade.course.lessons import Lesson
 from wavegrade.folder import Folder
-from wavegrade.running.engine import engine
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.notebook import grade_notebook
+from wavegrade.running.version import engine
 from wavegrade.settings import Settings
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import HandIn

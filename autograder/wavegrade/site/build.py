@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import nbformat
 
-from wavecheck.student.links import relink
+from wavecheck.markdown import relink
 from wavegrade.authoring.release import release
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
@@ -25,7 +25,7 @@ from wavegrade.site import colab, folder, pages, running, theme
 from wavegrade.site.notebook import Notebook
 from wavegrade.site.repository import HOST_PACKAGE, PICTURES, Repository
 from wavegrade.site.restated import Answer, answers_in, prose_without_answers, without_answers
-from wavegrade.site.withheld import secrets_of
+from wavegrade.site.secrets import secrets_of
 
 _REPORTS = "check-reports"
 _WELCOME = "-welcome"

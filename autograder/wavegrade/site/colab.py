@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from wavecheck.student.links import relink
+from wavecheck.markdown import relink
 from wavegrade.site.notebook import Notebook
 from wavegrade.site.repository import Repository
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from wavegrade.site.secrets import Secrets
 from wavegrade.site.views import FRAMES, STILL
-from wavegrade.site.withheld import Secrets
 
 _WITHHELD = "<p><em>This output quotes the answer, so it is left out here. Run the lesson to see it.</em></p>"
 

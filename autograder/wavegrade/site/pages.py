@@ -9,13 +9,13 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
 from wavecheck.engine.report import MEDIA_TYPE
-from wavecheck.student.links import relink
+from wavecheck.markdown import relink
 from wavegrade.site import colab
 from wavegrade.site.notebook import Notebook
 from wavegrade.site.outputs import as_html
 from wavegrade.site.repository import Repository
 from wavegrade.site.running import Run
-from wavegrade.site.withheld import Secrets, secrets_of
+from wavegrade.site.secrets import Secrets, secrets_of
 
 _QUOTED = re.compile(r"^\s*\d+ \|", re.M)
 _NOTE = "This is the notebook as students get it, to read. The figures and results are those of right answers."

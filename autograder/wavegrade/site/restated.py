@@ -13,7 +13,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from wavecheck.student.links import FENCED
+from wavecheck.markdown import FENCED
 from wavegrade.authoring.starters import written_lines
 
 # The share of an answer's tokens that code must have, in order. Restating changes names and layout. Code that comes

@@ -8,8 +8,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from tests.support.toy import ROOT, files, find, read, save
 from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.dry_run import limits_of
 from wavecheck.grading.limits import Limits
-from wavecheck.grading.rehearsal import limits_of
 from wavegrade.authoring.starters import to_starter
 from wavegrade.cli import main
 from wavegrade.course.course import Course

@@ -14,9 +14,9 @@ from wavecheck.grading.notes import joined
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.sandbox import Sandbox
 from wavecheck.grading.schedule import from_the_top
-from wavecheck.student.links import relink
-from wavegrade.running.engine import digest_of
+from wavecheck.markdown import relink
 from wavegrade.running.notebook import grade_notebook
+from wavegrade.running.version import digest_of
 from wavegrade.sample.accidents import ACCIDENTS, ANY_ANSWER, FUNCTION
 
 

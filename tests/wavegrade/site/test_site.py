@@ -7,13 +7,13 @@ import nbformat
 import pytest
 
 from tests.support import toy
-from wavecheck.student.links import relink
+from wavecheck.markdown import relink
 from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.site import folder
 from wavegrade.site.repository import read_address
 from wavegrade.site.restated import answers_in, without_answers
-from wavegrade.site.withheld import secrets_of
+from wavegrade.site.secrets import secrets_of
 
 WAVEFRONTS = "https://example.org/some-school/wavefronts"
 ADDRESS = "https://github.com/some-school/course"

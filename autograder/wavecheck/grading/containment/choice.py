@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from wavecheck.grading.containment import bubblewrap, entering, landlock, seatbelt
+from wavecheck.grading.containment import bubblewrap, landlock, restrictions, seatbelt
 from wavecheck.grading.containment.folders import in_view, package_folders, python_folders
 from wavecheck.grading.disk import scratch_folder
 
@@ -36,7 +36,7 @@ class Containment:
         """Whether a notebook's folder is in memory, with a fixed size. Otherwise it is among the temporary files."""
         return self.bubblewrap and bubblewrap.can_size()
 
-    def restrictions(self, secrets: Iterable[Path]) -> entering.Restrictions:
+    def restrictions_for(self, secrets: Iterable[Path]) -> restrictions.Restrictions:
         return {
             "another_user": self.another_user,
             "landlock": landlock.allowed(in_view(), secrets) if self.landlock else None,
@@ -45,11 +45,11 @@ class Containment:
 
     def readable(self, paths: Sequence[Path]) -> list[Path] | None:
         """Which of `paths` a process can open once it is restricted. None if it cannot be restricted in this way."""
-        trial = {"restrictions": self.restrictions(()), "paths": [str(path.absolute()) for path in paths]}
+        trial = {"restrictions": self.restrictions_for(()), "paths": [str(path.absolute()) for path in paths]}
         homes = os.pathsep.join(str(folder.parent) for folder in package_folders())
         with scratch_folder() as scratch:
             done = subprocess.run(
-                [sys.executable, "-P", "-m", entering.__name__],
+                [sys.executable, "-P", "-m", restrictions.__name__],
                 input=json.dumps(trial).encode(),
                 cwd=scratch,
                 env=os.environ | {"PYTHONPATH": homes},

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from wavecheck.student import posted, workspace
+from wavecheck.student.copy_posted import take
 from wavecheck.student.download import Download, read_download
-from wavecheck.student.taking import take
 from wavecheck.student.unsaved import DRAFTS
 from wavecheck.student.writing import write_if_absent
 from wavefront.device.machine import path_with_our_commands

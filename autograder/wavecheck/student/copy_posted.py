@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from wavecheck.grading.cells import read_notebook
+from wavecheck.markdown import linked_only_to
 from wavecheck.student import posted, workspace
 from wavecheck.student.download import Download
-from wavecheck.student.links import linked_only_to
 from wavecheck.student.unsaved import as_seen
 from wavecheck.student.writing import write_if_absent, write_whole
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.wavegrade.running.test_sandbox import run
+from tests.wavecheck.grading.test_sandbox import run
 from wavecheck.grading.awards import Award
 from wavecheck.grading.containment import choice, landlock, seatbelt
 from wavecheck.grading.limits import Limits

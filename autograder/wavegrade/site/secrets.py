@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from wavecheck.student.links import FENCED
+from wavecheck.markdown import FENCED
 from wavegrade.authoring.starters import to_solution, written_lines
 
 _SHORTEST = 12  # shorter pieces, such as `return H;`, turn up anywhere by chance

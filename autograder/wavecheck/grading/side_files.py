@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from wavecheck.grading.cells import SavedCell
 from wavecheck.grading.limits import MB
-from wavecheck.grading.naming import named_files
+from wavecheck.grading.named_files import named_files
 
 MOST_FILES = 200
 NEVER = re.compile(
