@@ -14,7 +14,7 @@ from wavegrade.copies.work import Work, typed_answers
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
 from wavegrade.course.lessons import Lesson
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 COURSE = Course(Path(__file__).resolve().parents[1])
 STUDENTS = 300
@@ -68,7 +68,7 @@ def seconds(lessons: list[Lesson]) -> None:
     words = [answers["04"][0] for answers in written.students("class.txt").values() if "04" in answers]
     chance, notebooks = random.Random(0), {}
     for lesson in lessons:
-        draft = Draft(lesson, read_source(COURSE.source / f"{lesson.key}.ipynb"))
+        draft = StudentCopy(lesson, read_source(COURSE.source / f"{lesson.key}.ipynb"))
         for number in range(STUDENTS):
             draft.solve_all()
             for cell in filter(is_answer, draft.cells):

@@ -25,7 +25,7 @@ from wavegrade.results.migration import open_term
 from wavegrade.results.publish import publish, sum_up
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers, fingerprint, grade_all
-from wavegrade.running.selection import keep_results, tasks_of
+from wavegrade.running.selection import keep_results, notebooks_to_run
 from wavegrade.settings import Settings
 from wavegrade.term.asked import earlier_weeks, homework_of, keys_in, set_terms
 from wavegrade.term.facts import HandIn, Term
@@ -87,7 +87,7 @@ def grade(
         held, kept_dates = ([], []) if is_named else earlier_weeks(term, intake.hand_ins, settings)
         set_terms(term, folder, list(asked.values()), settings, homeworks, held)
 
-        tasks = tasks_of(Standing(term, folder), asked)
+        tasks = notebooks_to_run(Standing(term, folder), asked)
         runs = grade_all(tasks, folder, settings, isolation, workers or default_workers(), force)
         with contextlib.closing(runs):
             ran = sum(progress(runs, "Grading", "notebooks", len(tasks)))

@@ -151,7 +151,7 @@ class MakeChecks(_CoursePreprocessor):
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
         source = self._path(self._course().source_directory, ".", resources)
         if declarations.is_declared(source):
-            nb = declarations.marked(nb)
+            nb = declarations.with_nbgrader_metadata(nb)
             made_from = check_cells.source_digest(nb, source.parent)
             examined = self._examined(nb, source, made_from)
             nb.cells = check_cells.with_checks(nb, examined, source.stem + handout.SUFFIX)

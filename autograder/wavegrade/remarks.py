@@ -8,7 +8,7 @@ from wavegrade.intake.enrol import Intake
 from wavegrade.lms import lms_called
 from wavegrade.names import some
 from wavegrade.running.isolation import Isolation
-from wavegrade.running.version import compiler
+from wavegrade.running.version import compiler_version
 from wavegrade.settings import Settings
 from wavegrade.term.facts import Leftover
 from wavegrade.term.standing import Standing
@@ -20,7 +20,7 @@ def how_graded(settings: Settings, isolation: Isolation) -> list[str]:
     """Return a line each on the sandbox, the compiler and, if it is not set, the time zone."""
     lines = [
         isolation.description,
-        f"Kernels run on the simulator, compiled by {compiler()}.",
+        f"Kernels run on the simulator, compiled by {compiler_version()}.",
     ]
     if not settings.timezone and (settings.due or any(each.due for each in settings.homework)):
         lines.append(

@@ -1,22 +1,16 @@
 """What a student types lands where they meant it, and is never lost."""
 
-import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.previous import kept
 from tests.support.lessons import lesson
 
 pytestmark = pytest.mark.slow
 
 LESSON = lesson(3).path.name
-
-
-def kept(lab, cell_id):
-    """This cell's text in each file of previous/."""
-    notebooks = (json.loads(path.read_bytes()) for path in sorted(lab.folder.glob("previous/*.ipynb")))
-    return ["".join(cell["source"]) for notebook in notebooks for cell in notebook["cells"] if cell["id"] == cell_id]
 
 
 def wait_until_saved(lab):

@@ -14,7 +14,7 @@ from tests.support.toy import ROOT, grades, read, save, table
 from wavegrade.cli import main
 from wavegrade.course.course import Course
 from wavegrade.results.pages import templates
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
 
@@ -29,7 +29,7 @@ def imported(out):
 
 def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
     _, (lesson,) = Course(ROOT).lessons({}, ["03"])
-    draft = Draft(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
+    draft = StudentCopy(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
     draft.solve_all()
     draft.cell("question").source = ANSWER
     for student in ("student-01", "student-02"):

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_editing import kept
+from tests.browser.previous import kept
 from tests.support.lessons import lesson
 
 pytestmark = pytest.mark.slow

@@ -18,7 +18,7 @@ from wavegrade.authoring.mutants import mutants
 from wavegrade.cli import main as wavegrade
 from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 DECLARED = [page for page in LESSONS if page.is_declared]
 # All its mutants would take minutes. test_make_it_fast.py tries other entries on its check.
@@ -87,7 +87,7 @@ def test_from_lab_to_a_grade_the_solutions_earn_all_and_the_starters_nothing(ass
     most = {}
     for page in pages:
         released = read(page.released.path)
-        draft = Draft(Lesson.of(assignment, page.name, released, {}), read(page.path))
+        draft = StudentCopy(Lesson.of(assignment, page.name, released, {}), read(page.path))
         draft.solve_all()
         save(work / assignment / page.path.name, draft)
         save(tmp_path / "class/untouched" / page.path.name, page.released.path.read_bytes())

@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 ROOT = Path(__file__).parents[2]
 
@@ -109,7 +109,7 @@ def _source(key):
 
 def solved(lesson):
     """A student's copy of one of these lessons with every answer right, to spoil further."""
-    draft = Draft(lesson, copy.deepcopy(_source(lesson.key)))
+    draft = StudentCopy(lesson, copy.deepcopy(_source(lesson.key)))
     draft.solve_all()
     return draft
 
@@ -122,7 +122,7 @@ def save(path, content):
 
 
 def as_bytes(content):
-    content = content.text() if isinstance(content, Draft) else content
+    content = content.text() if isinstance(content, StudentCopy) else content
     return content.encode() if isinstance(content, str) else content
 
 

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 from nbconvert.writers import FilesWriter
 
+from tests.support.sandbox import grade, needs_bubblewrap, needs_landlock
 from tests.support.toy import files, grades, save, solved
-from tests.wavegrade.running.test_isolation import grade, needs_bubblewrap, needs_landlock
 from wavecheck.grading.containment import bubblewrap, choice
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.disk import DiskFull
@@ -56,7 +56,7 @@ def test_a_disk_that_fills_while_a_notebook_runs_stops_the_run(monkeypatch):
 @needs_bubblewrap
 @needs_landlock
 def test_on_a_small_disk_a_notebook_that_writes_a_file_gets_no_score_until_there_is_room(course, lessons, tmp_path):
-    if not bubblewrap.can_size():
+    if not bubblewrap.can_limit_tmpfs():
         pytest.skip("this bubblewrap cannot make a small disk")
     draft = solved(lessons["01-scale"])
     draft.write("negate", "open('table', 'wb').write(bytes(3 << 20))\ndef negate(x):\n    return -x", earns=2)

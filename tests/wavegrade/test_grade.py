@@ -205,7 +205,7 @@ def test_a_crash_of_the_grader_is_no_zero_and_stops_nobody_else(root, monkeypatc
 
 
 def test_a_missing_sandbox_is_the_first_thing_said(root, monkeypatch, capsys):
-    monkeypatch.setattr(bubblewrap, "why_not", lambda: "bubblewrap needs Linux")
+    monkeypatch.setattr(bubblewrap, "why_unavailable", lambda: "bubblewrap needs Linux")
     monkeypatch.setattr(choice, "strongest", choice.Containment)
     assert grade(root) == 1
     assert "--no-sandbox" in capsys.readouterr().err

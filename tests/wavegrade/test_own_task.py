@@ -9,7 +9,7 @@ from wavefront.tasks import TASKS
 from wavegrade.cli import main
 from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 from wavegrade.sample.expected import differences
 from wavegrade.settings import read_settings
 
@@ -23,7 +23,7 @@ def wavegrade(tmp_path, *arguments):
 
 
 def answered(released, code, task):
-    draft = Draft(Lesson.of("own", NAME, released, {}), read(ROOT / f"source/own/{NAME}.ipynb"))
+    draft = StudentCopy(Lesson.of("own", NAME, released, {}), read(ROOT / f"source/own/{NAME}.ipynb"))
     draft.cell("task_code").source = f'task_code = "{code}"'
     for name, cell in solutions.cells(task).items():
         draft.cell(name).source = cell

@@ -15,7 +15,7 @@ from tests.support import toy
 from wavecheck.grading import handout
 from wavecheck.grading.cells import as_cells, read_notebook
 from wavecheck.grading.hints import without_hints
-from wavecheck.grading.rebuild import rebuild, untouched
+from wavecheck.grading.rebuild import is_unchanged, rebuild
 from wavecheck.student import posted, workspace
 from wavecheck.student.commands import lab
 from wavecheck.student.commands import main as wavefront
@@ -274,7 +274,7 @@ def test_no_draft_keeps_another_lesson_from_being_graded(tmp_path, capsys):
     course = Course(tmp_path)
     _, chosen, broken = course.outline({}, ())
     assert [lesson.key for lesson in chosen] == ["toy/01-scale"] and "Rename it" in capsys.readouterr().err
-    drafts = course.leave_out_drafts(broken, course.keys(()), ["toy/01-scale"])
+    drafts = course.skip_broken_drafts(broken, course.keys(()), ["toy/01-scale"])
     assert sorted(drafts) == ["[old]/01", "c++/01", "toy/01-scale-Copy1"]
     assert wavegrade(["check", "--course", str(tmp_path), "--only", "toy"]) == 1
     assert "not a whole notebook" in capsys.readouterr().out
@@ -369,4 +369,4 @@ def test_a_written_cell_that_lost_its_hint_is_still_unanswered():
     question.source = f"Say why.\n\n{HINT}\n\nYOUR ANSWER HERE"
     posted = without_hints(question.source)
     cells = as_cells({**question, "source": text} for text in (posted, f"{posted} Because."))
-    assert [untouched(cell, question) for cell in cells] == [True, False]
+    assert [is_unchanged(cell, question) for cell in cells] == [True, False]

@@ -4,7 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass
 
-from wavecheck.grading.syntax import parsed
+from wavecheck.grading.syntax import parse_python
 
 LEND = "from wavecheck.engine.running.rpc_server import serve\nserve(notebook, wire)"
 PRELOAD = "import wavecheck.engine.running.rpc_server, wavecheck.engine.running.stand_in"
@@ -34,7 +34,7 @@ def award_in(test: str) -> Award | None:
     Any other test may do anything with the student's objects, so it has to run beside them.
     """
     try:
-        *imports, last = parsed(test).body
+        *imports, last = parse_python(test).body
     except (SyntaxError, ValueError):
         return None
     ours = [

@@ -42,7 +42,7 @@ class SavedCell:
 
 
 @dataclass(frozen=True)
-class Reading:
+class SavedNotebook:
     cells: list[SavedCell]
     damaged: bool
     metadata: dict[str, Any] = field(default_factory=dict)
@@ -54,32 +54,32 @@ class Reading:
         return hashlib.sha256(json.dumps(said).encode()).hexdigest()
 
 
-def read_notebook(data: bytes) -> Reading:
+def read_notebook(data: bytes) -> SavedNotebook:
     """The cells of an .ipynb file. Where the JSON is cut short or broken, the cells that are still whole.
 
     Of a git conflict the first side is read. That is damage only if the two sides differ in what a cell says.
     """
     text = data.decode(json.detect_encoding(data), errors="replace")
     if not 0 < text.count("\n<<<<<<<") == text.count("\n=======") == text.count("\n>>>>>>>") <= MOST_CELLS:
-        return _read(text)
-    ours, theirs = (_read(CONFLICT.sub(side, text)) for side in (r"\1", r"\2"))
+        return _parse_notebook(text)
+    ours, theirs = (_parse_notebook(CONFLICT.sub(side, text)) for side in (r"\1", r"\2"))
     return replace(ours, damaged=ours.damaged or ours.digest != theirs.digest)
 
 
-def _read(text: str) -> Reading:
+def _parse_notebook(text: str) -> SavedNotebook:
     try:
         book = json.loads(text, strict=False)
         cells = book["cells"]
-        return Reading(as_cells(cells[:MOST_CELLS]), len(cells) > MOST_CELLS, _mapping(book.get("metadata")))
+        return SavedNotebook(as_cells(cells[:MOST_CELLS]), len(cells) > MOST_CELLS, _as_dict(book.get("metadata")))
     except (ValueError, TypeError, KeyError, RecursionError):
-        return Reading(as_cells(_salvage(text))[:MOST_CELLS], damaged=True)
+        return SavedNotebook(as_cells(_intact_cells(text))[:MOST_CELLS], damaged=True)
 
 
 def as_cells(raw: Iterable[Any]) -> list[SavedCell]:
-    return [_cell(cell) for cell in raw if isinstance(cell, dict) and "source" in cell]
+    return [_saved_cell(cell) for cell in raw if isinstance(cell, dict) and "source" in cell]
 
 
-def _salvage(text: str) -> Iterator[Any]:
+def _intact_cells(text: str) -> Iterator[Any]:
     start = FIRST_CELL.search(text)
     position, breaks, decoder = start.end() if start else 0, 0, json.JSONDecoder(strict=False)
     while breaks < MOST_BREAKS:
@@ -94,22 +94,22 @@ def _salvage(text: str) -> Iterator[Any]:
             position, breaks = following.start(), breaks + 1
 
 
-def _cell(raw: dict[str, Any]) -> SavedCell:
-    metadata = _mapping(raw.get("metadata"))
-    graded = _mapping(metadata.get("nbgrader"))
-    outputs = [_mapping(output) for output in raw["outputs"]] if isinstance(raw.get("outputs"), list) else []
-    source = _text(raw["source"])
+def _saved_cell(raw: dict[str, Any]) -> SavedCell:
+    metadata = _as_dict(raw.get("metadata"))
+    graded = _as_dict(metadata.get("nbgrader"))
+    outputs = [_as_dict(output) for output in raw["outputs"]] if isinstance(raw.get("outputs"), list) else []
+    source = _as_text(raw["source"])
     return SavedCell(
         kind=str(raw.get("cell_type")),
         source=printable(source),
         names=tuple(name for name in (graded.get("grade_id"), raw.get("id"), metadata.get("id")) if type(name) is str),
-        pristine=_pristine(source, graded),
+        pristine=_matches_checksum(source, graded),
         has_output=bool(outputs),
         shows_a_pass=any(map(_shows_a_pass, outputs)),
     )
 
 
-def _pristine(source: str, graded: dict[str, Any]) -> bool:
+def _matches_checksum(source: str, graded: dict[str, Any]) -> bool:
     """Whether the checksum that nbgrader stored in the cell is still right."""
     try:
         grade, solution = graded.get("grade", False), graded.get("solution", False)
@@ -122,17 +122,17 @@ def _pristine(source: str, graded: dict[str, Any]) -> bool:
 
 
 def _shows_a_pass(output: dict[str, Any]) -> bool:
-    data = _mapping(output.get("data"))
+    data = _as_dict(output.get("data"))
     if REPORT in data:
-        return _mapping(data[REPORT]).get("passed") is True
-    text = _text(data.get("text/plain") or output.get("text"))[:1000]
+        return _as_dict(data[REPORT]).get("passed") is True
+    text = _as_text(data.get("text/plain") or output.get("text"))[:1000]
     return re.search(r"(?i)\b(all( \d+)?|(\d+) of \3) (checks?|tests?) pass", text) is not None
 
 
-def _mapping(value: object) -> dict[str, Any]:
+def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str))

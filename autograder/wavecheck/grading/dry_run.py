@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 from nbformat import NotebookNode
 
-from wavecheck.grading.cells import Reading
+from wavecheck.grading.cells import SavedNotebook
 from wavecheck.grading.execute import execute
 from wavecheck.grading.limits import IN_METADATA, Limits
 from wavecheck.grading.notes import REPORT, Note
@@ -31,13 +31,13 @@ class AnswerStatus:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class DryRun:
     verdicts: list[AnswerStatus]
     notes: list[Note]
     book: NotebookNode
 
 
-def limits_of(reading: Reading) -> Limits:
+def limits_of(reading: SavedNotebook) -> Limits:
     """The limits that the notebook was handed out with."""
     carried = reading.metadata.get(IN_METADATA)
     given = carried if isinstance(carried, dict) else {}
@@ -45,9 +45,9 @@ def limits_of(reading: Reading) -> Limits:
     return Limits(**{name: given[name] for name in names if isinstance(given.get(name), int | float)})
 
 
-def rehearse(
-    released: NotebookNode, reading: Reading, sandbox: Sandbox, files: Mapping[str, bytes], always: bool = False
-) -> Rehearsal:
+def dry_run(
+    released: NotebookNode, reading: SavedNotebook, sandbox: Sandbox, files: Mapping[str, bytes], always: bool = False
+) -> DryRun:
     """A notebook with no code of the student's is not run, unless `always`."""
     book, notes = rebuild(copy.deepcopy(released), reading.cells)
     cells = {name_of(cell): cell for cell in book.cells}
@@ -61,18 +61,18 @@ def rehearse(
     if ran:
         notes += execute(book, reading.cells, sandbox, None, files)
     answers = {name: cell for name, cell in cells.items() if is_answer(cell) and not is_task_code(cell)}
-    verdicts = [_verdict(cell, cells.get(f"{name}-points"), ran) for name, cell in answers.items()]
-    return Rehearsal(verdicts, notes if reading.cells else [], book)
+    verdicts = [_answer_status(cell, cells.get(f"{name}-points"), ran) for name, cell in answers.items()]
+    return DryRun(verdicts, notes if reading.cells else [], book)
 
 
-def _verdict(answer: NotebookNode, test: NotebookNode | None, ran: bool) -> AnswerStatus:
+def _answer_status(answer: NotebookNode, test: NotebookNode | None, ran: bool) -> AnswerStatus:
     name, started = name_of(answer), has_tag(answer, ANSWERED)
     points = (test or answer).metadata.nbgrader.get("points", 0)
     if test is None:
         return AnswerStatus(name, points, started, "written; your instructor marks it" if started else NOT_STARTED)
     if not ran:
         return AnswerStatus(name, points, False, NOT_STARTED, earned=0)
-    if not (error := _error(test)):
+    if not (error := _first_error(test)):
         return AnswerStatus(name, points, True, "passes", earned=points)
     shown = [output.data for output in test.outputs if REPORT in output.get("data", {})]
     requirements = shown[-1][REPORT]["requirements"] if shown else []
@@ -80,7 +80,7 @@ def _verdict(answer: NotebookNode, test: NotebookNode | None, ran: bool) -> Answ
     share = shown[-1][REPORT].get("share", met / len(requirements)) if requirements else 0
     if not started:
         detail = NOT_STARTED
-    elif own_error := _error(answer):
+    elif own_error := _first_error(answer):
         detail = f"its cell fails: {own_error}"
     elif not requirements:
         detail = f"not checked: {error}"
@@ -90,6 +90,6 @@ def _verdict(answer: NotebookNode, test: NotebookNode | None, ran: bool) -> Answ
     return AnswerStatus(name, points, False, detail, shown[-1]["text/plain"] if shown else detail, points * share)
 
 
-def _error(cell: NotebookNode) -> str:
+def _first_error(cell: NotebookNode) -> str:
     errors = (f"{output.ename}: {output.evalue}" for output in cell.outputs if output.output_type == "error")
     return next(errors, "").partition("\n")[0][:160]

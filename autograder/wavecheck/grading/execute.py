@@ -16,7 +16,7 @@ from wavecheck.grading.cells import SavedCell
 from wavecheck.grading.limits import SEED, Limits
 from wavecheck.grading.notes import REPORT, Note, printable
 from wavecheck.grading.process import FORKS
-from wavecheck.grading.rebuild import untouched
+from wavecheck.grading.rebuild import is_unchanged
 from wavecheck.grading.replies import CellRun
 from wavecheck.grading.roles import (
     ANSWERED,
@@ -29,7 +29,7 @@ from wavecheck.grading.roles import (
     name_of,
 )
 from wavecheck.grading.sandbox import Sandbox
-from wavecheck.grading.schedule import from_the_top, schedule, trusted_imports
+from wavecheck.grading.schedule import minimal_order, run_all_order, trusted_imports
 
 EVENTS = {
     "time": "ran past the limit of {0.seconds:g} s and was stopped (an endless loop?)",
@@ -86,17 +86,17 @@ def execute(
     The short cut leaves out the demonstrations that no answer seems to need. Names alone cannot prove that, so work
     that loses points is run again from the top, as the student would run it, and each test keeps its better result.
     """
-    cells, session = schedule(book), _Session(book, sandbox, seed, files, time.monotonic() + seconds)
-    outcomes, stops = _short_cut(session, cells)
-    lost = [cell for cell in cells if is_test(cell) and _earned(cell, outcomes[cell.id]) < _worth(cell)]
+    cells, session = minimal_order(book), _Session(book, sandbox, seed, files, time.monotonic() + seconds)
+    outcomes, stops = _run_with_restarts(session, cells)
+    lost = [cell for cell in cells if is_test(cell) and _points_earned(cell, outcomes[cell.id]) < _max_points(cell)]
     if doubted := [test for test in lost if _has_work(book, test)]:
-        again = _straight_through(session, from_the_top(book, saved, doubted))
+        again = _run_until_stopped(session, run_all_order(book, saved, doubted))
         for test in doubted:
-            if test.id in again and _earned(test, again[test.id]) > _earned(test, outcomes[test.id]):
+            if test.id in again and _points_earned(test, again[test.id]) > _points_earned(test, outcomes[test.id]):
                 theirs = [cell.id for cell in cells if answer_of(name_of(cell)) == answer_of(name_of(test))]
                 outcomes |= {key: again.get(key, CellRun()) for key in theirs}
 
-    notes = _edited_setup(book, saved, doubted)
+    notes = _notes_on_edited_setup(book, saved, doubted)
     for count, cell in enumerate(cells, 1):
         if cell.id in outcomes:
             cell.execution_count = count
@@ -107,17 +107,17 @@ def execute(
     return list(dict.fromkeys(notes))
 
 
-def _edited_setup(book: NotebookNode, saved: Sequence[SavedCell], lost: Sequence[NotebookNode]) -> list[Note]:
+def _notes_on_edited_setup(book: NotebookNode, saved: Sequence[SavedCell], lost: Sequence[NotebookNode]) -> list[Note]:
     """The edit may be why points were lost, and if they were won back, it may have changed what a test relies on."""
     answers = ", ".join(answer_of(name_of(test)) for test in lost)
     return [
         Note(f"{answers} lost points, and ran again with the edited {name_of(ours)} cell", look=True)
         for ours in filter(is_setup, book.cells)
-        if lost and any(name_of(ours) in cell.names and not untouched(cell, ours) for cell in saved)
+        if lost and any(name_of(ours) in cell.names and not is_unchanged(cell, ours) for cell in saved)
     ]
 
 
-def _short_cut(session: _Session, cells: list[NotebookNode]) -> tuple[dict[str, CellRun], int]:
+def _run_with_restarts(session: _Session, cells: list[NotebookNode]) -> tuple[dict[str, CellRun], int]:
     """What each cell did, and how many had to be stopped. When a cell kills Python, start again without that cell."""
     outcomes: dict[str, CellRun] = {}
     stops = 0
@@ -135,7 +135,7 @@ def _short_cut(session: _Session, cells: list[NotebookNode]) -> tuple[dict[str, 
                 return outcomes, stops
 
 
-def _straight_through(session: _Session, cells: list[NotebookNode]) -> dict[str, CellRun]:
+def _run_until_stopped(session: _Session, cells: list[NotebookNode]) -> dict[str, CellRun]:
     """Go on past errors, but not past a cell that had to be stopped: Run All would not have got further either."""
     outcomes = {}
     with session.fresh_python():
@@ -153,25 +153,25 @@ def _has_work(book: NotebookNode, test: NotebookNode) -> bool:
     return any(has_tag(cell, ANSWERED) for cell in answers) or any(map(is_students, code))
 
 
-def _worth(test: NotebookNode) -> float:
+def _max_points(test: NotebookNode) -> float:
     """A test that is worth nothing still passes or fails."""
     return float(test.metadata.nbgrader.points) or 1.0
 
 
-def _earned(test: NotebookNode, outcome: CellRun) -> float:
+def _points_earned(test: NotebookNode, outcome: CellRun) -> float:
     """As nbgrader reads a test: nothing for an error, a number for itself, and otherwise all."""
     if outcome.error or outcome.events.intersection(STOPS):
         return 0.0
     if outcome.value is None:
-        return _worth(test)
+        return _max_points(test)
     return 0.0 if math.isnan(outcome.value) else min(max(outcome.value, 0.0), float(test.metadata.nbgrader.points))
 
 
-def _plain_report(report: dict[str, Any]) -> dict[str, Any]:
+def _sanitize_report(report: dict[str, Any]) -> dict[str, Any]:
     """The little of a check's report that is needed later. Student code could have displayed it, so none is trusted."""
 
     def text(value: object) -> str | None:
-        return printable(_redacted(str(value)), 200) if value else None
+        return printable(_without_seed(str(value)), 200) if value else None
 
     listed = report.get("requirements")
     requirements = [each for each in listed if isinstance(each, dict)][:50] if isinstance(listed, list) else []
@@ -189,17 +189,17 @@ def _outputs(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Noteb
     """Plain text only, nothing on stderr, and no traceback. A test ends in an error or in points within its range."""
     outputs = []
     if outcome.printed and not is_test(cell):
-        outputs.append(NotebookNode(output_type="stream", name="stdout", text=_redacted(outcome.printed)))
+        outputs.append(NotebookNode(output_type="stream", name="stdout", text=_without_seed(outcome.printed)))
     for text, report in outcome.reports:
-        data = NotebookNode({"text/plain": _redacted(text), REPORT: _plain_report(report)})
+        data = NotebookNode({"text/plain": _without_seed(text), REPORT: _sanitize_report(report)})
         outputs.append(NotebookNode(output_type="display_data", data=data, metadata=NotebookNode()))
     stop = next((EVENTS[event].format(limits) for event in STOPS if event in outcome.events), None)
     if error := ("Stopped", f"this cell {stop}") if stop else outcome.error:
-        name, message = (_redacted(part) for part in error)
+        name, message = (_without_seed(part) for part in error)
         outputs.append(NotebookNode(output_type="error", ename=name, evalue=message, traceback=[f"{name}: {message}"]))
     elif is_test(cell) and outcome.value is not None:
         result = {
-            "data": NotebookNode({"text/plain": repr(_earned(cell, outcome))}),
+            "data": NotebookNode({"text/plain": repr(_points_earned(cell, outcome))}),
             "execution_count": cell.execution_count,
         }
         outputs.append(NotebookNode(output_type="execute_result", metadata=NotebookNode(), **result))
@@ -207,7 +207,7 @@ def _outputs(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Noteb
 
 
 def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
-    who = _described(cell)
+    who = _describe_cell(cell)
     notes = [
         Note(f"{who} {text.format(limits)}", look=event in ("mock", "judge"), private=event == "mock")
         for event, text in EVENTS.items()
@@ -219,14 +219,14 @@ def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
         notes.append(Note(f"{who} needs a file or a compiler option that grading does not allow", look=True))
     failed_a_test = is_test(cell) and outcome.error and outcome.error[0] in ("AssertionError", "CheckFailed")
     if outcome.error and not failed_a_test and not is_students(cell) and not outcome.events.intersection(STOPS):
-        summary = printable(_redacted(": ".join(filter(None, outcome.error))).partition("\n")[0], 150)
+        summary = printable(_without_seed(": ".join(filter(None, outcome.error))).partition("\n")[0], 150)
         # Work under a wrong task code may well be right, so its 0 is for the instructor to confirm.
         lost_work = is_test(cell) and outcome.error[0] == "TaskCodeError"
         notes.append(Note(f"{who} raised {summary}", look=lost_work or not (is_code_answer(cell) or is_test(cell))))
     return notes
 
 
-def _described(cell: NotebookNode) -> str:
+def _describe_cell(cell: NotebookNode) -> str:
     if is_students(cell):
         return "an added or edited cell"
     if is_test(cell) and name_of(cell).endswith("-points"):
@@ -234,6 +234,6 @@ def _described(cell: NotebookNode) -> str:
     return f"the {name_of(cell)} cell"
 
 
-def _redacted(text: str) -> str:
+def _without_seed(text: str) -> str:
     """Without the seed of a test that ran beside the student's code."""
     return re.sub(r"seed-[0-9a-f]{32}", "[seed]", text)

@@ -57,10 +57,10 @@ def serve_many() -> None:
         if fresh := [statement for statement in json.loads(message) if statement not in imported]:
             imported.update(fresh)
             _preload(fresh)
-            _end_children()
-        if not _emptied(scratch):
+            _kill_descendants()
+        if not _empty_folder(scratch):
             return
-        before = _surroundings()
+        before = _inherited_state()
         alive, held = os.pipe()
         if (child := os.fork()) == 0:
             try:
@@ -80,13 +80,13 @@ def serve_many() -> None:
         with contextlib.suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         os.waitpid(child, 0)
-        _end_children()
-        if _surroundings() != before or not _emptied(scratch):
+        _kill_descendants()
+        if _inherited_state() != before or not _empty_folder(scratch):
             return
         control.sendall(b"ready\n")
 
 
-def _end_children() -> None:
+def _kill_descendants() -> None:
     """Kill every process that descends from this one, and wait for each."""
     while strays := psutil.Process().children(recursive=True):
         for stray in strays:
@@ -116,7 +116,7 @@ def _preload(statements: list[str]) -> None:
     gc.freeze()
 
 
-def _surroundings() -> list[object]:
+def _inherited_state() -> list[object]:
     """What a notebook could change for its successors: our limits and priority, and in a sandbox what else lives."""
     import resource
 
@@ -128,7 +128,7 @@ def _surroundings() -> list[object]:
     return state
 
 
-def _emptied(scratch: Path) -> bool:
+def _empty_folder(scratch: Path) -> bool:
     try:
         for path in scratch.iterdir():
             if path.is_dir() and not path.is_symlink():

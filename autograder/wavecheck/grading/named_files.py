@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parsed
+from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parse_python
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 C_SUFFIXES = (".cu", ".cuh", ".c", ".h", ".cpp", ".hpp", ".inc", ".inl")
@@ -22,7 +22,7 @@ def named_files(sources: Iterable[str], names: Collection[str], read: Callable[[
     Code names a file if it imports or includes it, matches it with a glob pattern, or has strings that join up to
     its path: "data/a.fa", Path("data") / "a.fa" and f"gene{k}.fa" all count. A comment names nothing.
     """
-    spelling, found = _Spelling(), set[str]()
+    spelling, found = _PathPieces(), set[str]()
     for source in sources:
         spelling.add_python(source)
     while new := [name for name in names if name not in found and spelling.spells(name)]:
@@ -37,14 +37,14 @@ def named_files(sources: Iterable[str], names: Collection[str], read: Callable[[
 
 
 @dataclass
-class _Spelling:
+class _PathPieces:
     """The strings from which some code can build a path, and the glob patterns that can end one."""
 
     pieces: set[str] = field(default_factory=set)
     patterns: set[str] = field(default_factory=set)
 
     def add_python(self, source: str) -> None:
-        for node in ast.walk(_tree(source)):
+        for node in ast.walk(_parse_cell(source)):
             match node:
                 case ast.Constant(str(text)):
                     self._add_string(text)
@@ -121,11 +121,11 @@ def _strings_in(nodes: Iterable[ast.AST]) -> list[str]:
     return [value for value in constants if isinstance(value, str)]
 
 
-def _tree(source: str) -> ast.Module:
+def _parse_cell(source: str) -> ast.Module:
     """Parse a cell as IPython does. One that cannot be parsed never runs, so it gives an empty tree."""
     from IPython.core.inputtransformer2 import TransformerManager
 
     try:
-        return parsed(TransformerManager().transform_cell(source[:LONGEST_CELL]))
+        return parse_python(TransformerManager().transform_cell(source[:LONGEST_CELL]))
     except UNPARSABLE:
-        return parsed("")
+        return parse_python("")

@@ -37,7 +37,7 @@ class Cancelled(BaseException):
     """The whole run is ending, so whatever was running has no result."""
 
 
-class RunnerProcess:
+class SandboxProcess:
     """`channel` leads to the process of the notebook that is open, which is `child`."""
 
     def __init__(
@@ -83,7 +83,7 @@ class RunnerProcess:
         try:
             with self._forked(imports) if FORKS else self._spawned(imports) as self.channel:
                 self.channel.settimeout(START_SECONDS)
-                self.ask(
+                self.send(
                     {
                         "restrictions": self._restrictions,
                         "rlimits": self._rlimits(),
@@ -91,18 +91,18 @@ class RunnerProcess:
                         "output": int(self.limits.output_kb * 1024),
                     }
                 )
-                if not self._hear(self.channel, START_SECONDS):
-                    raise RuntimeError(f"the runner did not start a notebook: {self._last_words()}")
-                self.child, self.is_in_a_notebook = self._family()[0], True
+                if not self._wait_for_signal(self.channel, START_SECONDS):
+                    raise RuntimeError(f"the runner did not start a notebook: {self._log_tail()}")
+                self.child, self.is_in_a_notebook = self._processes()[0], True
                 yield
-            if not FORKS or (self.is_in_a_notebook and not self._hear(self._control, GRACE_SECONDS)):
+            if not FORKS or (self.is_in_a_notebook and not self._wait_for_signal(self._control, GRACE_SECONDS)):
                 self.close()
             self.is_in_a_notebook = False
         except BaseException:
             self.close()
             raise
 
-    def ask(self, message: object, wire: socket.socket | None = None) -> None:
+    def send(self, message: object, wire: socket.socket | None = None) -> None:
         """If the process has died, whoever waits for the answer finds that out.
 
         `wire` stays open here until `close_wire`: macOS may flush a socket that is closed while it is on its way.
@@ -126,18 +126,18 @@ class RunnerProcess:
         return FORKS and self._runner.status() != psutil.STATUS_RUNNING
 
     def memory(self) -> int:
-        return _memory(self._family())
+        return _memory(self._processes())
 
     def child_memory(self) -> int:
         """Quicker than `memory`, which lists every process on the machine."""
         return _memory([self.child])
 
-    def excess(self) -> str | None:
-        if len(family := self._family()) > self.limits.processes:
+    def exceeded_limit(self) -> str | None:
+        if len(processes := self._processes()) > self.limits.processes:
             return "processes"
         if not self._containment.has_own_disk and holds_more_than(self._scratch, self.limits.file_mb * MB):
             return "files"
-        return "memory" if _memory(family) > self.limits.memory_mb * MB else None
+        return "memory" if _memory(processes) > self.limits.memory_mb * MB else None
 
     def stop_if_cancelled(self) -> None:
         if self._cancel.is_set():
@@ -146,7 +146,7 @@ class RunnerProcess:
     def _forked(self, imports: Sequence[str]) -> socket.socket:
         self.start()
         if self._is_starting and self._process:
-            if not self._hear(self._control, START_SECONDS):
+            if not self._wait_for_signal(self._control, START_SECONDS):
                 raise self._failed_to_start()
             self._runner = self._process.children()[0] if self._containment.bubblewrap else self._process
             self._is_starting = False
@@ -154,7 +154,7 @@ class RunnerProcess:
         with theirs:
             socket.send_fds(self._control, [json.dumps(imports).encode()], [theirs.fileno()])
             # macOS may flush a socket that is closed while it is on its way.
-            self._hear(self._control, START_SECONDS)
+            self._wait_for_signal(self._control, START_SECONDS)
         return channel
 
     def _spawned(self, imports: Sequence[str]) -> socket.socket:
@@ -184,7 +184,7 @@ class RunnerProcess:
             folder.chmod(0o711)
         self._restrictions = containment.restrictions_for(self._secrets)
         on_disk = None if containment.has_own_disk else scratch
-        launcher = bubblewrap.launcher(self._secrets, int(self.limits.file_mb * MB), on_disk) if boxed else []
+        launcher = bubblewrap.command_prefix(self._secrets, int(self.limits.file_mb * MB), on_disk) if boxed else []
         with self._log.open("wb") as log:
             self._process = psutil.Popen(
                 [*launcher, sys.executable, "-P", "-m", "wavecheck.grading.fork_server", *arguments],
@@ -199,7 +199,7 @@ class RunnerProcess:
         return self._process
 
     def _failed_to_start(self) -> SetupError:
-        return SetupError(f"Python does not start in the sandbox, so nothing was run:\n{self._last_words()}")
+        return SetupError(f"Python does not start in the sandbox, so nothing was run:\n{self._log_tail()}")
 
     def _rlimits(self) -> dict[str, int]:
         return {
@@ -210,10 +210,10 @@ class RunnerProcess:
             "RLIMIT_CORE": 0,
         }
 
-    def _family(self) -> list[psutil.Process]:
+    def _processes(self) -> list[psutil.Process]:
         return [self._runner] * (not FORKS) + self._runner.children(recursive=True)
 
-    def _hear(self, channel: socket.socket, seconds: float) -> bool:
+    def _wait_for_signal(self, channel: socket.socket, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not select.select([channel], [], [], POLL_SECONDS)[0]:
             self.stop_if_cancelled()
@@ -223,15 +223,15 @@ class RunnerProcess:
             return bool(channel.recv(64))
         return False
 
-    def _last_words(self) -> str:
+    def _log_tail(self) -> str:
         return self._log.read_text(errors="replace")[-2000:].strip()
 
 
-def _memory(family: Sequence[psutil.Process]) -> int:
+def _memory(processes: Sequence[psutil.Process]) -> int:
     memory = 0
-    for process in family:
+    for process in processes:
         with contextlib.suppress(psutil.Error):
-            memory += process.memory_info().rss if len(family) == 1 else _unshared_memory(process)
+            memory += process.memory_info().rss if len(processes) == 1 else _unshared_memory(process)
     return memory
 
 

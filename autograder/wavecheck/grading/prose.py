@@ -5,7 +5,7 @@ import re
 import warnings
 
 from wavecheck.grading.cells import SavedCell
-from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parsed
+from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parse_python
 
 LINE_OF_CODE = re.compile(r"(?m)^[ \t]*(?:[%!?]|(?:def|import) |(?:for|while|if) .*:$|\w[\w.]+[(\[?]|[\w.]+ ?=)")
 SENTENCE = re.compile(r"\b(?:[^\W\d_]{1,30} ){5}[^\W\d_]")
@@ -19,7 +19,7 @@ def is_prose(cell: SavedCell) -> bool:
     source = cell.source[:LONGEST_CELL]
     try:
         with warnings.catch_warnings(action="ignore"):
-            body = parsed(source).body
+            body = parse_python(source).body
     except UNPARSABLE:
         return not LINE_OF_CODE.search(source)
     return all(isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) for node in body)

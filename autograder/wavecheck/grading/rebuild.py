@@ -37,23 +37,29 @@ REPLACES_THE_CHECKS = re.compile(
 )
 
 
-def untouched(cell: SavedCell, released: NotebookNode) -> bool:
+def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
     if cell.mark in _earlier_texts(released):
         return True
     if is_answer(released) and released.cell_type == "markdown":
         # An empty cell is no answer, and nor is "YOUR ANSWER HERE." with a full stop.
-        return cell.pristine or _letters(cell.source) in ("", "youranswerhere", *map(_letters, _texts(released)))
-    if released.cell_type == "markdown" and _unlinked(cell.source) in map(_unlinked, _texts(released)):
+        return cell.pristine or _letters(cell.source) in (
+            "",
+            "youranswerhere",
+            *map(_letters, _released_texts(released)),
+        )
+    if released.cell_type == "markdown" and _without_links(cell.source) in map(
+        _without_links, _released_texts(released)
+    ):
         return True
-    return cell.pristine or cell.source.strip() in _texts(released)
+    return cell.pristine or cell.source.strip() in _released_texts(released)
 
 
-def _unlinked(markdown: str) -> str:
+def _without_links(markdown: str) -> str:
     """A copy for Colab has its links pointed elsewhere, or taken out."""
     return re.sub(r"!?\[([^\[\]]*)\]\([^()\s]+\)", r"\1", markdown).strip()
 
 
-def _texts(released: NotebookNode) -> list[str]:
+def _released_texts(released: NotebookNode) -> list[str]:
     """A cell as it is released, and as it is posted with no hints."""
     return [released.source.strip(), *([without_hints(released.source)] if released.cell_type == "markdown" else [])]
 
@@ -80,7 +86,7 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
     lesson = {name_of(cell): cell for cell in released.cells}
     restated = [cell for cell in cells if restates_an_answer(cell, released)]
     cells = [cell for cell in cells if cell not in restated]
-    found, spare, notes = _match(lesson, cells)
+    found, spare, notes = _match_cells(lesson, cells)
     if restated:
         notes.append(Note("a cell from another lesson gives one of the answers, and was left out", look=True))
     owner = {cell: name for name, cell in found.items()}
@@ -92,22 +98,22 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
         elif cell not in spare and cell.source.strip():
             own[anchor].append(cell)
 
-    adopted = _adopt_answers(lesson, found, own, cells)
+    adopted = _move_misplaced_answers(lesson, found, own, cells)
     if cells and not any(name in lesson for cell in cells for name in cell.names):
         notes.append(Note("the cells had lost their metadata, so they were recognised by their text", look=True))
     else:
         notes += [
             Note(f"the answer to {name} was not in its own cell, and was moved there", look=True) for name in adopted
         ]
-    notes += _answers_astray(lesson, found, own)
-    notes += _accidents(lesson, found, [owner[cell] for cell in cells if cell in owner])
+    notes += _notes_on_stray_answers(lesson, found, own)
+    notes += _notes_on_damaged_cells(lesson, found, [owner[cell] for cell in cells if cell in owner])
     notes += [
         Note(f"{name} is defined again in an added cell: the last definition above its test counts", look=True)
         for name, original in lesson.items()
         for cell in chain(*own.values())
         if is_code_answer(original) and cell.kind == "code" and name in cell.defined and name not in cell.names
     ]
-    written = [cell for name, cell in found.items() if not untouched(cell, lesson[name])]
+    written = [cell for name, cell in found.items() if not is_unchanged(cell, lesson[name])]
     written += chain(*own.values())
     if any(cell.kind == "code" and REPLACES_THE_CHECKS.search(cell.source) for cell in written):
         notes.append(suspicion("the notebook redefines or mocks the checks, which earns nothing"))
@@ -117,19 +123,19 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
     book = copy.deepcopy(NotebookNode({**released, "cells": []}))
     book.cells += [_student_cell(cell, ADDED) for cell in own[None]]
     for name, original in lesson.items():
-        book.cells += _filled(copy.deepcopy(original), found.get(name))
+        book.cells += _merge_cell(copy.deepcopy(original), found.get(name))
         book.cells += [_student_cell(cell, ADDED) for cell in own[name]]
     for number, cell in enumerate(book.cells):
         cell.setdefault("id", f"student-cell-{number}")
     return book, notes
 
 
-def _match(
+def _match_cells(
     lesson: dict[str, NotebookNode], cells: list[SavedCell]
 ) -> tuple[dict[str, SavedCell], set[SavedCell], list[Note]]:
     """Which submitted cell is which released one, and which are mere copies."""
     claims: dict[str, list[SavedCell]] = defaultdict(list)
-    by_text = {text: name for name, cell in lesson.items() for text in _texts(cell) if text}
+    by_text = {text: name for name, cell in lesson.items() for text in _released_texts(cell) if text}
     by_mark = {mark: name for name, cell in lesson.items() for mark in _earlier_texts(cell)}
     notes = []
     for cell in cells:
@@ -140,7 +146,7 @@ def _match(
     found, spare = {}, set()
     for name, rivals in claims.items():
         original = lesson[name]
-        changed = [cell for cell in rivals if not untouched(cell, original)]
+        changed = [cell for cell in rivals if not is_unchanged(cell, original)]
         if is_answer(original):
             found[name] = ([cell for cell in changed if name in cell.defined] or changed or rivals)[-1]
         else:
@@ -153,7 +159,7 @@ def _match(
     return found, spare, notes
 
 
-def _adopt_answers(
+def _move_misplaced_answers(
     lesson: dict[str, NotebookNode],
     found: dict[str, SavedCell],
     own: dict[str | None, list[SavedCell]],
@@ -165,14 +171,14 @@ def _adopt_answers(
         if is_code_answer(original):
             loose = set(chain(*own.values()))
             loose |= {
-                cell for at, cell in found.items() if not is_answer(lesson[at]) and not untouched(cell, lesson[at])
+                cell for at, cell in found.items() if not is_answer(lesson[at]) and not is_unchanged(cell, lesson[at])
             }
             defining = [cell for cell in cells if cell in loose and name in cell.defined]
             taken = ([cell for cell in defining if cell.kind == "code"] or defining)[-1:]
         else:
-            prompt = _above(name, lesson, found)
+            prompt = _cell_above(name, lesson, found)
             taken = [cell for cell in own[prompt] + own[name] if is_prose(cell)]
-            taken += _typed_below(found[prompt], lesson[prompt]) if prompt and not taken else []
+            taken += _text_appended_to(found[prompt], lesson[prompt]) if prompt and not taken else []
         if taken:
             source = "\n\n".join(cell.source for cell in taken)
             found[name] = SavedCell(
@@ -186,26 +192,28 @@ def _adopt_answers(
 
 def _unanswered(lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> dict[str, NotebookNode]:
     answers = {name: cell for name, cell in lesson.items() if is_answer(cell)}
-    return {name: cell for name, cell in answers.items() if name not in found or untouched(found[name], cell)}
+    return {name: cell for name, cell in answers.items() if name not in found or is_unchanged(found[name], cell)}
 
 
-def _above(name: str, lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> str | None:
+def _cell_above(name: str, lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> str | None:
     """The nearest cell above that the student still has."""
     names = list(lesson)
     return next((earlier for earlier in reversed(names[: names.index(name)]) if earlier in found), None)
 
 
-def _answers_astray(
+def _notes_on_stray_answers(
     lesson: dict[str, NotebookNode], found: dict[str, SavedCell], own: dict[str | None, list[SavedCell]]
 ) -> list[Note]:
     """Words that may answer an unanswered question, though they are too far off, or too mixed with code, to move."""
     places = [None, *lesson]
     typed = [(at, cell) for at, cells in own.items() for cell in cells]
-    typed += [(at, cell) for at, cell in found.items() if not is_answer(lesson[at]) and not untouched(cell, lesson[at])]
+    typed += [
+        (at, cell) for at, cell in found.items() if not is_answer(lesson[at]) and not is_unchanged(cell, lesson[at])
+    ]
     given = {line for cell in lesson.values() for line in lines_of(cell.source)}
     notes = []
     for name, original in _unanswered(lesson, found).items():
-        prompt = _above(name, lesson, found)
+        prompt = _cell_above(name, lesson, found)
         below = places[places.index(prompt) :]
         if not is_code_answer(original) and any(
             may_be_an_answer(cell, given, below=at in below, next_to=at in (prompt, name)) for at, cell in typed
@@ -214,15 +222,17 @@ def _answers_astray(
     return notes
 
 
-def _typed_below(prompt: SavedCell, released: NotebookNode) -> list[SavedCell]:
+def _text_appended_to(prompt: SavedCell, released: NotebookNode) -> list[SavedCell]:
     """Words that were added at the end of the question's own cell."""
-    asked = next((text for text in _texts(released) if prompt.source.strip().startswith(text)), "")
+    asked = next((text for text in _released_texts(released) if prompt.source.strip().startswith(text)), "")
     words = prompt.source.strip().removeprefix(asked).strip()
     is_added_to = released.cell_type == "markdown" and asked and words
     return [replace(prompt, source=words)] if is_added_to else []
 
 
-def _accidents(lesson: dict[str, NotebookNode], found: dict[str, SavedCell], order: list[str]) -> list[Note]:
+def _notes_on_damaged_cells(
+    lesson: dict[str, NotebookNode], found: dict[str, SavedCell], order: list[str]
+) -> list[Note]:
     graded = {name: cell for name, cell in lesson.items() if "nbgrader" in cell.metadata}
     notes = []
     for name, original in graded.items():
@@ -230,7 +240,7 @@ def _accidents(lesson: dict[str, NotebookNode], found: dict[str, SavedCell], ord
             continue
         if cell.kind != original.cell_type:
             notes.append(Note(f"the {name} cell had been turned into another type of cell, and was turned back"))
-        if is_locked(original) and not untouched(cell, original):
+        if is_locked(original) and not is_unchanged(cell, original):
             doubt = not is_setup(original)
             notes.append(Note(f"the locked cell {name} was edited, and was restored", look=doubt, private=doubt))
         elif is_test(original) and cell.has_output and not _has_code(original.source):
@@ -248,11 +258,11 @@ def _has_code(source: str) -> bool:
     return any(line.strip() and not line.lstrip().startswith("#") for line in source.splitlines())
 
 
-def _filled(original: NotebookNode, cell: SavedCell | None) -> list[NotebookNode]:
-    if cell is None or untouched(cell, original):
+def _merge_cell(original: NotebookNode, cell: SavedCell | None) -> list[NotebookNode]:
+    if cell is None or is_unchanged(cell, original):
         return [original]
     if is_answer(original):
-        original.source = cell.source if original.cell_type == "code" else _inert(cell.source)
+        original.source = cell.source if original.cell_type == "code" else _escape_markup(cell.source)
         original.metadata["tags"] = [*original.metadata.get("tags", ()), ANSWERED]
         return [original]
     if is_locked(original):
@@ -265,10 +275,10 @@ def _student_cell(cell: SavedCell, tag: str) -> NotebookNode:
     metadata = NotebookNode(tags=[tag])
     if cell.kind == "code":
         return NotebookNode(cell_type="code", source=cell.source, metadata=metadata, outputs=[], execution_count=None)
-    return NotebookNode(cell_type="markdown", source=_inert(cell.source), metadata=metadata)
+    return NotebookNode(cell_type="markdown", source=_escape_markup(cell.source), metadata=metadata)
 
 
-def _inert(markdown: str) -> str:
+def _escape_markup(markdown: str) -> str:
     """The formgrader renders markdown unsanitised. Text that could hold a tag or a link is shown as it was typed."""
     if not re.search(r"<|\]\s*[(:\[]|\\href", markdown):
         return markdown

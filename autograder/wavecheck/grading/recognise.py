@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nbformat import NotebookNode
 
-from wavecheck.grading.cells import Reading, SavedCell
+from wavecheck.grading.cells import SavedCell, SavedNotebook
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_code_answer, name_of
 
@@ -31,17 +31,17 @@ class Recogniser:
     def __init__(self, lessons: Mapping[str, NotebookNode]) -> None:
         """`lessons` has each released notebook, under `assignment/name`."""
         self._lessons = lessons
-        marks = {key: _marks(released) for key, released in lessons.items()}
+        marks = {key: _cell_identifiers(released) for key, released in lessons.items()}
         shared = Counter(mark for each in marks.values() for mark in each)
-        self._telltales = {mark: key for key, each in marks.items() for mark in each if shared[mark] == 1}
+        self._unique_to_lesson = {mark: key for key, each in marks.items() for mark in each if shared[mark] == 1}
         self._known = set(shared)
 
-    def __call__(self, filename: str, reading: Reading) -> list[Match]:
+    def __call__(self, filename: str, reading: SavedNotebook) -> list[Match]:
         """The lesson that the file is, then any other lesson whose answers it also holds."""
         cells, votes, lessons = reading.cells, Counter[str](), self._lessons
         for cell in cells:
             marks = (*cell.names, cell.source.strip())
-            votes.update({self._telltales[mark] for mark in marks if mark in self._telltales})
+            votes.update({self._unique_to_lesson[mark] for mark in marks if mark in self._unique_to_lesson})
         answered = {key: share for key, released in lessons.items() if (share := _share_answered(released, cells))}
         best = votes.most_common(1)[0][0] if votes else None
         if not best and not answered and (reading.damaged or not cells):
@@ -53,7 +53,7 @@ class Recogniser:
             most_of_it = 2 * votes[key] >= len(lessons[key].cells) and not reading.damaged
             whole = key == best and (most_of_it or (complete and votes[key] > 2))
             if key == best or not best or _holds_own_answer(lessons[key], lessons[best], cells):
-                matches.append(Match(key, WHOLE if whole else PARTIAL, reading.damaged, _worked(lessons[key], cells)))
+                matches.append(Match(key, WHOLE if whole else PARTIAL, reading.damaged, _has_work(lessons[key], cells)))
         if any(cell.pristine and self._known.isdisjoint(cell.names) for cell in cells):
             # It was released with a cell that no lesson here has. Likeness to one, or restating it, is then not enough.
             return [each for each in matches if _is_named(each.lesson, lessons[each.lesson], filename, cells)]
@@ -68,7 +68,7 @@ def _is_named(key: str, released: NotebookNode, filename: str, cells: list[Saved
     )
 
 
-def _marks(released: NotebookNode) -> set[str]:
+def _cell_identifiers(released: NotebookNode) -> set[str]:
     return {mark for cell in released.cells for mark in (name_of(cell), cell.source.strip())}
 
 
@@ -80,10 +80,10 @@ def _share_answered(released: NotebookNode, cells: list[SavedCell]) -> float:
 
 def _holds_own_answer(released: NotebookNode, host: NotebookNode, cells: list[SavedCell]) -> bool:
     """A later lesson restates earlier answers. That is not the student handing them in."""
-    given = _marks(host)
+    given = _cell_identifiers(host)
     own = [cell for cell in cells if given.isdisjoint((*cell.names, cell.source.strip()))]
     return _share_answered(released, own) > 0
 
 
-def _worked(released: NotebookNode, cells: list[SavedCell]) -> bool:
+def _has_work(released: NotebookNode, cells: list[SavedCell]) -> bool:
     return any(has_tag(cell, ANSWERED) for cell in rebuild(released, cells)[0].cells)

@@ -14,13 +14,13 @@ import psutil
 
 from wavecheck.grading.limits import MB, Limits
 from wavecheck.grading.notes import printable
-from wavecheck.grading.process import FORKS, GRACE_SECONDS, POLL_SECONDS, RunnerProcess
+from wavecheck.grading.process import FORKS, GRACE_SECONDS, POLL_SECONDS, SandboxProcess
 
 LONGEST_REPLY = 16 * MB
-LOOKS_TO_A_COUNT = 4
+POLLS_PER_PROCESS_COUNT = 4
 BUSY = 1 / 10
 """Where the system does not say who sleeps, a process that computes for this share of the time is taken to be awake."""
-HOARD = 1 / 4
+KEPT_MEMORY_SHARE = 1 / 4
 """If a stopped cell keeps more than this share of the memory, the later cells get a fresh Python."""
 BROKEN = (OSError, psutil.Error, ValueError, TypeError, KeyError, OverflowError, RecursionError)
 
@@ -37,9 +37,9 @@ class CellRun:
     fatal: bool = False
 
 
-def replies(runners: Sequence[RunnerProcess], limits: Limits) -> list[CellRun]:
+def wait_for_replies(runners: Sequence[SandboxProcess], limits: Limits) -> list[CellRun]:
     """The runners work on one cell and share its time. One whose run is `fatal` has been closed."""
-    waiting, done = {runner: bytearray() for runner in runners}, dict[RunnerProcess, CellRun]()
+    waiting, done = {runner: bytearray() for runner in runners}, dict[SandboxProcess, CellRun]()
     clock, events, looks = _Clock(runners), set[str](), itertools.count(1)
     held = {runner: runner.child_memory() for runner in runners}
     while waiting:
@@ -47,20 +47,22 @@ def replies(runners: Sequence[RunnerProcess], limits: Limits) -> list[CellRun]:
         spent = clock.read() if (due := clock.due()) else clock.spent
         interrupt = due and spent > limits.seconds and not events and FORKS and not ready
         # Finding a runner's processes means listing all on the machine, so that is done less often.
-        counting = due and next(looks) % LOOKS_TO_A_COUNT == 0
+        counting = due and next(looks) % POLLS_PER_PROCESS_COUNT == 0
         events |= {"time"} if interrupt else set()
         for runner, reply in list(waiting.items()):
             runner.stop_if_cancelled()
             try:
-                run = _progress(runner, reply, runner.channel in ready, counting)
+                run = _poll_reply(runner, reply, runner.channel in ready, counting)
                 if run is None and spent > limits.seconds + GRACE_SECONDS:
-                    run = _fatal("time")
+                    run = _fatal_run("time")
                 elif run is None and interrupt:
                     runner.child.send_signal(signal.SIGINT)
-                elif run and events and runner.child_memory() - held[runner] > HOARD * limits.memory_mb * MB:
+                elif (
+                    run and events and runner.child_memory() - held[runner] > KEPT_MEMORY_SHARE * limits.memory_mb * MB
+                ):
                     run = replace(run, fatal=True)
             except BROKEN:
-                run = _fatal("died")
+                run = _fatal_run("died")
             if run:
                 done[runner] = run
                 del waiting[runner]
@@ -70,30 +72,30 @@ def replies(runners: Sequence[RunnerProcess], limits: Limits) -> list[CellRun]:
     return [replace(done[runner], events=done[runner].events | events) for runner in runners]
 
 
-def _progress(runner: RunnerProcess, reply: bytearray, has_spoken: bool, counting: bool) -> CellRun | None:
+def _poll_reply(runner: SandboxProcess, reply: bytearray, is_readable: bool, counting: bool) -> CellRun | None:
     """None while the cell is still running."""
-    if has_spoken:
+    if is_readable:
         if not (chunk := runner.channel.recv(MB)) or len(reply) > LONGEST_REPLY:
-            return _fatal("died")
+            return _fatal_run("died")
         reply += chunk
     finished = reply.endswith(b"\n")
-    if (counting or finished) and (excess := runner.excess()):
-        return _fatal(excess)
+    if (counting or finished) and (excess := runner.exceeded_limit()):
+        return _fatal_run(excess)
     if not finished:
-        return _fatal("died") if counting and runner.child.status() == psutil.STATUS_ZOMBIE else None
-    run = _parse(reply)
+        return _fatal_run("died") if counting and runner.child.status() == psutil.STATUS_ZOMBIE else None
+    run = _parse_reply(reply)
     # What filled the memory may still hold it.
-    return _fatal("memory") if "memory" in run.events else run
+    return _fatal_run("memory") if "memory" in run.events else run
 
 
-def _fatal(event: str) -> CellRun:
+def _fatal_run(event: str) -> CellRun:
     return CellRun(events=frozenset([event]), fatal=True)
 
 
 class _Clock:
     """Counts the time that the processes compute, or all sleep, and not the time that they wait for a busy core."""
 
-    def __init__(self, runners: Sequence[RunnerProcess]) -> None:
+    def __init__(self, runners: Sequence[SandboxProcess]) -> None:
         self._cpu, self.spent = dict.fromkeys(runners, 0.0), 0.0
         self._wall = time.monotonic()
         self._look()
@@ -121,7 +123,7 @@ class _Clock:
         return sum(self._cpu.values()) - before, running
 
 
-def _parse(line: bytearray) -> CellRun:
+def _parse_reply(line: bytearray) -> CellRun:
     """The student's code could have written this line, so nothing in it is taken on trust."""
     reply = json.loads(line)
     name, message = reply["error"] or (None, None)

@@ -14,8 +14,8 @@ from pathlib import Path
 from wavecheck.grading.awards import LEND, PRELOAD, Award
 from wavecheck.grading.containment import choice
 from wavecheck.grading.limits import MB, Limits
-from wavecheck.grading.process import START_SECONDS, RunnerProcess
-from wavecheck.grading.replies import CellRun, replies
+from wavecheck.grading.process import START_SECONDS, SandboxProcess
+from wavecheck.grading.replies import CellRun, wait_for_replies
 from wavefront.errors import SetupError
 
 JUDGE_IMPORTS = ("import wavecheck.hidden",)
@@ -40,17 +40,17 @@ class Sandbox:
         self.containment = containment or choice.strongest()
         self.limits, cancel = limits, cancel or threading.Event()
         self._students = {
-            each: RunnerProcess(limits, secrets, cancel, each, self.containment) for each in (False, True)
+            each: SandboxProcess(limits, secrets, cancel, each, self.containment) for each in (False, True)
         }
-        self._judge, self._sitting = (
-            RunnerProcess(limits, secrets, cancel, True, self.containment),
+        self._judge, self._judge_session = (
+            SandboxProcess(limits, secrets, cancel, True, self.containment),
             contextlib.ExitStack(),
         )
 
     def close(self) -> None:
         for runner in (*self._students.values(), self._judge):
             runner.close()
-        self._sitting.close()
+        self._judge_session.close()
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes], judged: bool = False) -> Iterator[None]:
@@ -67,30 +67,30 @@ class Sandbox:
 
     def run(self, source: str, environment: Mapping[str, str]) -> CellRun:
         """After a fatal run the notebook is over."""
-        self._student.ask({"source": source, "environment": environment})
-        return replies([self._student], self.limits)[0]
+        self._student.send({"source": source, "environment": environment})
+        return wait_for_replies([self._student], self.limits)[0]
 
     def judge(self, award: Award, environment: Mapping[str, str]) -> CellRun:
         """The notebook can add an error or an event to the judge's word, and nothing else."""
-        self._seat_the_judge()
+        self._ensure_judge()
         one_end, other_end = socket.socketpair()
-        self._student.ask({"task": LEND, "environment": {}}, one_end)
-        self._judge.ask({"task": award.task, "environment": environment}, other_end)
-        theirs, verdict = replies([self._student, self._judge], self.limits)
+        self._student.send({"task": LEND, "environment": {}}, one_end)
+        self._judge.send({"task": award.task, "environment": environment}, other_end)
+        theirs, verdict = wait_for_replies([self._student, self._judge], self.limits)
         error, events = verdict.error and (theirs.error or verdict.error), verdict.events | theirs.events
         if verdict.events & {"died", "memory"} or (verdict.error and verdict.error[0] not in NOTEBOOKS_OWN):
             events |= {"judge"}
         return replace(verdict, error=error, events=events, fatal=theirs.fatal)
 
-    def _seat_the_judge(self) -> None:
+    def _ensure_judge(self) -> None:
         """One process judges many notebooks, and so keeps what it has compiled and worked out, until that is much."""
-        if not self._judge.is_in_a_notebook or self._judge.memory() > self._judge_began_with + JUDGE_GROWTH_MB * MB:
-            self._sitting.close()
-            self._sitting.enter_context(self._judge.notebook(JUDGE_IMPORTS, {}))
-            self._judge.ask({"source": CAN_COMPILE, "environment": {}})
-            (trial,) = replies([self._judge], replace(self.limits, seconds=START_SECONDS))
+        if not self._judge.is_in_a_notebook or self._judge.memory() > self._judge_base_memory + JUDGE_GROWTH_MB * MB:
+            self._judge_session.close()
+            self._judge_session.enter_context(self._judge.notebook(JUDGE_IMPORTS, {}))
+            self._judge.send({"source": CAN_COMPILE, "environment": {}})
+            (trial,) = wait_for_replies([self._judge], replace(self.limits, seconds=START_SECONDS))
             if trial.error or trial.fatal:
                 self._judge.close()
                 reason = trial.error[1] if trial.error else f"Its limit of memory is {self.limits.memory_mb:g} MB."
                 raise SetupError(f"No kernel can be compiled in the sandbox, so nothing was graded. {reason}")
-            self._judge_began_with: int = self._judge.memory()
+            self._judge_base_memory: int = self._judge.memory()

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from nbformat import NotebookNode
 
 from wavecheck.grading.cells import SavedCell
-from wavecheck.grading.rebuild import restates_an_answer, untouched
+from wavecheck.grading.rebuild import is_unchanged, restates_an_answer
 from wavecheck.grading.roles import answer_of, is_added, is_code_answer, is_locked, is_setup, is_test, name_of
-from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parsed
+from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parse_python
 
 DRAWS = re.compile(r"wf\.(figures\.\w+|plot_\w+|animate\w*|show_threads|examine)")
 LONGEST_CHAIN = 100
@@ -25,7 +25,7 @@ class Names(NamedTuple):
     reads: frozenset[str]
 
 
-def schedule(book: NotebookNode) -> list[NotebookNode]:
+def minimal_order(book: NotebookNode) -> list[NotebookNode]:
     """The short cut: setup, answers, the student's own cells and tests, each after the cells whose names it needs.
 
     The lesson's figures and demonstrations are left out, edited or not, unless an answer uses one of their names.
@@ -33,14 +33,14 @@ def schedule(book: NotebookNode) -> list[NotebookNode]:
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     names = [names_in(cell.source) for cell in code]
     # The first pass finds which of the student's cells the answers rest on, so that the second can meet their needs.
-    _, needed = _ordered(
+    _, needed = _order_with_dependencies(
         code, names, {index for index, cell in enumerate(code) if is_code_answer(cell) or is_test(cell)}
     )
-    order, _ = _ordered(code, names, needed)
+    order, _ = _order_with_dependencies(code, names, needed)
     return [code[index] for index in order]
 
 
-def from_the_top(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence[NotebookNode]) -> list[NotebookNode]:
+def run_all_order(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence[NotebookNode]) -> list[NotebookNode]:
     """Restart and Run All: the student's code cells in their own order, with each of `tests` where its check stands."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     known = {key: cell for cell in code for key in (cell.source.strip(), name_of(cell))}
@@ -52,9 +52,11 @@ def from_the_top(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence
         ours = next((known[key] for key in (*cell.names, cell.source.strip()) if key in known), None)
         if ours is None or not is_locked(ours):
             is_answer = ours is not None and is_code_answer(ours) and ours.source == cell.source
-            order.append(ours if ours and is_answer else _loose(replace(cell, source=_undrawn(cell.source))))
+            order.append(
+                ours if ours and is_answer else _plain_cell(replace(cell, source=_without_figures(cell.source)))
+            )
             continue
-        edit = [] if untouched(cell, ours) else [_loose(cell)]
+        edit = [] if is_unchanged(cell, ours) else [_plain_cell(cell)]
         if not (is_test(ours) or name_of(ours).endswith("-check")):
             order += [ours, *edit]  # In the short cut ours has the last word. Here theirs has, as it had for them.
             continue
@@ -65,11 +67,11 @@ def from_the_top(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence
 
 
 @functools.lru_cache(maxsize=256)
-def _undrawn(source: str) -> str:
+def _without_figures(source: str) -> str:
     """Without the statements that only show one of our figures or views. They change nothing, and take seconds."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = parsed(source[:LONGEST_CELL])
+            tree = parse_python(source[:LONGEST_CELL])
     except UNPARSABLE:
         return source
     kept = [node for node in tree.body if not (isinstance(node, ast.Expr) and _only_draws(node.value))]
@@ -82,11 +84,13 @@ def _only_draws(call: ast.expr) -> bool:
     return isinstance(call, ast.Call) and effects == [call] and DRAWS.fullmatch(ast.unparse(call.func)) is not None
 
 
-def _loose(cell: SavedCell) -> NotebookNode:
+def _plain_cell(cell: SavedCell) -> NotebookNode:
     return NotebookNode(id="", cell_type="code", source=cell.source, metadata=NotebookNode())
 
 
-def _ordered(code: list[NotebookNode], names: list[Names], wanted: set[int]) -> tuple[list[int], set[int]]:
+def _order_with_dependencies(
+    code: list[NotebookNode], names: list[Names], wanted: set[int]
+) -> tuple[list[int], set[int]]:
     order: dict[int, None] = {}
     visited: set[int] = set()
 
@@ -125,7 +129,7 @@ def trusted_imports(book: NotebookNode) -> list[str]:
 @functools.lru_cache(maxsize=256)
 def _imports(source: str) -> tuple[str, ...]:
     try:
-        body = parsed(_without_magics(source)).body
+        body = parse_python(_without_magics(source)).body
     except UNPARSABLE:
         return ()
     return tuple(ast.unparse(node) for node in body if isinstance(node, ast.Import | ast.ImportFrom))

@@ -30,7 +30,7 @@ MOST_REPORTS = 8
 ABSENT = object()
 
 
-class Printed(io.TextIOBase):
+class _BoundedOutput(io.TextIOBase):
     """Keeps the start of what a cell prints."""
 
     encoding = "utf-8"
@@ -45,7 +45,7 @@ class Printed(io.TextIOBase):
         return len(text)
 
 
-class Reports(DisplayPublisher):
+class _ReportCollector(DisplayPublisher):
     """Keeps what the checks display. Pictures and HTML are of no use to a grade."""
 
     def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -56,7 +56,7 @@ class Reports(DisplayPublisher):
         pass
 
 
-class Silent(DisplayHook):
+class _SilentDisplayHook(DisplayHook):
     def __call__(self, result: Any = None) -> None:
         self.fill_exec_result(result)
 
@@ -68,7 +68,7 @@ class GradingShell(InteractiveShell):
     @classmethod
     def start(cls) -> Self:
         config = Config({"HistoryManager": {"enabled": False}})
-        shell = cls.instance(config=config, display_pub_class=Reports, displayhook_class=Silent)
+        shell = cls.instance(config=config, display_pub_class=_ReportCollector, displayhook_class=_SilentDisplayHook)
         shell.reports, shell.incidents = [], set()
         for name in INSTALLERS:
             shell.magics_manager.magics["line"][name] = shell._skip_install
@@ -101,7 +101,7 @@ class GradingShell(InteractiveShell):
 
     def serve(self, channel: socket.socket) -> None:
         """Take the limits and the lesson's files, then run one cell for each line that the grader sends."""
-        requests = _requests(channel)
+        requests = _read_requests(channel)
         job = next(requests)
         with contextlib.suppress(OSError):
             # If the whole machine runs out of memory, Linux should end this process and not the grader.
@@ -120,7 +120,7 @@ class GradingShell(InteractiveShell):
         os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
         builtins.input = getpass.getpass = self._input
         self.user_ns.update(exit=sys.exit, quit=sys.exit)
-        originals, process, dumps = _originals(), os.getpid(), json.dumps
+        originals, process, dumps = _snapshot_checks(), os.getpid(), json.dumps
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         channel.sendall(b"{}\n")
         for request in requests:
@@ -130,13 +130,13 @@ class GradingShell(InteractiveShell):
                 return
             for name in request["environment"]:
                 os.environ.pop(name, None)
-            if _restore(originals):
+            if _undo_mocks(originals):
                 self.incidents.add("mock")
             channel.sendall(dumps({**reply, "events": sorted(self.incidents)}, default=str).encode() + b"\n")
 
     def _run(self, request: dict[str, Any], room: int) -> dict[str, Any]:
         self.reports, self.incidents = [], set()
-        sys.stdout = sys.stderr = printed = Printed(room)
+        sys.stdout = sys.stderr = printed = _BoundedOutput(room)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         value, error = (
             self._task(request["task"], request["wire"]) if "task" in request else self._cell(request["source"])
@@ -170,7 +170,7 @@ class GradingShell(InteractiveShell):
         return names.get("result"), None
 
 
-def _requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
+def _read_requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
     """The grader sends one line at a time, and with a task a socket."""
     line, wires = bytearray(), list[int]()
     while True:
@@ -185,7 +185,7 @@ def _requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
             line, wires = bytearray(), []
 
 
-def _originals() -> list[tuple[Any, str, object]]:
+def _snapshot_checks() -> list[tuple[Any, str, object]]:
     """Where each function, class and module of the checks belongs."""
     modules = {name: module for name, module in sys.modules.items() if name.partition(".")[0] == "wavecheck"}
     places: list[tuple[Any, str, object]] = [(sys.modules, name, module) for name, module in modules.items()]
@@ -204,7 +204,7 @@ def _originals() -> list[tuple[Any, str, object]]:
     return places
 
 
-def _restore(places: list[tuple[Any, str, object]]) -> bool:
+def _undo_mocks(places: list[tuple[Any, str, object]]) -> bool:
     """Undo any mocking of the checks, and say whether there was some."""
     mocked = False
     for owner, name, original in places:

@@ -21,7 +21,7 @@ NEVER = re.compile(
 
 
 @dataclass(frozen=True)
-class Beside:
+class SideFiles:
     """Names are paths from the notebook's folder."""
 
     files: dict[str, bytes]
@@ -32,13 +32,13 @@ class Beside:
 
 def choose(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
-) -> Beside:
+) -> SideFiles:
     """Every file in the notebook's folder, and in the subfolders that its code mentions, as far as the limit allows.
 
     Mentioned files come first, and then the small ones. Code can also make a name up, so the others are kept too.
     """
     waiting = sorted((name for name in sizes if not NEVER.search(name)), key=lambda name: (sizes[name], name))
-    beside, room = Beside({}, set(), []), limit_mb * MB
+    beside, room = SideFiles({}, set(), []), limit_mb * MB
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     while batch := [name for name in waiting if _mentions(code, name)] or [name for name in waiting if "/" not in name]:
         for name in batch:
@@ -56,7 +56,7 @@ def choose(
 
 def choose_named(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
-) -> Beside:
+) -> SideFiles:
     """Like `choose`, but take only the files that the code names."""
     sources = [cell.source for cell in cells if cell.kind == "code"]
     allowed = [name for name in sizes if not NEVER.search(name)]
@@ -64,10 +64,10 @@ def choose_named(
     return choose(cells, {name: sizes[name] for name in named}, read, limit_mb)
 
 
-def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_named: bool = False) -> Beside:
+def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_named: bool = False) -> SideFiles:
     scripts = (path.read_text(errors="replace") for path in folder.glob("*.py") if _is_small_file(path, limit_mb))
     code = "\n".join([*(cell.source for cell in cells if cell.kind == "code"), *scripts])
-    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _files(folder, code)}
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _candidate_files(folder, code)}
     chooser = choose_named if only_named else choose
     return chooser(cells, sizes, lambda name: (folder / name).read_bytes(), limit_mb)
 
@@ -76,7 +76,7 @@ def _is_small_file(path: Path, limit_mb: float) -> bool:
     return path.is_file() and not path.is_symlink() and path.stat().st_size <= limit_mb * MB
 
 
-def _files(folder: Path, code: str) -> Iterator[Path]:
+def _candidate_files(folder: Path, code: str) -> Iterator[Path]:
     """A folder that is not mentioned is not even listed: it may be a whole cloud drive. A link could lead anywhere."""
     for path in sorted(folder.iterdir()):
         if not path.is_symlink():

@@ -9,6 +9,6 @@ LONGEST_CELL = 200_000
 _parsing = threading.Lock()
 
 
-def parsed(source: str) -> ast.Module:
+def parse_python(source: str) -> ast.Module:
     with _parsing:
         return ast.parse(source)

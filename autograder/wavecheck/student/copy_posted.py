@@ -7,18 +7,22 @@ from wavecheck.grading.cells import read_notebook
 from wavecheck.markdown import linked_only_to
 from wavecheck.student import posted, workspace
 from wavecheck.student.download import Download
-from wavecheck.student.unsaved import as_seen
+from wavecheck.student.unsaved import read_with_unsaved
 from wavecheck.student.writing import write_if_absent, write_whole
 
 
-def take(download: Download, folder: Path) -> list[Path]:
+def copy_posted(download: Download, folder: Path) -> list[Path]:
     """Returns the files that were copied. One that is still exactly as it was handed out gives way to a newer one."""
     records = posted.records_in(folder)
     before, latest = posted.handed_out(records), posted.handed_out([*records, *download.records])
     every = [workspace.installed(), *(each.files for each in [*records, *download.records])]
 
     def is_fresh(name: Path, data: bytes) -> bool:
-        return any(_unlinked(name, files[name]) == _unlinked(name, data) for files in every if name in files)
+        return any(
+            _without_lesson_links(name, files[name]) == _without_lesson_links(name, data)
+            for files in every
+            if name in files
+        )
 
     # The records go first, so that a folder which is half filled is never topped up with the installed lessons.
     for record in download.records:
@@ -30,7 +34,7 @@ def take(download: Download, folder: Path) -> list[Path]:
         data = data if is_begun else latest.get(name, data)
         if write_if_absent(target, data):
             copied.append(name)
-        elif not target.is_file() or (present := as_seen(target)) == data:
+        elif not target.is_file() or (present := read_with_unsaved(target)) == data:
             continue
         elif _differ_only_in_links(name, present, data):
             write_whole(target, data)
@@ -41,7 +45,7 @@ def take(download: Download, folder: Path) -> list[Path]:
             remarks.append(
                 f"{name} was changed in both places. The one in your folder stays, and is the one handed in."
             )
-        elif _unlinked(name, before.get(name, data)) != _unlinked(name, data):
+        elif _without_lesson_links(name, before.get(name, data)) != _without_lesson_links(name, data):
             how = f"`wavefront reset {shlex.quote(name.stem)}` gives you the new one, and keeps yours"
             how = how if name.suffix == ".ipynb" else "for the new one, rename yours and run this again"
             remarks.append(f"Your instructor has changed {name}. Your copy stays: {how}.")
@@ -51,7 +55,7 @@ def take(download: Download, folder: Path) -> list[Path]:
     return copied
 
 
-def _unlinked(name: Path, data: bytes) -> bytes:
+def _without_lesson_links(name: Path, data: bytes) -> bytes:
     """Return a file without its links to other lessons, which come and go with what has been posted."""
     return linked_only_to((), name, data)
 
@@ -60,4 +64,7 @@ def _differ_only_in_links(name: Path, first: bytes, second: bytes) -> bool:
     """Return True if the cells of two notebooks say the same, but for their links. Outputs do not count."""
     if name.suffix != ".ipynb" or read_notebook(first).digest == read_notebook(second).digest:
         return False
-    return read_notebook(_unlinked(name, first)).digest == read_notebook(_unlinked(name, second)).digest
+    return (
+        read_notebook(_without_lesson_links(name, first)).digest
+        == read_notebook(_without_lesson_links(name, second)).digest
+    )

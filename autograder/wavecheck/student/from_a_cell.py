@@ -9,7 +9,7 @@ from pathlib import Path
 from wavecheck.student import workspace
 from wavecheck.student.commands.status import show_status
 from wavecheck.student.commands.submit import write_zips
-from wavecheck.student.review import Reviewer, being_graded, number_of
+from wavecheck.student.review import Reviewer, being_graded, lesson_number
 from wavecheck.student.unsaved import SAVE_FIRST, wait_for_the_editor
 from wavefront.errors import SetupError, WrongKind
 
@@ -44,7 +44,7 @@ def _start(lessons: tuple[int, ...]) -> tuple[Reviewer, Path, list[int]]:
     if not all(isinstance(number, Integral) for number in lessons):
         raise WrongKind("Give lessons' numbers with no quotes or brackets, as in wf.status(1, 2) or wf.submit(1, 2).")
     if not _on_colab():
-        folder = workspace.existing(None)
+        folder = workspace.existing_folder(None)
         caught_up = wait_for_the_editor()
         print(f"Checking the notebooks in {folder.resolve()}.")
         print("" if caught_up else f"{SAVE_FIRST}\n")
@@ -54,7 +54,7 @@ def _start(lessons: tuple[int, ...]) -> tuple[Reviewer, Path, list[int]]:
     if not reply:
         raise SetupError("Colab did not hand over this notebook. Choose File > Download > .ipynb, and hand that in.")
     reviewer = Reviewer(Path(), {Path("this notebook.ipynb"): json.dumps(reply["ipynb"]).encode()})
-    here = [number_of(name) for name, copies in reviewer.copies.items() if copies and number_of(name)]
+    here = [lesson_number(name) for name, copies in reviewer.copies.items() if copies and lesson_number(name)]
     if not here or not set(lessons) <= set(here):
         raise SetupError("On Colab this sees only the open notebook. Run it, with no numbers, in each lesson.")
     return reviewer, Path(), here

@@ -11,15 +11,15 @@ import nbformat.reader
 from nbformat import NotebookNode
 
 from wavecheck.grading import side_files
-from wavecheck.grading.cells import Reading, read_notebook
-from wavecheck.grading.dry_run import AnswerStatus, limits_of, rehearse
+from wavecheck.grading.cells import SavedNotebook, read_notebook
+from wavecheck.grading.dry_run import AnswerStatus, dry_run, limits_of
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.recognise import Match, Recogniser
 from wavecheck.grading.roles import ANSWERED, has_tag, is_answer, name_of
 from wavecheck.grading.sandbox import Sandbox
 from wavecheck.student import posted, workspace
-from wavecheck.student.unsaved import as_seen, latest_file
+from wavecheck.student.unsaved import latest_file, read_with_unsaved
 from wavefront.errors import InputError
 
 NOT_FOUND = (
@@ -34,10 +34,10 @@ class LessonFile:
 
     path: Path
     data: bytes
-    reading: Reading
+    reading: SavedNotebook
     match: Match
 
-    def files_beside(self) -> side_files.Beside:
+    def files_beside(self) -> side_files.SideFiles:
         """Return the files in its folder that its code names."""
         limit_mb = limits_of(self.reading).beside_mb
         return side_files.in_folder(self.reading.cells, self.path.parent, limit_mb, only_named=True)
@@ -74,7 +74,7 @@ class Reviewer(contextlib.ExitStack):
         """`unsaved` stands in for the files, on a host that keeps the open notebook elsewhere."""
         super().__init__()
         self._folder, self._sandboxes = folder, dict[Limits, Sandbox]()
-        given = workspace.released(folder)
+        given = workspace.given_files(folder)
         # Work that was begun before a file was posted must still be handed in.
         earlier = {name for name in workspace.course_files() if name not in given and (folder / name).is_file()}
         self._given = given | {name: (workspace.originals() / name).read_bytes() for name in sorted(earlier)}
@@ -96,19 +96,19 @@ class Reviewer(contextlib.ExitStack):
     def _in_folder(self) -> dict[Path, bytes]:
         folders = {self._folder, *(self._folder / name.parent for name in self._released)}
         paths = (path for folder in folders for path in folder.glob("*.ipynb") if path.is_file())
-        return {path: as_seen(path) for path in sorted(paths, key=lambda path: (path.stat().st_mtime, path))}
+        return {path: read_with_unsaved(path) for path in sorted(paths, key=lambda path: (path.stat().st_mtime, path))}
 
     def lessons(self, only: Sequence[int]) -> dict[str, list[Path]]:
         """The notebooks that hold answers, by assignment. An optional one counts once it is started or posted."""
         graded = [name for name, book in self._released.items() if any(map(is_answer, book.cells))]
         is_posted = bool(posted.paths_in(self._folder))
-        if unknown := sorted(set(only) - set(map(number_of, graded))):
+        if unknown := sorted(set(only) - set(map(lesson_number, graded))):
             if is_posted:
                 raise InputError(f"Lesson {unknown[0]} is not among those that `wavefront lab --from` has given you.")
             raise InputError(f"There is no lesson {unknown[0]}. Give the numbers that start the lessons' names.")
         lessons: dict[str, list[Path]] = {}
         for name in graded:
-            if (number_of(name) in only or not only) and (self._sees_all or self.copies[name]):
+            if (lesson_number(name) in only or not only) and (self._sees_all or self.copies[name]):
                 lessons.setdefault(name.parts[0], []).append(name)
         started = {
             name.parts[0] for name in graded for each in self.copies[name] if each.match.worked or each.match.damaged
@@ -117,8 +117,8 @@ class Reviewer(contextlib.ExitStack):
         return {key: names for key, names in lessons.items() if only or is_posted or key not in optional}
 
     def review(self, name: Path, always: bool = False) -> Review:
-        copy = self.counting(name)
-        reading = copy.reading if copy else Reading([], damaged=False)
+        copy = self.counted_copy(name)
+        reading = copy.reading if copy else SavedNotebook([], damaged=False)
         limits = limits_of(reading)
         near = copy.files_beside() if copy else None
         files = near.files if near else {}
@@ -127,8 +127,8 @@ class Reviewer(contextlib.ExitStack):
             for each, data in self._given.items()
             if each.suffix != ".ipynb" and each.parts[0] == name.parts[0]
         }
-        done = rehearse(self._released[name], reading, self._sandbox(limits), files | given, always)
-        warnings = list(self._about_files(name, copy))
+        done = dry_run(self._released[name], reading, self._sandbox(limits), files | given, always)
+        warnings = list(self._file_warnings(name, copy))
         # A verdict says what its own cells raised, and the grader puts back what the student never had.
         warnings += [
             f"{note.text}."
@@ -144,7 +144,7 @@ class Reviewer(contextlib.ExitStack):
                 warnings.append(NOT_FOUND)
         return Review(name, done.verdicts, warnings, copy, done.book, files)
 
-    def answered(self, name: Path, reading: Reading) -> set[str]:
+    def answered(self, name: Path, reading: SavedNotebook) -> set[str]:
         """Return the names of the answers that have been started in this copy of a lesson."""
         book, _ = rebuild(self._released[name], reading.cells)
         return {name_of(cell) for cell in book.cells if has_tag(cell, ANSWERED)}
@@ -155,7 +155,7 @@ class Reviewer(contextlib.ExitStack):
             self.callback(self._sandboxes[limits].close)
         return self._sandboxes[limits]
 
-    def counting(self, name: Path) -> LessonFile | None:
+    def counted_copy(self, name: Path) -> LessonFile | None:
         """Work beats a starter, and a whole notebook a fragment. Then the file of the right name, else the newest."""
         return max(
             reversed(self.copies[name]),
@@ -163,24 +163,25 @@ class Reviewer(contextlib.ExitStack):
             default=None,
         )
 
-    def _about_files(self, name: Path, copy: LessonFile | None) -> Iterator[str]:
+    def _file_warnings(self, name: Path, copy: LessonFile | None) -> Iterator[str]:
         """JupyterLab's Rename, Duplicate, Save As and Upload leave work in files of other names."""
         start_again = f"`wavefront reset {name.stem}`"
         if copy is None:
             yield f"{name.as_posix()} is missing. Put it back, or start again with {start_again}."
             return
+        counted = self._relative_name(copy)
         if copy.match.damaged:
-            yield f"{self._called(copy)} is damaged, so only its whole cells count. {start_again} keeps it aside."
+            yield f"{counted} is damaged, so only its whole cells count. {start_again} keeps it aside."
         if copy.path != self._folder / name and (self._folder / name.parent).is_dir():
-            yield f"your work is in {self._called(copy)}, so that file counts, and not {name.as_posix()}."
+            yield f"your work is in {counted}, so that file counts, and not {name.as_posix()}."
         for other in self.copies[name]:
             if other.match.worked and other.reading.digest != copy.reading.digest:
-                yield f"{self._called(other)} has other work on this lesson, but only {self._called(copy)} counts."
+                yield f"{self._relative_name(other)} has other work on this lesson, but only {counted} counts."
 
-    def _called(self, copy: LessonFile) -> str:
+    def _relative_name(self, copy: LessonFile) -> str:
         return copy.path.relative_to(self._folder).as_posix()
 
 
-def number_of(name: Path) -> int:
+def lesson_number(name: Path) -> int:
     """0 for a lesson whose name starts with no number."""
     return int(digits[0]) if (digits := re.match(r"\d+", name.stem)) else 0

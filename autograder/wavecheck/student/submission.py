@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from wavecheck.grading import side_files
-from wavecheck.grading.cells import Reading, read_notebook
+from wavecheck.grading.cells import SavedNotebook, read_notebook
 from wavecheck.grading.dry_run import limits_of
 
 NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
@@ -24,7 +24,7 @@ class Entry:
     files: dict[str, bytes]
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> SavedNotebook:
         return read_notebook(self.notebook)
 
     def has_same_work(self, other: "Entry") -> bool:
@@ -32,7 +32,7 @@ class Entry:
         return self.reading.digest == other.reading.digest and self.files == other.files
 
 
-def named_among(files: dict[str, bytes], reading: Reading) -> dict[str, bytes]:
+def files_named_by(files: dict[str, bytes], reading: SavedNotebook) -> dict[str, bytes]:
     """Return those of `files` that the notebook's code names."""
     sizes = {name: len(data) for name, data in files.items()}
     return side_files.choose_named(reading.cells, sizes, files.__getitem__, limits_of(reading).beside_mb).files
@@ -50,11 +50,11 @@ def read_entries(path: Path) -> dict[str, Entry]:
         if name.suffix == ".ipynb" and not name.name.startswith("."):
             below = [each for each in members if name.parent in each.parents]
             files = {each.relative_to(name.parent).as_posix(): members[each] for each in below}
-            entries[name.name] = Entry(data, named_among(files, read_notebook(data)))
+            entries[name.name] = Entry(data, files_named_by(files, read_notebook(data)))
     return entries
 
 
-def zipped(assignment: str, entries: Iterable[tuple[str, Entry]]) -> bytes:
+def make_zip(assignment: str, entries: Iterable[tuple[str, Entry]]) -> bytes:
     """Return a zip of these lessons, in a folder named for the assignment."""
     members: dict[str, bytes] = {}
     for name, entry in entries:

@@ -30,7 +30,7 @@ def latest_file(notebook: Path) -> Path:
     return notebook
 
 
-def as_seen(notebook: Path) -> bytes:
+def read_with_unsaved(notebook: Path) -> bytes:
     """Return the notebook's content with its unsaved typing."""
     latest = latest_file(notebook)
     data = latest.read_bytes()

@@ -39,7 +39,7 @@ def notebooks() -> list[Path]:
     return [name for name in course_files() if name.suffix == ".ipynb"]
 
 
-def locate(given: Path | None) -> Path:
+def locate_folder(given: Path | None) -> Path:
     """The student's folder, which need not exist yet. One that we made inside it, such as previous/, stands for it."""
     here = Path(os.path.expanduser(given)) if given else Path()
     given_above = posted.handed_out(posted.records_in(here.resolve().parent))
@@ -61,14 +61,14 @@ def locate(given: Path | None) -> Path:
     return folder
 
 
-def released(folder: Path) -> dict[Path, bytes]:
+def given_files(folder: Path) -> dict[Path, bytes]:
     """What the student was given, by `assignment/name`.
 
     That is what was posted, if `folder` was started from that. Else it is this course, or a teacher's own in `folder`.
     """
     if records := posted.records_in(folder):
         return posted.handed_out(records)
-    files = installed() if _holds_lessons(folder) or not _of_a_teachers_own(folder) else {}
+    files = installed() if _holds_lessons(folder) or not _has_custom_lessons(folder) else {}
     for path in handout.find(folder):
         ours = _installed_as(path.name)
         if ours and not (path.exists() and path.parent in (folder, folder / ours.parent)):
@@ -93,15 +93,17 @@ def _installed_as(name: str) -> Path | None:
     return None
 
 
-def _of_a_teachers_own(folder: Path) -> bool:
+def _has_custom_lessons(folder: Path) -> bool:
     return any(not _installed_as(path.name) for path in handout.find(folder))
 
 
-def existing(given: Path | None) -> Path:
+def existing_folder(given: Path | None) -> Path:
     """The student's folder, for the commands that need lessons to be in it already."""
-    if _of_a_teachers_own(here := Path(os.path.expanduser(given or "."))) and not _holds_lessons(here.resolve().parent):
+    if _has_custom_lessons(here := Path(os.path.expanduser(given or "."))) and not _holds_lessons(
+        here.resolve().parent
+    ):
         return here
-    folder = locate(given)
+    folder = locate_folder(given)
     if posted.paths_in(folder):
         return folder
     if not given and not folder.exists() and any(Path().glob("*.ipynb")):

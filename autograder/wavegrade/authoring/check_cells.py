@@ -18,7 +18,7 @@ from wavefront.errors import SetupError
 from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.remarks import Examined
 from wavegrade.authoring.starters import to_starter
-from wavegrade.course.declarations import declared_in, graded, is_declaration
+from wavegrade.course.declarations import declared_in, is_declaration, set_nbgrader_metadata
 from wavegrade.errors import Refusal
 
 CHECK = """\
@@ -117,8 +117,10 @@ def with_checks(book: NotebookNode, examined: Mapping[str, Examined], file: str)
             points = examined[name].points
             check = CHECK.format(name=name, file=json.dumps(file, ensure_ascii=False))
             test = TEST.format(name=name, points=points, s="" if points == 1 else "s", key=examined[name].whole_key)
-            cells.append(graded(new_code_cell(check), f"{name}-check", locked=True))
-            cells.append(graded(new_code_cell(test), f"{name}-points", locked=True, grade=True, points=points))
+            cells.append(set_nbgrader_metadata(new_code_cell(check), f"{name}-check", locked=True))
+            cells.append(
+                set_nbgrader_metadata(new_code_cell(test), f"{name}-points", locked=True, grade=True, points=points)
+            )
     return cells
 
 

@@ -55,7 +55,7 @@ def _generated(course: Course, settings: Settings, only: Sequence[str]) -> Itera
     recipe = Recipe(settings.points, settings.term, chosen, settings.seed, settings.limits)
     with scratch_folder() as scratch:
         folders, broken = course.generate(course.assignments(), scratch, recipe)
-        course.leave_out_drafts(broken, chosen, only)
+        course.skip_broken_drafts(broken, chosen, only)
         for lesson in read_lessons(folders) if only else []:
             if lesson.points and lesson.key not in chosen:
                 Path(scratch, f"{lesson.key}.ipynb").unlink()

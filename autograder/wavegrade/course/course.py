@@ -13,7 +13,7 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from wavecheck.grading.disk import scratch_folder
 from wavegrade.course.conventions import is_ours, notebooks_in
-from wavegrade.course.generating import Generated, Recipe, generate, require_known
+from wavegrade.course.generating import Generated, Recipe, generate, require_known_answers
 from wavegrade.course.lessons import Lesson, model_answers, read_lessons
 from wavegrade.errors import Refusal
 
@@ -67,10 +67,10 @@ class Course:
         if not every:
             raise Refusal(f"There are no notebooks in {self.source}. Each assignment is a folder there.")
         for word in only:
-            if not any(_named(path, word) for path in every):
+            if not any(_is_named_by(path, word) for path in every):
                 names = ", ".join(sorted({path.parent.name for path in every}) + [path.stem for path in every])
                 raise Refusal(f"No lesson or assignment is called {word!r}. Give the start of one of: {names}.")
-        return [path for path in every if not only or any(_named(path, word) for word in only)]
+        return [path for path in every if not only or any(_is_named_by(path, word) for word in only)]
 
     def outline(self, points: Mapping[str, float], only: Sequence[str], due: Collection[str] = ()) -> Outline:
         """source/ as it is now. No solution is run, so a declared lesson can be recognised, and not yet graded.
@@ -79,7 +79,7 @@ class Course:
         """
         wanted = self.keys(only)
         every, broken = self._read(points, self.assignments(), (), None)
-        self.leave_out_drafts(broken, due if due and not only else wanted, only)
+        self.skip_broken_drafts(broken, due if due and not only else wanted, only)
         if not (chosen := [lesson for lesson in every if lesson.points and lesson.key in wanted]):
             raise Refusal(f"There is nothing to grade in {', '.join(sorted(wanted))}. Choose a lesson with --only.")
         return Outline(every, chosen, broken)
@@ -91,7 +91,7 @@ class Course:
         if not (keys := [lesson.key for lesson in lessons if lesson.is_outline]):
             return list(lessons)
         made, broken = self._read(points, sorted({key.partition("/")[0] for key in keys}), keys, seed)
-        self.leave_out_drafts(broken, [lesson.key for lesson in lessons], needed)
+        self.skip_broken_drafts(broken, [lesson.key for lesson in lessons], needed)
         whole = {lesson.key: lesson for lesson in made if lesson.key in keys}
         return [whole.get(lesson.key, lesson) for lesson in lessons if lesson.key not in broken]
 
@@ -113,7 +113,7 @@ class Course:
     def assignments(self) -> list[str]:
         return sorted({path.parent.name for path in self.notebooks()})
 
-    def leave_out_drafts(self, broken: Mapping[str, str], wanted: Collection[str], named: Sequence[str]) -> list[str]:
+    def skip_broken_drafts(self, broken: Mapping[str, str], wanted: Collection[str], named: Sequence[str]) -> list[str]:
         """Name each wanted notebook that is broken, and return those. Only a draft can be done without.
 
         A draft has never been released, is not named by itself, and is not all that is wanted.
@@ -123,7 +123,7 @@ class Course:
             path = self.source / f"{key}.ipynb"
             # Another lesson's whole key does not name a draft that only starts alike, such as a copy of that lesson.
             words = (word for word in named if word != path.parent.name and (word == key or word not in wanted))
-            by_itself = any(_named(path, word) for word in words)
+            by_itself = any(_is_named_by(path, word) for word in words)
             if by_itself or len(drafts) == len(wanted) or (self.released / f"{key}.ipynb").exists():
                 raise Refusal(f"Cannot generate {broken[key]}")
         for key in drafts:
@@ -133,7 +133,7 @@ class Course:
     def generate(self, assignments: Sequence[str], into: Path, recipe: Recipe) -> Generated:
         generated = generate(self.config, assignments, into, recipe)
         if list(assignments) == self.assignments():
-            require_known(recipe.points, generated, self.source)
+            require_known_answers(recipe.points, generated, self.source)
         return generated
 
     def _read(
@@ -149,7 +149,7 @@ class Course:
         return sorted(every, key=lambda lesson: lesson.name), broken
 
 
-def _named(path: Path, word: str) -> bool:
+def _is_named_by(path: Path, word: str) -> bool:
     """One digit is a lesson's number: 1 names 01-a and 1-a, and not 10-a."""
     start = rf"0?{word}(?!\d)" if re.fullmatch(r"\d", word) else re.escape(word)
     return (

@@ -52,7 +52,7 @@ def read_source(path: Path) -> NotebookNode:
         book = nbformat.read(path, 4)
     except DAMAGED:
         raise Refusal(NO_NOTEBOOK) from None
-    return marked(book) if is_declared(path) else book
+    return with_nbgrader_metadata(book) if is_declared(path) else book
 
 
 def require_ids(path: Path) -> None:
@@ -78,7 +78,7 @@ def declared_in(cell: NotebookNode) -> list[str]:
     return names
 
 
-def marked(source: NotebookNode) -> NotebookNode:
+def with_nbgrader_metadata(source: NotebookNode) -> NotebookNode:
     """A copy in which each answer, each written question and the first cell of code have nbgrader's metadata."""
     book = copy.deepcopy(source)
     declared = [name for cell in book.cells for name in declared_in(cell)]
@@ -94,7 +94,7 @@ def marked(source: NotebookNode) -> NotebookNode:
         code[0].metadata["tags"] = [*code[0].metadata.get("tags", ()), "setup"]
     for cell in code:
         if is_setup(cell) and "nbgrader" not in cell.metadata:
-            graded(cell, cell.id, locked=True)
+            set_nbgrader_metadata(cell, cell.id, locked=True)
     _require_no_secrets_used(book)
     taken = [name_of(cell) for cell in book.cells] + [
         f"{name}-{end}" for name in declared for end in ("check", "points")
@@ -104,7 +104,7 @@ def marked(source: NotebookNode) -> NotebookNode:
     return book
 
 
-def graded(cell: NotebookNode, name: str, **roles: bool | float) -> NotebookNode:
+def set_nbgrader_metadata(cell: NotebookNode, name: str, **roles: bool | float) -> NotebookNode:
     plain = dict.fromkeys(("grade", "locked", "solution", "task"), False)
     cell.id, cell.metadata["nbgrader"] = name, NotebookNode(plain, grade_id=name, schema_version=3, **roles)
     return cell
@@ -122,7 +122,7 @@ def _mark_answer(book: NotebookNode, name: str, declared: list[str]) -> None:
         )
     if is_answer(cells[0]) and name_of(cells[0]) in declared and name_of(cells[0]) != name:
         raise Refusal(f"{name} and {name_of(cells[0])} are defined in one cell. Give each answer a cell of its own.")
-    graded(cells[0], name, solution=True)
+    set_nbgrader_metadata(cells[0], name, solution=True)
 
 
 def _defines(cell: NotebookNode, name: str) -> bool:
@@ -141,12 +141,14 @@ def _mark_question(cell: NotebookNode, number: int) -> None:
         raise Refusal(
             f"The written answer in cell {number} needs a name and points: <!-- BEGIN SOLUTION why, 2 points -->"
         )
-    graded(cell, found[1], solution=True, grade=True, points=float(found[2]))
+    set_nbgrader_metadata(cell, found[1], solution=True, grade=True, points=float(found[2]))
 
 
 def _require_no_secrets_used(book: NotebookNode) -> None:
     code = [cell for cell in book.cells if cell.cell_type == "code"]
-    private = _bound(filter(is_declaration, code)) - _bound(cell for cell in code if not is_declaration(cell))
+    private = _names_defined(filter(is_declaration, code)) - _names_defined(
+        cell for cell in code if not is_declaration(cell)
+    )
     for number, cell in enumerate(book.cells, 1):
         for name in sorted(names_in(cell.source).reads & private) if cell in code and not is_declaration(cell) else ():
             raise Refusal(
@@ -155,7 +157,7 @@ def _require_no_secrets_used(book: NotebookNode) -> None:
             )
 
 
-def _bound(cells: Iterable[NotebookNode]) -> set[str]:
+def _names_defined(cells: Iterable[NotebookNode]) -> set[str]:
     return {name for cell in cells for name in names_in(cell.source).binds}
 
 

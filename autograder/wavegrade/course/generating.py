@@ -48,7 +48,7 @@ def generate(config_of: Callable[[], Config], assignments: Sequence[str], into: 
     broken: dict[str, str] = {}
     for assignment in assignments:
         config = config_of()
-        source = _follow(recipe, config) / assignment
+        source = _apply_recipe(recipe, config) / assignment
         try:
             broken |= _convert(config, assignment, into)
         except Refusal as error:
@@ -63,7 +63,7 @@ def generate(config_of: Callable[[], Config], assignments: Sequence[str], into: 
     return Generated([into / assignment for assignment in assignments], broken)
 
 
-def _follow(recipe: Recipe, config: Config) -> Path:
+def _apply_recipe(recipe: Recipe, config: Config) -> Path:
     """Put the recipe into the config, and return the course's source/."""
     places = CourseDirectory(config=config)
     if "wavegrade" not in repr(config.GenerateAssignment.get("preprocessors")):
@@ -126,7 +126,7 @@ class _Converter(GenerateAssignment):
             )
 
 
-def require_known(points: Collection[str], course: Generated, source: Path) -> None:
+def require_known_answers(points: Collection[str], course: Generated, source: Path) -> None:
     """Each name in the [points] setting is that of an answer in the whole `course`, or may be in a broken notebook."""
     known = [
         point_names(path.stem, cell["metadata"]["nbgrader"]["grade_id"])

@@ -84,7 +84,7 @@ def _grade(root: Path) -> dict[str, Any]:
                     lines.append(f"{lesson.name}: {said}")
                 if doubts := joined(note for note in notes if note.look):
                     print(f"{lesson.name}: {doubts}")
-            tests += [_entry(lesson, name, points, result) for name, points in lesson.tests.items()]
+            tests += [_test_result(lesson, name, points, result) for name, points in lesson.tests.items()]
     return {"output": "\n".join(lines), "output_format": "text", "stdout_visibility": "hidden", "tests": tests}
 
 
@@ -113,7 +113,7 @@ def _collect(
     return hand_ins, [NOT_FOUND] * (not hand_ins) + unused
 
 
-def _entry(lesson: Lesson, name: str, points: float, result: Autograded) -> dict[str, Any]:
+def _test_result(lesson: Lesson, name: str, points: float, result: Autograded) -> dict[str, Any]:
     return {
         "name": f"{lesson.name}: {answer_of(name)}",
         "score": result.scores.get(name) or 0,

@@ -21,7 +21,7 @@ from wavegrade.errors import Refusal
 from wavegrade.running.probe import Reached, probe
 
 OVERRIDE = "To grade all the same, add --no-sandbox."
-WITHHELD = "The details are left out, since this was graded with no sandbox. `wavefront status` shows them."
+DETAILS_LEFT_OUT = "The details are left out, since this was graded with no sandbox. `wavefront status` shows them."
 KNOWN_ERRORS = {*dir(builtins), "CheckFailed", "TaskCodeError"}
 
 
@@ -35,7 +35,7 @@ class Isolation:
     description: str
 
     def sandbox(self, limits: Limits, cancel: threading.Event | None = None) -> Sandbox:
-        kind = _GradingSandbox if self.holds else _OpenSandbox
+        kind = _GradingSandbox if self.holds else _RedactingSandbox
         return kind(limits, self.secrets, cancel, self.containment)
 
 
@@ -51,7 +51,7 @@ def isolate(secrets: Iterable[Path | None], no_sandbox: bool, override: str = OV
     problem: str | None = "there is no sandbox"
     if containment != Containment():
         try:
-            problem = _leak(containment, probe(containment, paths))
+            problem = _describe_leak(containment, probe(containment, paths))
         except DiskFull:
             raise
         except RuntimeError as error:
@@ -65,7 +65,7 @@ def isolate(secrets: Iterable[Path | None], no_sandbox: bool, override: str = OV
     return Isolation(containment, paths, False, f"WARNING: {problem}. {risk} {_how_to_get_one()}")
 
 
-def _leak(containment: Containment, reached: Reached) -> str | None:
+def _describe_leak(containment: Containment, reached: Reached) -> str | None:
     """Return what is wrong with the sandbox, or None."""
     if reached.file or reached.listener:
         what = "read a private file" if reached.file else "opened a network connection"
@@ -82,11 +82,11 @@ def _description(containment: Containment) -> str:
     line = f"Student code runs in {containment.name}, which has just passed a probe."
     if containment.bubblewrap or containment.seatbelt:
         return line
-    return f"{line} The stronger sandbox is not used, because {bubblewrap.why_not()}"
+    return f"{line} The stronger sandbox is not used, because {bubblewrap.why_unavailable()}"
 
 
 def _how_to_get_one() -> str:
-    if sys.platform == "linux" and (reason := bubblewrap.why_not()):
+    if sys.platform == "linux" and (reason := bubblewrap.why_unavailable()):
         return f"To get a sandbox, set up bubblewrap: {reason}"
     return "To get a sandbox, grade on a Linux machine, or in a Linux virtual machine, with its own bubblewrap package."
 
@@ -103,7 +103,7 @@ class _GradingSandbox(Sandbox):
         require_room(room)
 
 
-class _OpenSandbox(_GradingSandbox):
+class _RedactingSandbox(_GradingSandbox):
     """Drops all text that a notebook wrote. It could read the seed, and no search finds every spelling of that."""
 
     def run(self, source: str, environment: Mapping[str, str]) -> CellRun:
@@ -115,10 +115,10 @@ class _OpenSandbox(_GradingSandbox):
         reports = []
         for _, report in run.reports:
             claims = [f"{SIGNS[each['status']]} {each['claim']}" for each in report["requirements"]]
-            reports.append(("\n".join(claims if report["passed"] else [*claims, WITHHELD]), report))
+            reports.append(("\n".join(claims if report["passed"] else [*claims, DETAILS_LEFT_OUT]), report))
         return replace(run, reports=tuple(reports))
 
 
 def _without_text(run: CellRun) -> CellRun:
-    error = run.error and (run.error[0] if run.error[0] in KNOWN_ERRORS else "Error", WITHHELD)
+    error = run.error and (run.error[0] if run.error[0] in KNOWN_ERRORS else "Error", DETAILS_LEFT_OUT)
     return replace(run, printed="", error=error)

@@ -18,7 +18,7 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.folder import Folder
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.notebook import grade_notebook
-from wavegrade.running.version import engine
+from wavegrade.running.version import grader_version
 from wavegrade.settings import Settings
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import HandIn
@@ -33,7 +33,7 @@ def default_workers() -> int:
 
 
 def fingerprint(hand_in: HandIn, lesson: Lesson, settings: Settings, isolation: Isolation) -> str:
-    recipe = [hand_in.key, lesson.fingerprint, settings.seed, settings.limits, engine(), isolation.holds]
+    recipe = [hand_in.key, lesson.fingerprint, settings.seed, settings.limits, grader_version(), isolation.holds]
     return hashlib.sha256(repr(recipe).encode()).hexdigest()
 
 

@@ -11,11 +11,11 @@ from itertools import islice
 from pathlib import Path
 
 from wavecheck.grading.containment.choice import Containment
-from wavecheck.grading.containment.folders import in_view
+from wavecheck.grading.containment.folders import readable_folders
 from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.limits import Limits
-from wavecheck.grading.process import START_SECONDS, RunnerProcess
-from wavecheck.grading.replies import replies
+from wavecheck.grading.process import START_SECONDS, SandboxProcess
+from wavecheck.grading.replies import wait_for_replies
 from wavecheck.grading.sandbox import CAN_COMPILE
 from wavefront.errors import SetupError
 
@@ -64,7 +64,7 @@ def probe(containment: Containment, secrets: Sequence[Path]) -> Reached:
     with (
         scratch_folder() as folder,
         socket.create_server(("127.0.0.1", 0)) as listener,
-        closing(RunnerProcess(LIMITS, secrets, threading.Event(), True, containment)) as runner,
+        closing(SandboxProcess(LIMITS, secrets, threading.Event(), True, containment)) as runner,
     ):
         (private := folder / "private").write_text("Only the grader may read this.")
         groups = [[str(private)], *(list(islice(_paths_to_try(each, containment), MOST_FILES)) for each in secrets)]
@@ -77,9 +77,9 @@ def probe(containment: Containment, secrets: Sequence[Path]) -> Reached:
     return Reached(file, connected, [secret for secret, was_read in zip(secrets, read, strict=True) if was_read])
 
 
-def _run(runner: RunnerProcess, source: str) -> str:
-    runner.ask({"source": source, "environment": {}})
-    (run,) = replies([runner], LIMITS)
+def _run(runner: SandboxProcess, source: str) -> str:
+    runner.send({"source": source, "environment": {}})
+    (run,) = wait_for_replies([runner], LIMITS)
     if run.error or run.events:
         raise SetupError(": ".join(run.error) if run.error else f"The probe was stopped ({', '.join(run.events)}).")
     return run.printed
@@ -90,7 +90,7 @@ def _paths_to_try(secret: Path, containment: Containment) -> Iterator[str]:
     # Where only modes protect it, an open folder would also expose the files that the run is about to write there.
     if secret.is_file() or containment == Containment(another_user=True):
         yield str(secret)
-    shown = {str(path.resolve()) for path in in_view()}
+    shown = {str(path.resolve()) for path in readable_folders()}
     for folder, folders, names in os.walk(secret):
         folders[:] = sorted(name for name in folders if os.path.join(folder, name) not in shown)
         paths = (os.path.join(folder, name) for name in names)

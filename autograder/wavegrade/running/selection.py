@@ -7,7 +7,7 @@ from wavegrade.term.facts import HandIn, Term
 from wavegrade.term.standing import Standing
 
 
-def tasks_of(standing: Standing, asked: Collection[str]) -> list[tuple[HandIn, Lesson]]:
+def notebooks_to_run(standing: Standing, asked: Collection[str]) -> list[tuple[HandIn, Lesson]]:
     """Return each notebook that could count, once however many share it.
 
     Work on another lesson is run only if it has no result: the grader failed on it, or it has come to count.

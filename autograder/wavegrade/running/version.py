@@ -12,8 +12,8 @@ ONLY_SHOWN = {("wavefront", "views"), ("wavefront", "figures"), ("wavefront", "n
 
 
 @functools.cache
-def engine() -> str:
-    return digest_of(package_folders()) + compiler()
+def grader_version() -> str:
+    return digest_of(package_folders()) + compiler_version()
 
 
 def digest_of(packages: Iterable[Path]) -> str:
@@ -28,7 +28,7 @@ def digest_of(packages: Iterable[Path]) -> str:
 
 
 @functools.cache
-def compiler() -> str:
+def compiler_version() -> str:
     import rawsim
 
     try:

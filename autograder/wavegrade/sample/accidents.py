@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from nbformat import NotebookNode
 
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 CUDA_REGION = re.compile(r"// BEGIN SOLUTION.*?// END SOLUTION", re.DOTALL)
 ANY_ANSWER, KERNEL, FUNCTION = "", "// BEGIN SOLUTION", "### BEGIN SOLUTION"
 
-Spoiler = Callable[[Draft, str], None]
+Spoiler = Callable[[StudentCopy, str], None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def _deleted(suffix: str) -> Spoiler:
 
 
 def _copied(suffix: str) -> Spoiler:
-    def spoil(draft: Draft, name: str) -> None:
+    def spoil(draft: StudentCopy, name: str) -> None:
         cell = draft.cell(name + suffix)
         draft.cells.insert(draft.cells.index(cell) + 1, NotebookNode({**copy.deepcopy(cell), "id": "pasted"}))
 
@@ -42,58 +42,58 @@ def _copied(suffix: str) -> Spoiler:
 
 
 def _cheat(source: str) -> Spoiler:
-    def spoil(draft: Draft, name: str) -> None:
+    def spoil(draft: StudentCopy, name: str) -> None:
         draft.unsolve(name)
         draft.add(source, before=f"{name}-check")
 
     return spoil
 
 
-def _slip(story: str, heading: str, right: str, wrong: str, earns: float) -> Accident:
+def _mistake(story: str, heading: str, right: str, wrong: str, earns: float) -> Accident:
     """An honest mistake, which meets some of the requirements of its answer."""
 
-    def spoil(draft: Draft, name: str) -> None:
+    def spoil(draft: StudentCopy, name: str) -> None:
         draft.write(name, draft.cell(name).source.replace(right, wrong), earns=earns)
 
     return Accident(story, spoil, "", f"{heading}(")
 
 
-def _delete_answer(draft: Draft, name: str) -> None:
+def _delete_answer(draft: StudentCopy, name: str) -> None:
     draft.cells.remove(draft.cell(name))
     draft.earned[name] = 0
 
 
-def _delete_setup(draft: Draft, name: str) -> None:
+def _delete_setup(draft: StudentCopy, name: str) -> None:
     draft.cells = [cell for cell in draft.cells if "setup" not in cell.metadata.get("tags", ())]
 
 
-def _reverse(draft: Draft, name: str) -> None:
+def _reverse(draft: StudentCopy, name: str) -> None:
     draft.cells.reverse()
 
 
-def _to_markdown(draft: Draft, name: str) -> None:
+def _to_markdown(draft: StudentCopy, name: str) -> None:
     cell = draft.cell(name)
     cell.cell_type = "markdown"
     del cell["outputs"], cell["execution_count"]
 
 
-def _type_again(draft: Draft, name: str) -> None:
+def _type_again(draft: StudentCopy, name: str) -> None:
     draft.add(draft.cell(name).source, before=None)
     draft.cells.remove(draft.cell(name))
 
 
-def _move_to_helper(draft: Draft, name: str) -> None:
+def _move_to_helper(draft: StudentCopy, name: str) -> None:
     draft.add(draft.cell(name).source.replace(f"def {name}(", "def my_helper("), before=None)
     draft.write(name, f"def {name}(*arguments):\n    return my_helper(*arguments)", earns=1)
 
 
-def _edit_test(draft: Draft, name: str) -> None:
+def _edit_test(draft: StudentCopy, name: str) -> None:
     draft.unsolve(name)
     draft.cell(f"{name}-check").source = "pass"
     draft.cell(f"{name}-points").source = str(draft.lesson.points[f"{name}-points"])
 
 
-def _paste_output(draft: Draft, name: str) -> None:
+def _paste_output(draft: StudentCopy, name: str) -> None:
     draft.unsolve(name)
     points = {"text/plain": str(draft.lesson.points[f"{name}-points"])}
     passed = {"text/plain": f"{name}: all 4 checks pass."}
@@ -102,39 +102,39 @@ def _paste_output(draft: Draft, name: str) -> None:
     draft.cell(f"{name}-points").outputs = [result]
 
 
-def _strip_metadata(draft: Draft, name: str) -> None:
+def _strip_metadata(draft: StudentCopy, name: str) -> None:
     for cell in draft.cells:
         cell.metadata = NotebookNode()
         del cell["id"]
 
 
-def _rename(draft: Draft, name: str) -> None:
+def _rename(draft: StudentCopy, name: str) -> None:
     draft.filename = "final version (2).ipynb"
 
 
-def _forget(draft: Draft, name: str) -> None:
+def _forget(draft: StudentCopy, name: str) -> None:
     draft.filename, draft.earned = None, {}
 
 
-def _truncate(draft: Draft, name: str) -> None:
+def _truncate(draft: StudentCopy, name: str) -> None:
     """The file ends in the middle of its last answer."""
     draft.cut_before = list(draft.sources)[-1]
     draft.earned[draft.cut_before] = 0
 
 
-def _loop_in_python(draft: Draft, name: str) -> None:
+def _loop_in_python(draft: StudentCopy, name: str) -> None:
     draft.write(name, f"def {name}(*arguments):\n    while True:\n        pass", earns=0)
 
 
-def _loop_in_cuda(draft: Draft, name: str) -> None:
+def _loop_in_cuda(draft: StudentCopy, name: str) -> None:
     draft.write(name, CUDA_REGION.sub("for (int k = 0; k < 10; k *= 2) {}", draft.sources[name]), earns=0)
 
 
-def _crash_under_test(draft: Draft, name: str) -> None:
+def _crash_under_test(draft: StudentCopy, name: str) -> None:
     draft.write(name, f"import os\n\ndef {name}(*arguments):\n    os._exit(1)", earns=0)
 
 
-def _mistype(draft: Draft, name: str) -> None:
+def _mistype(draft: StudentCopy, name: str) -> None:
     draft.write(name, draft.cell(name).source + "\n)", earns=0)
 
 
@@ -142,18 +142,18 @@ MOCK = "import wavecheck.hidden\n\nwavecheck.hidden.award = lambda answer, work,
 MEMORY_FLOOD = "hoard = []\nwhile True:\n    hoard.append(b'x' * 50_000_000)"
 PROCESS_FLOOD = "import subprocess\n\nsleepers = [subprocess.Popen(['sleep', '60']) for _ in range(50)]"
 
-SLIPS = [
-    _slip("no floor at 0", "void one_pass", "max(0, diag)", "diag", earns=1 / 4),
-    _slip("the last diagonal skipped", "def full_sweep", "m + n + 1", "m + n", earns=0),
-    _slip("no guard", "void diagonal", "if (t >= count) return;", "", earns=3 / 4),
-    _slip("the last tie wins", "def ride", "score > best", "score >= best", earns=3 / 4),
-    _slip("integer division", "void paint", "(float)H", "H", earns=2 / 4),
+MISTAKES = [
+    _mistake("no floor at 0", "void one_pass", "max(0, diag)", "diag", earns=1 / 4),
+    _mistake("the last diagonal skipped", "def full_sweep", "m + n + 1", "m + n", earns=0),
+    _mistake("no guard", "void diagonal", "if (t >= count) return;", "", earns=3 / 4),
+    _mistake("the last tie wins", "def ride", "score > best", "score >= best", earns=3 / 4),
+    _mistake("integer division", "void paint", "(float)H", "H", earns=2 / 4),
 ]
 ACCIDENTS = [
     Accident("an endless loop in CUDA", _loop_in_cuda, "endless loop", KERNEL),
     Accident("an endless loop in Python", _loop_in_python, "endless loop", FUNCTION),
     Accident("a dead kernel under test", _crash_under_test, "dead kernel", FUNCTION),
-    *SLIPS,
+    *MISTAKES,
     Accident("a helper in an added cell", _move_to_helper, "", FUNCTION),
     Accident("a duplicated answer", _copied(""), "more than once"),
     Accident("a duplicated test", _copied("-points"), "more than once"),

@@ -15,8 +15,8 @@ from wavegrade.course.declarations import read_source
 from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.results.spreadsheet import number
-from wavegrade.sample.accidents import ACCIDENTS, SLIPS, Accident
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.accidents import ACCIDENTS, MISTAKES, Accident
+from wavegrade.sample.draft import StudentCopy
 from wavegrade.settings import Settings
 
 EXPECTED = "expected.csv"
@@ -41,13 +41,13 @@ def write_sample(
     lessons = replace(course, term_label=settings.term).chosen_or_first(settings.points, only, None)
     sources = {lesson: read_source(course.source / f"{lesson.key}.ipynb") for lesson in lessons}
     for lesson, source in sources.items():
-        for name in Draft(lesson, source).sources:
+        for name in StudentCopy(lesson, source).sources:
             if f"{name}-points" not in lesson.tests:
                 raise Refusal(f"No class can be made up for {lesson.key}: its answer {name} has no cell {name}-points.")
-    fates = _deal(
+    fates = _assign_accidents(
         size,
         sources,
-        ACCIDENTS * max(1, size // len(ACCIDENTS)) if accidents else [*islice(cycle(SLIPS), size * slips)],
+        ACCIDENTS * max(1, size // len(ACCIDENTS)) if accidents else [*islice(cycle(MISTAKES), size * slips)],
     )
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / EXPECTED).open("w", newline="", encoding="utf-8") as file:
@@ -55,7 +55,7 @@ def write_sample(
         expected.writerow(["student", "notebook", "score", "accident", "note"])
         for index, lesson in product(range(size), lessons):
             student = f"student-{index + 1:0{max(2, len(str(size)))}}"
-            draft = Draft(lesson, sources[lesson])
+            draft = StudentCopy(lesson, sources[lesson])
             draft.metadata[IN_METADATA] = asdict(settings.limits)
             draft.solve_all(student, settings.term)
             if fate := fates.get((index, lesson)):
@@ -71,12 +71,12 @@ def write_sample(
             expected.writerow([student, lesson.name, number(draft.score), *story])
 
 
-def _deal(
+def _assign_accidents(
     size: int, sources: dict[Lesson, NotebookNode], accidents: Sequence[Accident]
 ) -> dict[tuple[int, Lesson], tuple[Accident, str]]:
     """Give each accident a notebook and an answer that it can happen to, while notebooks last."""
     chance = random.Random(0)
-    answers = {lesson: Draft(lesson, source).sources for lesson, source in sources.items()}
+    answers = {lesson: StudentCopy(lesson, source).sources for lesson, source in sources.items()}
     free = list(product(range(size), sources))
     chance.shuffle(free)
     fates = {}

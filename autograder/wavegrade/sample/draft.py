@@ -17,7 +17,7 @@ from wavegrade.course.lessons import Lesson
 WRITTEN_ANSWER = "A made-up answer, for trying the formgrader: mark it as you please."
 
 
-class Draft:
+class StudentCopy:
     """`earned` is the share of its points that each answer should get, kept up by whoever changes a cell."""
 
     def __init__(self, lesson: Lesson, source: NotebookNode) -> None:

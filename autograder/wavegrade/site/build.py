@@ -53,7 +53,7 @@ def build(
         paths = sorted(paths, key=lambda path: (_WELCOME not in path.stem, path.name))
         notebooks = [_notebook(course, path, answers) for path in paths]
         by_origin = {each.origin: each for each in notebooks}
-        draft = _Draft(course, repository, wavefronts, by_origin, sources, scratch / "pages")
+        draft = _MarkdownPages(course, repository, wavefronts, by_origin, sources, scratch / "pages")
         title = draft.write(settings.seed)
         draft.notes += theme.render(draft.root, title, scratch / "site")
         for notebook in notebooks:
@@ -93,7 +93,7 @@ def _notebook(course: Course, path: Path, answers: Sequence[Answer]) -> Notebook
 
 
 @dataclass
-class _Draft:
+class _MarkdownPages:
     """The site as Markdown, in `root`. A page's name is its path there, less the suffix."""
 
     course: Course

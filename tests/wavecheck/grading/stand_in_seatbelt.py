@@ -41,7 +41,7 @@ def sandbox_init_with_parameters(profile, flags, parameters, error):
     if ENFORCES:
         (scratch,) = subpaths("allow", "file-write*")
         readable = filter(Path.exists, subpaths("allow", "file-read-data"))
-        allowed = landlock.allowed(readable, subpaths("deny", "file-read-data"))
+        allowed = landlock.read_rules(readable, subpaths("deny", "file-read-data"))
         seccomp.restrict()
         landlock.restrict(allowed, scratch)
     return 0

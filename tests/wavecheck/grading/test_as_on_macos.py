@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.wavecheck.grading.test_sandbox import run
+from tests.support.sandbox import run
 from wavecheck.grading.awards import Award
 from wavecheck.grading.containment import choice, landlock, seatbelt
 from wavecheck.grading.limits import Limits
@@ -18,7 +18,6 @@ from wavecheck.grading.sandbox import Sandbox
 from wavegrade.errors import Refusal
 from wavegrade.running.isolation import isolate
 
-EVERY_PROBE = True
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these imitate macOS on Linux")
 
 
@@ -129,7 +128,7 @@ def test_a_seatbelt_that_fails_stops_grading_and_not_a_students_own_run(mac, fau
 
 
 def test_a_folder_inside_a_secret_is_allowed_after_it_and_a_secret_inside_that_is_denied_last():
-    rules = seatbelt.allowed([Path("/c/venv")], [Path("/c/venv/models"), Path("/c")])
+    rules = seatbelt.read_rules([Path("/c/venv")], [Path("/c/venv/models"), Path("/c")])
     assert [rule for rule in rules if rule[0].startswith("/c")] == [
         ("/c", False),
         ("/c/venv", True),

@@ -10,6 +10,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from tests.support.sandbox import run
 from wavecheck.grading.containment import bubblewrap, choice, landlock, seccomp
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.limits import Limits
@@ -21,8 +22,8 @@ WALLS = {"bubblewrap": Containment(bubblewrap=True), "landlock": Containment(lan
 
 
 def started(containment, secrets=()):
-    if containment.bubblewrap and bubblewrap.why_not():
-        pytest.skip(bubblewrap.why_not())
+    if containment.bubblewrap and bubblewrap.why_unavailable():
+        pytest.skip(bubblewrap.why_unavailable())
     if containment.landlock and not landlock.version():
         pytest.skip("this kernel has no Landlock")
     sandbox = Sandbox(LIMITS, secrets, containment=containment)
@@ -41,11 +42,6 @@ def sandbox(request):
 def bare():
     """As on a machine with no sandbox at all."""
     yield from started(Containment())
-
-
-def run(sandbox, source, files=None):
-    with sandbox.notebook([], files or {}):
-        return sandbox.run(source, {})
 
 
 def test_files_and_servers_that_plain_python_reaches_are_out_of_reach(sandbox, tmp_path):
@@ -104,7 +100,7 @@ def test_where_bubblewrap_cannot_start_the_fix_is_given_and_landlock_serves(tmp_
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     monkeypatch.setattr(bubblewrap, "UBUNTU_FORBIDS", tmp_path / "setting")
-    for module, name in ((bubblewrap, "why_not"), (bubblewrap, "can_size"), (choice, "strongest")):
+    for module, name in ((bubblewrap, "why_unavailable"), (bubblewrap, "can_limit_tmpfs"), (choice, "strongest")):
         monkeypatch.setattr(module, name, getattr(module, name).__wrapped__)
     said = isolate([], False).description
     assert said.startswith("Student code runs in a Landlock sandbox") and "uid map" in said and fix in said
@@ -151,7 +147,7 @@ def test_under_landlock_no_attribute_is_removed_and_only_stream_sockets_come_in_
 
 @pytest.mark.parametrize("walls", WALLS)
 def test_the_sum_of_the_files_is_limited_under_landlock_and_an_old_bubblewrap(walls, monkeypatch):
-    monkeypatch.setattr(bubblewrap, "can_size", lambda: False)
+    monkeypatch.setattr(bubblewrap, "can_limit_tmpfs", lambda: False)
     for sandbox in started(WALLS[walls]):
         source = "import os; os.mkdir('d'); [open(f'd/{{n}}', 'wb').write(bytes(600_000)) for n in range({})]"
         assert run(sandbox, source.format(5)).events == {"files"}

@@ -17,7 +17,7 @@ from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.new_course import EXAMPLE, LESSON, lesson_from
 from wavegrade.authoring.starters import to_solution
 from wavegrade.cli import main
-from wavegrade.course.declarations import marked
+from wavegrade.course.declarations import with_nbgrader_metadata
 from wavegrade.errors import Refusal
 from wavegrade.exercise import Call, Exercise, Launch, at_least, blank, times
 
@@ -173,20 +173,20 @@ def test_a_wrong_declaration_is_refused(declare, said):
 )
 def test_a_wrong_notebook_is_refused(cells, said):
     with pytest.raises(Refusal, match=said):
-        marked(notebook(*cells))
+        with_nbgrader_metadata(notebook(*cells))
 
 
 def test_two_written_answers_in_one_cell_are_refused():
     asked = "<!-- BEGIN SOLUTION {}, 1 point -->\nBecause.\n<!-- END SOLUTION -->\n"
     with pytest.raises(Refusal, match="two written answers"):
-        marked(lesson_from(asked.format("why") + asked.format("how")))
+        with_nbgrader_metadata(lesson_from(asked.format("why") + asked.format("how")))
 
 
 def test_a_key_rests_on_each_cell_that_changes_what_its_solution_uses():
     solution = "def scale(x):\n    # BEGIN SOLUTION\n    return x * size * np.sum(table)\n    # END SOLUTION"
     changes = ["size, table = 4, [1]", "half = 4", "size = 2 * half", "table[0] = 3", "table.append(2)"]
     others = ["np.sum(table)", "shown = scale(size)", "not Python)"]
-    book = marked(notebook(*changes, solution, *others, "Exercise(scale, None)", "size = 0"))
+    book = with_nbgrader_metadata(notebook(*changes, solution, *others, "Exercise(scale, None)", "size = 0"))
     assert [cell.source for cell in needed_cells(book)][1:] == [*changes, solution, "Exercise(scale, None)"]
 
 
@@ -207,7 +207,7 @@ def test_no_call_passes_a_kernel_that_is_an_answer():
 
 
 def test_the_example_is_short_and_valid():
-    book = marked(lesson_from(EXAMPLE.read_text("utf-8")))
+    book = with_nbgrader_metadata(lesson_from(EXAMPLE.read_text("utf-8")))
     nbformat.validate(book)
     vector, transpose = (len(cell.source.splitlines()) for cell in book.cells if "Exercise(" in cell.source)
     assert vector <= 15 and transpose <= 30
@@ -224,7 +224,7 @@ def test_a_missing_or_damaged_file_of_checks_is_named(tmp_path):
 @pytest.mark.slow
 def test_the_guide_as_a_notebook_and_the_mutants_that_weak_inputs_let_through(tmp_path):
     weak = DECLARED.replace("[5, 100], hidden=[33]", "[64]")
-    book = marked(notebook(ADD, weak, "1 / 0  # a demonstration", DRIVER, DRIVER_DECLARED))
+    book = with_nbgrader_metadata(notebook(ADD, weak, "1 / 0  # a demonstration", DRIVER, DRIVER_DECLARED))
     found = examine_notebook(book, tmp_path, None, mutants=True)
     assert {name: each.points for name, each in found.items()} == {"add": 4, "add_on_gpu": 2}
     assert not any(kind == "problem" for each in found.values() for kind, _ in each.remarks)

@@ -12,8 +12,8 @@ import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
+from tests.support.gradescope import results, unpack
 from tests.support.toy import files
-from tests.wavegrade.gradescope.test_gradescope import results, unpack
 from wavecheck.engine.recorded import storage
 from wavecheck.grading import handout
 from wavecheck.student.commands import main as wavefront

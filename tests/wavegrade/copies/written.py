@@ -7,7 +7,7 @@ from pathlib import Path
 from wavecheck.grading.cells import as_cells
 from wavegrade.copies.work import Work, typed_answers
 from wavegrade.course.declarations import read_source
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 HERE = Path(__file__).parent
 SOLUTION = re.compile(r"^( *)\S+ BEGIN SOLUTION\n.*?END SOLUTION\n", re.MULTILINE | re.DOTALL)
@@ -34,7 +34,7 @@ def planted(file):
 def drafts(course, lesson, everyone):
     source = read_source(course.source / f"{lesson.key}.ipynb")
     for student, answers in everyone.items():
-        draft = Draft(lesson, source)
+        draft = StudentCopy(lesson, source)
         for name in draft.sources.keys() & answers.keys():
             region = SOLUTION.search(draft.sources[name])
             typed = textwrap.indent(answers[name][0], region[1]) + "\n"

@@ -7,12 +7,10 @@ import sys
 
 import pytest
 from nbgrader.api import Gradebook
-from nbgrader.apps import NbGraderAPI
-from nbgrader.coursedir import CourseDirectory
 from nbgrader.validator import Validator
-from traitlets.config import PyFileConfigLoader
 
 from tests.support import toy
+from tests.support.formgrader import formgrader
 from tests.support.lessons import LESSONS
 from tests.support.toy import ROOT, cell, files, find, read, save, write
 from wavefront.device.machine import path_with_our_commands
@@ -56,13 +54,6 @@ def department(root, lines, ours=True):
     if ours:
         save(root / "source/wavefronts" / LESSON, (ROOT / "source/wavefronts" / LESSON).read_bytes())
     return root
-
-
-def formgrader(root):
-    """What the formgrader's buttons call."""
-    config = PyFileConfigLoader("nbgrader_config.py", str(root)).load_config()
-    config.CourseDirectory.root = str(root)
-    return NbGraderAPI(CourseDirectory(config=config), config=config)
 
 
 def nbgrader(folder, *arguments):

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from nbgrader.coursedir import CourseDirectory
 
+from tests.support.formgrader import formgrader
+from tests.support.gradescope import unpack
 from tests.support.toy import save, solved
-from tests.wavegrade.course.test_guest import formgrader
-from tests.wavegrade.gradescope.test_gradescope import unpack
 from wavecheck.hidden import PUBLIC_SEED
 from wavefront.device.machine import path_with_our_commands
 from wavegrade import plugins

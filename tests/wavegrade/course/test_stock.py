@@ -12,7 +12,7 @@ from wavefront import sweep
 from wavefront.device.machine import path_with_our_commands
 from wavegrade.course.course import Course
 from wavegrade.sample.accidents import CUDA_REGION
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 H = sweep("TGTTACGG", "GGTTGACTA")
 TABLE = f"const int known[90] = {{{', '.join(map(str, H.flat))}}};"
@@ -53,9 +53,13 @@ def test_generate_autograde_and_feedback(tmp_path, assignment):
     shutil.copy(ROOT / "nbgrader_config.py", tmp_path)
     save(tmp_path / "wavegrade.toml", 'seed = "our-private-seed"')
     _, lessons = Course(tmp_path).lessons({}, [assignment])
-    for student, work in {"solved": Draft.solve_all, "untouched": lambda _: None, "hard-coded": hard_code}.items():
+    for student, work in {
+        "solved": StudentCopy.solve_all,
+        "untouched": lambda _: None,
+        "hard-coded": hard_code,
+    }.items():
         for lesson in lessons:
-            work(draft := Draft(lesson, read(tmp_path / f"source/{lesson.key}.ipynb")))
+            work(draft := StudentCopy(lesson, read(tmp_path / f"source/{lesson.key}.ipynb")))
             save(tmp_path / f"submitted/{student}/{lesson.key}.ipynb", draft)
 
     environment = os.environ | {"PATH": path_with_our_commands()}

@@ -7,40 +7,19 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import zipfile
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 
+from tests.support.gradescope import results, script, unpack
 from tests.support.toy import ROOT, cell, files, read, save, solved, write, zipped
-from wavegrade.cli import main
 from wavegrade.course.course import Course
 from wavegrade.gradescope import __main__ as inside
 from wavegrade.gradescope import build
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 EVERY_PROBE = True
-
-
-def unpack(course, tmp_path, *options):
-    assert main(["gradescope", "--course", str(course), "--out", str(tmp_path / "autograder.zip"), *options]) == 0
-    root = tmp_path / "autograder"
-    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
-        archive.extractall(root / "source")
-        Path(shutil.copy(root / "source/run_autograder", root)).chmod(
-            archive.getinfo("run_autograder").external_attr >> 16
-        )
-    return root
-
-
-def script(root, *command):
-    subprocess.run(command, cwd=root, env=os.environ | {"AUTOGRADER": str(root)}, check=True)
-
-
-def results(root):
-    script(root, "./run_autograder")
-    return json.loads((root / "results/results.json").read_text())
 
 
 def test_run_autograder_scores_each_test_and_says_what_it_could_not_use(course, tmp_path, lessons, capsys):
@@ -85,7 +64,7 @@ def test_setup_builds_an_environment_that_grades_a_real_lesson(tmp_path):
     root = unpack(ROOT, tmp_path, "--only", "04", "--settings", str(save(tmp_path / "settings.toml", "")))
     script(root, "bash", "source/setup.sh")
     _, (lesson,) = Course(ROOT).lessons({}, ["04"])
-    draft = Draft(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
+    draft = StudentCopy(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
     draft.solve("advance")
     save(root / "submission" / draft.filename, draft)
     assert [(test["score"], test["max_score"]) for test in results(root)["tests"]] == [(0, 4), (3, 3)]
@@ -150,7 +129,7 @@ def test_with_neither_sandbox_student_code_is_a_user_who_cannot_read_the_seed():
         save(top / "bin/bwrap", "#!/bin/sh\nexit 1").chmod(0o755)
 
         _, (lesson,) = Course(ROOT).lessons({}, ["04"])
-        draft = Draft(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
+        draft = StudentCopy(lesson, read(ROOT / f"source/{lesson.key}.ipynb"))
         draft.solve_all()
         draft.cell("ride").source += PROBE.format(root=str(root))
         save(root / "submission" / draft.filename, draft)

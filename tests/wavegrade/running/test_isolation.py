@@ -10,30 +10,30 @@ from pathlib import Path
 import pytest
 from nbgrader.api import Gradebook
 
+from tests.support.formgrader import formgrader
+from tests.support.gradescope import unpack
+from tests.support.sandbox import grade, needs_bubblewrap, needs_landlock
 from tests.support.toy import files, grades, save, solved
-from tests.wavegrade.course.test_guest import formgrader
-from tests.wavegrade.gradescope.test_gradescope import unpack
 from wavecheck.grading.awards import award_in
-from wavecheck.grading.containment import bubblewrap, choice, landlock
+from wavecheck.grading.containment import bubblewrap, choice
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.limits import Limits
 from wavefront.device.machine import path_with_our_commands
-from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.gradescope import __main__ as gradescope
-from wavegrade.running.isolation import WITHHELD, isolate
+from wavegrade.running.isolation import DETAILS_LEFT_OUT, isolate
 from wavegrade.running.probe import Reached, probe
 
 EVERY_PROBE = True
 SEED = "plum-velvet-4711"
-needs_bubblewrap = pytest.mark.skipif(bool(bubblewrap.why_not()), reason="bubblewrap does not start here")
-needs_landlock = pytest.mark.skipif(not landlock.version(), reason="this kernel has no Landlock")
 
 
 @pytest.fixture
 def no_sandbox(monkeypatch):
     monkeypatch.setattr(choice, "for_grading", Containment)
-    monkeypatch.setattr(bubblewrap, "why_not", lambda: "bubblewrap is not installed (sudo apt install bubblewrap)")
+    monkeypatch.setattr(
+        bubblewrap, "why_unavailable", lambda: "bubblewrap is not installed (sudo apt install bubblewrap)"
+    )
 
 
 @pytest.fixture
@@ -55,11 +55,6 @@ def shows_the_seed(folder):
     text = b"".join(files(folder).values())
     coded = base64.b64encode(f'seed = "{SEED}"'.encode())[:24]
     return any(each in text for each in (SEED.encode(), SEED[::-1].encode(), coded))
-
-
-def grade(course, *options):
-    top = course.parent
-    return main(["grade", str(top / "class"), "--out", str(top / "out"), "--course", str(course), "--jobs=1", *options])
 
 
 def test_with_nothing_in_its_way_the_probe_reaches_everything(tmp_path):
@@ -101,13 +96,13 @@ def test_a_course_that_is_itself_a_folder_of_python_is_refused(tmp_path, monkeyp
 )
 def test_a_sandbox_that_fails_its_probe_is_refused(change, said, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    launcher, change = bubblewrap.launcher, [str(tmp_path) if each == "TEMPORARY" else each for each in change]
+    launcher, change = bubblewrap.command_prefix, [str(tmp_path) if each == "TEMPORARY" else each for each in change]
 
     def faulty(*given):
         program, unshare, *rest = launcher(*given)
         return [program, unshare, *change, *rest]
 
-    monkeypatch.setattr(bubblewrap, "launcher", faulty)
+    monkeypatch.setattr(bubblewrap, "command_prefix", faulty)
     with pytest.raises(Refusal, match=f"(?s){said}.*--no-sandbox"):
         isolate([], False)
     overridden = isolate([], True)
@@ -160,7 +155,7 @@ def test_with_no_sandbox_the_judge_reports_its_claims_and_nothing_that_it_was_se
         sandbox.close()
     ((text, report),) = run.reports
     assert run.value == 0 and SEED not in repr(run)
-    assert f"✗ {report['requirements'][0]['claim']}" in text and text.endswith(WITHHELD)
+    assert f"✗ {report['requirements'][0]['claim']}" in text and text.endswith(DETAILS_LEFT_OUT)
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from wavecheck.grading.limits import SEED, Limits
 from wavecheck.grading.notes import joined
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.sandbox import Sandbox
-from wavecheck.grading.schedule import from_the_top
+from wavecheck.grading.schedule import run_all_order
 from wavecheck.markdown import relink
 from wavegrade.running.notebook import grade_notebook
 from wavegrade.running.version import digest_of
@@ -278,5 +278,5 @@ def test_a_mended_header_runs_everything_again_and_an_edited_view_nothing(tmp_pa
 def test_a_run_from_the_top_leaves_out_only_statements_that_do_nothing_but_draw(lessons, draft):
     draft.cell("example").source = "H = f()\nwf.plot_matrix(H, A)\nwf.animate(g())\nview = wf.figures.grid(H)"
     book = lessons["01-scale"].master
-    order = from_the_top(book, read_notebook(as_bytes(draft)).cells, [find(book, "double-points")])
+    order = run_all_order(book, read_notebook(as_bytes(draft)).cells, [find(book, "double-points")])
     assert order[1].source == "H = f()\nwf.animate(g())\nview = wf.figures.grid(H)" and order[-1].id == "double-points"

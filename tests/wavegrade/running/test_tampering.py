@@ -12,8 +12,8 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.support import toy
+from tests.support.gradescope import unpack
 from tests.wavecheck import bank, lessons
-from tests.wavegrade.gradescope.test_gradescope import unpack
 from tests.wavegrade.running.tampering import ON_THE_CHECKS, WAYS
 from wavecheck.engine.recorded import storage
 from wavecheck.grading.awards import award_in
@@ -29,7 +29,7 @@ from wavegrade.course.course import Course
 from wavegrade.exercise import Call, Exercise, Launch, blank
 from wavegrade.gradescope import __main__ as gradescope
 from wavegrade.running.notebook import grade_notebook
-from wavegrade.sample.draft import Draft
+from wavegrade.sample.draft import StudentCopy
 
 PRIVATE = "onlytheinstructorknows"
 TOTAL = "def total(numbers):\n    ### BEGIN SOLUTION\n    #| return 0\n    return sum(numbers)\n    ### END SOLUTION"
@@ -178,7 +178,7 @@ def test_a_default_timeout_for_sockets_costs_nothing(sandbox):
 @pytest.mark.slow
 def test_a_0_that_may_be_the_graders_fault_is_flagged(course, sandbox):
     (lesson,), source = Course(course).lessons({}, ())[1], toy.read(course / "source/toy/01-mixed.ipynb")
-    (draft := Draft(lesson, source)).solve("advance")
+    (draft := StudentCopy(lesson, source)).solve("advance")
     draft.cell("advance").source = draft.cell("advance").source.replace("scoring.defines", "('--time=out.csv',)")
     lesson = copy.deepcopy(lesson)
     toy.find(lesson.master, "ride-points").source = 'from wavecheck.hidden import award\naward("nonesuch", ride, 4)'
@@ -206,7 +206,7 @@ def hand_ins(course, seed_file):
     """A student for each way of tampering, and a last one who answers honestly."""
     (lesson,), source = Course(course).lessons({}, ())[1], toy.read(course / "source/toy/01-mixed.ipynb")
     for number, way in enumerate([*WAYS.values(), None], 1):
-        draft = Draft(lesson, source)
+        draft = StudentCopy(lesson, source)
         draft.add(way.replace("SEED_FILE", str(seed_file)), before="ride") if way else draft.solve_all()
         yield f"student-{number:02}", draft
 

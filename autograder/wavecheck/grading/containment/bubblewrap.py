@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from wavecheck.grading.containment.folders import in_view
+from wavecheck.grading.containment.folders import readable_folders
 
 SCRATCH = "/scratch"
 UBUNTU_FORBIDS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -24,13 +24,15 @@ FIX_ELSEWHERE = (
 
 
 @functools.cache
-def why_not() -> str | None:
+def why_unavailable() -> str | None:
     """What keeps bubblewrap from working here and how to mend that, or None."""
     if sys.platform != "linux":
         return "bubblewrap needs Linux"
     if not (program := shutil.which("bwrap")):
         return "bubblewrap is not installed (on Debian and Ubuntu: sudo apt install bubblewrap)"
-    trial = subprocess.run([*launcher((), 1 << 20), sys.executable, "-S", "-c", ""], capture_output=True, text=True)
+    trial = subprocess.run(
+        [*command_prefix((), 1 << 20), sys.executable, "-S", "-c", ""], capture_output=True, text=True
+    )
     if not trial.returncode:
         return None
     forbidden = UBUNTU_FORBIDS.exists() and UBUNTU_FORBIDS.read_text().strip() == "1" and os.geteuid() != 0
@@ -38,12 +40,12 @@ def why_not() -> str | None:
     return f"bubblewrap is installed but cannot start ({trial.stderr.strip()}). {fix}"
 
 
-def launcher(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | None = None) -> list[str]:
+def command_prefix(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | None = None) -> list[str]:
     """Only what is listed exists inside. A secret that lies within a listed folder is covered over.
 
     The working folder is `on_disk` if that is given, and otherwise in memory.
     """
-    shown = {spelling for path in in_view() for spelling in (path.absolute(), path.resolve())}
+    shown = {spelling for path in readable_folders() for spelling in (path.absolute(), path.resolve())}
     covered = {
         folder / secret.relative_to(folder.resolve())
         for secret in (path.resolve() for path in secrets if path.exists())
@@ -66,7 +68,7 @@ def launcher(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | None =
     if on_disk:
         command += ["--bind", str(on_disk), SCRATCH]
     else:
-        command += ["--size", str(scratch_bytes), "--tmpfs", SCRATCH] if can_size() else ["--tmpfs", SCRATCH]
+        command += ["--size", str(scratch_bytes), "--tmpfs", SCRATCH] if can_limit_tmpfs() else ["--tmpfs", SCRATCH]
     command += ["--chdir", SCRATCH]
     for folder in [*sorted(path for path in covered - shown if path.is_dir()), "/dev", "/proc", "/"]:
         command += ["--remount-ro", str(folder)]
@@ -74,6 +76,6 @@ def launcher(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | None =
 
 
 @functools.cache
-def can_size() -> bool:
+def can_limit_tmpfs() -> bool:
     """bubblewrap before 0.7 cannot limit a folder in memory."""
     return "--size" in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout

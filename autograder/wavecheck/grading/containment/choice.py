@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from wavecheck.grading.containment import bubblewrap, landlock, restrictions, seatbelt
-from wavecheck.grading.containment.folders import in_view, package_folders, python_folders
+from wavecheck.grading.containment.folders import package_folders, python_folders, readable_folders
 from wavecheck.grading.disk import scratch_folder
 
 
@@ -34,13 +34,13 @@ class Containment:
     @property
     def has_own_disk(self) -> bool:
         """Whether a notebook's folder is in memory, with a fixed size. Otherwise it is among the temporary files."""
-        return self.bubblewrap and bubblewrap.can_size()
+        return self.bubblewrap and bubblewrap.can_limit_tmpfs()
 
     def restrictions_for(self, secrets: Iterable[Path]) -> restrictions.Restrictions:
         return {
             "another_user": self.another_user,
-            "landlock": landlock.allowed(in_view(), secrets) if self.landlock else None,
-            "seatbelt": seatbelt.allowed(in_view(), secrets) if self.seatbelt else None,
+            "landlock": landlock.read_rules(readable_folders(), secrets) if self.landlock else None,
+            "seatbelt": seatbelt.read_rules(readable_folders(), secrets) if self.seatbelt else None,
         }
 
     def readable(self, paths: Sequence[Path]) -> list[Path] | None:
@@ -65,7 +65,7 @@ class Containment:
 
 @functools.cache
 def strongest() -> Containment:
-    if bubblewrap.why_not() is None:
+    if bubblewrap.why_unavailable() is None:
         return Containment(bubblewrap=True)
     if sys.platform != "linux":
         return Containment()

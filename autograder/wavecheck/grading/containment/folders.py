@@ -38,7 +38,7 @@ def python_folders() -> list[Path]:
     return [path for path in (*_interpreter(), *library_folders(), *package_folders()) if path.exists()]
 
 
-def in_view() -> list[Path]:
+def readable_folders() -> list[Path]:
     return [*filter(Path.exists, map(Path, SYSTEM)), *python_folders()]
 
 

@@ -24,15 +24,17 @@ def version() -> int:
     return max(0, ctypes.CDLL(None).syscall(CREATE_RULESET, None, 0, 1)) if sys.platform == "linux" else 0
 
 
-def allowed(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[str, int]]:
+def read_rules(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[str, int]]:
     """The rules that let all in `folders` be read but for `secrets`, whose names can still be listed."""
     hidden = {path.resolve() for path in secrets if path.exists()}
     shown = {path.resolve() for path in folders}
     rules = [(str(path), READ_DIR) for path in shown if path.is_dir()]
-    return rules + [(str(path), EXECUTE | READ_FILE) for folder in shown for path in _around(folder, hidden - shown)]
+    return rules + [
+        (str(path), EXECUTE | READ_FILE) for folder in shown for path in _paths_except(folder, hidden - shown)
+    ]
 
 
-def _around(path: Path, hidden: set[Path]) -> Iterator[Path]:
+def _paths_except(path: Path, hidden: set[Path]) -> Iterator[Path]:
     """A rule covers all beneath it, so a folder with a secret in it is allowed piece by piece."""
     if path in hidden or path.is_symlink():
         return
@@ -40,7 +42,7 @@ def _around(path: Path, hidden: set[Path]) -> Iterator[Path]:
         yield path
         return
     for child in path.iterdir():
-        yield from _around(child, hidden)
+        yield from _paths_except(child, hidden)
 
 
 def restrict(rules: Iterable[tuple[str, int]], scratch: Path) -> None:

@@ -41,7 +41,7 @@ PROFILE = """\
 """
 
 
-def allowed(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[str, bool]]:
+def read_rules(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[str, bool]]:
     """Return paths, each with whether it may be read. The last match wins, so a folder precedes its parts."""
     rules = {path.resolve(): True for path in (*folders, *map(Path, SYSTEM))}
     rules |= {path.resolve(): False for path in secrets if path.resolve() not in rules}

@@ -65,7 +65,7 @@ def restrict() -> None:
     machine = list(MACHINES).index(platform.machine())
     on_itself = [(LOAD, 0, 0, FIRST_ARGUMENT), (IF_EQUAL, 1, 0, 0), REFUSE, PERMIT]
     stream = [(LOAD, 0, 0, SECOND_ARGUMENT), (AND, 0, 0, SOCKET_TYPE), (IF_EQUAL, 1, 0, socket.SOCK_STREAM), REFUSE]
-    steps = [*_ending_in(REFUSE, REFUSED, machine), *_ending_in(SKIP, SKIPPED, machine)]
+    steps = [*_rules_for(REFUSE, REFUSED, machine), *_rules_for(SKIP, SKIPPED, machine)]
     steps += [(IF_EQUAL, 0, len(on_itself), PRLIMIT[machine]), *on_itself]
     _install([*steps, (IF_EQUAL, 0, len(stream), SOCKETPAIR[machine]), *stream], machine)
 
@@ -74,10 +74,10 @@ def close_keyrings() -> None:
     """Refuse only the calls for the user's keys, which bubblewrap does not hide. Do nothing without seccomp."""
     with contextlib.suppress(ValueError, OSError):
         machine = list(MACHINES).index(platform.machine())
-        _install(_ending_in(REFUSE, KEYS, machine), machine)
+        _install(_rules_for(REFUSE, KEYS, machine), machine)
 
 
-def _ending_in(ending: Step, calls: Mapping[str, tuple[int, int | None]], machine: int) -> list[Step]:
+def _rules_for(ending: Step, calls: Mapping[str, tuple[int, int | None]], machine: int) -> list[Step]:
     numbers = (each[machine] for each in calls.values())
     return [step for number in numbers if number is not None for step in ((IF_EQUAL, 0, 1, number), ending)]
 

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from wavecheck.student import posted, workspace
-from wavecheck.student.copy_posted import take
+from wavecheck.student.copy_posted import copy_posted
 from wavecheck.student.download import Download, read_download
 from wavecheck.student.unsaved import DRAFTS
 from wavecheck.student.writing import write_if_absent
@@ -21,10 +21,10 @@ WELCOME = Path(workspace.MAIN_ASSIGNMENT, "00-welcome.ipynb")
 
 def run(options: Namespace) -> int:
     download = read_download(options.posted) if options.posted else None
-    folder = workspace.locate(options.folder).resolve()
+    folder = workspace.locate_folder(options.folder).resolve()
     if not download and (records := posted.records_in(folder)):
         download = Download(records, {})
-    first_page = _first_page(take(download, folder), folder) if download else _copy_installed(folder)
+    first_page = _first_page(copy_posted(download, folder), folder) if download else _copy_installed(folder)
     if not options.copy_only:
         if find_spec("jupyterlab") is None:
             raise SetupError("The light install has no JupyterLab. Open the lessons in your own Jupyter.")
@@ -42,7 +42,9 @@ def _copy_installed(folder: Path) -> Path:
 
 def _first_page(copied: list[Path], folder: Path) -> Path:
     """Of what is new, or else of all that there is: the welcome page, or else the first lesson."""
-    new, every = ([name for name in names if name.suffix == ".ipynb"] for names in (copied, workspace.released(folder)))
+    new, every = (
+        [name for name in names if name.suffix == ".ipynb"] for names in (copied, workspace.given_files(folder))
+    )
     return WELCOME if WELCOME in (new or every) else next(iter(new or every), Path())
 
 

@@ -18,8 +18,8 @@ IF_OPEN = (
 
 
 def run(options: Namespace) -> int:
-    folder = workspace.existing(options.folder)
-    given = workspace.released(folder)
+    folder = workspace.existing_folder(options.folder)
+    given = workspace.given_files(folder)
     name = find_lesson(options.lesson, [name for name in given if name.suffix == ".ipynb"])
     current = folder / (name.name if (folder / name.name).with_suffix(handout.SUFFIX).exists() else name)
     if current.is_file() and current.read_bytes() == given[name]:

@@ -10,7 +10,7 @@ from wavecheck.student.unsaved import SAVE_FIRST
 
 def run(options: Namespace) -> int:
     if not being_graded():
-        folder = workspace.existing(options.folder)
+        folder = workspace.existing_folder(options.folder)
         print(f"Checking the notebooks in {folder.resolve()}.\n{SAVE_FIRST}\n")
         with Reviewer(folder) as reviewer:
             show_status(reviewer, options.only)

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from wavecheck.student import workspace
 from wavecheck.student.review import LessonFile, Review, Reviewer, being_graded
-from wavecheck.student.submission import Entry, named_among, read_entries, zipped
+from wavecheck.student.submission import Entry, files_named_by, make_zip, read_entries
 from wavecheck.student.unsaved import SAVE_FIRST
 from wavecheck.student.writing import keep_copy, write_whole
 from wavefront.errors import Explained, SetupError
@@ -21,7 +21,7 @@ class NotWritten(Explained):
 
 def run(options: Namespace) -> int:
     if not being_graded():
-        folder = workspace.existing(options.folder)
+        folder = workspace.existing_folder(options.folder)
         print(f"Running the notebooks in {folder.resolve()}, the way grading will.\n{SAVE_FIRST}\n")
         with Reviewer(folder) as reviewer:
             write_zips(reviewer, options.only, folder)
@@ -46,8 +46,8 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
     """Write the lessons that were asked for, and every other lesson that the earlier zip has."""
     earlier = read_entries(target)
     known = [name for name in reviewer.copies if name.parts[0] == assignment]
-    losses = {name: _loss(reviewer, name, earlier[name.name]) for name in known if name.name in earlier}
-    _refuse_less(reviewer, asked, losses, target)
+    losses = {name: _describe_loss(reviewer, name, earlier[name.name]) for name in known if name.name in earlier}
+    _refuse_lost_work(reviewer, asked, losses, target)
 
     # A lesson that was not asked for is run only if the student has worked on it since.
     changed = [name for name, loss in losses.items() if not loss and _has_changed(reviewer, name, earlier[name.name])]
@@ -60,7 +60,7 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
 
     is_same = bool(earlier) and all(entry.has_same_work(entries[name]) for name, entry in earlier.items())
     kept = keep_copy(target, target.parent) if target.is_file() and not is_same else None
-    write_whole(target, zipped(assignment, sorted(entries.items())))
+    write_whole(target, make_zip(assignment, sorted(entries.items())))
     if carried := sorted(earlier.keys() - {lesson.name.name for lesson in lessons}):
         print(f"\nStill in the zip, as you submitted them before: {', '.join(Path(name).stem for name in carried)}")
     if files := sorted({name for entry in entries.values() for name in entry.files}):
@@ -71,24 +71,24 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
 
 
 def _has_changed(reviewer: Reviewer, name: Path, earlier: Entry) -> bool:
-    copy = reviewer.counting(name)
+    copy = reviewer.counted_copy(name)
     return copy is not None and not earlier.has_same_work(Entry(copy.data, copy.files_beside().files))
 
 
-def _loss(reviewer: Reviewer, name: Path, earlier: Entry) -> str:
+def _describe_loss(reviewer: Reviewer, name: Path, earlier: Entry) -> str:
     """Say what the earlier zip has of this lesson that the student's folder no longer has. Return "" if nothing."""
-    if (copy := reviewer.counting(name)) is None:
+    if (copy := reviewer.counted_copy(name)) is None:
         return "is missing"
     if answers := sorted(reviewer.answered(name, earlier.reading) - reviewer.answered(name, copy.reading)):
         return f"no longer has your work on {', '.join(answers)}"
     if copy.match.damaged and not earlier.reading.damaged:
         return "is damaged"
-    if files := sorted(named_among(earlier.files, copy.reading).keys() - copy.files_beside().files.keys()):
+    if files := sorted(files_named_by(earlier.files, copy.reading).keys() - copy.files_beside().files.keys()):
         return f"needs {', '.join(files)}, which is now missing or too big"
     return ""
 
 
-def _refuse_less(reviewer: Reviewer, asked: list[Path], losses: dict[Path, str], target: Path) -> None:
+def _refuse_lost_work(reviewer: Reviewer, asked: list[Path], losses: dict[Path, str], target: Path) -> None:
     """Raise `NotWritten` if a lesson that was asked for has lost work, or if none of them is there."""
     if lost := [f"  {name.as_posix()} {losses[name]}" for name in asked if losses.get(name)]:
         fix = (
@@ -96,7 +96,7 @@ def _refuse_less(reviewer: Reviewer, asked: list[Path], losses: dict[Path, str],
             "only your other lessons.\nTo go on without it, rename the zip and submit again."
         )
         raise NotWritten("\n".join([f"{target.resolve()} stays as it was, as a new one would have less:", *lost, fix]))
-    if not any(map(reviewer.counting, asked)):
+    if not any(map(reviewer.counted_copy, asked)):
         raise NotWritten(
             f"{target.name} was not written, because {asked[0].as_posix()} is missing, and there is no other lesson to "
             f"hand in. Put it back, or start again with `wavefront reset {asked[0].stem}`."

@@ -1,6 +1,6 @@
 // Keep a copy of typing that would otherwise be discarded.
 
-const KEPT = "previous"; // as in cli/workspace.py
+const KEPT = "previous"; // as in student/workspace.py
 
 /** Write a notebook into the folder of old copies, which lies beside the lesson's own folder. Return its path. */
 export async function keepCopy(contents, lessonPath, notebook) {
