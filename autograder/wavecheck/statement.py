@@ -65,11 +65,11 @@ class Statement:
     def parts(self) -> dict[str, str]:
         task = self.task
         return {
-            "Corner.": wording.corner(task),
-            "Recurrence.": wording.recurrence(task),
-            "Ties.": wording.ties(task),
-            "Border.": wording.border(task),
-            "Layout.": wording.layout(task),
+            "Corner.": wording.describe_corner(task),
+            "Recurrence.": wording.describe_recurrence(task),
+            "Ties.": wording.describe_ties(task),
+            "Border.": wording.describe_border(task),
+            "Layout.": wording.describe_layout(task),
         }
 
     def example(self) -> tuple[str, str, "Picture"]:
@@ -95,14 +95,18 @@ class Statement:
         return told, right.arithmetic(*chosen), figure
 
     def __repr__(self) -> str:
-        ways = "".join(f"\n  move {move}, from cell {cell}: {price}" for move, cell, price in wording.ways(self.task))
+        ways = "".join(
+            f"\n  move {move}, from cell {cell}: {price}" for move, cell, price in wording.describe_ways(self.task)
+        )
         parts = [f"{name} {text}{ways * (name == 'Recurrence.')}" for name, text in self.parts().items()]
         told, arithmetic, _ = self.example()
         return "\n\n".join([self.title(), *parts, f"Example. {told}", arithmetic])
 
     def _repr_html_(self) -> str:
         rows = [[f'<th scope="col" style="{ENTRY}">{heading}</th>' for heading in HEADINGS]]
-        rows += [[f'<td style="{ENTRY}">{_inline(text)}</td>' for text in way] for way in wording.ways(self.task)]
+        rows += [
+            [f'<td style="{ENTRY}">{_inline(text)}</td>' for text in way] for way in wording.describe_ways(self.task)
+        ]
         body = "".join(f'<tr style="background:none">{"".join(row)}</tr>' for row in rows)
         table = f'<table style="margin:0 0 1em;font-size:inherit;table-layout:auto">{body}</table>'
         told, arithmetic, figure = self.example()

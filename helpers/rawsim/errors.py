@@ -25,6 +25,7 @@ class KernelError(Exception):
     """
 
     __module__ = "rawsim"
+    out_of_budget = False  # True for a timeout that too many loop rounds caused, and not too deep a recursion
 
     def __init__(
         self,

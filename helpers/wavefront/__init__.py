@@ -2,9 +2,11 @@
 
 Each name is loaded on first use, so that a machine with only NumPy and CuPy can import this package.
 """
+# ruff: noqa: F401
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from wavefront.lazy import lazy_imports
 
 if TYPE_CHECKING:
     from wavecheck.student.from_a_cell import status, submit
@@ -29,82 +31,16 @@ if TYPE_CHECKING:
     from wavefront.views.threads import show_threads
 
     cp: Any
+else:
+    _names, _load = lazy_imports(__name__, __file__)
+    __all__ = sorted([*_names, "cp"])
 
-__all__ = [
-    "LESSON_PAIR",
-    "AffineScoring",
-    "Protein",
-    "Scoring",
-    "align",
-    "animate",
-    "animate_by_score",
-    "announce",
-    "bill",
-    "bundled",
-    "compare",
-    "cp",
-    "dna",
-    "edit_distance",
-    "encode",
-    "examine",
-    "figures",
-    "format_alignment",
-    "globins",
-    "on_gpu",
-    "orchids",
-    "plot_matrix",
-    "plot_occupancy",
-    "profile",
-    "protein",
-    "read_sequences",
-    "record",
-    "require_room",
-    "roofline",
-    "show_threads",
-    "shuffled",
-    "status",
-    "submit",
-    "sweep",
-]
+    def __getattr__(name):
+        if name == "cp":
+            from wavefront.device.backend import chosen_backend
 
-_NAMES_BY_MODULE = {
-    "wavefront.bio.alignment": ("align", "format_alignment"),
-    "wavefront.device.backend": ("announce", "on_gpu"),
-    "wavefront.bio.bases": ("Protein", "encode"),
-    "wavecheck.student.from_a_cell": ("status", "submit"),
-    "wavefront.edits": ("edit_distance",),
-    "wavefront.figures": ("plot_matrix", "plot_occupancy"),
-    "wavefront.profiles.comparison": ("compare", "roofline"),
-    "wavefront.profiles.running": ("profile",),
-    "wavefront.bio.reading": ("dna", "protein", "read_sequences"),
-    "wavefront.bio.reference": ("sweep",),
-    "wavefront.bio.room": ("require_room",),
-    "wavefront.bio.samples": ("LESSON_PAIR", "bundled", "globins", "orchids", "shuffled"),
-    "wavefront.bio.scoring": ("AffineScoring", "Scoring"),
-    "wavefront.device.simulation": ("bill",),
-    "wavefront.views.animation": ("animate",),
-    "wavefront.views.by_score": ("animate_by_score",),
-    "wavefront.views.examination": ("examine",),
-    "wavefront.views.recording": ("record",),
-    "wavefront.views.threads": ("show_threads",),
-}
-_HOME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+            return chosen_backend().module
+        return _load(name)
 
-
-def _load(name: str) -> Any:
-    if name == "cp":
-        return import_module("wavefront.device.backend").chosen().module
-    if name == "figures":
-        return import_module("wavefront.figures")
-    if name in _HOME:
-        return getattr(import_module(_HOME[name]), name)
-    raise AttributeError(f"module 'wavefront' has no attribute {name!r}")
-
-
-# Hidden from type checkers, which would otherwise accept any misspelt name.
-if not TYPE_CHECKING:
-    __getattr__ = _load
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__():
+        return __all__

@@ -12,7 +12,7 @@ MOST_CELLS = 10**11
 
 
 def edit_distance(a: str | Record, b: str | Record) -> int:
-    """The edit distance of two DNA sequences. N and the other IUPAC codes match nothing, not even themselves."""
+    """Return the edit distance of two DNA sequences. N and the other IUPAC codes match nothing, not even themselves."""
     short, long = sorted(encode(a, b), key=len)
     if len(short) * len(long) > MOST_CELLS:
         raise InputError(
@@ -43,8 +43,9 @@ class Front(NamedTuple):
 
 
 def fronts(a: Codes, b: Codes) -> Iterator[Front]:
-    """The wavefront algorithm (WFA): the front of each score, from 0 to the edit distance."""
-    m, n, down, across = len(a), len(b), a.tolist(), b.tolist()
+    """Run the wavefront algorithm (WFA), and yield the front of each score from 0 to the edit distance."""
+    m, n = len(a), len(b)
+    down, across = a.tolist(), b.tolist()
     last: dict[int, int] = {}
     for score in range(max(m, n) + 1):
         front = Front(range(max(-score, -m), min(score, n) + 1), [], [])

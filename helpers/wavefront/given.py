@@ -39,7 +39,7 @@ for _name, _text in _STRINGS.items():
     add_library_string(_name, _text)
 
 
-def borrowed_by(answer: str, code: str) -> str | None:
+def given_solution_in(answer: str, code: str) -> str | None:
     """Return the name of the string here that would do the work of `answer`, if the kernel's `code` holds it."""
     name = _SOLVES.get(answer)
     return name if name and _STRINGS[name] in code else None

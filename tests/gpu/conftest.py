@@ -25,6 +25,6 @@ def cp(request, monkeypatch):
     if request.param == "gpu" and _failure():
         pytest.skip(f"no GPU was checked: {_failure()}")
     monkeypatch.setenv(backend.VARIABLE, request.param)
-    backend.chosen.cache_clear()
+    backend.chosen_backend.cache_clear()
     yield import_module("cupy" if request.param == "gpu" else "rawsim")
-    backend.chosen.cache_clear()
+    backend.chosen_backend.cache_clear()

@@ -56,5 +56,5 @@ def install(monkeypatch):
         Device=lambda: SimpleNamespace(id=0, synchronize=lambda: None),
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
-    monkeypatch.setattr(backend, "chosen", lambda: backend.Backend(cupy, True, ""))
+    monkeypatch.setattr(backend, "chosen_backend", lambda: backend.Backend(cupy, True, ""))
     return cupy

@@ -26,7 +26,7 @@ def judge(answer: Check, work: Any, seed: str, with_example: bool, explain: bool
 
 def _refuse_borrowed(name: str, work: Any) -> str | None:
     code = getattr(work, "code", None)
-    if isinstance(code, str) and (borrowed := given.borrowed_by(name, code)):
+    if isinstance(code, str) and (borrowed := given.given_solution_in(name, code)):
         return (
             f"Your `{name}` uses `{borrowed}` from `wavefront.given`, which is the course's own answer, lent to the "
             f"next lesson. Take it out, and write those lines yourself in the cell that defines `{name}`."

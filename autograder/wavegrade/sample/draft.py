@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell
 
 from wavecheck.grading.roles import is_code_answer, is_task_code, name_of
 from wavefront.tasks import code_in, task_of
-from wavefront.tasks.codes import ALPHABET, DRAWN, written
+from wavefront.tasks.codes import ALPHABET, DRAWN, full_code
 from wavegrade.authoring.starters import to_solution
 from wavegrade.course.lessons import Lesson
 
@@ -40,7 +40,7 @@ class StudentCopy:
     def draw_task(self, student: str, term_label: str) -> None:
         """A code of the student's own, for the one task that the source solves."""
         chance = Random(student)
-        codes = iter(lambda: written(term_label, "".join(chance.choices(ALPHABET, k=DRAWN))), None)
+        codes = iter(lambda: full_code(term_label, "".join(chance.choices(ALPHABET, k=DRAWN))), None)
         for name, solved in self.task_codes.items():
             self.cell(name).source = f'task_code = "{next(each for each in codes if task_of(each) == task_of(solved))}"'
 

@@ -201,12 +201,14 @@ def _timeout(fault: RecordedFault) -> KernelError:
         details.append("If it waits for a later block: a GPU need not start that block until this one has ended.")
     if launch.setup.budget_restarts:
         details.append(f"If the work really is this long, allow more: with cp.step_budget({100 * rounds:_}): ...")
-    return fault.error(
+    error = fault.error(
         "timeout",
         f"Endless loop: {fault.kernel} was still going after {plural(rounds, 'round')}.",
         *details,
         locations=(me,),
     )
+    error.out_of_budget = True
+    return error
 
 
 def _same_value(fault: RecordedFault) -> str:

@@ -41,7 +41,7 @@ class Alignment:
 def align(
     a: str | Record, b: str | Record, scoring: Scoring | AffineScoring = DEFAULT_SCORING, *, mode: str = "local"
 ) -> Alignment:
-    """The best local alignment or, with `mode="global"`, the best from end to end, whose end gaps are charged.
+    """Return the best local alignment or, with `mode="global"`, the best from end to end, with end gaps charged.
 
     A local one ends in the first maximum in sweep order (smallest diagonal, then smallest row). With no positive cell
     it is empty, with score 0 at (0, 0). On a tie a path goes diagonally, else up, else left.
@@ -49,29 +49,31 @@ def align(
     require_scoring(scoring)
     if mode != "local" or isinstance(scoring, AffineScoring):
         matrices = gotoh.Matrices(a, b, scoring, mode)
-        score, end, path = matrices.best()
-        return _spelled(*matrices.texts, score, end, path)
+        score, end, path = matrices.best_path()
+        return _alignment_from_path(*matrices.texts, score, end, path)
     a, b = bases_of(a, "A"), bases_of(b, "B")
     a_codes, b_codes = encode(a, b)
     # Long rows are cheaper than many rows, so the matrix is transposed when A is the longer.
     transposed = len(a) > len(b)
     table = _Table(b_codes, a_codes, scoring) if transposed else _Table(a_codes, b_codes, scoring)
     score, end = table.fill(transposed)
-    path = table.walk(
+    path = table.trace_back(
         score, end, (STEP_DIAGONAL, STEP_LEFT, STEP_UP) if transposed else (STEP_DIAGONAL, STEP_UP, STEP_LEFT)
     )
     if transposed:
         end, path = (end[1], end[0]), [(across, down) for down, across in path]
-    return _spelled(a, b, score, end, path)
+    return _alignment_from_path(a, b, score, end, path)
 
 
-def _spelled(a: str, b: str, score: int, end: Cell, path: list[Cell]) -> Alignment:
-    row_a = _gapped(a[: end[0]], (down for down, _ in path))
-    row_b = _gapped(b[: end[1]], (across for _, across in path))
+def _alignment_from_path(a: str, b: str, score: int, end: Cell, path: list[Cell]) -> Alignment:
+    """Build the two aligned rows from the moves that lead back from `end`."""
+    row_a = _insert_gaps(a[: end[0]], (down for down, _ in path))
+    row_b = _insert_gaps(b[: end[1]], (across for _, across in path))
     return Alignment(score, end, row_a, row_b)
 
 
-def _gapped(bases: str, steps_back: Iterable[int]) -> str:
+def _insert_gaps(bases: str, steps_back: Iterable[int]) -> str:
+    """Return the last bases as an aligned row: a base for each 1 in `steps_back`, and a dash for each 0."""
     backwards = reversed(bases)
     return "".join(next(backwards) if step else "-" for step in steps_back)[::-1]
 
@@ -80,7 +82,9 @@ class _Table:
     """The tilted matrix of two encoded sequences."""
 
     def __init__(self, a: Codes, b: Codes, scoring: Scoring) -> None:
-        self.a, self.m, self.n, self.scoring = a.tolist(), len(a), len(b), scoring
+        self.a = a.tolist()
+        self.m, self.n = len(a), len(b)
+        self.scoring = scoring
         self.stride = math.isqrt(self.m) + 1
         # The kept rows, the widest window, and a few rows to work in.
         require_room_to_align(self.m, self.n, rows=2 * self.stride + 10)
@@ -94,7 +98,7 @@ class _Table:
         self.kept = [self.zero[: self.n + 1]]
 
     def next_row(self, above: Row, i: int, left: int) -> Row:
-        """Row i from row i - 1, in the columns from `left` on. Column `left` itself counts as a border."""
+        """Compute row i from row i - 1, in the columns from `left` on. Column `left` itself counts as a border."""
         row = self.zero[i + left : i + left + len(above)].copy()
         inner = above[:-1] + self.gains[self.a[i - 1]][left : left + len(above) - 1]
         np.maximum(inner, above[1:], out=inner)
@@ -103,11 +107,11 @@ class _Table:
         return row
 
     def fill(self, transposed: bool) -> tuple[int, Cell]:
-        """The best score and its cell. Keeps the rows that `walk` restarts from."""
+        """Compute every row, and return the best score and its cell. Keep the rows that `trace_back` restarts from."""
         slow = self.m * self.n >= CELLS_WORTH_A_BAR
         first, end = (0, 0, 0), (0, 0)
         row = self.kept[0]
-        for step in progress.steps(self.m, "Aligning") if slow else range(self.m):
+        for step in progress.range_with_bar(self.m, "Aligning") if slow else range(self.m):
             i = step + 1
             row = self.next_row(row, i, 0)
             if i % self.stride == 0:
@@ -119,8 +123,8 @@ class _Table:
                 first, end = rank, (i, j)
         return -first[0], end
 
-    def walk(self, score: int, end: Cell, preferred: tuple[Cell, ...]) -> list[Cell]:
-        """The moves from `end` back to a cell that holds 0, taking the first of `preferred` on a tie."""
+    def trace_back(self, score: int, end: Cell, preferred: tuple[Cell, ...]) -> list[Cell]:
+        """Return the moves from `end` back to a cell that holds 0, taking the first of `preferred` on a tie."""
         path = []
         i, j = end
         value = score + self.zero[i + j]
@@ -136,7 +140,10 @@ class _Table:
         return path
 
     def window(self, i: int, j: int, value: int) -> tuple[int, int, list[Row]]:
-        """(top, left, rows): a part of the matrix that is exact on every best path from the last kept row to (i, j)."""
+        """Recompute the part of the matrix between the last kept row and (i, j) that a best path can cross.
+
+        Return its top row, its left column and its rows.
+        """
         top = (i - 1) // self.stride * self.stride
         kept = self.kept[top // self.stride][: j + 1]
         # Even with a match in every row, a path from further left would arrive with less than `value`.
@@ -149,10 +156,10 @@ class _Table:
 
 
 def format_alignment(row_a: str, row_b: str, end: Cell | None = None, width: int = 60, *, protein: bool = False) -> str:
-    """Two aligned rows in blocks, with a bar at each match and the position of each line's first and last base.
+    """Format two aligned rows in blocks, with a bar at each match and the positions of each line's ends.
 
-    `end` is the cell in which the alignment ends. Without it, positions count from the start of the alignment.
-    With `protein`, the rows are residues, and any two equal ones but X get a bar.
+    `end` is the cell in which the alignment ends. Without it, positions count from the start of the alignment. With
+    `protein`, the rows are residues, and any two equal ones but X get a bar.
     """
     for row in (row_a, row_b):
         if not isinstance(row, str):

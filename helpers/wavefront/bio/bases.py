@@ -53,45 +53,52 @@ class _Letters(str):
     """Letters that have been read as a sequence, and happen to spell a bundled name."""
 
 
-def as_read(letters: str) -> str:
+def mark_as_letters(letters: str) -> str:
+    """Return the letters, marked so that `refuse_name` accepts them even if they spell a bundled name."""
     return _Letters(letters) if letters in BUNDLED else letters
 
 
 def refuse_name(text: str, name: str) -> None:
-    """Several of the bundled names could pass for bases or residues, and would be aligned as such."""
+    """Raise if `text` is the name of a bundled sequence. Several of those could pass for bases or residues."""
     if not isinstance(text, _Letters) and (text in BUNDLED or BUNDLED_PROTEIN.fullmatch(text)):
-        raise InputError(
+        message = (
             f"Sequence {name}, {text!r}, is a name and not a sequence. For a bundled one, write wf.bundled({text!r})."
-            + f"\nIf you mean just these letters, write {text.swapcase()!r}." * (text in BUNDLED and text.isalpha())
         )
+        if text in BUNDLED and text.isalpha():
+            message += f"\nIf you mean just these letters, write {text.swapcase()!r}."
+        raise InputError(message)
 
 
 def is_filler(character: str) -> bool:
-    """Whether a character may stand among bases without being one."""
+    """Return True for a character that is ignored among bases, such as a digit, a space or a dash."""
     return character in FILLER or unicodedata.category(character) in FILLER_CATEGORIES
 
 
-def strays(text: str) -> set[str]:
-    """The characters of `text` that are neither bases nor filler."""
+def invalid_characters(text: str) -> set[str]:
+    """Return the characters of `text` that are neither bases nor filler."""
     return {character for character in set(text) - NUCLEOTIDES if not is_filler(character)}
 
 
 def looks_like_protein(text: str) -> bool:
+    """Return True if a tenth of the letters, and at least two, are amino acids that mean nothing in DNA."""
     letters = re.sub("[^A-Z]", "", text.upper())
     counts = [letters.count(letter) for letter in PROTEIN_ONLY]
     return sum(counts) >= max(2, len(letters) / 10)
 
 
 def clean(text: str, where: str, line_numbers: Sequence[int] | None = None) -> str:
-    """The bases in `text`. An error calls the text `where`, and numbers its lines by `line_numbers`."""
-    if unknown := strays(text):
-        raise InputError(_explain_stray(text, min(map(text.index, unknown)), where, line_numbers))
+    """Return the bases in `text`, in capitals, with U as T and no filler. Raise at any other character.
+
+    The error calls the text `where`, and numbers its lines by `line_numbers`.
+    """
+    if unknown := invalid_characters(text):
+        raise InputError(_invalid_base_message(text, min(map(text.index, unknown)), where, line_numbers))
     filler = dict.fromkeys(map(ord, set(text) - NUCLEOTIDES))
-    return as_read(text.translate(filler).upper().replace("U", "T"))
+    return mark_as_letters(text.translate(filler).upper().replace("U", "T"))
 
 
-def locate(text: str, at: int, line_numbers: Sequence[int] | None) -> tuple[str, str, str]:
-    """For an error about `text[at]`: that character, its place, and an excerpt that points at it."""
+def point_at(text: str, at: int, line_numbers: Sequence[int] | None) -> tuple[str, str, str]:
+    """Return, for an error message, the character `text[at]`, its position, and an excerpt that points at it."""
     line = text.count("\n", 0, at)
     start = text.rfind("\n", 0, at) + 1
     place = f"position {at + 1}"
@@ -104,8 +111,8 @@ def locate(text: str, at: int, line_numbers: Sequence[int] | None) -> tuple[str,
     return stray, place, excerpt
 
 
-def _explain_stray(text: str, at: int, where: str, line_numbers: Sequence[int] | None) -> str:
-    stray, place, excerpt = locate(text, at, line_numbers)
+def _invalid_base_message(text: str, at: int, where: str, line_numbers: Sequence[int] | None) -> str:
+    stray, place, excerpt = point_at(text, at, line_numbers)
     if looks_like_protein(text):
         return (
             f"This looks like protein or prose, not DNA: {where} has {stray} at {place}.{excerpt}"
@@ -118,7 +125,7 @@ def _explain_stray(text: str, at: int, where: str, line_numbers: Sequence[int] |
 
 
 def bases_of(sequence: object, name: str) -> str:
-    """The bases of a string or of a record, as the argument called `name`."""
+    """Return the clean bases of a string or of a record. An error calls the argument `name`."""
     if isinstance(sequence, Protein):
         raise InputError(f"Sequence {name}, {sequence.id}, is a protein, and DNA is needed here.\n{FOR_PROTEINS}")
     text = sequence.sequence if isinstance(sequence, Record) else sequence
@@ -132,11 +139,15 @@ def bases_of(sequence: object, name: str) -> str:
 
 
 def encode(a: str | Record, b: str | Record) -> tuple[Codes, Codes]:
-    """Two host int32 arrays: A 0, C 1, G 2, T 3. Any other base is 4 in a and 5 in b, so that it matches nothing."""
-    return _codes(bases_of(a, "A"), unknown=4), _codes(bases_of(b, "B"), unknown=5)
+    """Encode two sequences as host int32 arrays: A 0, C 1, G 2, T 3.
+
+    Any other base is 4 in a and 5 in b, so that it matches nothing.
+    """
+    return _encode_bases(bases_of(a, "A"), unknown=4), _encode_bases(bases_of(b, "B"), unknown=5)
 
 
-def _codes(bases: str, unknown: int) -> Codes:
+def _encode_bases(bases: str, unknown: int) -> Codes:
+    """Return the code of each base, and `unknown` for any but A, C, G and T."""
     table = np.full(128, unknown, dtype=np.int32)
     table[[ord(base) for base in BASES]] = range(len(BASES))
     return table[np.frombuffer(bases.encode("ascii"), dtype=np.uint8)]

@@ -23,6 +23,8 @@ NEVER = -(2**62)
 
 
 class Rows(NamedTuple):
+    """One row of each of H, E and F."""
+
     H: Row
     E: Row
     F: Row
@@ -39,17 +41,20 @@ class Matrices:
         self.texts = scoring.letters_of(a, "A"), scoring.letters_of(b, "B")
         self.a: Codes = scoring.codes_of(self.texts[0])
         self.b: Codes = scoring.codes_of(self.texts[1])
-        self.m, self.n, self.local = len(self.a), len(self.b), mode == "local"
-        self.table, self.open, self.extend = scoring.table.astype(np.int64), scoring.open, scoring.extend
+        self.m, self.n = len(self.a), len(self.b)
+        self.local = mode == "local"
+        self.table = scoring.table.astype(np.int64)
+        self.open, self.extend = scoring.open, scoring.extend
         self.ramp = self.extend * np.arange(self.n + 1, dtype=np.int64)
 
     def first_row(self) -> Rows:
+        """Return row 0 of H, E and F."""
         never = np.full(self.n + 1, NEVER)
         gaps = np.concatenate([[NEVER], -self.open - self.ramp[:-1]])
         return Rows(np.zeros_like(gaps), never, never) if self.local else Rows(np.append(0, gaps[1:]), gaps, never)
 
     def rows_below(self, above: Rows, top: int, last: int) -> Iterator[Rows]:
-        """Rows `top` + 1 to `last`, in as many columns as `above` has."""
+        """Yield rows `top` + 1 to `last`, in as many columns as `above` has."""
         width = len(above.H)
         b, ramp = self.b[: width - 1], self.ramp[:width]
         for code in self.a[top:last].tolist():
@@ -58,24 +63,27 @@ class Matrices:
             np.maximum(H[1:], above.H[:-1] + self.table[code][b], out=H[1:])
             # Opening costs no less than extending, so no gap is best opened from another: E is one running maximum.
             E = np.append(NEVER, (np.maximum.accumulate(H + ramp) - ramp)[:-1] - self.open)
-            yield (above := Rows(np.maximum(H, E), E, F))
+            above = Rows(np.maximum(H, E), E, F)
+            yield above
 
-    def whole(self) -> NDArray[np.int32]:
-        """All of H."""
+    def full_matrix(self) -> NDArray[np.int32]:
+        """Compute and return all of H."""
         require_bytes(self.m, self.n, 4, MATRIX_LIMIT)
         if max(int(np.abs(self.table).max()), self.open) * (self.m + self.n) > INT32_MAX:
             raise InputError("With this scoring, a cell could overflow a 32-bit int. Scale the scores down.")
         H = np.empty((self.m + 1, self.n + 1), dtype=np.int32)
-        H[0] = (first := self.first_row()).H
+        first = self.first_row()
+        H[0] = first.H
         for i, rows in enumerate(self.rows_below(first, 0, self.m), 1):
             H[i] = rows.H
         return H
 
-    def best(self) -> tuple[int, Cell, list[Cell]]:
-        """The best score, its cell, and the moves back from there. Only one row in about √m is kept."""
+    def best_path(self) -> tuple[int, Cell, list[Cell]]:
+        """Return the best score, its cell, and the moves back from there. Only one row in about √m is kept."""
         stride = math.isqrt(self.m) + 1
         require_room_to_align(self.m, self.n, rows=6 * stride + 10)
-        kept = [rows := self.first_row()]
+        rows = self.first_row()
+        kept = [rows]
         first, end = (0, 0), (0, 0)
         for i, rows in enumerate(self.rows_below(kept[0], 0, self.m), 1):
             if i % stride == 0:
@@ -84,12 +92,13 @@ class Matrices:
             if (rank := (-int(rows.H[j]), i + j)) < first:
                 first, end = rank, (i, j)
         score, end = (-first[0], end) if self.local else (int(rows.H[-1]), (self.m, self.n))
-        return score, end, self._walk(end, kept, stride)
+        return score, end, self._trace_back(end, kept, stride)
 
-    def _walk(self, end: Cell, kept: list[Rows], stride: int) -> list[Cell]:
-        """On a tie: diagonal, else up, else left; and a gap goes back no further than it must."""
+    def _trace_back(self, end: Cell, kept: list[Rows], stride: int) -> list[Cell]:
+        """Return the moves back from `end`. A tie goes diagonally, else up, else left, and to the shorter gap."""
         path: list[Cell] = []
-        (i, j), gap = end, None
+        i, j = end
+        gap = None
         while i > 0:
             top = (i - 1) // stride * stride
             start = Rows(*(row[: j + 1] for row in kept[top // stride]))

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterable
 
 
-def steps(count: int, label: str) -> Iterable[int]:
-    """`range(count)`, with a bar if someone is there to watch it.
+def range_with_bar(count: int, label: str) -> Iterable[int]:
+    """Return `range(count)`, with a progress bar in a terminal or a notebook.
 
-    It is text on stdout: a widget would leave state in the saved notebook, and stderr costs a graded cell its points.
+    The bar is text on stdout: a widget would leave state in the saved notebook, and stderr costs a graded cell its
+    points.
     """
     if not (sys.stdout.isatty() or "ipykernel" in sys.modules):
         return range(count)

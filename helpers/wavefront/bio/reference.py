@@ -16,15 +16,15 @@ STOP, DIAGONAL, UP, LEFT = range(4)
 def sweep(
     a: str | Record, b: str | Record, scoring: Scoring | AffineScoring = DEFAULT_SCORING, *, mode: str = "local"
 ) -> Matrix:
-    """The finished matrix H, with `a` down the rows and `b` along the columns. `mode` is as in `align`."""
+    """Return the finished matrix H, with `a` down the rows and `b` along the columns. `mode` is as in `align`."""
     require_scoring(scoring)
     if mode != "local" or isinstance(scoring, AffineScoring):
-        return gotoh.Matrices(a, b, scoring, mode).whole()
+        return gotoh.Matrices(a, b, scoring, mode).full_matrix()
     return matrix(*encode(a, b), scoring)
 
 
 def matrix(a: Codes, b: Codes, scoring: Scoring) -> Matrix:
-    """`sweep` for sequences that are already encoded."""
+    """Return the finished matrix H of two sequences that are already encoded."""
     m, n = len(a), len(b)
     require_bytes(m, n, 4, MATRIX_LIMIT)
     require_int32(scoring, m, n)
@@ -39,7 +39,7 @@ def matrix(a: Codes, b: Codes, scoring: Scoring) -> Matrix:
 
 
 def best_cell(H: Matrix) -> tuple[int, int, int]:
-    """(best, row, column) of the first maximum in sweep order; (0, 0, 0) when no cell is positive."""
+    """Return (best, row, column) of the first maximum in sweep order, or (0, 0, 0) if no cell is positive."""
     best = int(H.max())
     if best <= 0:
         return 0, 0, 0
@@ -49,7 +49,7 @@ def best_cell(H: Matrix) -> tuple[int, int, int]:
 
 
 def moves(H: Matrix, a: Codes, b: Codes, scoring: Scoring) -> Matrix:
-    """Where each cell's score came from: STOP where it is 0, else DIAGONAL, UP or LEFT, in that order on a tie."""
+    """Return each cell's move: STOP where its score is 0, else DIAGONAL, UP or LEFT, in that order on a tie."""
     inner = H[1:, 1:]
     s = np.where(a[:, None] == b[None, :], np.int32(scoring.match), np.int32(scoring.mismatch))
     result = np.full(H.shape, STOP, dtype=np.int32)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from wavefront.bio.bases import Protein, Record, as_read, is_filler, locate, refuse_name
+from wavefront.bio.bases import Protein, Record, is_filler, mark_as_letters, point_at, refuse_name
 from wavefront.errors import InputError, WrongKind
 
 # The twenty amino acids; B for N or D; Z for Q or E; X for any; * for a stop. Every bundled matrix has this order.
@@ -22,21 +22,22 @@ def clean(text: str, where: str, line_numbers: Sequence[int] | None = None, alig
     """
     others = set(text) - RESIDUES
     if unknown := {character for character in others if not is_filler(character)}:
-        stray, place, excerpt = locate(text, min(map(text.index, unknown)), line_numbers)
+        stray, place, excerpt = point_at(text, min(map(text.index, unknown)), line_numbers)
         raise InputError(
             f"Not a residue: {where} has {stray} at {place}.{excerpt}"
             "Residues are the letters A to Z, one for each amino acid. Remove it, or write X for one that is not known."
         )
     if "." in others and "-" not in others and not aligned and (dot := DOT_INSIDE.search(text)):
-        _, place, excerpt = locate(text, dot.start(1), line_numbers)
+        _, place, excerpt = point_at(text, dot.start(1), line_numbers)
         raise InputError(
             f"A dot could be a stop or a gap: {where} has one at {place}.{excerpt}"
             "Write * for a stop, which some programs print as a dot, and - for a gap."
         )
-    return as_read(text.translate(dict.fromkeys(map(ord, others))).upper().rstrip("*"))
+    return mark_as_letters(text.translate(dict.fromkeys(map(ord, others))).upper().rstrip("*"))
 
 
 def refuse_dna(residues: str, where: str) -> None:
+    """Raise if a supposed protein of 20 letters or more has only the letters of bases."""
     if len(residues) >= SHORTEST_DNA and set(residues) <= set("ACGTUN"):
         raise InputError(
             f"This looks like DNA, not protein: {where} has no letter but those of bases.\n"
@@ -45,7 +46,7 @@ def refuse_dna(residues: str, where: str) -> None:
 
 
 def residues_of(sequence: object, name: str) -> str:
-    """The residues of a string or of a protein's record, as the argument called `name`."""
+    """Return the clean residues of a string or of a protein's record. An error calls the argument `name`."""
     if isinstance(sequence, Protein):
         return clean(sequence.sequence, f"sequence {name}")
     if isinstance(sequence, Record):

@@ -19,6 +19,7 @@ def require_room(m: int, n: int) -> None:
 
 
 def require_bytes(m: int, n: int, bytes_per_cell: int, limit: int) -> None:
+    """Raise if the full matrix of m and n bases, at `bytes_per_cell`, would need more than `limit` bytes."""
     cells = (int(m) + 1) * (int(n) + 1)
     if cells * bytes_per_cell > limit:
         side = math.isqrt(limit // bytes_per_cell) - 1

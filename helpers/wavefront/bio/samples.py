@@ -4,7 +4,7 @@ import gzip
 import random
 from importlib.resources import files
 
-from wavefront.bio.bases import BUNDLED, Protein, Record, as_read, bases_of
+from wavefront.bio.bases import BUNDLED, Protein, Record, bases_of, mark_as_letters
 from wavefront.bio.residues import residues_of
 from wavefront.errors import InputError
 
@@ -13,7 +13,7 @@ LESSON_PAIR = ("TTAGCGATTACAGGCTAACGTCCGAATTTGAC", "CCGCACCTGGATTACTGGCTACGTCCGA
 
 
 def bundled(name: str) -> Record:
-    """One of the course's real sequences, by its short name, or a globin by its name in Swiss-Prot."""
+    """Return one of the course's real sequences by its short name, or a globin by its name in Swiss-Prot."""
     if name not in BUNDLED and (found := [protein for protein in globins() if protein.id == name]):
         return found[0]
     if name not in BUNDLED:
@@ -25,23 +25,24 @@ def bundled(name: str) -> Record:
 
 
 def orchids() -> list[Record]:
-    """The ITS region of 94 slipper orchids: a small database to search."""
+    """Return the ITS region of 94 slipper orchids: a small database to search."""
     return _load("orchids")
 
 
 def globins() -> list[Record]:
-    """630 globins, the proteins that carry and store oxygen: a small database to search."""
+    """Return 630 globins, the proteins that carry and store oxygen: a small database to search."""
     return _load("globins", Protein)
 
 
 def shuffled(sequence: str | Record, seed: int = 0) -> str:
-    """The same bases, or a `Protein`'s residues, in a random order. Its score shows what chance alone earns."""
+    """Return the same bases, or a `Protein`'s residues, in a random order, to show what chance alone scores."""
     letters = list((residues_of if isinstance(sequence, Protein) else bases_of)(sequence, "to shuffle"))
     random.Random(seed).shuffle(letters)
-    return as_read("".join(letters))
+    return mark_as_letters("".join(letters))
 
 
 def _load(name: str, kind: type[Record] = Record) -> list[Record]:
+    """Read the records of a bundled FASTA file."""
     # Not read_sequences: the GPU check uses these on machines that have no Biopython.
     text = gzip.decompress((files("wavefront.bio") / "data" / f"{name}.fasta.gz").read_bytes()).decode()
     records = []

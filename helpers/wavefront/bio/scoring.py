@@ -13,7 +13,8 @@ from wavefront.errors import InputError, WrongKind
 INT32_MAX = 2**31 - 1
 
 
-def _make_whole(scoring: object, *names: str) -> None:
+def _require_integers(scoring: object, *names: str) -> None:
+    """Convert these fields of a scoring to int. Raise if one is not a whole number that fits 32 bits."""
     for name in names:
         value = getattr(scoring, name)
         if isinstance(value, bool) or not isinstance(value, Integral):
@@ -32,7 +33,7 @@ class Scoring:
     gap: int = 2
 
     def __post_init__(self) -> None:
-        _make_whole(self, "match", "mismatch", "gap")
+        _require_integers(self, "match", "mismatch", "gap")
         if self.match <= 0:
             raise InputError(f"match is the reward for equal bases, so it must be above 0, but it is {self.match}.")
         if self.mismatch > 0:
@@ -66,7 +67,7 @@ class AffineScoring:
     matrix: str | None = None
 
     def __post_init__(self) -> None:
-        _make_whole(self, "open", "extend")
+        _require_integers(self, "open", "extend")
         if min(self.open, self.extend) < 0:
             raise InputError(
                 "A gap's costs are subtracted from the score, so they are positive: "
@@ -96,21 +97,22 @@ class AffineScoring:
         return np.where(np.diag([letter in BASES for letter in self.letters]), pairs.match, pairs.mismatch).astype("i4")
 
     def encode(self, sequence: str | Record) -> Codes:
-        """A host int32 array of codes. A letter that has no code of its own counts as N in DNA, and X in a protein."""
+        """Encode a sequence as a host int32 array. A letter with no code counts as N in DNA, and X in a protein."""
         return self.codes_of(self.letters_of(sequence, "to encode"))
 
     def letters_of(self, sequence: str | Record, name: str) -> str:
-        """The clean bases or residues of the argument called `name`."""
+        """Return a sequence's clean bases or residues. An error calls the argument `name`."""
         return (bases_of if self.matrix is None else residues.residues_of)(sequence, name)
 
     def codes_of(self, letters: str) -> Codes:
-        """`encode`, for letters that are clean already."""
+        """Encode letters that are clean already."""
         codes = np.full(128, self.letters.index("N" if self.matrix is None else "X"), dtype=np.int32)
         codes[list(self.letters.encode())] = range(len(self.letters))
         return codes[np.frombuffer(letters.encode("ascii"), dtype=np.uint8)]
 
 
 def require_scoring(scoring: object) -> None:
+    """Raise unless the argument is a scoring."""
     if not isinstance(scoring, AffineScoring) and not hasattr(scoring, "gap"):
         raise WrongKind(
             f"scoring must be one such as wf.Scoring(match=3, mismatch=-3, gap=2), not {type(scoring).__name__}. "

@@ -17,37 +17,42 @@ PROBE = 'extern "C" __global__ void probe(int* out) { out[threadIdx.x] = threadI
 
 @dataclass(frozen=True)
 class Backend:
+    """The module that `cp` is, whether it runs on a GPU, and a sentence that says so."""
+
     module: ModuleType
     on_gpu: bool
     summary: str
 
 
 def on_gpu() -> bool:
-    """Whether `cp` is real CuPy."""
-    return chosen().on_gpu
+    """Return True if `cp` is real CuPy."""
+    return chosen_backend().on_gpu
 
 
 def announce() -> None:
     """Print one line that says where kernels run."""
-    print(chosen().summary)
+    print(chosen_backend().summary)
 
 
-def wanted() -> str:
+def requested_backend() -> str:
     """Return the backend that the environment asks for, or ""."""
     return os.environ.get(VARIABLE, "").strip().lower()
 
 
 @functools.cache
-def chosen() -> Backend:
-    if wanted() not in ("", "gpu", "sim"):
-        raise SetupError(f"{VARIABLE} is {wanted()!r}. Set it to gpu or sim, or unset it to use a GPU if there is one.")
-    if wanted() == "sim":
+def chosen_backend() -> Backend:
+    """Choose CuPy if it can run a kernel and the simulator if not, unless WAVEFRONT_BACKEND says which."""
+    if requested_backend() not in ("", "gpu", "sim"):
+        raise SetupError(
+            f"{VARIABLE} is {requested_backend()!r}. Set it to gpu or sim, or unset it to use a GPU if there is one."
+        )
+    if requested_backend() == "sim":
         return _simulator(f"{VARIABLE}=sim")
     failure = cupy_failure()
     if failure is None:
         cupy = import_module("cupy")
         return Backend(cupy, True, f"Kernels run on the GPU, through CuPy {cupy.__version__}.")
-    if wanted() == "gpu":
+    if requested_backend() == "gpu":
         raise SetupError(
             f"{VARIABLE}=gpu, but no kernel can run on a GPU here: {failure}\n"
             f"`wavefront doctor` gives the fix. Unset {VARIABLE} to use the simulator."
@@ -61,13 +66,14 @@ def chosen() -> Backend:
 
 
 def _simulator(reason: str) -> Backend:
+    """Return the simulator as the backend, with the reason for choosing it."""
     return Backend(import_module("rawsim"), False, f"Kernels run on the CPU simulator ({reason}).")
 
 
 def cupy_failure() -> str | None:
-    """Why CuPy cannot run a kernel, or None if it can. Counting devices would miss a broken compiler."""
+    """Return why CuPy cannot run a kernel, or None if it can. Counting devices would miss a broken compiler."""
     try:
-        if machine.installed("cupy-cuda12x", "cupy-cuda13x"):
+        if machine.installed_versions("cupy-cuda12x", "cupy-cuda13x"):
             # Left to itself, CuPy takes any NVRTC wheel ahead of a toolkit's, even one for the wrong CUDA.
             import_module("rawsim.frontend.nvrtc").version()
         # A warning on stderr would cost a graded cell its points.

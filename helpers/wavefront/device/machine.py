@@ -10,7 +10,7 @@ CUPY_PACKAGES = ("cupy", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x")
 
 
 def driver_version() -> tuple[int, int] | None:
-    """The newest CUDA that the NVIDIA driver supports, or None with no driver."""
+    """Return the newest CUDA version that the NVIDIA driver supports, or None with no driver."""
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
@@ -22,12 +22,12 @@ def driver_version() -> tuple[int, int] | None:
 
 
 def cuda_version(number: int) -> tuple[int, int]:
-    """(12, 9) from 12090."""
+    """Split a CUDA version number into major and minor: 12090 gives (12, 9)."""
     return number // 1000, number % 1000 // 10
 
 
-def installed(*packages: str) -> dict[str, str]:
-    """The version of each of these packages that is installed."""
+def installed_versions(*packages: str) -> dict[str, str]:
+    """Return the version of each of these packages that is installed."""
     versions = {}
     for package in packages:
         try:
@@ -38,6 +38,7 @@ def installed(*packages: str) -> dict[str, str]:
 
 
 def how_to_get_cupy(driver: tuple[int, int]) -> str:
+    """Return the advice for installing the CuPy that suits this driver's CUDA version."""
     if driver[0] < 12:
         return "update the NVIDIA driver to one for CUDA 12 or later, then run `wavefront doctor`"
     cuda = min(driver[0], 13)
@@ -45,5 +46,5 @@ def how_to_get_cupy(driver: tuple[int, int]) -> str:
 
 
 def path_with_our_commands() -> str:
-    """The PATH, led by the folder that holds this Python's commands. Its environment need not be activated."""
+    """Return PATH, led by the folder of this Python's commands, so that its environment need not be activated."""
     return os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])

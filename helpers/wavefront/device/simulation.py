@@ -11,24 +11,27 @@ from typing import Any, Literal
 import rawsim
 from rawsim import RawKernel  # a notebook may put a wrapper in place of cp.RawKernel
 from wavefront.device.copying import copies_of, copy_into
-from wavefront.device.variables import entry, globals_of, mapped, parts, reached
+from wavefront.device.variables import dict_variable, globals_of, map_nested, nested_values, reachable_variables
 from wavefront.errors import WrongKind
 
 
 def is_kernel(value: Any) -> bool:
+    """Return True for anything that has CUDA source as its `code`, as a RawKernel has."""
     return isinstance(getattr(value, "code", None), str)
 
 
 def simulated_kernel(kernel: Any, options: Iterable[str] | None = None) -> Any:
-    """The same code as a simulator kernel, with the kernel's own compiler options unless others are given."""
+    """Return a simulator kernel of the same code, with the kernel's own compiler options unless others are given."""
     if not is_kernel(kernel):
         raise WrongKind(f"Expected a kernel made by cp.RawKernel(code, name), not {type(kernel).__name__}.")
     options = tuple(kernel.options if options is None else options)
-    return _kernel(kernel.code, kernel.name, options, getattr(kernel, "backend", "nvrtc"), shared_limit_of(kernel))
+    return _cached_kernel(
+        kernel.code, kernel.name, options, getattr(kernel, "backend", "nvrtc"), shared_limit_of(kernel)
+    )
 
 
 def shared_limit_of(kernel: Any) -> int | None:
-    """Its max_dynamic_shared_size_bytes. That property compiles the kernel, so the simulator's is passed over."""
+    """Return a kernel's max_dynamic_shared_size_bytes or None, without compiling a simulator kernel."""
     if isinstance(kernel, RawKernel):
         return kernel._dynamic_shared
     try:
@@ -38,14 +41,14 @@ def shared_limit_of(kernel: Any) -> int | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _kernel(code: str, name: str, options: tuple[str, ...], backend: str, shared_limit: int | None) -> Any:
+def _cached_kernel(code: str, name: str, options: tuple[str, ...], backend: str, shared_limit: int | None) -> Any:
     kernel = rawsim.RawKernel(code, name, options, backend)
     kernel._dynamic_shared = shared_limit
     return kernel
 
 
 def kernel_for(cp: ModuleType, kernel: Any) -> Any:
-    """A kernel that `cp` can launch."""
+    """Return a version of `kernel` that `cp` can launch."""
     if cp is rawsim:
         return simulated_kernel(kernel)
     if not isinstance(kernel, RawKernel):
@@ -58,16 +61,17 @@ def kernel_for(cp: ModuleType, kernel: Any) -> Any:
 
 @contextmanager
 def simulated_cp(function: Callable[..., Any]) -> Iterator[None]:
-    """Meanwhile, the variables in which `function` finds CuPy, its kernels or its arrays hold the simulator's."""
+    """Inside the block, replace the CuPy, kernels and arrays in `function`'s variables with the simulator's."""
     with moved_to(rawsim, function):
         yield
 
 
 @contextmanager
 def moved_to(cp: ModuleType, function: Any, *values: Any, on_copies: bool = False) -> Iterator[list[Any]]:
-    """Gives `function` and `values` with their kernels and arrays made `cp`'s, and meanwhile so are its variables.
+    """Yield `function` and `values` with their kernels and arrays converted to `cp`'s.
 
-    What is written to an array that had to move is copied back at the end. With `on_copies`, no array is changed.
+    Inside the block, the function's variables are converted too. What is written to a converted array is copied back at
+    the end. With `on_copies`, no array is changed.
     """
     cupy: Any = sys.modules.get("cupy")
     leaves_cupy = cp is rawsim and cupy not in (None, rawsim)
@@ -83,16 +87,16 @@ def moved_to(cp: ModuleType, function: Any, *values: Any, on_copies: bool = Fals
         return leaves_cupy and (value is cupy or (isinstance(value, real_kernel) and is_kernel(value)))
 
     def must_move(value: Any) -> bool:
-        return any(is_cupys(part) or is_copied(part) for part in parts(value))
+        return any(is_cupys(part) or is_copied(part) for part in nested_values(value))
 
     # A notebook may hold gigabytes on the GPU, so only the arrays that the code names are copied.
     namespace, given = globals_of(function), [function, *values]
-    variables = [variable for variable in reached(given, namespace) if must_move(variable.value)]
-    variables += [entry(namespace, name) for name, value in namespace.items() if is_cupys(value)]
+    variables = [variable for variable in reachable_variables(given, namespace) if must_move(variable.value)]
+    variables += [dict_variable(namespace, name) for name, value in namespace.items() if is_cupys(value)]
     if leaves_cupy:  # for a driver that imports it. This comes last, since CuPy itself may import it until then
-        variables.append(entry(sys.modules, "cupy"))
+        variables.append(dict_variable(sys.modules, "cupy"))
     held = [*given, *(variable.value for variable in variables)]
-    arrays = {id(part): part for value in held for part in parts(value) if is_copied(part)}
+    arrays = {id(part): part for value in held for part in nested_values(value) if is_copied(part)}
     copies = copies_of(arrays.values(), cp)
 
     def move(value: Any) -> Any:
@@ -100,10 +104,10 @@ def moved_to(cp: ModuleType, function: Any, *values: Any, on_copies: bool = Fals
             return kernel_for(cp, value)
         return cp if is_cupys(value) else copies.get(id(value), value)
 
-    moved = [mapped(value, move) if on_copies or must_move(value) else value for value in given]
+    moved = [map_nested(value, move) if on_copies or must_move(value) else value for value in given]
     try:
         for variable in variables:
-            variable.assign(mapped(variable.value, move))
+            variable.assign(map_nested(variable.value, move))
         yield moved
     finally:
         for variable in variables:

@@ -11,23 +11,26 @@ _DEEPEST = 6  # a list may hold itself
 
 
 class Variable(NamedTuple):
+    """A variable's value, and a function that assigns to it."""
+
     value: Any
     assign: Callable[[Any], None]
 
 
-def entry(names: dict[str, Any], name: str) -> Variable:
+def dict_variable(names: dict[str, Any], name: str) -> Variable:
+    """Return `names[name]` as a Variable."""
     return Variable(names[name], partial(names.__setitem__, name))
 
 
-def _attribute(owner: object, name: str) -> Variable:
+def _attribute_variable(owner: object, name: str) -> Variable:
     return Variable(getattr(owner, name), partial(setattr, owner, name))
 
 
-def mapped(value: Any, change: Callable[[Any], Any], depth: int = _DEEPEST) -> Any:
-    """`change(value)`, or a new tuple, list, dict or partial in which each part is changed."""
+def map_nested(value: Any, change: Callable[[Any], Any], depth: int = _DEEPEST) -> Any:
+    """Apply `change` to a value, or to each value nested in its tuples, lists, dicts and partials, in a new copy."""
 
     def part(each: Any) -> Any:
-        return mapped(each, change, depth - 1) if depth else each
+        return map_nested(each, change, depth - 1) if depth else each
 
     if type(value) in (tuple, list):
         return type(value)(map(part, value))
@@ -38,43 +41,51 @@ def mapped(value: Any, change: Callable[[Any], Any], depth: int = _DEEPEST) -> A
     return change(value)
 
 
-def parts(value: Any) -> list[Any]:
+def nested_values(value: Any) -> list[Any]:
+    """Return the value itself, or all the values nested in its tuples, lists, dicts and partials."""
     found: list[Any] = []
 
     def note(part: Any) -> Any:
         found.append(part)
         return part
 
-    mapped(value, note)
+    map_nested(value, note)
     return found
 
 
 def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return the global variables of a function, looking through partials and decorators."""
     while isinstance(function, partial):
         function = function.func
     return getattr(inspect.unwrap(function), "__globals__", {})
 
 
-def reached(start: Any, namespace: dict[str, Any]) -> Iterator[Variable]:
-    """The globals, enclosed variables and defaults of `namespace`'s functions in `start`, and of those they name."""
+def reachable_variables(start: Any, namespace: dict[str, Any]) -> Iterator[Variable]:
+    """Yield the globals, enclosed variables and defaults that the functions in `start` use, directly or not.
+
+    Only functions that were defined in `namespace` are followed.
+    """
     pending, seen = [start], set()
     while pending:
-        for each in filter(callable, parts(pending.pop())):
+        for each in filter(callable, nested_values(pending.pop())):
             function = inspect.unwrap(getattr(each, "__func__", each))
             if not inspect.isfunction(function) or function.__globals__ is not namespace or function in seen:
                 continue
             seen.add(function)
-            variables = [entry(namespace, name) for name in set(_names(function.__code__)) if name in namespace]
-            variables += [_attribute(function, name) for name in ("__defaults__", "__kwdefaults__")]
+            variables = [
+                dict_variable(namespace, name) for name in set(_names_used(function.__code__)) if name in namespace
+            ]
+            variables += [_attribute_variable(function, name) for name in ("__defaults__", "__kwdefaults__")]
             for cell in function.__closure__ or ():
                 with suppress(ValueError):  # it has no value yet
-                    variables.append(_attribute(cell, "cell_contents"))
+                    variables.append(_attribute_variable(cell, "cell_contents"))
             pending += [variable.value for variable in variables]
             yield from variables
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def _names_used(code: CodeType) -> Iterator[str]:
+    """Yield the global and attribute names that compiled code uses, in its inner functions too."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _names_used(constant)

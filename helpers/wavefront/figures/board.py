@@ -26,6 +26,7 @@ class Board:
         self.axes.set_axis_off()
 
     def cell(self, i: float, j: float, text: object = "", fill: Any = PAPER, ink: str = INK, size: float = 10) -> None:
+        """Draw cell (i, j), with text in it."""
         self.axes.add_artist(Rectangle((j - 0.5, i - 0.5), 1, 1, facecolor=fill, edgecolor=RULE, clip_on=False))
         if text != "":
             self.text(i, j, text, color=ink, size=size)
@@ -37,20 +38,21 @@ class Board:
         self.axes.add_artist(box)
 
     def text(self, i: float, j: float, text: object, **style: Any) -> None:
+        """Draw text centred on (i, j)."""
         style = {"ha": "center", "va": "center_baseline", "color": INK, "size": 10, "zorder": 5, **style}
         self.axes.text(j, i, str(text), parse_math=False, **style)
 
     def note(self, i: float, j: float, text: str, **style: Any) -> None:
-        """Words that start at (i, j) and run to the right."""
+        """Draw text that starts at (i, j) and runs to the right."""
         self.text(i, j, text, **({"ha": "left", "va": "center", "linespacing": 1.4} | style))
 
     def key(self, i: float, j: float, colour: str, text: str) -> None:
-        """One line of a legend."""
+        """Draw one line of a legend."""
         self.axes.add_artist(Rectangle((j - 0.3, i - 0.3), 0.6, 0.6, facecolor=colour, edgecolor=RULE, clip_on=False))
         self.note(i, j + 0.55, text)
 
     def arrow(self, start: Point, end: Point, colour: str = INK, trim: float = 0.28, weight: float = 1.8) -> None:
-        """An arrow between two centres, with the share `trim` of its length cut off each end."""
+        """Draw an arrow between two centres, with the share `trim` of its length cut off each end."""
         (i, j), di, dj = start, end[0] - start[0], end[1] - start[1]
         tail, head = (j + dj * trim, i + di * trim), (j + dj * (1 - trim), i + di * (1 - trim))
         arrow = FancyArrowPatch(tail, head, arrowstyle="-|>", mutation_scale=6 + 3 * weight, shrinkA=0, shrinkB=0)
@@ -58,14 +60,14 @@ class Board:
         self.axes.add_artist(arrow)
 
     def numbers(self, rows: int, columns: int, away: float = 0.85) -> None:
-        """Row numbers down the left and column numbers along the top."""
+        """Draw row numbers down the left and column numbers along the top."""
         for i in range(rows):
             self.text(i, -away, i, color=MUTED, size=8)
         for j in range(columns):
             self.text(-away, j, j, color=MUTED, size=8)
 
     def bases(self, a: str, b: str) -> None:
-        """Sequence A down the rows and B along the columns, from row and column 1, with their numbers."""
+        """Draw sequence A down the rows and B along the columns, from row and column 1, with their numbers."""
         self.numbers(len(a) + 1, len(b) + 1, away=1.5)
         for i, base in enumerate(a, 1):
             self.text(i, -0.92, base, weight="bold", size=11)
@@ -73,7 +75,9 @@ class Board:
             self.text(-0.92, j, base, weight="bold", size=11)
 
     def title(self, text: str, i: float = -2.3) -> None:
+        """Draw a title at the left of row `i`."""
         self.note(i, -0.5, text, size=11, weight="bold")
 
     def finish(self, alt: str) -> Picture:
+        """Render the board as a picture with this alt text."""
         return picture(self.figure, alt)

@@ -59,7 +59,7 @@ def plot_matrix(
     )
     if wrong.any():
         alt += f" {wrong.sum()} cells are marked as wrong."
-    draw = _numbered if max(scores.shape) <= _MOST_NUMBERED else _heat_map
+    draw = _draw_numbered if max(scores.shape) <= _MOST_NUMBERED else _draw_heat_map
     return draw(scores, a, b, title, diagonal, path, wrong, alt)
 
 
@@ -82,6 +82,7 @@ def plot_moves(moves: Any, a: str | Record, b: str | Record, *, title: str = "",
 
 
 def _letters(sequence: str | Record) -> str:
+    """Return the text of a string or a record."""
     if isinstance(sequence, Record):
         return sequence.sequence
     if not isinstance(sequence, str):
@@ -90,6 +91,7 @@ def _letters(sequence: str | Record) -> str:
 
 
 def _on_host(matrix: Any, a: str, b: str) -> NDArray[Any]:
+    """Return a matrix as a NumPy array. Raise if its shape does not suit the sequences."""
     if matrix is None:
         raise InputError("The matrix to draw is None. Is the function that makes it finished, and does it return it?")
     array = np.asarray(matrix.get() if hasattr(matrix, "get") else matrix)
@@ -101,7 +103,7 @@ def _on_host(matrix: Any, a: str, b: str) -> NDArray[Any]:
     return array
 
 
-def _numbered(
+def _draw_numbered(
     scores: NDArray[Any],
     a: str,
     b: str,
@@ -133,7 +135,7 @@ def _numbered(
     return board.finish(alt)
 
 
-def _heat_map(
+def _draw_heat_map(
     scores: NDArray[Any],
     a: str,
     b: str,
@@ -148,10 +150,10 @@ def _heat_map(
     figure = new_figure(float(np.clip(height * n / max(m, 1), 2.2, 6.5)) + 1.2, height)
     axes = figure.add_subplot()
     extent = (-0.5, n + 0.5, m + 0.5, -0.5)
-    image = axes.imshow(_shrunk(scores), cmap=SCORES, vmin=0, extent=extent, aspect="auto", interpolation="nearest")
+    image = axes.imshow(_downsample(scores), cmap=SCORES, vmin=0, extent=extent, aspect="auto", interpolation="nearest")
     figure.colorbar(image, ax=axes, label="score", fraction=0.05, pad=0.03)
     if wrong.any():
-        marks = np.ma.masked_equal(_shrunk(wrong), False)
+        marks = np.ma.masked_equal(_downsample(wrong), False)
         axes.imshow(marks, cmap=SCORES.from_list("wrong", [RED, RED]), extent=extent, aspect="auto")
     if diagonal is not None:
         rows = np.arange(max(1, diagonal - n), min(m, diagonal - 1) + 1)
@@ -170,8 +172,8 @@ def _heat_map(
     return picture(figure, alt)
 
 
-def _shrunk(matrix: NDArray[Any]) -> NDArray[Any]:
-    """Keep the maximum of each patch, since sampling would lose a ridge that is one cell wide."""
+def _downsample(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Shrink a matrix by keeping each patch's maximum, since sampling would lose a ridge that is one cell wide."""
     for axis, size in enumerate(matrix.shape):
         matrix = np.maximum.reduceat(matrix, np.arange(0, size, -(-size // _MOST_PIXELS)), axis=axis)
     return matrix

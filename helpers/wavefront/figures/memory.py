@@ -9,7 +9,7 @@ _ROLLING = (("before", 2, PALE_BLUE), ("last", 1, SKY), ("now", 0, ORANGE))
 
 
 def rolling(a: str, b: str, d: int, row: int) -> Picture:
-    """Three diagonals of the matrix, beside the three arrays that hold them by row."""
+    """Draw three diagonals of the matrix, beside the three arrays that hold them by row."""
     m, n = len(a), len(b)
     board = Board(m + 1, n + 8)
     fills = {d - age: fill for _, age, fill in _ROLLING}
@@ -31,7 +31,7 @@ def rolling(a: str, b: str, d: int, row: int) -> Picture:
 
 
 def tile_front(rows: int, columns: int, d: int) -> Picture:
-    """A matrix cut into tiles, with tile-diagonal `d` under way."""
+    """Draw a matrix cut into tiles, with tile-diagonal `d` under way."""
     board = Board(rows, columns, inches=0.66)
     for r in range(rows):
         for c in range(columns):
@@ -47,7 +47,7 @@ def tile_front(rows: int, columns: int, d: int) -> Picture:
 
 
 def tile_edges(size: int) -> Picture:
-    """A tile's shared matrix twice: with the border that it loads, and with the edges that it stores."""
+    """Draw a tile's shared matrix twice: with the border that it loads, and with the edges that it stores."""
     board = Board(size + 3, 2 * size + 8, inches=0.44)
     for left, edge, title in ((0, 0, "S, loaded from"), (size + 5, size, "S, stored to")):
         for i in range(size + 1):
@@ -70,7 +70,7 @@ def tile_edges(size: int) -> Picture:
 
 
 def one_row(columns: int, at: int) -> Picture:
-    """Two rows of a matrix, and the single array that holds the front edge of them."""
+    """Draw two rows of a matrix, and the single array that holds the front edge of them."""
     board = Board(5, columns, inches=0.55)
     names = {(0, at - 1): "diag", (0, at): "up", (1, at - 1): "left", (1, at): "?"}
     for j in range(columns):
@@ -88,7 +88,7 @@ def one_row(columns: int, at: int) -> Picture:
 
 
 def layouts(count: int, length: int) -> Picture:
-    """`count` sequences stored one after another and interleaved, with the bases that one step of a warp reads."""
+    """Draw `count` sequences stored one after another and interleaved, with the bases that one step of a warp reads."""
     board = Board(5.5, count * length, inches=0.44)
     in_rows = [(t, j) for t in range(count) for j in range(length)]
     interleaved = [(t, j) for j in range(length) for t in range(count)]

@@ -18,7 +18,7 @@ _MOST_PIXELS = 500
 
 
 def pixel_layout() -> Picture:
-    """A picture two pixels square, and the sixteen floats that hold it."""
+    """Draw a picture two pixels square, and the sixteen floats that hold it."""
     board = Board(3, 16, inches=0.42)
     for pixel in range(4):
         y, x = divmod(pixel, 2)
@@ -40,7 +40,7 @@ def plot_pixels(rgba: Any, *, title: str = "") -> Picture:
 
 
 def origins(rgba: Any) -> Picture:
-    """One array, shown with y counted from the top and from the bottom."""
+    """Draw one RGBA array twice: with y counted from the top, and from the bottom."""
     figure = new_figure(8, 3.6)
     top, bottom = figure.subplots(1, 2)
     _show(top, rgba, "upper", "y from the top: a matrix, imshow")
@@ -49,13 +49,14 @@ def origins(rgba: Any) -> Picture:
 
 
 def _show(axes: Axes, rgba: Any, origin: Any, title: str) -> None:
+    """Draw an RGBA array on these axes."""
     pixels = np.asarray(rgba.get() if hasattr(rgba, "get") else rgba)
     if pixels.ndim != 3 or pixels.shape[2] != 4 or not pixels.size:
         raise InputError(f"A picture has shape (height, width, 4), and this array has shape {pixels.shape}.")
     rows, columns = pixels.shape[:2]
     # A very long, thin picture is stretched, or it would be a hairline.
     shape = float(np.clip(rows / columns, 1 / _MOST_OBLONG, _MOST_OBLONG))
-    shown = _shrunk(np.nan_to_num(pixels).clip(0, 1))
+    shown = _downsample(np.nan_to_num(pixels).clip(0, 1))
     bottom, top = (rows - 0.5, -0.5) if origin == "upper" else (-0.5, rows - 0.5)
     extent = (-0.5, columns - 0.5, bottom, top)
     axes.imshow(shown, origin=origin, extent=extent, aspect=shape * columns / rows, interpolation="nearest")
@@ -66,8 +67,8 @@ def _show(axes: Axes, rgba: Any, origin: Any, title: str) -> None:
     axes.set_title(title, loc="left", size=11, weight="bold", color=INK, parse_math=False)
 
 
-def _shrunk(pixels: NDArray[Any]) -> NDArray[Any]:
-    """Keep the brightest pixel of each patch, since sampling would lose a ridge that is one pixel wide."""
+def _downsample(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Shrink a picture by keeping each patch's brightest pixel, since sampling would lose a thin ridge."""
     for _ in range(2):
         step = -(-len(pixels) // _MOST_PIXELS)
         padded = np.pad(pixels, [(0, -len(pixels) % step), (0, 0), (0, 0)], "edge")

@@ -38,7 +38,7 @@ _FAMILIES = {
 
 
 def substitutions(scoring: AffineScoring) -> Picture:
-    """The scores of the twenty amino acids against each other, with those of like chemistry side by side."""
+    """Draw the scores of the twenty amino acids against each other, with those of like chemistry side by side."""
     if scoring.matrix is None:
         raise InputError('This scoring is for DNA. Give it a matrix, as in wf.AffineScoring(12, 1, matrix="BLOSUM62").')
     order = "".join(_FAMILIES.values())
@@ -64,7 +64,7 @@ def substitutions(scoring: AffineScoring) -> Picture:
 
 
 def three_scores() -> Picture:
-    """Where a cell's E, F and H come from."""
+    """Draw where a cell's E, F and H come from."""
     board = Board(7.2, 8.4, inches=0.48)
     H, E, F = (5.2, 6.4), (5.2, 4.2), (3.2, 6.4)
     board.cell(0.4, 1.1, "H", PALE_BLUE, size=13)

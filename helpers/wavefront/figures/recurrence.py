@@ -11,7 +11,7 @@ _WAYS_IN = ((-1, -1), (-1, 0), (0, -1))
 
 
 def three_ways(a: str, b: str, i: int, j: int, *, finished: bool = False) -> Picture:
-    """Cell (i, j) with its three neighbours and what each way in costs. Its own score shows only if `finished`."""
+    """Draw cell (i, j) with its three neighbours and each way's cost. Its own score shows only if `finished`."""
     scoring = Scoring()
     H = sweep(a, b, scoring)
     x, y = a[i - 1], b[j - 1]
@@ -45,7 +45,7 @@ def three_ways(a: str, b: str, i: int, j: int, *, finished: bool = False) -> Pic
 
 
 def dependencies(rows: int, columns: int) -> Picture:
-    """A patch of cells, with an arrow from each to every cell that waits for it."""
+    """Draw a patch of cells, with an arrow from each to every cell that waits for it."""
     spread = 1.8
     board = Board(spread * (rows - 1) + 1, spread * (columns - 1) + 1, inches=0.4)
     for i in range(rows):
@@ -60,7 +60,7 @@ def dependencies(rows: int, columns: int) -> Picture:
 
 
 def diagonals(a: str, b: str, d: int) -> Picture:
-    """Every cell labelled i + j, with diagonal `d` and the two that it reads picked out."""
+    """Draw every cell labelled i + j, with diagonal `d` and the two that it reads picked out."""
     m, n = len(a), len(b)
     fills = {d: ORANGE, d - 1: SKY, d - 2: PALE_BLUE}
     board = Board(m + 1, n + 1)

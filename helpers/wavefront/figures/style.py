@@ -59,7 +59,7 @@ class Picture:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """A blank figure, sized in inches, that pyplot does not know of and so never shows twice."""
+    """Return a blank figure, sized in inches, that pyplot does not know of and so never shows twice."""
     figure = Figure(figsize=(width, height), facecolor=PAPER)
     FigureCanvasAgg(figure)
     return figure

@@ -17,7 +17,7 @@ _BACK = {1: (1, 1), 2: (1, 0), 3: (0, 1)}
 
 
 def corners(m: int, n: int, d: int) -> Picture:
-    """One matrix swept from each of its corners, up to diagonal `d`."""
+    """Draw one matrix swept from each of its corners, up to diagonal `d`."""
     board = Board(m + 1, 4 * (n + 2) - 1, inches=0.34)
     for number, (name, (bottom, right)) in enumerate(_CORNERS.items()):
         left = number * (n + 2)
@@ -45,8 +45,9 @@ def worked_task(
     shape: tuple[int, ...],
     framed: Place,
 ) -> Picture:
-    """The matrix with its moves and path, beside `H`. `held` has the cell that each used line and slot holds."""
-    m, n, spread = len(a), len(b), 1.55
+    """Draw the matrix with its moves and path, beside `H`. `held` has the cell that each used line and slot holds."""
+    m, n = len(a), len(b)
+    spread = 1.55
     left = spread * n + 3.6
     board = Board(max(spread * m + 3.4, shape[0]), left + shape[1], inches=0.35)
     down, across = -1 if task.from_bottom else 1, -1 if task.from_right else 1

@@ -7,7 +7,7 @@ from wavefront.figures.style import BLUE, MUTED, ORANGE, PALE_BLUE, PAPER, SHADE
 
 
 def thread_line(count: int, block: int) -> Picture:
-    """The fewest blocks of `block` threads that cover `count` elements, and how each thread finds its number."""
+    """Draw the fewest blocks of `block` threads that cover `count` elements, and how each thread finds its number."""
     blocks = -(-count // block)
     board = Board(5, blocks * (block + 0.4), inches=0.46)
     for t in range(blocks * block):
@@ -38,7 +38,7 @@ def thread_line(count: int, block: int) -> Picture:
 
 
 def thread_grid(rows: int, columns: int, block: int) -> Picture:
-    """Square blocks laid over a matrix, with each cell's place in memory."""
+    """Draw square blocks laid over a matrix, with each cell's place in memory."""
     down, across = -(-rows // block), -(-columns // block)
     height, width = down * block, across * block
     board = Board(height, width, inches=0.29)
@@ -68,7 +68,7 @@ def thread_grid(rows: int, columns: int, block: int) -> Picture:
 
 
 def which_cell(a: str, b: str, d: int) -> Picture:
-    """Diagonal `d` with its threads' numbers, beside the array that they fill."""
+    """Draw diagonal `d` with its threads' numbers, beside the array that they fill."""
     m, n = len(a), len(b)
     rows = range(max(1, d - n), min(m, d - 1) + 1)
     board = Board(m + 1, n + 4)
@@ -91,7 +91,7 @@ def which_cell(a: str, b: str, d: int) -> Picture:
 
 
 def launches(m: int, n: int) -> Picture:
-    """One stack of squares for each launch of a compact sweep: a square is a thread with work."""
+    """Draw one stack of squares for each launch of a compact sweep: a square is a thread with work."""
     tallest = min(m, n)
     board = Board(tallest + 1, 1.25 * (m + n - 1), inches=0.3)
     for d in range(2, m + n + 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rawsim.wording import plural
 from wavefront import edits
 from wavefront.bio.bases import encode
 from wavefront.errors import InputError
@@ -12,14 +13,16 @@ _FILLS = (ORANGE, SKY, PALE_BLUE)
 
 
 def _distances(a: str, b: str) -> dict[tuple[int, int], int]:
+    """Return the edit distance of every pair of prefixes, by their lengths."""
     if max(len(a), len(b)) > 20:
         raise InputError("This diagram has room for 20 bases each way. For more, use wf.animate_by_score(a, b).")
     return {(i, j): edits.edit_distance(a[:i], b[:j]) for i in range(len(a) + 1) for j in range(len(b) + 1)}
 
 
 def edit_matrix(a: str, b: str) -> Picture:
-    """The matrix of edit distances, with the cells that hold 0, 1 and 2 picked out."""
-    distances, m, n = _distances(a, b), len(a), len(b)
+    """Draw the matrix of edit distances, with the cells that hold 0, 1 and 2 picked out."""
+    distances = _distances(a, b)
+    m, n = len(a), len(b)
     board = Board(m + 1, n + 1, inches=0.38)
     for (i, j), distance in distances.items():
         near = distance < len(_FILLS)
@@ -27,7 +30,7 @@ def edit_matrix(a: str, b: str) -> Picture:
     board.bases(a, b)
     board.frame(m, n, INK)
     for distance, fill in enumerate(_FILLS):
-        board.key(1 + 1.2 * distance, n + 1.6, fill, f"{distance} edit{'s' * (distance != 1)} from the start")
+        board.key(1 + 1.2 * distance, n + 1.6, fill, f"{plural(distance, 'edit')} from the start")
     board.note(m, n + 0.8, "← the edit distance")
     return board.finish(
         f"The edit distances of {a} and {b}, from 0 at the top left to {distances[m, n]} at the bottom right. Along "
@@ -36,8 +39,9 @@ def edit_matrix(a: str, b: str) -> Picture:
 
 
 def three_edits(a: str, b: str, score: int, k: int) -> Picture:
-    """The front of the score before `score`, and the three edits that lead from it to track `k`."""
-    distances, m, n = _distances(a, b), len(a), len(b)
+    """Draw the front of the score before `score`, and the three edits that lead from it to track `k`."""
+    distances = _distances(a, b)
+    m, n = len(a), len(b)
     fronts = list(edits.fronts(*encode(a, b)))
     if not 0 < score < len(fronts) or not {k - 1, k + 1} <= set(fronts[score - 1].tracks):
         raise InputError(f"Track {k} has no three ways in at score {score}. Choose a track well inside that front.")

@@ -23,7 +23,7 @@ _INTS_IN_A_SECTOR = 8
 
 
 def row_and_column(rows: int, columns: int) -> Picture:
-    """A matrix twice, with the sectors that `rows` neighbouring threads touch along a row and down a column."""
+    """Draw a matrix twice, with the sectors that `rows` neighbouring threads touch along a row and down a column."""
     board = Board(rows + 1, 2 * columns + 2, inches=0.27)
     ways = ("Along a row", [(0, t) for t in range(rows)]), ("Down a column", [(t, 0) for t in range(rows)])
     for left, (title, cells) in zip((0, columns + 2), ways, strict=True):
@@ -47,10 +47,11 @@ def row_and_column(rows: int, columns: int) -> Picture:
 
 
 def by_diagonals(m: int, n: int, d: int, row: int) -> Picture:
-    """One cell and its three neighbours in H, and in the array that has a row for each diagonal."""
+    """Draw one cell and its three neighbours in H, and in the array that has a row for each diagonal."""
     board = Board(m + n + 1, n + m + 7, inches=0.42)
     names = {(row, d - row): "?", (row - 1, d - row): "up", (row, d - row - 1): "left", (row - 1, d - row - 1): "diag"}
-    fills, left = {d: ORANGE, d - 1: SKY, d - 2: PALE_BLUE}, n + 5
+    fills = {d: ORANGE, d - 1: SKY, d - 2: PALE_BLUE}
+    left = n + 5
     for i in range(m + 1):
         for j in range(n + 1):
             for y, x in ((i, j), (i + j, left + i)):
@@ -72,9 +73,10 @@ def by_diagonals(m: int, n: int, d: int, row: int) -> Picture:
 
 
 def halving(values: Sequence[int]) -> Picture:
-    """The rounds in which lanes find their largest value by shuffling down. Their number is a power of two."""
+    """Draw the rounds in which lanes find their largest value by shuffling down. Their number is a power of two."""
     rounds = len(values).bit_length() - 1
-    board, held = Board(2 * rounds + 1, len(values), inches=0.46), list(values)
+    board = Board(2 * rounds + 1, len(values), inches=0.46)
+    held = list(values)
     for turn in range(rounds + 1):
         live = len(values) >> turn
         for lane, value in enumerate(held):
@@ -92,7 +94,7 @@ def halving(values: Sequence[int]) -> Picture:
 
 
 def lane_front(lanes: int, strip: int, columns: int, step: int) -> Picture:
-    """One step of a warp in which each lane has `strip` rows of the matrix, and is a column behind the lane above."""
+    """Draw a step of a warp whose lanes each have `strip` rows, a column behind the lane above."""
     board = Board(lanes * strip, columns + 7, inches=0.5 if strip == 1 else 0.32)
     for lane in range(lanes):
         now, top = step - lane, lane * strip
@@ -117,7 +119,7 @@ def lane_front(lanes: int, strip: int, columns: int, step: int) -> Picture:
 
 
 def plot_lengths(lengths: Sequence[int]) -> Picture:
-    """A database that is sorted by length, as the table with a column for each sequence."""
+    """Draw a database that is sorted by length, as the table with a column for each sequence."""
     figure = new_figure(6.4, 2.4)
     axes = figure.add_subplot(xlim=(0, len(lengths)), ylim=(max(lengths), 0), facecolor=SHADE)
     axes.stairs(lengths, fill=True, color=SKY)

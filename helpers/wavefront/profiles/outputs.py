@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavefront.device.variables import parts
+from wavefront.device.variables import nested_values
 
 RESULT = "the result"
 # Another order of the work changes a float by far less than these shares of it, and of the largest.
@@ -34,7 +34,7 @@ def outputs_of(before: Mapping[str, np.ndarray], after: Mapping[str, np.ndarray]
     """Collect the arrays that differ between `before` and `after`, and the arrays, numbers and text in `result`."""
     changed = {name: array for name, array in after.items() if array.tobytes() != before[name].tobytes()}
     unchanged = tuple(name for name in after if name not in changed)
-    returned = parts(result)
+    returned = nested_values(result)
     if len(returned) > 1 and all(isinstance(part, int | float | np.number) for part in returned):
         returned = [np.array(returned)]
     for number, part in enumerate(returned):

@@ -38,7 +38,7 @@ def profile(
     device arrays. `gpu` is "T4", "A6000", "A100" or "H100": by default the one at hand, or else the T4. `sample=n` runs
     only n blocks of each launch, so the result means nothing. `name` labels it in a comparison.
     """
-    cp = backend.chosen().module if backend.on_gpu() else None
+    cp = backend.chosen_backend().module if backend.on_gpu() else None
     device = device_name(cp) if cp else ""
     gpu = (model_of(device) or "T4") if gpu is None else gpu
     if is_kernel(what):

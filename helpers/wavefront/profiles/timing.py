@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rawsim.device.gpus import GPUS
+from wavefront.device.copying import is_array
 from wavefront.device.simulation import is_kernel, moved_to
-from wavefront.views.replay import is_array
 
 _TIMED_RUNS = 3  # after one to warm up
 

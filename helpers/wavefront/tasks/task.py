@@ -18,7 +18,7 @@ WALL = 1_000_000
 
 @dataclass(frozen=True)
 class Task:
-    """`ties` has the three ways into a cell, the one that wins a tie first."""
+    """One of lesson 15's tasks. `ties` has the three ways into a cell, the one that wins a tie first."""
 
     recurrence: str
     layout: str
@@ -27,22 +27,27 @@ class Task:
 
     @property
     def from_bottom(self) -> bool:
+        """Whether the sweep starts in the last row."""
         return self.corner.startswith("bottom")
 
     @property
     def from_right(self) -> bool:
+        """Whether the sweep starts in the last column."""
         return self.corner.endswith("right")
 
     @property
     def far_corner(self) -> str:
+        """The name of the corner in which the sweep ends."""
         return f"{'top' if self.from_bottom else 'bottom'} {'left' if self.from_right else 'right'}"
 
     @property
     def uses_scoring(self) -> bool:
+        """Whether the recurrence uses MATCH, MISMATCH and GAP."""
         return self.recurrence in ("global", "overlap")
 
     @property
     def keeps_lowest(self) -> bool:
+        """Whether the best score is the lowest."""
         return self.recurrence in ("edit", "warping")
 
 

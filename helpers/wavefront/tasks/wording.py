@@ -54,19 +54,23 @@ LINES = {
 
 
 def title(task: Task) -> str:
+    """Return a task's title: its recurrence, corner and layout."""
     return f"{NAMES[task.recurrence]}, from the {task.corner}, stored {STORED[task.layout]}"
 
 
-def best(task: Task) -> str:
+def lowest_or_highest(task: Task) -> str:
+    """Return "lowest" or "highest", whichever score is best in this task."""
     return "lowest" if task.keeps_lowest else "highest"
 
 
-def bases(task: Task) -> str:
+def describe_bases(task: Task) -> str:
+    """Say which two bases an inner cell compares."""
     x, y = "a[i]" if task.from_bottom else "a[i - 1]", "b[j]" if task.from_right else "b[j - 1]"
     return f"An inner cell (i, j) compares `{x}` with `{y}`."
 
 
-def corner(task: Task) -> str:
+def describe_corner(task: Task) -> str:
+    """Say where the sweep starts and ends, and which cells are the border."""
     row, far_row = ("m", "0") if task.from_bottom else ("0", "m")
     column, far_column = ("n", "0") if task.from_right else ("0", "n")
     backwards = " and ".join(name for name, is_ in (("A", task.from_bottom), ("B", task.from_right)) if is_)
@@ -76,23 +80,24 @@ def corner(task: Task) -> str:
         f"starts at the {task.corner}, cell ({row}, {column}), and ends at the far corner, cell ({far_row}, "
         f"{far_column}), so it meets the bases of {backwards} from last to first. Diagonal d is the cells whose "
         f"distances from the start, in rows and in columns, add up to d. Row {row} and column {column} are the border, "
-        f"and the other cells are inner. {bases(task)}"
+        f"and the other cells are inner. {describe_bases(task)}"
     )
 
 
-def recurrence(task: Task) -> str:
+def describe_recurrence(task: Task) -> str:
+    """Say what the task computes, and how a cell's score and move are chosen."""
     one_way = task.from_bottom != task.from_right
     backwards, forwards = ("A", "B") if task.from_bottom else ("B", "A")
-    turned = f" Seen from your corner, {backwards} is reversed and {forwards} is not."
+    turned = f" Seen from your corner, {backwards} is reversed and {forwards} is not." if one_way else ""
     return (
-        f"{PURPOSES[task.recurrence]}{turned * one_way} There are three ways into an inner cell (i, j). Its score is "
-        f"the {best(task)} that any of them gives, and its move is the number of that way. In the figure, an arrow "
-        "points into the cell whose move it is."
+        f"{PURPOSES[task.recurrence]}{turned} There are three ways into an inner cell (i, j). Its score is "
+        f"the {lowest_or_highest(task)} that any of them gives, and its move is the number of that way. In the "
+        "figure, an arrow points into the cell whose move it is."
     )
 
 
-def ways(task: Task) -> list[tuple[str, str, str]]:
-    """For each way into cell (i, j): its move, the neighbour that it comes from, and its price."""
+def describe_ways(task: Task) -> list[tuple[str, str, str]]:
+    """Return, for each way into cell (i, j), its move, the neighbour that it comes from, and its price."""
     i, j = "i + 1" if task.from_bottom else "i − 1", "j + 1" if task.from_right else "j − 1"
     cells = f"({i}, {j})", f"({i}, j)", f"(i, {j})"
     edges = {"border_column": "n" if task.from_right else "0", "far_row": "0" if task.from_bottom else "m"}
@@ -102,19 +107,24 @@ def ways(task: Task) -> list[tuple[str, str, str]]:
     ]
 
 
-def border(task: Task) -> str:
+def describe_border(task: Task) -> str:
+    """Say what the border cells hold."""
     score = f"{WALL}, a wall that no path crosses" if task.recurrence == "warping" else "what that way gives"
-    free = f" So column {'n' if task.from_right else '0'} is all zeros."
+    free = f" So column {'n' if task.from_right else '0'} is all zeros." if task.recurrence == "overlap" else ""
     return (
         "The starting corner has score 0 and move 0. Any other border cell has only one of the three ways in, the one "
-        f"along the border, and that is its move. Its score is {score}.{free * (task.recurrence == 'overlap')}"
+        f"along the border, and that is its move. Its score is {score}.{free}"
     )
 
 
-def ties(task: Task) -> str:
+def describe_ties(task: Task) -> str:
+    """Say which way wins a tie."""
     first, second, last = task.ties
-    return f"Of the ways in that give the {best(task)} score, take {first} first, then {second}, then {last}."
+    return (
+        f"Of the ways in that give the {lowest_or_highest(task)} score, take {first} first, then {second}, then {last}."
+    )
 
 
-def layout(task: Task) -> str:
+def describe_layout(task: Task) -> str:
+    """Say where each cell is stored in `H` and `moves`."""
     return f"`H` and `moves` are 2D arrays, each with {LINES[task.layout]}. The lines lie end to end in memory."

@@ -54,13 +54,13 @@ class Animation(View):
         first.save(path, "gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def thinned(first: int, last: int) -> range:
-    """Evenly spaced steps that end on `last`, and are few enough to draw beforehand."""
+def frame_steps(first: int, last: int) -> range:
+    """Return evenly spaced steps that end on `last`, and are few enough to draw beforehand."""
     return range(last, first - 1, (first - 1 - last) // _MOST_FRAMES)[::-1]
 
 
 def _stacked(position: ipywidgets.IntSlider, svgs: Mapping[int, str]) -> ipywidgets.Widget:
-    """Frames that follow the slider in the browser, without asking Python."""
+    """Return a widget whose frames follow the slider in the browser, without asking Python."""
     layout, style = ipywidgets.Layout(margin="0", width="100%"), ipywidgets.widgets.widget_string.HTMLStyle()
     pages = [ipywidgets.HTML(svg, layout=layout, style=style) for svg in svgs.values()]
     # A page for every d, so that the slider's value is the page's index even in a thinned sweep.
@@ -71,7 +71,7 @@ def _stacked(position: ipywidgets.IntSlider, svgs: Mapping[int, str]) -> ipywidg
 
 
 def _sent_at_each_step(position: ipywidgets.IntSlider, svgs: Mapping[int, str]) -> ipywidgets.Widget:
-    """The same for ipywidgets 7, which has no Stack."""
+    """Return a widget to which Python sends each frame, for ipywidgets 7, which has no Stack."""
     picture = ipywidgets.HTML(layout={"margin": "0", "width": "100%"})
     ipywidgets.dlink((position, "value"), (picture, "value"), lambda d: svgs[d - (d - position.min) % position.step])
     return picture
@@ -80,10 +80,10 @@ def _sent_at_each_step(position: ipywidgets.IntSlider, svgs: Mapping[int, str]) 
 def animate(
     a: str | Record, b: str | Record, scoring: Scoring = DEFAULT_SCORING, frames: Painter | None = None
 ) -> Animation:
-    """A slider over the sweep of `a` against `b`, with the work and the best score at each diagonal.
+    """Show a slider over the sweep of `a` against `b`, with the work and the best score at each diagonal.
 
-    `frames`, if given, paints the matrix: `frames(d)` returns an (m + 1, n + 1, 4) array of red, green, blue and
-    alpha, from 0 to 1. It is called once a frame, before anything shows. A long sweep is thinned to 100 frames at most.
+    `frames`, if given, paints the matrix: `frames(d)` returns an (m + 1, n + 1, 4) array of red, green, blue and alpha,
+    from 0 to 1. It is called once a frame, before anything shows. A long sweep is thinned to 100 frames at most.
     """
     if frames is not None and not callable(frames):
         raise WrongKind(
@@ -94,5 +94,5 @@ def animate(
         raise InputError(f"Sequence {'B' if a else 'A'} is empty, so there is no diagonal to show.")
     require_room(len(a), len(b))
     drawer = SweepFrames(sweep(a, b, scoring), a, b, frames)
-    diagonals = thinned(2, drawer.last)
+    diagonals = frame_steps(2, drawer.last)
     return Animation(diagonals, {d: drawer.frame(d) for d in diagonals})

@@ -10,7 +10,7 @@ from wavefront import edits
 from wavefront.bio.bases import Codes, Record, encode
 from wavefront.errors import InputError
 from wavefront.figures.style import BLUE, MUTED, ORANGE, RULE, SHADE
-from wavefront.views.animation import Animation, thinned
+from wavefront.views.animation import Animation, frame_steps
 from wavefront.views.drawing import Box, Cells, Drawing, Label, Shape
 
 _LONGEST = 1000
@@ -20,7 +20,7 @@ _NEVER = 2**30
 
 
 def animate_by_score(a: str | Record, b: str | Record) -> Animation:
-    """A slider over the cells that WFA visits for the edit distance of `a` and `b`, beside as many cells of a sweep."""
+    """Show a slider over the cells that WFA visits for an edit distance, beside as many cells of a sweep."""
     codes = encode(a, b)
     m, n = map(len, codes)
     if not 0 < min(m, n) <= max(m, n) <= _LONGEST:
@@ -30,14 +30,14 @@ def animate_by_score(a: str | Record, b: str | Record) -> Animation:
     visited = np.bincount(by_score[by_score != _NEVER]).cumsum()
     in_sweep_order = np.add(*np.indices(by_score.shape)).ravel().argsort(kind="stable").argsort()
     by_sweep = np.searchsorted(visited, in_sweep_order.reshape(by_score.shape), side="right")
-    panels = {"By score (WFA)": _shrunk(by_score), "By diagonal, after as many cells": _shrunk(by_sweep)}
-    scores = thinned(0, distance)
+    panels = {"By score (WFA)": _downsample(by_score), "By diagonal, after as many cells": _downsample(by_sweep)}
+    scores = frame_steps(0, distance)
     frames = {s: _frame(panels, s, scores.step, int(visited[s]), by_score.size, s == distance) for s in scores}
     return Animation(scores, frames, "score", "s")
 
 
 def _first_visits(a: Codes, b: Codes) -> NDArray[np.int64]:
-    """For each cell, the score at which a track first lands on it or slides over it."""
+    """Return, for each cell, the score at which a track first lands on it or slides over it."""
     first = np.full((len(a) + 1, len(b) + 1), _NEVER)
     for score, front in reversed(list(enumerate(edits.fronts(a, b)))):
         for k, landed, reached in zip(*front, strict=True):
@@ -46,8 +46,8 @@ def _first_visits(a: Codes, b: Codes) -> NDArray[np.int64]:
     return first
 
 
-def _shrunk(scores: NDArray[np.int64]) -> NDArray[np.int64]:
-    """At most one cell for each pixel. Each keeps its earliest score, so that a thin line survives."""
+def _downsample(scores: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Shrink to one cell for each pixel at most, keeping the earliest score, so that a thin line survives."""
     step = -(-max(scores.shape) // _SIDE)
     for axis, size in enumerate(scores.shape):
         scores = np.minimum.reduceat(scores, np.arange(0, size, step), axis)
@@ -55,6 +55,7 @@ def _shrunk(scores: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _frame(panels: dict[str, NDArray[np.int64]], s: int, step: int, visited: int, cells: int, done: bool) -> Drawing:
+    """Draw both panels as they stand at score `s`."""
     shapes: list[Shape] = []
     for place, (title, scores) in enumerate(panels.items()):
         x = _MARGIN + place * (_SIDE + _MARGIN)
@@ -62,7 +63,9 @@ def _frame(panels: dict[str, NDArray[np.int64]], s: int, step: int, visited: int
         rgb = _COLOURS[(scores <= s).astype(int) + ((s - step < scores) & (scores <= s))]
         shapes += [Label(x, _TOP - 13, title, colour=MUTED), Cells(x, _TOP, width, height, rgb)]
         shapes.append(Box(x, _TOP, width, height, None, RULE))
-    told = f"Score {s}: {visited:,} of {cells:,} cells visited ({visited / cells:.1%})." + " WFA has finished." * done
+    told = f"Score {s}: {visited:,} of {cells:,} cells visited ({visited / cells:.1%})."
+    if done:
+        told += " WFA has finished."
     shapes.append(Label(_MARGIN, 17, told, 13, bold=True))
     alt = f"{told} WFA's cells lie along the best path, and the sweep's fill a triangle in the top left corner."
     return Drawing(2 * _SIDE + 3 * _MARGIN, _TOP + height + 14, shapes, alt)

@@ -32,6 +32,8 @@ _OVERSAMPLING = 2  # Pillow does not smooth its lines, so they are drawn large a
 
 @dataclass(frozen=True)
 class Box:
+    """A rectangle, whose corners may be rounded."""
+
     x: float
     y: float
     width: float
@@ -42,12 +44,14 @@ class Box:
     radius: float = 0
 
     def svg(self) -> str:
+        """Return the box as an SVG element."""
         return (
             f'<rect x="{self.x:.1f}" y="{self.y:.1f}" width="{self.width:.1f}" height="{self.height:.1f}" '
             f'rx="{self.radius:g}" {_paint(self.fill, self.stroke, self.weight)}/>'
         )
 
     def draw(self, image: Image.Image, scale: float) -> None:
+        """Draw the box on a Pillow image."""
         spill = self.weight / 2 if self.stroke else 0  # SVG centres a stroke on the edge; Pillow puts it inside
         corners = (self.x - spill, self.y - spill, self.x + self.width + spill, self.y + self.height + spill)
         ImageDraw.Draw(image).rounded_rectangle(
@@ -70,11 +74,13 @@ class Line:
     dashed: bool = False
 
     def svg(self) -> str:
+        """Return the line as an SVG element."""
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in self.points)
         dashes = ' stroke-dasharray="4"' if self.dashed else ""
         return f'<polyline points="{points}" {_paint(self.fill, self.stroke, self.weight)}{dashes}/>'
 
     def draw(self, image: Image.Image, scale: float) -> None:
+        """Draw the line on a Pillow image."""
         pen = ImageDraw.Draw(image)
         points = [(scale * x, scale * y) for x, y in self.points]
         if self.fill:
@@ -97,6 +103,7 @@ class Label:
     bold: bool = False
 
     def svg(self) -> str:
+        """Return the label as an SVG element."""
         weight = ' font-weight="bold"' if self.bold else ""
         return (
             f'<text x="{self.x:.1f}" y="{self.y + 0.35 * self.size:.1f}" font-size="{self.size:.1f}" '
@@ -104,6 +111,7 @@ class Label:
         )
 
     def draw(self, image: Image.Image, scale: float) -> None:
+        """Draw the label on a Pillow image."""
         anchor = {"start": "ls", "middle": "ms", "end": "rs"}[self.anchor]
         place = (scale * self.x, scale * (self.y + 0.35 * self.size))
         ImageDraw.Draw(image).text(place, self.text, self.colour, _font(scale * self.size, self.bold), anchor)
@@ -120,6 +128,7 @@ class Cells:
     rgb: NDArray[np.uint8]
 
     def svg(self) -> str:
+        """Return the cells as an SVG element."""
         data = base64.b64encode(_png(Image.fromarray(self.rgb))).decode("ascii")
         return (
             f'<image x="{self.x:.1f}" y="{self.y:.1f}" width="{self.width:.1f}" height="{self.height:.1f}" '
@@ -127,6 +136,7 @@ class Cells:
         )
 
     def draw(self, image: Image.Image, scale: float) -> None:
+        """Draw the cells on a Pillow image."""
         size = (max(1, round(scale * self.width)), max(1, round(scale * self.height)))
         cells = Image.fromarray(self.rgb).resize(size, Image.Resampling.NEAREST)
         image.paste(cells, (round(scale * self.x), round(scale * self.y)))
@@ -145,7 +155,7 @@ class Drawing:
     alt: str
 
     def svg(self, attributes: str = "") -> str:
-        """An SVG element that shrinks to fit a narrow page."""
+        """Return an SVG element that shrinks to fit a narrow page."""
         return (
             f'<svg viewBox="0 0 {self.width} {self.height}" role="img" aria-label="{html.escape(self.alt)}" '
             f'font-family="system-ui,sans-serif" stroke-linejoin="round" {attributes} '
@@ -154,6 +164,7 @@ class Drawing:
         )
 
     def image(self, scale: float) -> Image.Image:
+        """Render the shapes as a Pillow image, with `scale` pixels to a unit."""
         size = (round(scale * self.width) * _OVERSAMPLING, round(scale * self.height) * _OVERSAMPLING)
         image = Image.new("RGB", size, PAPER)
         for shape in self.shapes:
@@ -161,17 +172,19 @@ class Drawing:
         return image.reduce(_OVERSAMPLING)
 
     def picture(self) -> Picture:
+        """Render the shapes as a still picture."""
         # A palette makes the file a third of the size, and a saved notebook holds it.
         small = self.image(_STILL_SHARPNESS).quantize(256)
         return Picture(_png(small), self.alt, self.width)
 
 
 def dot(x: float, y: float, radius: float, fill: str | None, stroke: str | None = None, weight: float = 1) -> Box:
+    """Return a circle centred on (x, y)."""
     return Box(x - radius, y - radius, 2 * radius, 2 * radius, fill, stroke, weight, radius)
 
 
 def rules(area: Cells, colour: str, weight: float) -> list[Shape]:
-    """The lines between the cells of `area`, as two zigzags, which are far shorter than a line each."""
+    """Return the lines between the cells of `area`, as two zigzags, which are far shorter than a line each."""
     rows, columns = area.rgb.shape[:2]
     xs = np.linspace(area.x, area.x + area.width, columns + 1)
     ys = np.linspace(area.y, area.y + area.height, rows + 1)
@@ -185,15 +198,17 @@ def rules(area: Cells, colour: str, weight: float) -> list[Shape]:
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
-    """The width in the still picture's font, which is wider than those that browsers use."""
+    """Return a text's width in the still picture's font, which is wider than those that browsers use."""
     return _font(size, bold).getlength(text)
 
 
 def _paint(fill: str | None, stroke: str | None, weight: float) -> str:
+    """Return the SVG attributes for a fill and a stroke."""
     return f'fill="{fill or "none"}"' + (f' stroke="{stroke}" stroke-width="{weight:g}"' if stroke else "")
 
 
 def _dashes(points: Sequence[Point], length: float) -> Iterable[list[Any]]:
+    """Cut a line into dashes of about this length."""
     for start, end in pairwise(np.array(points)):
         stops = np.linspace(start, end, max(2, round(float(np.hypot(*(end - start))) / length)))
         yield from ([tuple(a), tuple(b)] for a, b in zip(stops[::2], stops[1::2], strict=False))

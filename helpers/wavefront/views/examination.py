@@ -42,12 +42,14 @@ class Examination:
         return "".join(self._table(name, array) for name, array in self.arrays.items()) + verdict
 
     def _messages(self) -> list[str]:
+        """Return the first findings as text, with a count of the rest."""
         messages = [str(finding) for finding in self.findings[:_MOST_FINDINGS]]
         if unshown := len(self.findings) - len(messages):
             messages[-1] += f"\n\nThe simulator has {unshown} more to report, which may well go away with these."
         return messages
 
     def _caption(self, array: NDArray[Any]) -> str:
+        """Return the words that follow an array's name."""
         stopped = any(finding.kind == "timeout" for finding in self.findings)
         caption = " when the launch was stopped" if stopped else " after the launch"
         texts = [text for row in _texts(array) for text in row]
@@ -93,15 +95,17 @@ def examine(
 
 
 def _as_rows(array: NDArray[Any]) -> NDArray[Any]:
+    """Reshape an array to two dimensions."""
     return array.reshape(len(array), math.prod(array.shape[1:])) if array.ndim > 1 else array.reshape(1, array.size)
 
 
 def _texts(array: NDArray[Any]) -> list[list[str]]:
+    """Format the elements that are shown, row by row."""
     return [[number(value) for value in row] for row in _as_rows(array)[:_MOST_ROWS, :_MOST_COLUMNS]]
 
 
 def _part_shown(array: NDArray[Any]) -> str:
-    """Such as "24 of its 32 elements", or "16 of its 40 rows and 24 of its 30 columns"."""
+    """Say how much of an array is shown, as in "24 of its 32 elements"."""
     rows, columns = _as_rows(array).shape
     across = "elements" if array.ndim == 1 else "columns" if array.ndim == 2 else "elements in each row"
     sizes = (_MOST_ROWS, rows, "rows"), (_MOST_COLUMNS, columns, across)
@@ -109,6 +113,7 @@ def _part_shown(array: NDArray[Any]) -> str:
 
 
 def _cell(text: str, faulty: bool) -> str:
+    """Return one table cell as HTML, outlined if it is at fault."""
     style = "border:1px solid #8886;padding:3px 4px;min-width:20px;text-align:center"
     if faulty:
         return f'<td style="{style};background:{RED}33;outline:2px solid {RED};outline-offset:-2px"><b>{text}</b></td>'

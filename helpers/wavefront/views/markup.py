@@ -29,7 +29,7 @@ class Notice:
 
 
 def callout(text: str, colour: str = RED) -> str:
-    """A message that keeps its line breaks, with its first line in bold."""
+    """Return HTML for a message, with its line breaks kept and its first line in bold."""
     first, newline, rest = html.escape(text).partition("\n")
     return (
         f'<pre style="{MONOSPACE};line-height:1.45;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere;'
@@ -39,7 +39,7 @@ def callout(text: str, colour: str = RED) -> str:
 
 
 def number(value: Any) -> str:
-    """An element's value in a few characters, or ? for memory that nothing wrote."""
+    """Format an element's value in a few characters, or as ? for memory that nothing wrote."""
     kind = value.dtype.kind
     if kind not in "biuf":
         return "·"

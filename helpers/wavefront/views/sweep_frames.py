@@ -42,10 +42,11 @@ class SweepFrames:
             self.scores = np.maximum.reduceat(self.scores, np.arange(0, H.shape[axis], step), axis)
 
     def rows(self, d: int) -> range:
-        """The rows in which diagonal d has an inner cell."""
+        """Return the rows in which diagonal d has an inner cell."""
         return range(max(1, d - self.n), min(self.m, d - 1) + 1)
 
     def frame(self, d: int) -> Drawing:
+        """Draw the sweep as it stands at diagonal d."""
         score, row, column = self.best[d]
         place = f"at row {row:,}, column {column:,}" if score else "no match yet"
         alt = (
@@ -53,9 +54,9 @@ class SweepFrames:
             f"Cells with work: {len(self.rows(d)):,}. Best score so far: {score:,}, {place}."
         )
         figures = [
-            *_figure(0, "diagonal d", d, f"2 to {self.last:,}", INK),
-            *_figure(80, "cells with work", len(self.rows(d)), f"of {self.H.size:,}", INK),
-            *_figure(184, "best score so far", score, f"at ({row}, {column})" if score else "", BLUE),
+            *_statistic(0, "diagonal d", d, f"2 to {self.last:,}", INK),
+            *_statistic(80, "cells with work", len(self.rows(d)), f"of {self.H.size:,}", INK),
+            *_statistic(184, "best score so far", score, f"at ({row}, {column})" if score else "", BLUE),
         ]
         return Drawing(_WIDTH, _HEIGHT, [*self._matrix(d), *self._bases(d), *figures, *self._occupancy(d)], alt)
 
@@ -63,7 +64,8 @@ class SweepFrames:
         return _MATRIX.x + (j + 0.5) * self.cell_width, _MATRIX.y + (i + 0.5) * self.cell_height
 
     def _matrix(self, d: int) -> list[Shape]:
-        rgba = self._our_colours(d) if self.painter is None else self._shrunk(self._painted(self.painter, d))
+        """Return the shapes of the matrix, with a ring on the best cell so far."""
+        rgba = self._our_colours(d) if self.painter is None else self._downsample(self._painted(self.painter, d))
         on_paper = rgba[..., :3] * rgba[..., 3:] + 1 - rgba[..., 3:]
         size = (self.n + 1) * self.cell_width, (self.m + 1) * self.cell_height
         area = Cells(_MATRIX.x, _MATRIX.y, *size, np.rint(255 * on_paper).astype(np.uint8))
@@ -82,6 +84,7 @@ class SweepFrames:
         return shapes
 
     def _our_colours(self, d: int) -> NDArray[np.float64]:
+        """Return the default RGBA colour of each cell at diagonal d."""
         tall, wide = self.patch
         i, j = np.indices(self.scores.shape) * np.array(self.patch)[:, None, None]
         rgba = SCORES(0.85 * self.scores / max(1, self.best[-1][0]))
@@ -93,6 +96,7 @@ class SweepFrames:
         return rgba
 
     def _painted(self, painter: Painter, d: int) -> NDArray[np.float32]:
+        """Call the student's painter, and raise unless it returns an RGBA array of the right shape."""
         painted = painter(d)
         rgba = np.asarray(painted.get() if hasattr(painted, "get") else painted)
         shape = (self.m + 1, self.n + 1, 4)
@@ -104,7 +108,7 @@ class SweepFrames:
             )
         return np.nan_to_num(rgba).clip(0, 1).astype(np.float32)
 
-    def _shrunk(self, rgba: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _downsample(self, rgba: NDArray[np.float32]) -> NDArray[np.float32]:
         """Keep the brightest pixel of each patch, since sampling would lose a diagonal that is one cell wide."""
         (tall, wide), (rows, columns) = self.patch, self.scores.shape
         padded = np.pad(rgba, [(0, rows * tall - self.m - 1), (0, columns * wide - self.n - 1), (0, 0)], "edge")
@@ -114,6 +118,7 @@ class SweepFrames:
         return padded[i * tall + pick // wide, j * wide + pick % wide]
 
     def _bases(self, d: int) -> list[Shape]:
+        """Return the shapes of the two sequences along the matrix's edges."""
         size = min(13, self.cell_width + 0.5, self.cell_height + 0.5)
         if size < 7:
             title = f"A, {self.m:,} bases, runs down. B, {self.n:,} bases, runs across."
@@ -135,6 +140,7 @@ class SweepFrames:
         return shapes
 
     def _occupancy(self, d: int) -> list[Shape]:
+        """Return the shapes of the plot of threads with work in each launch."""
         left, right, bottom = _PLOT.x, _PLOT.x + _PLOT.width, _PLOT.y + _PLOT.height
 
         def height_of(count: float) -> float:
@@ -169,7 +175,8 @@ class SweepFrames:
         ]
 
 
-def _figure(offset: float, name: str, value: int, detail: str, colour: str) -> list[Shape]:
+def _statistic(offset: float, name: str, value: int, detail: str, colour: str) -> list[Shape]:
+    """Return the shapes of one large number, with its name above and a detail below."""
     x = _PANEL_X + offset
     return [
         Label(x, 37, name, 11.5, MUTED),
@@ -179,7 +186,7 @@ def _figure(offset: float, name: str, value: int, detail: str, colour: str) -> l
 
 
 def _best_so_far(H: NDArray[np.int32]) -> list[tuple[int, int, int]]:
-    """For each d, the (score, row, column) of the first maximum on diagonals 0 to d."""
+    """Return, for each d, the (score, row, column) of the first maximum on diagonals 0 to d."""
     m, n = H.shape[0] - 1, H.shape[1] - 1
     best = [(0, 0, 0)]
     for d in range(1, m + n + 1):

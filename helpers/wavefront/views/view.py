@@ -17,6 +17,8 @@ MAIN_SLIDER = "wavefront-main-slider"
 
 
 class View(ipywidgets.VBox):
+    """A box of widgets that also displays a still picture of itself."""
+
     # ipywidgets 7 displays a widget through this method, which would leave the still out.
     _ipython_display_ = None
 
@@ -67,9 +69,11 @@ class Pointer(ipywidgets.Text):
 
 
 def slider(description: str, **settings: Any) -> ipywidgets.IntSlider:
+    """Return a slider that fills its row."""
     layout = {"flex": "1 1 auto", "width": "auto"}
     return ipywidgets.IntSlider(description=description, layout=layout, **settings)
 
 
 def hint(text: str) -> ipywidgets.HTML:
+    """Return a line of small help text."""
     return ipywidgets.HTML(f'<div style="font-size:12px;line-height:1.5;opacity:0.8">{text}</div>')

@@ -1,5 +1,6 @@
 import io
 import random
+import re
 import sys
 
 import pytest
@@ -131,7 +132,7 @@ def test_only_a_long_alignment_draws_a_bar(monkeypatch):
     assert terminal.getvalue() == ""
     align("A" * 1000, "C" * 50_000)
     assert "\rAligning:   0%|" in terminal.getvalue() and "\rAligning: 100%|" in terminal.getvalue()
-    assert terminal.getvalue().endswith("\n")
+    assert re.fullmatch(r"Aligning: 100%\|[^ |]{25}\| 00:00 *\n", terminal.getvalue().rpartition("\r")[2])
 
 
 def test_format_numbers_each_block_and_marks_only_true_matches():

@@ -25,10 +25,10 @@ def bare_machine(monkeypatch):
     monkeypatch.delenv("WAVEFRONT_BACKEND", raising=False)
     monkeypatch.setitem(sys.modules, "cupy", None)
     monkeypatch.setattr(machine, "driver_version", lambda: None)
-    monkeypatch.setattr(machine, "installed", lambda *_: {})
-    backend.chosen.cache_clear()
+    monkeypatch.setattr(machine, "installed_versions", lambda *_: {})
+    backend.chosen_backend.cache_clear()
     yield
-    backend.chosen.cache_clear()
+    backend.chosen_backend.cache_clear()
 
 
 @pytest.fixture
@@ -40,7 +40,9 @@ def cupy(monkeypatch):
         driver=SimpleNamespace(get_build_version=lambda: 12090), nvrtc=SimpleNamespace(getVersion=lambda: (12, 9))
     )
     monkeypatch.setitem(sys.modules, "cupy", module)
-    monkeypatch.setattr(machine, "installed", lambda *names: {"cupy-cuda12x": "14.0"} if "cupy" in names else {})
+    monkeypatch.setattr(
+        machine, "installed_versions", lambda *names: {"cupy-cuda12x": "14.0"} if "cupy" in names else {}
+    )
     return module
 
 

@@ -51,7 +51,7 @@ ADDED = [[0] * 4, [1] * 4]
 @pytest.fixture(params=["simulator", "beside a GPU"])
 def notebook(request, monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", rawsim)  # as in the grader
-    monkeypatch.setattr(backend, "chosen", lambda: backend.Backend(rawsim, False, ""))
+    monkeypatch.setattr(backend, "chosen_backend", lambda: backend.Backend(rawsim, False, ""))
     names = {"cp": rawsim if request.param == "simulator" else stand_in_cupy.install(monkeypatch)}
     exec(NOTEBOOK, names)
     before = dict(names)

@@ -9,7 +9,7 @@ from wavecheck.hidden import award
 from wavecheck.statement import statement
 from wavefront.errors import InputError
 from wavefront.tasks import TASKS, Task, TaskCodeError, code_in, draw_code, task_of
-from wavefront.tasks.codes import written
+from wavefront.tasks.codes import full_code
 
 CODE, OF_SPRING = "3TQ1Y-G06VE", "spring-2030-0MM6G-SFM2Z"
 
@@ -22,7 +22,7 @@ def test_saved_codes_keep_their_tasks():
 
 
 def test_codes_fall_evenly_on_every_task_and_the_term_moves_them():
-    one, other = ([task_of(written(term, f"{k:06}")) for k in range(7200)] for term in ("2030", "2031"))
+    one, other = ([task_of(full_code(term, f"{k:06}")) for k in range(7200)] for term in ("2030", "2031"))
     counts = Counter(one)
     assert len(counts) == len(TASKS) and max(counts.values()) < 45
     assert sum(x == y for x, y in zip(one, other, strict=True)) < 45

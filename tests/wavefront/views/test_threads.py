@@ -177,6 +177,7 @@ class ForeignArray:
     def __init__(self, host):
         self.get, self.shape, self.dtype, self.flags = host.copy, host.shape, host.dtype, host.flags
         self.data, self.nbytes, self._host = SimpleNamespace(ptr=host.ctypes.data), host.nbytes, host
+        self.size, self.strides = host.size, host.strides
 
 
 class ForeignKernel:

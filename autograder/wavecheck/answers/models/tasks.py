@@ -204,7 +204,7 @@ class Solved:
             [
                 f"Cell {rules.cell(p, q)} compares a[{x}] = {case.a[x]} with b[{y}] = {case.b[y]}.",
                 *lines,
-                f"The {wording.best(task)} is {score}{tie}, so its move is {move}.",
+                f"The {wording.lowest_or_highest(task)} is {score}{tie}, so its move is {move}.",
             ]
         )
 

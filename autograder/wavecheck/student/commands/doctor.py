@@ -49,13 +49,13 @@ def run(_: Namespace) -> int:
     if not simulator_works:
         print("\nThe checks need the simulator, even beside a GPU. If that message gives no fix, reinstall the course.")
         return 1
-    if facts.failure and backend.wanted() == "gpu":
+    if facts.failure and backend.requested_backend() == "gpu":
         print(
             f"\n{backend.VARIABLE}=gpu asks for a GPU, and no kernel can run on one here.\n"
             f"Fix: unset {backend.VARIABLE}, and every lesson runs on the simulator."
         )
         return 1
-    print(f"\n{backend.chosen().summary}")
+    print(f"\n{backend.chosen_backend().summary}")
     return 0
 
 
@@ -70,10 +70,10 @@ def gather() -> Facts:
     return Facts(
         failure,
         machine.driver_version(),
-        machine.installed(*machine.CUPY_PACKAGES),
+        machine.installed_versions(*machine.CUPY_PACKAGES),
         built_for,
         nvrtc,
-        machine.installed(*NVRTC_WHEELS.values()),
+        machine.installed_versions(*NVRTC_WHEELS.values()),
         conda_inactive=Path(sys.prefix, "conda-meta").is_dir() and "CONDA_PREFIX" not in os.environ,
     )
 

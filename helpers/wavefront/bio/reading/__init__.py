@@ -18,7 +18,7 @@ FILE_NAME = re.compile(r"(?![>@;#])(.*[/\\].*[^/\s].*|.*\.(?![ACGTUN]+$)[A-Z]\w{
 
 
 def read_sequences(path: str | os.PathLike[str], *, protein: bool = False) -> list[Record]:
-    """The records of a FASTA, FASTQ, GenBank, EMBL or plain text file, compressed or not.
+    """Read the records of a FASTA, FASTQ, GenBank, EMBL or plain text file, compressed or not.
 
     Each has `.id`, `.description` and `.sequence` (upper case, U as T, no gaps). Raises ValueError naming the cause.
     With `protein`, the file is FASTA, GenPept, UniProt or plain text, and each record is a `Protein`.
@@ -31,20 +31,21 @@ def read_sequences(path: str | os.PathLike[str], *, protein: bool = False) -> li
 
 
 def dna(source: str | os.PathLike[str] | Record) -> str:
-    """One clean sequence, from pasted text or from the file that `source` names."""
+    """Return one clean DNA sequence, from pasted text or from the file that `source` names."""
     if not isinstance(source, str | os.PathLike):
         return bases_of(source, "for dna()")
-    return _only_record(source, protein=False).sequence
+    return _read_one_record(source, protein=False).sequence
 
 
 def protein(source: str | os.PathLike[str] | Record) -> Protein:
-    """One protein, from pasted text or from the file that `source` names. It is a record, so it cannot pass for DNA."""
-    record = _only_record(source, protein=True) if isinstance(source, str | os.PathLike) else source
+    """Return one protein, from pasted text or from the file that `source` names, as a `Protein`."""
+    record = _read_one_record(source, protein=True) if isinstance(source, str | os.PathLike) else source
     sequence = residues_of(record, "for protein()")
     return Protein(record.id, sequence, record.description)
 
 
-def _only_record(source: str | os.PathLike[str], protein: bool) -> Record:
+def _read_one_record(source: str | os.PathLike[str], protein: bool) -> Record:
+    """Parse pasted text or a file, and raise unless it holds exactly one record."""
     if isinstance(source, str) and not _names_a_file(source.strip()):
         records = (parse_proteins if protein else parse)(split_lines(source), "the pasted text", default_id="pasted")
         advice = "Paste one at a time."

@@ -15,13 +15,14 @@ from Bio import SeqIO
 from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
 from wavefront.bio.bases import Record, clean
-from wavefront.bio.reading.headerless import without_header
+from wavefront.bio.reading.headerless import parse_headerless
 from wavefront.bio.reading.lines import Line
 from wavefront.bio.reading.prose import bases_in, refuse_bases, refuse_words_under_a_header
 from wavefront.errors import InputError
 
 
 def _pattern(text: str) -> re.Pattern[str]:
+    """Compile a pattern that ignores case and leading spaces."""
     return re.compile(rf"\s*(?:{text})", re.IGNORECASE)
 
 
@@ -43,7 +44,7 @@ UNSUPPORTED = {
 
 
 def parse(lines: list[Line], where: str, default_id: str) -> list[Record]:
-    """The records on these lines. Errors call the text `where`."""
+    """Detect the format of these lines, and return their DNA records. Errors call the text `where`."""
     if not lines:
         raise InputError(f"There is no sequence in {where}: it is empty.")
     for k, line in enumerate(lines):
@@ -52,12 +53,13 @@ def parse(lines: list[Line], where: str, default_id: str) -> list[Record]:
                 refuse_unsupported(line, where)
                 refuse_bases(lines[:k], where)
                 records = list(parser(lines[k:], where))
-                return _with_bases(records, where)
+                return _require_bases(records, where)
     refuse_unsupported(lines[0], where)
-    return _with_bases([Record(default_id, without_header(lines, where))], where)
+    return _require_bases([Record(default_id, parse_headerless(lines, where))], where)
 
 
 def refuse_unsupported(line: Line, where: str) -> None:
+    """Raise if this line starts a known format that cannot be read, such as Clustal or SAM."""
     for what, start in UNSUPPORTED.items():
         if start.match(line.text):
             raise InputError(
@@ -65,26 +67,29 @@ def refuse_unsupported(line: Line, where: str) -> None:
             )
 
 
-def _with_bases(records: list[Record], where: str) -> list[Record]:
+def _require_bases(records: list[Record], where: str) -> list[Record]:
+    """Return the records, or raise if all are empty."""
     if not any(record.sequence for record in records):
         raise InputError(f"There is no sequence in {where}: it is empty of bases.")
     return records
 
 
-def entries(lines: list[Line], start: re.Pattern[str]) -> Iterator[list[Line]]:
+def split_entries(lines: list[Line], start: re.Pattern[str]) -> Iterator[list[Line]]:
+    """Split the lines into groups, each of which begins with a line that matches `start`."""
     firsts = [k for k, line in enumerate(lines) if start.match(line.text)]
     return (lines[first:last] for first, last in pairwise([*firsts, len(lines)]))
 
 
-def named(title: str, sequence: str, header: Line) -> Record:
+def record_from_title(title: str, sequence: str, header: Line) -> Record:
+    """Make a record whose id is the title's first word, and whose description is the rest."""
     name, *description = title.split(maxsplit=1) or [f"line-{header.number}"]
     return Record(name, sequence, "".join(description))
 
 
-def _fasta(lines: list[Line], where: str) -> Iterator[Record]:
-    for header, *body in entries(lines, FASTA_START):
+def _parse_fasta(lines: list[Line], where: str) -> Iterator[Record]:
+    for header, *body in split_entries(lines, FASTA_START):
         refuse_unsupported(header, where)
-        record = named(header.text.lstrip()[1:], bases_in(body, where), header)
+        record = record_from_title(header.text.lstrip()[1:], bases_in(body, where), header)
         refuse_words_under_a_header(body, where)
         if not record.sequence:
             raise InputError(
@@ -94,7 +99,7 @@ def _fasta(lines: list[Line], where: str) -> Iterator[Record]:
         yield record
 
 
-def _fastq(lines: list[Line], where: str) -> Iterator[Record]:
+def _parse_fastq(lines: list[Line], where: str) -> Iterator[Record]:
     # ; and # are qualities too, but qualities hold no spaces.
     lines = [line for line in lines if not re.match(r"\s*[;#].*\s", line.text)]
     # The blank line at the end serves as the quality of a last read that was trimmed to nothing.
@@ -110,7 +115,7 @@ def _fastq(lines: list[Line], where: str) -> Iterator[Record]:
             k += len(body) + 2
             while quality:
                 quality, k = quality[len(lines[k].text.strip()) :], k + 1
-            yield named(title, sequence, header)
+            yield record_from_title(title, sequence, header)
     except InputError:
         raise
     except ValueError as error:
@@ -131,7 +136,8 @@ class FlatFile:
     bases_follow: str
 
     def __call__(self, lines: list[Line], where: str) -> Iterator[Record]:
-        for entry in entries(lines, self.start):
+        """Yield the records on these lines, and raise if one has fewer or more bases than its header says."""
+        for entry in split_entries(lines, self.start):
             place = f"The {self.name} record on line {entry[0].number} of {where}"
             markers = [k for k, line in enumerate(entry) if line.text.split()[0].upper() == self.bases_follow]
             split = markers[-1] if markers else len(entry)
@@ -143,7 +149,7 @@ class FlatFile:
                 raise InputError(
                     f"{place} has no bases under {self.bases_follow}.\nDownload the full record, or its FASTA form."
                 )
-            header[0] = _plain_locus(header[0], len(sequence) if len(body) < len(rest) else None, place)
+            header[0] = _normalise_locus(header[0], len(sequence) if len(body) < len(rest) else None, place)
             name, description, length = self.read_header(header, place)
             if length != len(sequence):
                 raise InputError(
@@ -153,7 +159,7 @@ class FlatFile:
             yield Record(name, sequence, description)
 
     def read_header(self, header: list[Line], place: str) -> tuple[str, str, int]:
-        """The id, description and length. Only their fields are parsed, so that an odd feature does no harm."""
+        """Return the id, description and length. Only their fields are parsed, so that an odd feature does no harm."""
         kept, wanted = [], False
         margin = _indent(header[0].text)
         for line in header:
@@ -177,8 +183,8 @@ class FlatFile:
         return parsed.id, parsed.description, len(parsed)
 
 
-def _plain_locus(line: Line, length: int | None, place: str) -> Line:
-    """A LOCUS line in the one layout that Biopython is sure of. `length` is that of a record that reached its //.
+def _normalise_locus(line: Line, length: int | None, place: str) -> Line:
+    """Rewrite a LOCUS line in the layout that Biopython reads. `length` is that of a record that reached its //.
 
     Prokka lets a long name touch the length, as in `contig_7191762 bp`. Only the bases can say where to cut.
     """
@@ -201,8 +207,8 @@ def _indent(text: str) -> int:
 
 
 PARSERS: dict[re.Pattern[str], Callable[[list[Line], str], Iterator[Record]]] = {
-    FASTA_START: _fasta,
-    FASTQ_START: _fastq,
+    FASTA_START: _parse_fasta,
+    FASTQ_START: _parse_fastq,
     GENBANK_START: FlatFile("GenBank", GENBANK_START, ("LOCUS", "DEFINITION", "ACCESSION", "VERSION"), 12, "ORIGIN"),
     EMBL_START: FlatFile("EMBL", EMBL_START, ("ID", "AC", "SV", "DE"), 5, "SQ"),
 }

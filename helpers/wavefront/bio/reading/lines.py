@@ -35,11 +35,14 @@ LINE_END = re.compile("\r*\n|[\r\x85\u2028\u2029]")
 
 
 class Line(NamedTuple):
+    """A line of text, and its number in the file."""
+
     number: int
     text: str
 
 
 def read_text(path: Path) -> str:
+    """Return a file's text, decompressed and decoded. Raise if it is not a text file."""
     data = _read_bytes(path)
     for start, what in NOT_TEXT.items():
         if data.startswith(start):
@@ -51,11 +54,12 @@ def read_text(path: Path) -> str:
 
 
 def _read_bytes(path: Path) -> bytes:
+    """Return a file's bytes, decompressed. Raise if it is missing, damaged or too large."""
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST + 1)
     except OSError as error:
-        raise InputError(_explain_unopened(path, error)) from None
+        raise InputError(_open_error_message(path, error)) from None
     # Twice, because a browser may compress a download that is compressed already.
     for _ in range(2):
         for start, unpack in UNPACKERS.items():
@@ -69,7 +73,7 @@ def _read_bytes(path: Path) -> bytes:
     return data
 
 
-def _explain_unopened(path: Path, error: OSError) -> str:
+def _open_error_message(path: Path, error: OSError) -> str:
     if os.path.isdir(path):
         return f"{path} is a folder. Name a sequence file inside it."
     if not isinstance(error, FileNotFoundError):
@@ -78,19 +82,19 @@ def _explain_unopened(path: Path, error: OSError) -> str:
     advice = "In JupyterLab, drag the file into the list on the left, beside the notebook."
     if close := difflib.get_close_matches(path.name, names, n=1):
         advice = f"Did you mean {close[0]}?"
-    if nearby := _nearby(path.name):
+    if nearby := _find_nearby_file(path.name):
         advice = f'There is one in {nearby.resolve().parent}. Write "{nearby.as_posix()}", or move the file.'
     return f"There is no file {path.name} in {path.absolute().parent}. {advice}"
 
 
-def _nearby(name: str) -> Path | None:
-    """A file of this name where an upload tends to land: here, a folder or two up, or in a neighbouring folder."""
+def _find_nearby_file(name: str) -> Path | None:
+    """Look for a file of this name where an upload tends to land: here, a folder or two up, or next door."""
     patterns = (f"{folder}{glob.escape(name)}" for folder in ("", "../", "*/", "../*/", "../../"))
     return next((Path(found) for each in patterns for found in sorted(glob.glob(each)) if os.path.isfile(found)), None)
 
 
 def split_lines(text: str) -> list[Line]:
-    """The lines that are not blank, less what pasting adds: invisible characters, odd spaces and a code fence."""
+    """Return the lines that are not blank, less what pasting adds: invisible marks, odd spaces and a code fence."""
     plain = {ord(each): PLAIN_FORM.get(unicodedata.category(each), each) for each in set(text) if not each.isascii()}
     numbered = enumerate(LINE_END.split(text.translate(plain)), 1)
     lines = [Line(number, line.rstrip()) for number, line in numbered if line.strip()]

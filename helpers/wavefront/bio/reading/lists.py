@@ -13,10 +13,12 @@ FIVE_PRIME = re.compile(r"\s*5\s*['′’]")
 
 
 def count_letters(line: Line) -> int:
+    """Return the number of letters on a line."""
     return len(LETTER.findall(line.text))
 
 
-def second_sequence(line: Line, where: str, fix: str) -> InputError:
+def second_sequence_error(line: Line, where: str, fix: str) -> InputError:
+    """Make the error for a line on which a second sequence seems to start."""
     return InputError(
         f"A second sequence seems to start on line {line.number} of {where}.\n"
         f"Give each sequence a line such as >name above it, or {fix} if they are one."
@@ -30,23 +32,23 @@ def refuse_a_list(lines: list[Line], where: str) -> None:
     lines = [line for line in lines if LETTER.search(line.text)]
     for above, below in pairwise(lines):
         if FIVE_PRIME.match(below.text) or (BULLET.match(above.text) and BULLET.match(below.text)):
-            raise second_sequence(below, where, "remove the mark at the start of that line")
-        if (step := _step(above, below)) is None:
+            raise second_sequence_error(below, where, "remove the mark at the start of that line")
+        if (step := _number_difference(above, below)) is None:
             continue
         # A position number before the letters counts the line above, and one after them its own. Gaps may count too,
         # and a student may have added or removed some letters.
         counted = above if above.text.lstrip()[0].isdecimal() else below
         width = len(re.sub(r"[\d\s]", "", counted.text))
         if not count_letters(counted) / 2 < abs(step) <= 2 * width:
-            raise second_sequence(below, where, "remove the numbers")
+            raise second_sequence_error(below, where, "remove the numbers")
 
 
-def numbered_on(above: Line, below: Line) -> bool:
+def numbers_continue(above: Line, below: Line) -> bool:
     """Return True if position numbers, before the letters or after them, count on exactly from one line to the next."""
-    return _step(above, below) in (count_letters(above), count_letters(below))
+    return _number_difference(above, below) in (count_letters(above), count_letters(below))
 
 
-def _step(above: Line, below: Line) -> int | None:
+def _number_difference(above: Line, below: Line) -> int | None:
     """Return how much the first number on `below` exceeds that on `above`, or None unless both have one."""
     if (before := NUMBER.search(above.text)) and (after := NUMBER.search(below.text)):
         return int(after[0]) - int(before[0])

@@ -22,11 +22,12 @@ KIND_OF_MOLECULE = re.compile(r"\s*([a-z]{1,3}[DR]NAs?)\.?")
 
 
 def mostly_bases(text: str) -> bool:
+    """Return True if at least 80% of the letters are A, C, G, T, U, N or X."""
     return len(PLAIN.findall(text)) >= 0.8 * len(LETTER.findall(text)) > 0
 
 
 def is_a_phrase(text: str) -> bool:
-    """`human`, `my cat`, `KRAS` and `tuna` are. `gattaca`, `ACGTN` and a long degenerate primer are not."""
+    """Return True if the text reads as words, as `human`, `my cat`, `KRAS` and `tuna` do, and `gattaca` does not."""
     words = re.findall("[A-Za-z]+", text)
     if not words or max(map(len, words)) > LONGEST_WORD:
         return False
@@ -35,7 +36,7 @@ def is_a_phrase(text: str) -> bool:
     return not mostly_bases(text) or bool(unusual and len(letters) <= LONGEST_WORD and not letters.isupper())
 
 
-def is_stub(first: Line, second: Line) -> bool:
+def is_too_short_to_start(first: Line, second: Line) -> bool:
     """Return True if `first` is too short to start a wrapped sequence: `CAT` above 60 bases may well be their name."""
     return not RUN.search(first.text) and count_letters(first) < min(12, count_letters(second) / 2)
 
@@ -45,26 +46,29 @@ def refuse_words_under_a_header(lines: list[Line], where: str) -> None:
     lines = [line for line in lines if not is_comment(line)]
     for line in lines[:1] + lines[-1:]:
         if found := KIND_OF_MOLECULE.fullmatch(line.text):
-            raise ambiguous(line, found[1], where)
+            raise ambiguous_word_error(line, found[1], where)
     if len(lines) < 2:
         return
     first, second, before_last, last = lines[0], lines[1], lines[-2], lines[-1]
     is_short = len(first.text) < len(second.text)
-    is_far_shorter = len(first.text.strip()) < 12 and count_letters(second) >= 20 and is_stub(first, second)
+    is_far_shorter = (
+        len(first.text.strip()) < 12 and count_letters(second) >= 20 and is_too_short_to_start(first, second)
+    )
     if (is_far_shorter and LETTER.search(first.text)) or (
         (is_short or first.text.isupper() != second.text.isupper()) and is_a_phrase(first.text)
     ):
-        raise ambiguous(first, first.text.strip(), where)
+        raise ambiguous_word_error(first, first.text.strip(), where)
     if before_last.text.isupper() and last.text.islower() and count_letters(last) > 3 and not mostly_bases(last.text):
-        raise ambiguous(last, last.text.strip(), where)
+        raise ambiguous_word_error(last, last.text.strip(), where)
 
 
 def is_comment(line: Line) -> bool:
+    """Return True if the line starts with ; or #."""
     return line.text.lstrip().startswith((";", "#"))
 
 
 def bases_in(lines: list[Line], where: str) -> str:
-    """The sequence on these lines, which must hold nothing else but comments and filler."""
+    """Return the sequence on these lines. Raise if they hold anything else but comments and filler."""
     lines = [line for line in lines if not is_comment(line)]
     if lines and lines[-1].text.strip() == "//":
         lines = lines[:-1]
@@ -72,8 +76,8 @@ def bases_in(lines: list[Line], where: str) -> str:
     bases = clean(text, where, [line.number for line in lines])
     identifiers = re.search(r"\d", text) and not NUMBER_AFTER_BASES.search(text)
     for line in lines:
-        if word := _word(line.text):
-            raise ambiguous(line, word, where)
+        if word := _leading_word(line.text):
+            raise ambiguous_word_error(line, word, where)
         if identifiers and (found := IDENTIFIER.search(PRIME_MARKS.sub("", line.text))):
             raise InputError(
                 f"Line {line.number} of {where} has {found[0][:40]!r}, which looks like an accession or a name, not "
@@ -84,8 +88,8 @@ def bases_in(lines: list[Line], where: str) -> str:
     return bases
 
 
-def _word(text: str) -> str | None:
-    """A note or a name at the start of a line whose letters are all nucleotide codes."""
+def _leading_word(text: str) -> str | None:
+    """Return the note or name that starts a line whose letters are all nucleotide codes, if there is one."""
     if (found := CAPITALISED.match(text)) and len(AMBIGUOUS_LETTER.findall(found[1])) >= len(found[1]) / 4:
         return found[1]
     if (found := LABELLED.match(text)) and len(found[1]) < len(found[2]):
@@ -95,7 +99,8 @@ def _word(text: str) -> str | None:
     return None
 
 
-def ambiguous(line: Line, word: str, where: str) -> InputError:
+def ambiguous_word_error(line: Line, word: str, where: str) -> InputError:
+    """Make the error for a word that could be a name or could be bases."""
     verb = "starts with" if line.text.lstrip().startswith(word) else "has"
     return InputError(
         f"Line {line.number} of {where} {verb} {word[:40]!r}, which could be a name or a word, or could be bases.\n"
@@ -105,7 +110,7 @@ def ambiguous(line: Line, word: str, where: str) -> InputError:
 
 
 def refuse_bases(lines: list[Line], where: str) -> None:
-    """Text outside any record is skipped as a title, unless that would lose a sequence."""
+    """Raise if these lines, which lie outside any record and would be skipped, hold bases."""
     for line in lines:
         if not is_comment(line) and mostly_bases(line.text) and len(LETTER.findall(line.text)) > 3:
             raise InputError(

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from wavefront.bio import residues
 from wavefront.bio.bases import Protein, Record, is_filler
-from wavefront.bio.reading.formats import FASTA_START, FASTQ_START, entries, named, refuse_unsupported
+from wavefront.bio.reading.formats import FASTA_START, FASTQ_START, record_from_title, refuse_unsupported, split_entries
 from wavefront.bio.reading.headerless import refuse_a_second_sequence
 from wavefront.bio.reading.lines import Line
 from wavefront.bio.reading.lists import refuse_a_list
@@ -25,30 +25,30 @@ LONGEST_WORD = 15
 
 
 def parse_proteins(lines: list[Line], where: str, default_id: str) -> list[Record]:
-    """The records on these lines. Errors call the text `where`."""
-    records: list[Record] = list(_records(lines, where, default_id)) if lines else []
+    """Detect the format of these lines, and return their protein records. Errors call the text `where`."""
+    records: list[Record] = list(_parse_records(lines, where, default_id)) if lines else []
     if not any(record.sequence for record in records):
         raise InputError(f"There is no sequence in {where}: it is empty.")
     residues.refuse_dna("".join(record.sequence for record in records), where)
     return records
 
 
-def _records(lines: list[Line], where: str, default_id: str) -> Iterator[Protein]:
+def _parse_records(lines: list[Line], where: str, default_id: str) -> Iterator[Protein]:
     refuse_unsupported(lines[0], where)
     if FASTQ_START.match(lines[0].text):
         raise InputError(f"Line {lines[0].number} of {where} starts FASTQ, which holds DNA. Save proteins as FASTA.")
     for k, line in enumerate(lines):
         if FASTA_START.match(line.text):
             _refuse_residues(lines[:k], where)
-            found = list(entries(lines[k:], FASTA_START))
+            found = list(split_entries(lines[k:], FASTA_START))
             aligned = _is_alignment(found)
-            yield from (_fasta(entry, where, aligned) for entry in found)
+            yield from (_parse_fasta(entry, where, aligned) for entry in found)
             return
         if FLAT_START.match(line.text):
             _refuse_residues(lines[:k], where)
-            yield from (_flat(entry, where) for entry in entries(lines[k:], FLAT_START))
+            yield from (_parse_flat_record(entry, where) for entry in split_entries(lines[k:], FLAT_START))
             return
-    yield Protein(default_id, _headerless(lines, where))
+    yield Protein(default_id, _parse_headerless(lines, where))
 
 
 def _is_alignment(records: list[list[Line]]) -> bool:
@@ -57,10 +57,10 @@ def _is_alignment(records: list[list[Line]]) -> bool:
     return len(set(map(len, rows))) == 1 and len({row.count(".") for row in rows}) > 1
 
 
-def _fasta(entry: list[Line], where: str, aligned: bool) -> Protein:
+def _parse_fasta(entry: list[Line], where: str, aligned: bool) -> Protein:
     header, *body = entry
     refuse_unsupported(header, where)
-    record = named(header.text.lstrip()[1:], _residues_in(body, where, aligned), header)
+    record = record_from_title(header.text.lstrip()[1:], _residues_in(body, where, aligned), header)
     if not record.sequence:
         raise InputError(
             f"Record {record.id[:40]!r} on line {header.number} of {where} is empty.\n"
@@ -69,7 +69,8 @@ def _fasta(entry: list[Line], where: str, aligned: bool) -> Protein:
     return Protein(record.id, record.sequence, record.description)
 
 
-def _flat(entry: list[Line], where: str) -> Protein:
+def _parse_flat_record(entry: list[Line], where: str) -> Protein:
+    """Parse one GenPept or UniProt record."""
     name, length, unit = FLAT_START.findall(entry[0].text)[0]
     place = f"The record on line {entry[0].number} of {where}"
     if unit.lower() == "bp":
@@ -87,32 +88,33 @@ def _flat(entry: list[Line], where: str) -> Protein:
     return Protein(name, sequence, next(descriptions, "").removesuffix("."))
 
 
-def _headerless(lines: list[Line], where: str) -> str:
+def _parse_headerless(lines: list[Line], where: str) -> str:
     sequence = _residues_in(lines, where)
-    body = _body(lines)
+    body = _sequence_lines(lines)
     if sequence and body:
         first = "".join(WORD.findall(body[0].text))
         # Nobody writes a short peptide in small letters.
         if len(first) <= LONGEST_WORD and not first.isupper():
-            raise _ambiguous(body[0], where)
+            raise _ambiguous_line_error(body[0], where)
         refuse_a_second_sequence(body, {line.number for line in lines}, where)
     return sequence
 
 
-def _body(lines: list[Line]) -> list[Line]:
+def _sequence_lines(lines: list[Line]) -> list[Line]:
+    """Drop comments, closing // lines and lines of filler."""
     return [
         line for line in lines if not (is_comment(line) or line.text.strip() == "//" or all(map(is_filler, line.text)))
     ]
 
 
 def _residues_in(lines: list[Line], where: str, aligned: bool = False) -> str:
-    """The sequence on these lines, which must hold nothing else but comments and filler."""
-    lines = _body(lines)
+    """Return the sequence on these lines. Raise if they hold anything else but comments and filler."""
+    lines = _sequence_lines(lines)
     text = "\n".join(line.text for line in lines)
     refuse_a_list(lines, where)
     sequence = residues.clean(text, where, [line.number for line in lines], aligned)
     if len(lines) > 1 and _is_description(lines[0], lines[1]):
-        raise _ambiguous(lines[0], where)
+        raise _ambiguous_line_error(lines[0], where)
     in_capitals = 2 * sum(map(str.isupper, text)) > len(sequence)
     identifiers = not NUMBER_AFTER_BASES.search(text)
     for line in lines:
@@ -122,11 +124,11 @@ def _residues_in(lines: list[Line], where: str, aligned: bool = False) -> str:
                 "Write one letter for each, as in MVH for Met-Val-His."
             )
         if _is_words(line.text, in_capitals and line is lines[-1]) or (identifiers and IDENTIFIER.search(line.text)):
-            raise _ambiguous(line, where)
+            raise _ambiguous_line_error(line, where)
     for above, below in pairwise(lines):
         # Only the last line of a wrapped sequence is short.
         if below.number > above.number + 1 and len(above.text) < len(lines[0].text) - LONGEST_WORD:
-            raise _ambiguous(below, where)
+            raise _ambiguous_line_error(below, where)
     return sequence
 
 
@@ -139,7 +141,10 @@ def _is_description(first: Line, second: Line) -> bool:
 
 
 def _is_words(text: str, ends_capitals: bool) -> bool:
-    """Residues come in one run, or in groups of one size. `ends_capitals` marks the last line of capitals."""
+    """Return True if a line reads as words: residues come in one run, or in groups of one size.
+
+    `ends_capitals` is True for the last line of a sequence that is written in capitals.
+    """
     sizes = [len(group) for group in text.split() if not group.isdecimal()]
     if len(sizes) > 1 and (len(set(sizes[:-1])) > 1 or sizes[-1] > sizes[0] or (1 < sizes[0] < 10 and len(sizes) < 4)):
         return True
@@ -149,7 +154,7 @@ def _is_words(text: str, ends_capitals: bool) -> bool:
     return words[0].istitle() or (ends_capitals and len(words) == 1 and words[0].islower())
 
 
-def _ambiguous(line: Line, where: str) -> InputError:
+def _ambiguous_line_error(line: Line, where: str) -> InputError:
     return InputError(
         f"Line {line.number} of {where}, {line.text.strip()[:40]!r}, could be a name or a note, or could be residues.\n"
         "Put a name and all of its description on one line with > in front, and its residues below it, in capitals, "
@@ -159,8 +164,8 @@ def _ambiguous(line: Line, where: str) -> InputError:
 
 
 def _refuse_residues(lines: list[Line], where: str) -> None:
-    """Text outside any record is skipped as a title, unless that would lose a sequence."""
-    for line in _body(lines):
+    """Raise if these lines, which lie outside any record and would be skipped, hold residues."""
+    for line in _sequence_lines(lines):
         letters = "".join(line.text.split()).strip("0123456789*")
         if letters.isalpha() and len(letters) > LONGEST_WORD and not _is_words(line.text, False):
             raise InputError(

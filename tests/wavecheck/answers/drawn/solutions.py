@@ -11,7 +11,7 @@ import wavefront
 from wavecheck import answers
 from wavecheck.engine.trial import Trial
 from wavefront.tasks import TASKS, task_of
-from wavefront.tasks.codes import written as code_from
+from wavefront.tasks.codes import full_code as code_from
 
 KERNEL = """own_step = cp.RawKernel(r'''
 __device__ int at(int i, int j, int m, int n) {{

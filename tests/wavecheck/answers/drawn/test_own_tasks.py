@@ -32,7 +32,7 @@ def named(task):
 
 
 def test_there_are_at_least_200_and_no_two_are_stated_alike():
-    words = {(*Statement(task, "").parts().values(), *wording.ways(task)) for task in TASKS}
+    words = {(*Statement(task, "").parts().values(), *wording.describe_ways(task)) for task in TASKS}
     assert len(words) == len(TASKS) >= 200
 
 

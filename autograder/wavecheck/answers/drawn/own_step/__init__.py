@@ -120,14 +120,14 @@ def answer_to(task: Task) -> Check:
             Requirement(
                 "gives its border cells their scores and moves",
                 drawn(borders),
-                wording.border(task),
+                wording.describe_border(task),
                 part=lambda model: both(front(model) & ~inner(model)),
                 needs=AN_ATTEMPT,
             ),
             Requirement(
                 "gives its inner cells their moves, by your tie rule",
                 drawn(ties),
-                wording.ties(task),
+                wording.describe_ties(task),
                 part=lambda model: {"moves": inner(model)},
                 needs=inner_cells,
             ),

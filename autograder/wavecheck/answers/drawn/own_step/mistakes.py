@@ -82,7 +82,7 @@ def _of_place(task: Task) -> Iterator[Mistake]:
     )
     yield Mistake(
         "wrong-bases",
-        f"Your kernel compares other bases than the cell's own. {wording.bases(task)}",
+        f"Your kernel compares other bases than the cell's own. {wording.describe_bases(task)}",
         {"base": lambda c, steps, length, backwards: steps - 1},
         {"base": lambda c, steps, length, backwards: length - steps - 1 if backwards else steps - 1},
         {"base": lambda c, steps, length, backwards: length - steps if backwards else steps},
@@ -122,12 +122,12 @@ def _of_value(task: Task) -> Iterator[Mistake]:
         )
     yield Mistake(
         "wrong-way-kept",
-        f"Your kernel keeps the worst of the ways in. In your task the best is the {wording.best(task)}.",
+        f"Your kernel keeps the worst of the ways in. In your task the best is the {wording.lowest_or_highest(task)}.",
         keeps_lowest=lambda c: not task.keeps_lowest,
     )
     yield Mistake(
         "tie-order",
-        f"Your kernel gives a tie to the wrong way in. {wording.ties(task)}",
+        f"Your kernel gives a tie to the wrong way in. {wording.describe_ties(task)}",
         *({"ties": order} for order in permutations(WAYS) if order != task.ties),
     )
     yield Mistake(
@@ -163,7 +163,7 @@ def _of_value(task: Task) -> Iterator[Mistake]:
     if task.recurrence != "common":
         yield Mistake(
             "border-of-zeros",
-            f"Your border is all zeros, as it was in the lessons. {wording.border(task)}",
+            f"Your border is all zeros, as it was in the lessons. {wording.describe_border(task)}",
             {"stored": lambda c, score, move, is_inner: (score * is_inner, move)},
             {"stored": lambda c, score, move, is_inner: (score * is_inner, move * is_inner)},
         )

@@ -59,7 +59,7 @@ class Sweep(launching.Sweeper):
                     "wrong-shape",
                     f"Your driver passed the kernel an array of shape {array.shape} as `{name}`. For these sequences, "
                     f"your layout has {lines} lines of {slots} slots.",
-                    wording.layout(self.case.task),
+                    wording.describe_layout(self.case.task),
                 )
 
     def first(self) -> int:
