@@ -8,9 +8,9 @@ from pathlib import Path
 from tests.wavegrade.copies import written
 from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.roles import is_answer
-from wavegrade.copies.finding import find_copies
-from wavegrade.copies.given import Given
-from wavegrade.copies.work import Work, typed_answers
+from wavegrade.copies.class_answers import Work, typed_answers
+from wavegrade.copies.course_text import Given
+from wavegrade.copies.pairs import find_copies
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
 from wavegrade.course.lessons import Lesson

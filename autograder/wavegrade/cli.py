@@ -209,7 +209,7 @@ def _post(course: "Course", settings: Settings, options: argparse.Namespace) -> 
 
 
 def _grade(options: argparse.Namespace) -> int:
-    from wavegrade.grade import grade
+    from wavegrade.grade.command import grade
     from wavegrade.intake.roster import read_roster
     from wavegrade.running.isolation import isolate
 
@@ -234,8 +234,8 @@ def _mark(options: argparse.Namespace) -> None:
 
 
 def _settle(options: argparse.Namespace) -> None:
-    from wavegrade.marking.decisions import record_and_publish
-    from wavegrade.term.deciding import Typed
+    from wavegrade.marking.settle import record_and_publish
+    from wavegrade.term.decisions import Typed
 
     values = Typed(options.score, options.handed_in, options.comment, options.count)
     if options.undo and any(value is not None for value in values):

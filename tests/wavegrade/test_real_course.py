@@ -13,7 +13,7 @@ from wavegrade.folder import Folder
 from wavegrade.sample.accidents import ACCIDENTS
 from wavegrade.sample.expected import differences
 from wavegrade.term.facts import Term
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
 
 
 def wavegrade(*arguments, settings):

@@ -5,8 +5,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from wavegrade.copies.features import Trait
 from wavegrade.copies.statements import CLOSING, OPENING, Statement, Token, without_names
-from wavegrade.copies.traits import Trait
 
 DEEPEST = 20
 UPDATES = ("+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>=")

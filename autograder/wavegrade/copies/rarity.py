@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from wavegrade.copies.traits import Trait
+from wavegrade.copies.features import Trait
 
 SMALLEST_CLASS = 30
 """A smaller class is weighed as one of this size, or nothing in it could be rare."""

@@ -21,14 +21,14 @@ from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
 from wavegrade.gradescope import failure
-from wavegrade.intake.collect import collect
-from wavegrade.intake.survey import survey
+from wavegrade.intake.download import survey
+from wavegrade.intake.hand_ins import collect
 from wavegrade.running.isolation import isolate
 from wavegrade.running.notebook import grade_notebook
 from wavegrade.settings import Settings
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.counting import counting
 from wavegrade.term.facts import HandIn
+from wavegrade.term.latest_attempt import counting
 
 # Gradescope's defaults are ten minutes and 768 MB. The rest is for starting, for the last cell and for the judge.
 SECONDS = 480

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 
+from wavegrade.intake.download import Seen
 from wavegrade.intake.roster import Listed
 from wavegrade.intake.senders import Sender, group_members, is_test_student, listed_by_name, name_on
-from wavegrade.intake.survey import Seen
 from wavegrade.lms import lms_called
 from wavegrade.names import letters, words
 from wavegrade.term.facts import ID, Account, Decision, HandIn, Shown, Term

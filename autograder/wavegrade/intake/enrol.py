@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from wavegrade.folder import Folder
 from wavegrade.intake.accounts import account_key, enter_accounts, forget_mistaken
-from wavegrade.intake.collect import UNMENTIONED, collect
+from wavegrade.intake.download import Seen
+from wavegrade.intake.hand_ins import UNMENTIONED, collect
 from wavegrade.intake.roster import Listed
 from wavegrade.intake.senders import (
     Sender,
@@ -22,7 +23,6 @@ from wavegrade.intake.senders import (
     team_members,
     why_not_graded,
 )
-from wavegrade.intake.survey import Seen
 from wavegrade.lms import lms_called
 from wavegrade.names import letters
 from wavegrade.term.facts import Account, HandIn, Leftover, Member, Stray, Term

@@ -11,7 +11,7 @@ from pathlib import Path
 from wavecheck.grading.limits import MB
 from wavefront.text import decode
 from wavegrade.errors import Refusal
-from wavegrade.intake.table import Table, read_table
+from wavegrade.intake.csv_table import Table, read_table
 from wavegrade.lms import NO_LMS, SYSTEMS
 from wavegrade.lms.system import Lms
 from wavegrade.names import folder_name, letters

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from wavegrade.errors import Refusal
+from wavegrade.intake.download import Seen
 from wavegrade.intake.roster import Listed
-from wavegrade.intake.survey import Seen
 from wavegrade.lms import lms_called
 from wavegrade.names import GROUP_WORD, is_name_of, letters, team_label, words
 

@@ -14,14 +14,14 @@ from wavecheck.grading.roles import has_tag, is_answer, is_students, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
-from wavegrade.marking.decisions import record
-from wavegrade.results import pages, work
+from wavegrade.marking.settle import record
+from wavegrade.results import pages, shown_answers
 from wavegrade.results.gradebook import markings, open_gradebook
 from wavegrade.results.publish import publish_decision
-from wavegrade.term.deciding import Typed
+from wavegrade.term.decisions import Typed
 from wavegrade.term.facts import Term
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Row, once_for_each_group
-from wavegrade.term.standing import Standing
 
 templates = pages.templates.overlay(
     loader=ChoiceLoader([PackageLoader("wavegrade.marking"), PackageLoader("wavegrade.results")])
@@ -92,7 +92,7 @@ class Submission(Page):
                 choices=choices,
             ),
         }
-        book = _to_mark(row, work.marked_up(self.standing, row))
+        book = _to_mark(row, shown_answers.marked_up(self.standing, row))
         self.write(self.exporter.from_notebook_node(book, resources=resources)[0])
 
     @web.authenticated
@@ -116,7 +116,7 @@ def _to_mark(row: Row, book: NotebookNode | None) -> NotebookNode:
     shown = new_notebook(metadata={"language_info": {"name": "python"}})
     for cell in book.cells if book else ():
         if is_answer(cell) and cell.cell_type == "markdown":
-            shown.cells.append(new_markdown_cell(work.question(row.lesson.released, name_of(cell))))
+            shown.cells.append(new_markdown_cell(shown_answers.question(row.lesson.released, name_of(cell))))
         if is_answer(cell) or is_students(cell) or has_tag(cell, RUBRIC) or name_of(cell) in row.lesson.points:
             shown.cells.append(cell)
     return shown

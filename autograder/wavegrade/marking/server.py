@@ -17,7 +17,7 @@ from wavegrade.marking import handlers
 from wavegrade.marking.saves import SAVES
 from wavegrade.results.migration import open_term
 from wavegrade.results.publish import publish, sum_up
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
 
 HERE = Path(__file__).parent
 

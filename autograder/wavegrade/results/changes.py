@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 
 from wavecheck.grading.roles import answer_of
 from wavegrade.folder import Folder, read_json
-from wavegrade.results.imports import Written
+from wavegrade.results.import_files import Written
 from wavegrade.results.spreadsheet import number
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Row
-from wavegrade.term.standing import Standing
 
 Summary = dict[str, Any]
 

@@ -11,8 +11,8 @@ from wavegrade.lms import lms_called
 from wavegrade.names import letters
 from wavegrade.results.spreadsheet import number
 from wavegrade.term.facts import Account, Shown, Term
-from wavegrade.term.people import Student
 from wavegrade.term.scoring import Row
+from wavegrade.term.students import Student
 
 
 class Wait(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from wavegrade.lms.system import Line
 from wavegrade.term.facts import Copy, Side
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
 
 MOST_SHOWN = 200
 

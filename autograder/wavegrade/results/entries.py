@@ -10,7 +10,7 @@ from sqlalchemy import DateTime, bindparam, column, table, text
 from wavecheck.grading.roles import answer_of
 from wavegrade.results.gradebook import SUBMITTED, in_utc
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.place import Place
+from wavegrade.term.lesson_work import Place
 from wavegrade.term.scoring import Row
 
 ANSWER = table("wavegrade_answer", column("grade_id"), column("digest"))

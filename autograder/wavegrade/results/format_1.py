@@ -19,7 +19,7 @@ from wavecheck.grading.roles import ANSWERED, has_tag, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.folder import Folder, read_json
-from wavegrade.intake.collect import work_digest
+from wavegrade.intake.hand_ins import work_digest
 from wavegrade.lms import canvas
 from wavegrade.results.changes import Published, out_of
 from wavegrade.results.gradebook import SUBMITTED, markings, open_gradebook

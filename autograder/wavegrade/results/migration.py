@@ -17,9 +17,9 @@ from wavegrade.lms import canvas
 from wavegrade.results.changes import Published
 from wavegrade.results.format_1 import read_format_1
 from wavegrade.results.publish import publish
-from wavegrade.term.counting import counting
 from wavegrade.term.facts import Term, TimeSet
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
+from wavegrade.term.latest_attempt import counting
 
 Stored = dict[str, Any]
 

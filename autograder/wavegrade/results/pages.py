@@ -15,14 +15,14 @@ from wavecheck import answers
 from wavecheck.grading.roles import answer_of
 from wavegrade.course.lessons import Lesson
 from wavegrade.names import folder_name
-from wavegrade.results import copies, work
+from wavegrade.results import copies, shown_answers
 from wavegrade.results.changes import Change
-from wavegrade.results.imports import Imports
+from wavegrade.results.import_files import Imports
 from wavegrade.results.ranking import rankings
 from wavegrade.results.spreadsheet import number
-from wavegrade.term.people import Student
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Row, once_for_each_group
-from wavegrade.term.standing import Standing
+from wavegrade.term.students import Student
 from wavegrade.times import as_typed, shown
 
 BINS = 10
@@ -56,8 +56,8 @@ def student_pages(
         "student": rows[0].student,
         "rows": rows,
         "kept": kept,
-        "answers": {row: work.answers(standing, row, books[row]) for row in rows},
-        "own_cells": {row: work.own_cells(books[row]) for row in rows},
+        "answers": {row: shown_answers.answers(standing, row, books[row]) for row in rows},
+        "own_cells": {row: shown_answers.own_cells(books[row]) for row in rows},
         "zone": standing.term.timezone,
         "places": {key: entries.get(rows[0].student) for key, entries in rankings(standing).items()},
     }

@@ -13,15 +13,15 @@ from wavecheck.grading.notes import joined
 from wavegrade.course.course import CONFIG
 from wavegrade.folder import STATE
 from wavegrade.progress import progress
-from wavegrade.results import copies, pages, work
+from wavegrade.results import copies, pages, shown_answers
 from wavegrade.results.changes import Change, Published
 from wavegrade.results.entries import Entries, record_lateness
 from wavegrade.results.gradebook import define, markings, open_gradebook
-from wavegrade.results.imports import Imports, import_files, told
+from wavegrade.results.import_files import Imports, import_files, told
 from wavegrade.results.spreadsheet import as_csv
-from wavegrade.term.people import Student
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Row, once_for_each_group
-from wavegrade.term.standing import Standing
+from wavegrade.term.students import Student
 
 NBGRADER_CONFIG = '''\
 """Written by `wavegrade grade`, so that nbgrader's commands and its formgrader work in this folder."""
@@ -177,7 +177,7 @@ def _changes_of_hands(standing: Standing, entries: Entries, gone: set[str]) -> I
 
 def _write_student(standing: Standing, rows: Sequence[Row], kept: Mapping[Row, str]) -> None:
     folder, student = standing.folder, rows[0].student.id
-    books = {row: work.marked_up(standing, row) for row in rows}
+    books = {row: shown_answers.marked_up(standing, row) for row in rows}
     for row, book in books.items():
         collected, autograded = (
             folder.root / part / student / f"{row.lesson.key}.ipynb" for part in ("collected", "autograded")

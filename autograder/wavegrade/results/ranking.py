@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from rawsim.profiler.results import duration
-from wavegrade.term.people import Student
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
+from wavegrade.term.students import Student
 
 
 class Rank(NamedTuple):

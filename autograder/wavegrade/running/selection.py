@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import HandIn, Term
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
 
 
 def notebooks_to_run(standing: Standing, asked: Collection[str]) -> list[tuple[HandIn, Lesson]]:

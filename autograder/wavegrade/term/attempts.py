@@ -6,9 +6,9 @@ from datetime import datetime
 from wavecheck.grading.notes import Note
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.counting import Counted, counting
 from wavegrade.term.facts import HandIn
 from wavegrade.term.lateness import Deadline
+from wavegrade.term.latest_attempt import Counted, counting
 
 ROUNDING = 1e-9
 

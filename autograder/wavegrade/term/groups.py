@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wavegrade.names import letters, team_label
 from wavegrade.term.facts import HandIn, Member, Term
-from wavegrade.term.people import Student
+from wavegrade.term.students import Student
 
 NO_GROUP = (
     *("individual", "individually", "solo", "alone", "single", "self", "own", "no", "nogroup", "noteam"),

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, time
 
 from wavecheck.grading.notes import Note, suspicion
-from wavegrade.term.counting import Counted
 from wavegrade.term.facts import LessonTerms
+from wavegrade.term.latest_attempt import Counted
 from wavegrade.times import days_late, why_too_far, zone_named
 
 

@@ -11,8 +11,8 @@ from wavecheck.grading.notes import Note, suspicion
 from wavegrade.lms import lms_called
 from wavegrade.lms.system import ANONYMOUS
 from wavegrade.term.facts import Term
-from wavegrade.term.people import Student
-from wavegrade.term.place import Place
+from wavegrade.term.lesson_work import Place
+from wavegrade.term.students import Student
 
 NOT_ON_ROSTER = "this id is not on the roster. If it is a listed student's, say whose under [same_student]"
 

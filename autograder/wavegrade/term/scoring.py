@@ -9,11 +9,11 @@ from wavecheck.grading.roles import answer_of
 from wavegrade.course.lessons import Lesson
 from wavegrade.lms.system import EXTENDED
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.counting import Counted
 from wavegrade.term.facts import Decision, LessonTerms, Stray
+from wavegrade.term.latest_attempt import Counted
+from wavegrade.term.lesson_work import Place
 from wavegrade.term.ownership import Flag
-from wavegrade.term.people import Student
-from wavegrade.term.place import Place
+from wavegrade.term.students import Student
 
 FLAGGED = suspicion("you flagged it in the formgrader")
 

@@ -5,9 +5,9 @@ import pytest
 from tests.support import toy
 from tests.wavegrade.copies import written
 from wavefront.tasks import draw_code
-from wavegrade.copies.finding import find_copies
-from wavegrade.copies.given import Given
-from wavegrade.copies.work import Work
+from wavegrade.copies.class_answers import Work
+from wavegrade.copies.course_text import Given
+from wavegrade.copies.pairs import find_copies
 from wavegrade.course.course import Course
 
 pytestmark = pytest.mark.slow

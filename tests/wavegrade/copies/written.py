@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from wavecheck.grading.cells import as_cells
-from wavegrade.copies.work import Work, typed_answers
+from wavegrade.copies.class_answers import Work, typed_answers
 from wavegrade.course.declarations import read_source
 from wavegrade.sample.draft import StudentCopy
 

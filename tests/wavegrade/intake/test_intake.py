@@ -15,13 +15,13 @@ from wavecheck.grading.notes import joined
 from wavecheck.grading.recognise import Recogniser
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
+from wavegrade.intake.download import survey
 from wavegrade.intake.enrol import enrol
 from wavegrade.intake.roster import read_roster
-from wavegrade.intake.survey import survey
 from wavegrade.settings import Settings
-from wavegrade.term.counting import counting
 from wavegrade.term.facts import Term
-from wavegrade.term.people import students_of
+from wavegrade.term.latest_attempt import counting
+from wavegrade.term.students import students_of
 
 SCALE, ROOTS = "toy/01-scale", "toy/02-roots"
 

@@ -13,8 +13,8 @@ from wavecheck.grading.rebuild import as_typed, rebuild, show_as_typed
 from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_answer, is_students, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.folder import read_json
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Part, Row
-from wavegrade.term.standing import Standing
 
 
 @dataclass(frozen=True)

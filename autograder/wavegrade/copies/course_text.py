@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
 from wavegrade.copies.expressions import of_code
+from wavegrade.copies.features import of_words
 from wavegrade.copies.statements import of_cuda, of_python
-from wavegrade.copies.traits import of_words
 from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from wavegrade.errors import Refusal
 from wavegrade.names import letters
-from wavegrade.term.counting import counting
 from wavegrade.term.facts import Decision, TimeSet
-from wavegrade.term.people import Student
-from wavegrade.term.place import Place
+from wavegrade.term.index import Standing
+from wavegrade.term.latest_attempt import counting
+from wavegrade.term.lesson_work import Place
 from wavegrade.term.scoring import FLAGGED, Row
-from wavegrade.term.standing import Standing
+from wavegrade.term.students import Student
 from wavegrade.times import read_time, why_too_far, zone_named
 
 

@@ -11,14 +11,14 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.folder import Folder
 from wavegrade.term.attempts import choose, contenders
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.counting import Counted, counting
 from wavegrade.term.facts import HandIn, Stray, Term, TimeSet
 from wavegrade.term.groups import groups_of
 from wavegrade.term.lateness import Deadline
+from wavegrade.term.latest_attempt import Counted, counting
+from wavegrade.term.lesson_work import Place
 from wavegrade.term.ownership import ownership_flags
-from wavegrade.term.people import Student, students_of
-from wavegrade.term.place import Place
 from wavegrade.term.scoring import Marking, Row, score
+from wavegrade.term.students import Student, students_of
 from wavegrade.times import shown
 
 MOST_CHOICES = 12

@@ -16,8 +16,8 @@ from wavegrade.names import letters, some
 from wavegrade.results.columns import Column, Wait, columns_of, who_waits
 from wavegrade.results.spreadsheet import as_csv
 from wavegrade.term.facts import ID, Term
-from wavegrade.term.people import Student
 from wavegrade.term.scoring import Row
+from wavegrade.term.students import Student
 
 
 @dataclass

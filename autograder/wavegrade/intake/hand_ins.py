@@ -10,8 +10,8 @@ from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.notes import Note, suspicion
 from wavecheck.grading.recognise import NAME_ONLY, PARTIAL, Match
 from wavecheck.student.workspace import KEPT
+from wavegrade.intake.download import Seen
 from wavegrade.intake.owners import Owner
-from wavegrade.intake.survey import Seen
 from wavegrade.term.facts import HandIn
 
 UNMENTIONED = "not a notebook"

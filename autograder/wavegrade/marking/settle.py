@@ -10,8 +10,8 @@ from wavegrade.results.changes import out_of
 from wavegrade.results.gradebook import markings, open_gradebook
 from wavegrade.results.migration import open_term
 from wavegrade.results.publish import publish
-from wavegrade.term.deciding import Typed, decide, find_student, reopen
-from wavegrade.term.standing import Standing
+from wavegrade.term.decisions import Typed, decide, find_student, reopen
+from wavegrade.term.index import Standing
 
 
 def record_and_publish(out: Path, student: str, lesson: str, values: Typed | None) -> None:

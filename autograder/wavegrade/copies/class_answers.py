@@ -9,11 +9,11 @@ from wavecheck import answers
 from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
 from wavecheck.grading.rebuild import as_typed, rebuild
 from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_students, name_of
-from wavegrade.copies.traits import LONGEST
+from wavegrade.copies.features import LONGEST
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.place import Place
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
+from wavegrade.term.lesson_work import Place
 
 
 @dataclass(frozen=True, eq=False)

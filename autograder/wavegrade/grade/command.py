@@ -6,20 +6,20 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from wavegrade.copies.finding import find_copies
-from wavegrade.copies.given import Given
-from wavegrade.copies.work import class_work
+from wavegrade.copies.class_answers import class_work
+from wavegrade.copies.course_text import Given
+from wavegrade.copies.pairs import find_copies
 from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
 from wavegrade.course.seeds import for_results
 from wavegrade.errors import Refusal
 from wavegrade.folder import Folder
+from wavegrade.grade.remarks import MOST_LISTED, about_seed, about_students, how_graded, list_unused, taken_for
+from wavegrade.intake.download import Seen, survey
 from wavegrade.intake.enrol import Intake, enrol
-from wavegrade.intake.purpose import Purpose
 from wavegrade.intake.roster import Listed
-from wavegrade.intake.survey import Seen, survey
+from wavegrade.intake.which_homework import Purpose
 from wavegrade.progress import progress
-from wavegrade.remarks import MOST_LISTED, about_seed, about_students, how_graded, list_unused, taken_for
 from wavegrade.results.gradebook import markings, open_gradebook
 from wavegrade.results.migration import open_term
 from wavegrade.results.publish import publish, sum_up
@@ -27,10 +27,10 @@ from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers, fingerprint, grade_all
 from wavegrade.running.selection import keep_results, notebooks_to_run
 from wavegrade.settings import Settings
-from wavegrade.term.asked import earlier_weeks, homework_of, keys_in, set_terms
 from wavegrade.term.facts import HandIn, Term
+from wavegrade.term.homeworks import earlier_weeks, homework_of, keys_in, set_terms
+from wavegrade.term.index import Standing
 from wavegrade.term.scoring import Row
-from wavegrade.term.standing import Standing
 from wavegrade.times import why_too_far
 
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wavegrade.copies.expressions import of_code
+from wavegrade.copies.features import of_words
 from wavegrade.copies.statements import of_python
-from wavegrade.copies.traits import of_words
 
 KERNEL = 'fill = cp.RawKernel(r"""\nextern "C" __global__ void fill(int* H, int n, int d) {{\n{}\n}}""", "fill")'
 

@@ -11,7 +11,7 @@ from wavegrade.running.isolation import Isolation
 from wavegrade.running.version import compiler_version
 from wavegrade.settings import Settings
 from wavegrade.term.facts import Leftover
-from wavegrade.term.standing import Standing
+from wavegrade.term.index import Standing
 
 MOST_LISTED = 10
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from wavegrade.errors import Refusal
 from wavegrade.intake.accounts import mostly_handed_in
+from wavegrade.intake.download import Seen
 from wavegrade.intake.enrol import download_digest
 from wavegrade.intake.roster import Listed
 from wavegrade.intake.senders import by_sender
-from wavegrade.intake.survey import Seen
 from wavegrade.lms import lms_called
 from wavegrade.names import letters
 from wavegrade.settings import Homework

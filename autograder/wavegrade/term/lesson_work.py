@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from wavecheck.grading.notes import Note
 from wavegrade.course.lessons import Lesson
-from wavegrade.term.counting import Counted
 from wavegrade.term.facts import Decision, HandIn
 from wavegrade.term.groups import Group
 from wavegrade.term.lateness import Deadline
-from wavegrade.term.people import Student
+from wavegrade.term.latest_attempt import Counted
+from wavegrade.term.students import Student
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -10,12 +10,12 @@ from nbformat import NotebookNode
 
 from wavecheck.grading.roles import has_tag, is_answer, name_of
 from wavefront.tasks import code_in
+from wavegrade.copies.class_answers import Work, is_foreseen
+from wavegrade.copies.course_text import Given
 from wavegrade.copies.expressions import of_code
-from wavegrade.copies.given import Given
+from wavegrade.copies.features import Trait, of_words
 from wavegrade.copies.rarity import Likeness, likenesses, most_holders
 from wavegrade.copies.statements import of_python
-from wavegrade.copies.traits import Trait, of_words
-from wavegrade.copies.work import Work, is_foreseen
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import Copy, Side
 

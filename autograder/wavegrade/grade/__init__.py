@@ -1,0 +1,1 @@
+"""`wavegrade grade`: its steps in order, and what it prints."""
