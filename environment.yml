@@ -8,6 +8,7 @@ dependencies:
   - python>=3.11,<3.14
   - biopython>=1.85,<2
   - charset-normalizer>=3.3,<4
+  - cattrs>=25.1
   - cupy>=14,<15
   - filelock>=3.13,<4
   - ipywidgets>=8.1,<9

@@ -8,8 +8,8 @@ from pathlib import Path
 from tests.wavegrade.copies import written
 from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.roles import is_answer
-from wavegrade.copies.class_answers import Work, typed_answers
-from wavegrade.copies.course_text import Given
+from wavegrade.copies.class_answers import AnswerSet, typed_answers
+from wavegrade.copies.course_text import CourseText
 from wavegrade.copies.pairs import find_copies
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
@@ -18,14 +18,14 @@ from wavegrade.sample.draft import StudentCopy
 
 COURSE = Course(Path(__file__).resolve().parents[1])
 STUDENTS = 300
-Class = dict[Lesson, list[Work]]
+Class = dict[Lesson, list[AnswerSet]]
 
 
-def pairs(work: Class, given: Given) -> set[tuple[str, ...]]:
+def pairs(work: Class, given: CourseText) -> set[tuple[str, ...]]:
     return {copy.pair for copy in find_copies(work, given)}
 
 
-def planted(lessons: list[Lesson], given: Given) -> None:
+def planted(lessons: list[Lesson], given: CourseText) -> None:
     print("| lessons | copies found | other pairs |\n|---|---|---|")
     for files in (["planted.txt"], ["planted.txt", "later.txt"]):
         everyone = written.students("class.txt", *files)
@@ -35,7 +35,7 @@ def planted(lessons: list[Lesson], given: Given) -> None:
         print(f"| {' '.join(files)} | {len(found & copies)} of {len(copies)} | {len(others)} {others or ''} |")
 
 
-def copied_whole(work: Class, given: Given) -> None:
+def copied_whole(work: Class, given: CourseText) -> None:
     """Each of the 60 in turn is copied by a newcomer, ten at a time."""
     ids = sorted({each.students[0] for theirs in work.values() for each in theirs})
     for what, left_out in {"every answer": "", "the code alone": "question"}.items():
@@ -49,12 +49,12 @@ def copied_whole(work: Class, given: Given) -> None:
         print(f"Copying {what}: found for {found} of {len(ids)} students.")
 
 
-def _copy(work: Work, left_out: str) -> Work:
+def _copy(work: AnswerSet, left_out: str) -> AnswerSet:
     answers = {name: text for name, text in work.answers.items() if name != left_out}
     return replace(work, students=[f"{work.students[0]} copied"], answers=answers)
 
 
-def small_classes(work: Class, given: Given) -> None:
+def small_classes(work: Class, given: CourseText) -> None:
     for size in (10, 20):
         drawn = [set(random.Random(seed).sample(range(60), size)) for seed in range(10)]
         classes = (
@@ -78,15 +78,15 @@ def seconds(lessons: list[Lesson]) -> None:
     start = time.process_time()
     work: Class = {lesson: [] for lesson in lessons}
     for (lesson, student), data in notebooks.items():
-        work[lesson].append(Work([student], "", typed_answers(lesson, read_notebook(data).cells), {}))
-    find_copies(work, Given(COURSE, lessons))
+        work[lesson].append(AnswerSet([student], "", typed_answers(lesson, read_notebook(data).cells), {}))
+    find_copies(work, CourseText(COURSE, lessons))
     print(f"{STUDENTS} students, {len(lessons)} lessons: {time.process_time() - start:.0f} s of one core.")
 
 
 def main() -> None:
     six = COURSE.outline({}, ["wavefronts"]).chosen
     lessons = [lesson for lesson in six if lesson.name.startswith(("01", "04", "05"))]
-    given = Given(COURSE, lessons)
+    given = CourseText(COURSE, lessons)
     planted(lessons, given)
     sixty = {id: answers for id, answers in written.students("class.txt", "later.txt").items() if id <= "student-60"}
     work = {lesson: written.work(COURSE, lesson, sixty) for lesson in lessons}

@@ -120,7 +120,7 @@ def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
     settings = read_settings(options.settings or course.root / FILE)
     words = [word for words in options.only for word in words.split(",") if word]
     _require_known(words, course, settings)
-    options.only = settings.spelled_out(words)
+    options.only = settings.expand_homeworks(words)
     return course, settings
 
 
@@ -199,11 +199,13 @@ def _release(options: argparse.Namespace) -> None:
 
 
 def _post(course: "Course", settings: Settings, options: argparse.Namespace) -> None:
-    from wavegrade.posting import post
+    from wavegrade.posting import write_posted_zip
     from wavegrade.site.repository import read_address
 
     repository = None if options.install_from is None else read_address(options.install_from)
-    names = post(course, settings, options.only, options.out, hints=not options.no_hints, repository=repository)
+    names = write_posted_zip(
+        course, settings, options.only, options.out, hints=not options.no_hints, repository=repository
+    )
     print(f"Wrote {options.out}, with {', '.join(names)}.")
     print(f'Post it. Students run `wavefront lab --from "{options.out.name}"`, and its README.txt has the other ways.')
 
@@ -235,9 +237,9 @@ def _mark(options: argparse.Namespace) -> None:
 
 def _settle(options: argparse.Namespace) -> None:
     from wavegrade.marking.settle import record_and_publish
-    from wavegrade.term.decisions import Typed
+    from wavegrade.term.decisions import DecisionInput
 
-    values = Typed(options.score, options.handed_in, options.comment, options.count)
+    values = DecisionInput(options.score, options.handed_in, options.comment, options.count)
     if options.undo and any(value is not None for value in values):
         raise Refusal("--undo takes back all that was decided, so give it no other option.")
     record_and_publish(options.results, options.student, options.lesson, None if options.undo else values)

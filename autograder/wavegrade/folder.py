@@ -18,14 +18,14 @@ from wavegrade.errors import Refusal
 
 FORMAT = 3
 STATE = ".wavegrade"
-OURS = (
+OUTPUTS = (
     *("gradebook.db", "grades.csv", "changes.csv", "copies.csv", "report.html", "nbgrader_config.py"),
     *("autograded", "collected", "feedback", "lms", "review"),
 )
 
 
 @dataclass(frozen=True)
-class Folder:
+class ResultsFolder:
     """The facts are `term`, the files that it names, and the marks in `gradebook`. All else is made from them."""
 
     root: Path
@@ -50,17 +50,17 @@ class Folder:
     def format(self) -> int | None:
         return read_json(self.state / "format.json")
 
-    def run(self, fingerprint: str, suffix: str) -> Path:
+    def run_path(self, fingerprint: str, suffix: str) -> Path:
         """What one run of one notebook left: its scores (.json), and the notebook with its outputs (.ipynb)."""
         return self.state / "runs" / f"{fingerprint}{suffix}"
 
-    def keep(self, data: bytes) -> str:
+    def store(self, data: bytes) -> str:
         """Store a file for good, and return the name under which `kept` finds it."""
         name = hashlib.sha256(data).hexdigest()
         self.write(self.state / "files" / name, data, durable=True)
         return name
 
-    def kept(self, name: str) -> bytes:
+    def read_stored(self, name: str) -> bytes:
         return (self.state / "files" / name).read_bytes()
 
     def write(self, path: Path, content: str | bytes, durable: bool = False) -> None:
@@ -85,7 +85,7 @@ class Folder:
         """The seed of the last run: "" for the public one, and None before the first."""
         return read_json(self.state / "seed.json")
 
-    def keep_seed(self, seed: str) -> None:
+    def save_seed(self, seed: str) -> None:
         self.write(self.state / "seed.json", json.dumps(seed), durable=True)
 
     def require_grades(self) -> None:
@@ -101,14 +101,14 @@ class Folder:
             )
 
     @contextlib.contextmanager
-    def claimed(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Make sure that the folder is ours, and that no other run writes to it meanwhile."""
         if sys.platform == "win32":
             raise Refusal("Grading needs Linux or macOS. On Windows, run it in WSL.")
         if self.root.exists() and not self.root.is_dir():
             raise Refusal(f"{self.root} is a file. Give --out a folder.")
         self._require_state()
-        if not self.state.exists() and (taken := [name for name in OURS if (self.root / name).exists()]):
+        if not self.state.exists() and (taken := [name for name in OUTPUTS if (self.root / name).exists()]):
             raise Refusal(f"{self.root} holds a {taken[0]} that wavegrade did not write. Give --out a new folder.")
         self.root.mkdir(0o700, parents=True, exist_ok=True)
         self.state.mkdir(0o700, exist_ok=True)

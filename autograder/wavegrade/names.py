@@ -55,7 +55,7 @@ def _unaccented(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", letters(text)) if not unicodedata.combining(each))
 
 
-def some(names: Iterable[str], most: int = 100, between: str = ", ") -> str:
+def list_names(names: Iterable[str], most: int = 100, between: str = ", ") -> str:
     """Return the first `most` names in order, and how many more there are."""
     listed = sorted(names)
     text = between.join(listed[:most])

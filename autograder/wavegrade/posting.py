@@ -52,7 +52,7 @@ address of the Wavefronts repository that your instructor names, and run it each
 """
 
 
-def post(
+def write_posted_zip(
     course: Course, settings: Settings, only: Sequence[str], out: Path, *, hints: bool, repository: Repository | None
 ) -> list[str]:
     """Write the zip, and return the names of the notebooks in it."""

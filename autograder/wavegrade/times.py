@@ -27,7 +27,7 @@ HOURS_EAST = {
 }
 FURTHEST_DAYS = 300
 """A hand-in time that is further than this from its due date is taken for a slip in one of the two."""
-HOW = "Write it as 2030-03-01 23:59 -05:00"
+TIME_HINT = "Write it as 2030-03-01 23:59 -05:00"
 
 
 def read_time(text: str, zone: tzinfo | None, day_first: bool | None = None, near: datetime | None = None) -> datetime:
@@ -38,32 +38,32 @@ def read_time(text: str, zone: tzinfo | None, day_first: bool | None = None, nea
     text = " ".join(text.split())
     if EXCEL_DAYS.fullmatch(text):
         return in_zone(EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)), zone)
-    day_first = days_come_first([text]) if day_first is None else day_first
+    day_first = are_days_first([text]) if day_first is None else day_first
     order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
     text = DAY_AND_MONTH.sub(lambda date: "20" * (len(date[3]) == 2) + date.expand(order), text)
     clock = CLOCK.fullmatch(text)
     written = clock["local"] + (clock["year"] or "") if clock else text
-    local = (near and _with_a_year(written, near)) or _whole(written)
-    return in_zone(local, _named(clock["zone"].strip("()"), local, zone) if clock and clock["zone"] else zone)
+    local = (near and _parse_without_year(written, near)) or _parse_whole_date(written)
+    return in_zone(local, _parse_zone(clock["zone"].strip("()"), local, zone) if clock and clock["zone"] else zone)
 
 
-def days_come_first(column: Iterable[str]) -> bool:
+def are_days_first(column: Iterable[str]) -> bool:
     """One order holds for a whole column: 13/02/2030 anywhere in it makes 12/02/2030 a day in February."""
     dates = [date for text in column if (date := DAY_AND_MONTH.search(text))]
-    days, months = ([date[0] for date in dates if int(date[place]) > 12] for place in (1, 2))
+    days, months = ([date[0] for date in dates if int(date[position]) > 12] for position in (1, 2))
     if days and months:
-        raise ValueError(f"{days[0]} has its day first, and {months[0]} its month. {HOW}")
+        raise ValueError(f"{days[0]} has its day first, and {months[0]} its month. {TIME_HINT}")
     if not days and not months and (unsure := [date[0] for date in dates if int(date[1]) != int(date[2])]):
-        raise ValueError(f"nothing says whether {unsure[0]} has its day or its month first. {HOW}")
+        raise ValueError(f"nothing says whether {unsure[0]} has its day or its month first. {TIME_HINT}")
     return bool(days)
 
 
 def in_zone(local: datetime, zone: tzinfo | None) -> datetime:
     if not 1970 < local.year < 9000:
-        raise ValueError(f"the year {local.year} is too far off. {HOW}")
+        raise ValueError(f"the year {local.year} is too far off. {TIME_HINT}")
     first, second = (local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if first != second:
-        raise ValueError(f"the clocks changed at about {local:%Y-%m-%d %H:%M}, so that is not one moment. {HOW}")
+        raise ValueError(f"the clocks changed at about {local:%Y-%m-%d %H:%M}, so that is not one moment. {TIME_HINT}")
     return first
 
 
@@ -75,13 +75,13 @@ def zone_named(name: Any) -> tzinfo | None:
         raise ValueError(f'timezone is {name!r}, and must be an IANA name such as "Europe/Berlin"') from None
 
 
-def shown(moment: datetime, zone: str = "") -> str:
+def format_time(moment: datetime, zone: str = "") -> str:
     return f"{moment.astimezone(zone_named(zone)):%Y-%m-%d %H:%M %Z}"
 
 
-def as_typed(moment: datetime, zone: str) -> str:
+def format_for_input(moment: datetime, zone: str) -> str:
     """Return a time on the course's clock, in a form that `read_time` reads back."""
-    text = shown(moment, zone)
+    text = format_time(moment, zone)
     with suppress(ValueError):
         if read_time(text, zone_named(zone)) == moment.replace(second=0, microsecond=0):
             return text
@@ -102,10 +102,10 @@ def why_too_far(time: datetime, due: datetime | None, zone: str) -> str:
     if not due or abs(time - due) <= timedelta(days=FURTHEST_DAYS):
         return ""
     side = "before" if time < due else "after"
-    return f"{shown(time, zone)} is {abs(time - due).days:,} days {side} the due date, {shown(due, zone)}"
+    return f"{format_time(time, zone)} is {abs(time - due).days:,} days {side} the due date, {format_time(due, zone)}"
 
 
-def _whole(text: str) -> datetime:
+def _parse_whole_date(text: str) -> datetime:
     """dateutil fills whatever is missing from a default, so two defaults show whether anything was."""
 
     def no_zone(name: str | None, offset: int | None) -> None:
@@ -115,24 +115,24 @@ def _whole(text: str) -> datetime:
     try:
         one, other = (parse(text, default=datetime(2000 + n, n, n), tzinfos=no_zone) for n in (1, 3))
     except (ValueError, OverflowError):
-        raise ValueError(f"that is not a date and time. {HOW}") from None
+        raise ValueError(f"that is not a date and time. {TIME_HINT}") from None
     if one != other or not 1970 < one.year < 2200:
-        raise ValueError(f"that lacks a day, a month or a year. {HOW}")
+        raise ValueError(f"that lacks a day, a month or a year. {TIME_HINT}")
     return one
 
 
-def _with_a_year(text: str, near: datetime) -> datetime | None:
+def _parse_without_year(text: str, near: datetime) -> datetime | None:
     """Canvas shows a time of this year as `Mar 3 at 9:30am`."""
     if not YEARLESS.fullmatch(text):
         return None
     readings = []
     for year in range(near.year - 1, near.year + 2):
         with suppress(ValueError):  # Not every year has a 29 February.
-            readings.append(_whole(f"{text} {year}"))
+            readings.append(_parse_whole_date(f"{text} {year}"))
     return min(readings, key=lambda each: abs(each - near.replace(tzinfo=None)), default=None)
 
 
-def _named(name: str, local: datetime, zone: tzinfo | None) -> tzinfo:
+def _parse_zone(name: str, local: datetime, zone: tzinfo | None) -> tzinfo:
     if offset := OFFSET.fullmatch(name):
         east = timedelta(hours=int(offset["hours"]), minutes=int(offset["minutes"] or 0))
         return timezone(east if offset["sign"] == "+" else -east)
@@ -144,4 +144,6 @@ def _named(name: str, local: datetime, zone: tzinfo | None) -> tzinfo:
     try:
         return ZoneInfo(name if "/" in name else "")
     except (KeyError, ValueError, OSError):
-        raise ValueError(f"{name} is no one time zone. Set `timezone` to the zone that uses it, or: {HOW}") from None
+        raise ValueError(
+            f"{name} is no one time zone. Set `timezone` to the zone that uses it, or: {TIME_HINT}"
+        ) from None

@@ -16,7 +16,7 @@ from tests.support.toy import grades, save, solved, table
 from wavecheck.grading.containment import bubblewrap, choice
 from wavefront.device.machine import path_with_our_commands
 from wavegrade.cli import main
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.running import pool
 from wavegrade.times import read_time
 
@@ -219,7 +219,7 @@ def test_folders_that_would_lose_work_are_refused(root, capsys):
     assert "overlap" in capsys.readouterr().err
     assert grade(root, "--out", save(root / "mine/grades.csv", "precious").parent) == 1
     assert "did not write" in capsys.readouterr().err
-    with Folder(root / "out").claimed():
+    with ResultsFolder(root / "out").locked():
         assert grade(root) == 1
     assert "Another wavegrade" in capsys.readouterr().err
     save(root / "out/gradebook.db", "not a database, but long enough to be taken for one")

@@ -9,11 +9,11 @@ from wavecheck.grading.roles import answer_of
 from wavecheck.student.commands import main as wavefront
 from wavecheck.student.review import Reviewer
 from wavegrade.cli import main
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.sample.accidents import ACCIDENTS
 from wavegrade.sample.expected import differences
 from wavegrade.term.facts import Term
-from wavegrade.term.index import Standing
+from wavegrade.term.index import TermIndex
 
 
 def wavegrade(*arguments, settings):
@@ -46,7 +46,7 @@ def test_the_sample_class(tmp_path, settings, options, least_accidents):
 
 def assert_status_agrees(tmp_path, notebooks):
     """On every answer of every notebook. The sample class carries the limits that it is graded with."""
-    standing = Standing(Term.load(folder := Folder(tmp_path / "out")), folder)
+    standing = TermIndex(Term.load(folder := ResultsFolder(tmp_path / "out")), folder)
     compared = 0
     for student, places in standing.places.items():
         with Reviewer(tmp_path / "sample/submissions" / student.id) as reviewer:

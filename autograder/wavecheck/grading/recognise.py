@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from nbformat import NotebookNode
 
 from wavecheck.grading.cells import SavedCell, SavedNotebook
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.rebuild import rebuild
 from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_code_answer, name_of
 
@@ -15,7 +17,7 @@ WHOLE, PARTIAL, NAME_ONLY = 2, 1, 0
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    lesson: str
+    lesson: LessonKey
     strength: int
     """WHOLE if it is the lesson's notebook, PARTIAL if it only holds some of it, NAME_ONLY if it is unreadable."""
     damaged: bool
@@ -28,24 +30,24 @@ def may_be_notebook(filename: str, data: bytes) -> bool:
 
 
 class Recogniser:
-    def __init__(self, lessons: Mapping[str, NotebookNode]) -> None:
+    def __init__(self, lessons: Mapping[Any, NotebookNode]) -> None:
         """`lessons` has each released notebook, under `assignment/name`."""
-        self._lessons = lessons
-        marks = {key: _cell_identifiers(released) for key, released in lessons.items()}
+        self._lessons = {LessonKey(key): released for key, released in lessons.items()}
+        marks = {key: _cell_identifiers(released) for key, released in self._lessons.items()}
         shared = Counter(mark for each in marks.values() for mark in each)
         self._unique_to_lesson = {mark: key for key, each in marks.items() for mark in each if shared[mark] == 1}
         self._known = set(shared)
 
     def __call__(self, filename: str, reading: SavedNotebook) -> list[Match]:
         """The lesson that the file is, then any other lesson whose answers it also holds."""
-        cells, votes, lessons = reading.cells, Counter[str](), self._lessons
+        cells, votes, lessons = reading.cells, Counter[LessonKey](), self._lessons
         for cell in cells:
             marks = (*cell.names, cell.source.strip())
             votes.update({self._unique_to_lesson[mark] for mark in marks if mark in self._unique_to_lesson})
         answered = {key: share for key, released in lessons.items() if (share := _share_answered(released, cells))}
         best = votes.most_common(1)[0][0] if votes else None
         if not best and not answered and (reading.damaged or not cells):
-            return [Match(key, NAME_ONLY, True, False) for key in lessons if key.partition("/")[2] in filename]
+            return [Match(key, NAME_ONLY, True, False) for key in lessons if key.name in filename]
 
         matches = []
         for key in dict.fromkeys([best, *answered] if best else answered):
@@ -60,12 +62,10 @@ class Recogniser:
         return matches
 
 
-def _is_named(key: str, released: NotebookNode, filename: str, cells: list[SavedCell]) -> bool:
+def _is_named(key: LessonKey, released: NotebookNode, filename: str, cells: list[SavedCell]) -> bool:
     """The file has this lesson's name, or the cell of one of its answers, checks or tests."""
     names = {answer_of(name) for cell in cells for name in cell.names}
-    return key.partition("/")[2] in filename or any(
-        name_of(cell) in names for cell in released.cells if is_code_answer(cell)
-    )
+    return key.name in filename or any(name_of(cell) in names for cell in released.cells if is_code_answer(cell))
 
 
 def _cell_identifiers(released: NotebookNode) -> set[str]:

@@ -12,12 +12,12 @@ from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_students, n
 from wavegrade.copies.features import LONGEST
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.index import Standing
-from wavegrade.term.lesson_work import Place
+from wavegrade.term.index import TermIndex
+from wavegrade.term.lesson_work import LessonWork
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class AnswerSet:
     """One hand-in of one lesson."""
 
     students: list[str]
@@ -28,20 +28,20 @@ class Work:
     """For each answer that lost points, its score and what the checks called the mistake."""
 
 
-def class_work(standing: Standing) -> dict[Lesson, list[Work]]:
+def class_answers(index: TermIndex) -> dict[Lesson, list[AnswerSet]]:
     """The work that counts. A group's is there once, so its members make nothing common."""
-    places: dict[tuple[Lesson, str, str], list[Place]] = defaultdict(list)
-    for place in standing.every_place():
-        if place.worked:
-            team = place.sure_group.name if place.sure_group else ""
-            places[place.lesson, team, place.digest if team else place.student.id].append(place)
+    works: dict[tuple[Lesson, str, str], list[LessonWork]] = defaultdict(list)
+    for work in index.all_work():
+        if work.has_answers:
+            team = work.sure_group.name if work.sure_group else ""
+            works[work.lesson, team, work.digest if team else work.student.id].append(work)
     found = defaultdict(list)
-    for (lesson, team, _), members in places.items():
+    for (lesson, team, _), members in works.items():
         counted = members[0].counted
         assert counted
-        typed = typed_answers(lesson, read_notebook(standing.folder.kept(counted.hand_in.file)).cells)
-        students = [place.student.id for place in members]
-        found[lesson].append(Work(students, team, typed, dict(_losses(lesson, standing.tested(counted)))))
+        typed = typed_answers(lesson, read_notebook(index.folder.read_stored(counted.hand_in.file)).cells)
+        students = [work.student.id for work in members]
+        found[lesson].append(AnswerSet(students, team, typed, dict(_losses(lesson, index.tested(counted)))))
     return found
 
 

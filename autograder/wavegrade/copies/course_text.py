@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
-from wavegrade.copies.expressions import of_code
-from wavegrade.copies.features import of_words
-from wavegrade.copies.statements import of_cuda, of_python
+from wavegrade.copies.expressions import code_features
+from wavegrade.copies.features import word_features
+from wavegrade.copies.statements import cuda_statements, python_statements
 from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
 
 CODE_IN_PROSE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 
 
-class Given:
+class CourseText:
     def __init__(self, course: Course, graded: Iterable[Lesson]) -> None:
         """A lesson may have been edited, or removed, since it was `graded`."""
         books = {
@@ -24,7 +24,7 @@ class Given:
             models = [{"cell_type": "markdown", "source": text} for text in lesson.model_answers.values()]
             books[lesson.key] = books.get(lesson.key, []) + as_cells([*lesson.released.cells, *models])
         self._books: Mapping[str, Sequence[SavedCell]] = books
-        self._python, self._cuda = functools.cache(of_python), functools.cache(of_cuda)
+        self._python, self._cuda = functools.cache(python_statements), functools.cache(cuda_statements)
         self.code = functools.cache(self._code)
 
     @functools.cached_property
@@ -33,7 +33,7 @@ class Given:
 
     @functools.cached_property
     def words(self) -> set[int]:
-        return {trait.key for text in self.texts for trait in of_words(text)}
+        return {feature.key for text in self.texts for feature in word_features(text)}
 
     def _code(self, lesson: str, starter: str) -> set[int]:
         """All the code in that lesson, and each kernel and function of the others, as it would read in this answer."""
@@ -41,7 +41,7 @@ class Given:
         for cell in self._books[lesson]:
             for block, inline in CODE_IN_PROSE.findall(cell.source) if cell.kind == "markdown" else ():
                 pieces += [self._python(block or inline), self._cuda(block or inline)]
-        return {trait.key for statements in pieces for trait in of_code(statements, self._python(starter))}
+        return {feature.key for statements in pieces for feature in code_features(statements, self._python(starter))}
 
     def _code_cells(self, lesson: str) -> set[str]:
         return {

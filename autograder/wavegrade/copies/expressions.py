@@ -5,8 +5,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from wavegrade.copies.features import Trait
-from wavegrade.copies.statements import CLOSING, OPENING, Statement, Token, without_names
+from wavegrade.copies.features import Feature
+from wavegrade.copies.statements import CLOSING, OPENING, Statement, Token, normalise_names
 
 DEEPEST = 20
 UPDATES = ("+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>=")
@@ -24,37 +24,37 @@ OPERATORS = (
     ("+", "-"),
     ("*", "/", "//", "%"),
 )
-IN_ANY_ORDER = ("+", "*", "==", "!=", "&", "|", "^", "&&", "||", "and", "or", "max", "min")
-TURNED = {">": "<", ">=": "<="}
+COMMUTATIVE = ("+", "*", "==", "!=", "&", "|", "^", "&&", "||", "and", "or", "max", "min")
+MIRRORED = {">": "<", ">=": "<="}
 BRACKETS = ("()", "[]", "{}")
 
 
-def of_code(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Trait]:
+def code_features(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Feature]:
     return [
-        trait
-        for statement in without_names(statements, starter)
-        for whole in _separately(_nested(statement))
-        for trait in whole.with_parts()
+        feature
+        for statement in normalise_names(statements, starter)
+        for whole in _split_assignments(_nest_brackets(statement))
+        for feature in whole.with_parts()
     ]
 
 
-def _nested(statement: Statement) -> list[Trait]:
+def _nest_brackets(statement: Statement) -> list[Feature]:
     """Its tokens, with one trait in place of each pair of brackets and all between them."""
-    levels: list[list[Trait]] = [[]]
-    for each in _without_steps(statement):
-        leaf = Trait.leaf(each.text, each.start, each.end)
+    levels: list[list[Feature]] = [[]]
+    for each in _expand_increments(statement):
+        leaf = Feature.leaf(each.text, each.start, each.end)
         if each.text in OPENING and len(levels) < DEEPEST:
             levels.append([leaf])
         elif each.text in CLOSING and len(levels) > 1:
             opening, *inner = levels.pop()
-            made = Trait.of(BRACKETS[OPENING.index(opening.kind)], _parsed(inner) if inner else opening)
-            levels[-1].append(Trait(made.kind, made.parts, opening.start, each.end, made.key))
+            made = Feature.of(BRACKETS[OPENING.index(opening.kind)], _parse(inner) if inner else opening)
+            levels[-1].append(Feature(made.kind, made.parts, opening.start, each.end, made.key))
         else:
             levels[-1].append(leaf)
     return [each for level in levels for each in level]
 
 
-def _without_steps(statement: Statement) -> Iterator[Token]:
+def _expand_increments(statement: Statement) -> Iterator[Token]:
     """`k++` and `++k` as `k += 1`."""
     waiting: list[Token] = []
     for before, each in zip([None, *statement], statement, strict=False):
@@ -68,19 +68,19 @@ def _without_steps(statement: Statement) -> Iterator[Token]:
         waiting = []
 
 
-def _separately(items: list[Trait]) -> Iterator[Trait]:
+def _split_assignments(items: list[Feature]) -> Iterator[Feature]:
     sides, _ = _split(items, ("=",))
     targets, values = (_split(side, (",",))[0] for side in (sides[0], sides[-1]))
     if len(sides) > 2:  # int i = 1, j = 2
-        yield from (_parsed(each) for each in _split(items, (",",))[0] if each)
+        yield from (_parse(each) for each in _split(items, (",",))[0] if each)
     elif len(sides) == 2 and len(targets) == len(values) and all(targets + values):
-        yield from (Trait.of("=", _parsed(one), _parsed(other)) for one, other in zip(targets, values, strict=True))
+        yield from (Feature.of("=", _parse(one), _parse(other)) for one, other in zip(targets, values, strict=True))
     elif items:
-        yield _parsed(items)
+        yield _parse(items)
 
 
-def _split(items: Sequence[Trait], operators: Sequence[str]) -> tuple[list[list[Trait]], list[str]]:
-    between: list[list[Trait]] = [[]]
+def _split(items: Sequence[Feature], operators: Sequence[str]) -> tuple[list[list[Feature]], list[str]]:
+    between: list[list[Feature]] = [[]]
     found = []
     for item in items:
         if item.kind in operators and not item.parts:
@@ -91,43 +91,43 @@ def _split(items: Sequence[Trait], operators: Sequence[str]) -> tuple[list[list[
     return between, found
 
 
-def _parsed(items: Sequence[Trait]) -> Trait:
+def _parse(items: Sequence[Feature]) -> Feature:
     if len(items) > 1:
         present = {item.kind for item in items}
         for operators in (each for each in OPERATORS if not present.isdisjoint(each)):
             between, found = _split(items, operators)
             if any(between):
-                return _joined([_parsed(each) if each else None for each in between], found)
+                return _combine([_parse(each) if each else None for each in between], found)
     if len(items) == 1:
         return items[0].parts[0] if items[0].kind == "()" else items[0]
-    if len(items) == 2 and items[0].kind in IN_ANY_ORDER and items[1].kind == "()":  # max(a, b)
+    if len(items) == 2 and items[0].kind in COMMUTATIVE and items[1].kind == "()":  # max(a, b)
         arguments = items[1].parts[0]
-        return _in_any_order(items[0].kind, arguments.parts if arguments.kind == "," else [arguments])
-    return Trait.of("row", *(item for item in items if item.kind != "." or len(items) < 3 or item is items[0]))
+        return _commutative(items[0].kind, arguments.parts if arguments.kind == "," else [arguments])
+    return Feature.of("row", *(item for item in items if item.kind != "." or len(items) < 3 or item is items[0]))
 
 
-def _joined(sides: Sequence[Trait | None], operators: Sequence[str]) -> Trait:
+def _combine(sides: Sequence[Feature | None], operators: Sequence[str]) -> Feature:
     parts, operator = [side for side in sides if side], operators[0]
     if operator in ("+", "-"):
         signed = [(sign, side) for sign, side in zip(["+", *operators], sides, strict=True) if side]
-        return _in_any_order("+", [side if sign == "+" else _negated(side) for sign, side in signed])
+        return _commutative("+", [side if sign == "+" else _negate(side) for sign, side in signed])
     if len(set(operators)) > 1:
-        return Trait.of(" ".join(operators), *parts)
+        return Feature.of(" ".join(operators), *parts)
     if operator in UPDATES and len(parts) == 2:
-        return Trait.of("=", parts[0], _joined(parts, [operator[:-1]]))
-    if operator in TURNED:
-        return Trait.of(TURNED[operator], *reversed(parts))
+        return Feature.of("=", parts[0], _combine(parts, [operator[:-1]]))
+    if operator in MIRRORED:
+        return Feature.of(MIRRORED[operator], *reversed(parts))
     if operator == "if" and len(parts) == 1:  # A condition is one trait, and not two.
         return parts[0]
-    return _in_any_order(operator, parts) if operator in IN_ANY_ORDER else Trait.of(operator, *parts)
+    return _commutative(operator, parts) if operator in COMMUTATIVE else Feature.of(operator, *parts)
 
 
-def _negated(trait: Trait) -> Trait:
-    if trait.kind == "+" and trait.parts:
-        return _in_any_order("+", [_negated(part) for part in trait.parts])
-    return trait.parts[0] if trait.kind == "minus" and trait.parts else Trait.of("minus", trait)
+def _negate(feature: Feature) -> Feature:
+    if feature.kind == "+" and feature.parts:
+        return _commutative("+", [_negate(part) for part in feature.parts])
+    return feature.parts[0] if feature.kind == "minus" and feature.parts else Feature.of("minus", feature)
 
 
-def _in_any_order(operator: str, operands: Sequence[Trait]) -> Trait:
+def _commutative(operator: str, operands: Sequence[Feature]) -> Feature:
     flat = [part for each in operands for part in (each.parts if each.kind == operator and each.parts else [each])]
-    return Trait.of(operator, *sorted(flat, key=lambda part: part.key))
+    return Feature.of(operator, *sorted(flat, key=lambda part: part.key))

@@ -13,35 +13,35 @@ WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[,.]\d+)*|[^\W\d_\u3040-\u9fff]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Trait:
+class Feature:
     kind: str
-    parts: tuple["Trait", ...]
+    parts: tuple["Feature", ...]
     start: int
     end: int
     key: int
     """Equal for the same piece, wherever it stands. It holds within one process."""
 
     @classmethod
-    def leaf(cls, text: str, start: int, end: int) -> "Trait":
+    def leaf(cls, text: str, start: int, end: int) -> "Feature":
         return cls(text, (), start, end, hash(text))
 
     @classmethod
-    def of(cls, kind: str, *parts: "Trait") -> "Trait":
+    def of(cls, kind: str, *parts: "Feature") -> "Feature":
         start, end = min(part.start for part in parts), max(part.end for part in parts)
         return cls(kind, parts, start, end, hash((kind, *(part.key for part in parts))))
 
-    def with_parts(self) -> Iterator["Trait"]:
+    def with_parts(self) -> Iterator["Feature"]:
         waiting = [self]
         while waiting:
-            yield (trait := waiting.pop())
-            waiting += trait.parts
+            yield (feature := waiting.pop())
+            waiting += feature.parts
 
 
-def of_words(text: str) -> list[Trait]:
+def word_features(text: str) -> list[Feature]:
     """Each two words in a row, and each three. Case, punctuation and the order of sentences make no difference."""
     words = [
-        Trait.leaf(unicodedata.normalize("NFKC", word[0]).casefold().replace(",", ""), *word.span())
+        Feature.leaf(unicodedata.normalize("NFKC", word[0]).casefold().replace(",", ""), *word.span())
         for word in WORD.finditer(text)
     ]
-    twos = [Trait.leaf(f"{one.kind} {next_one.kind}", one.start, next_one.end) for one, next_one in pairwise(words)]
-    return twos + [Trait.of("words", *pair) for pair in pairwise(twos)]
+    twos = [Feature.leaf(f"{one.kind} {next_one.kind}", one.start, next_one.end) for one, next_one in pairwise(words)]
+    return twos + [Feature.of("words", *pair) for pair in pairwise(twos)]

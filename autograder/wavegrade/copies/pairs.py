@@ -10,14 +10,14 @@ from nbformat import NotebookNode
 
 from wavecheck.grading.roles import has_tag, is_answer, name_of
 from wavefront.tasks import code_in
-from wavegrade.copies.class_answers import Work, is_foreseen
-from wavegrade.copies.course_text import Given
-from wavegrade.copies.expressions import of_code
-from wavegrade.copies.features import Trait, of_words
-from wavegrade.copies.rarity import Likeness, likenesses, most_holders
-from wavegrade.copies.statements import of_python
+from wavegrade.copies.class_answers import AnswerSet, is_foreseen
+from wavegrade.copies.course_text import CourseText
+from wavegrade.copies.expressions import code_features
+from wavegrade.copies.features import Feature, word_features
+from wavegrade.copies.rarity import Similarity, most_holders, similarities
+from wavegrade.copies.statements import python_statements
 from wavegrade.course.lessons import Lesson
-from wavegrade.term.facts import Copy, Side
+from wavegrade.term.facts import Copy, CopySide
 
 ENOUGH_CODE, ENOUGH_WORDS = 3.5, 12.0
 """The weight that lists a pair, where a trait that these two alone have weighs 1."""
@@ -41,7 +41,7 @@ class Sign:
     copy: Copy
 
 
-def find_copies(work: Mapping[Lesson, Sequence[Work]], given: Given) -> list[Copy]:
+def find_copies(work: Mapping[Lesson, Sequence[AnswerSet]], given: CourseText) -> list[Copy]:
     """The pairs with the most against them come first, each with every answer in which they are alike."""
     signs: dict[tuple[str, ...], list[Sign]] = defaultdict(list)
     for lesson in sorted(work, key=lambda lesson: lesson.name):
@@ -57,24 +57,28 @@ def find_copies(work: Mapping[Lesson, Sequence[Work]], given: Given) -> list[Cop
     ]
 
 
-def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[Work], given: Given) -> Iterator[Sign]:
+def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[AnswerSet], given: CourseText) -> Iterator[Sign]:
     name, is_code = name_of(cell), cell.cell_type == "code"
     texts = [each.answers[name] for each in work]
     if len(work) < 2:
         return
     if has_tag(cell, TASK_CODE):
         for pair, reason in _same_task_codes(texts, given):
-            if _are_apart(*(work[place] for place in pair)):
-                one, other = (Side(work[place].students, texts[place], []) for place in pair)
+            if _in_different_teams(*(work[position] for position in pair)):
+                one, other = (CopySide(work[position].students, texts[position], []) for position in pair)
                 yield Sign(math.inf, Copy(lesson.name, name, is_code, reason, one, other))
         return
 
     caution = OWN_TASK if is_code and any(has_tag(each, TASK_CODE) for each in lesson.released.cells) else 1
-    starter = of_python(cell.source) if is_code else []
-    read = {text: of_code(of_python(text), starter) if is_code else of_words(text) for text in set(texts)}
-    traits = [read[text] for text in texts]
-    right = {trait.key for each, its in zip(work, traits, strict=True) if name not in each.losses for trait in its}
-    for found in likenesses(traits, given.code(lesson.key, cell.source) if is_code else given.words):
+    starter = python_statements(cell.source) if is_code else []
+    read = {
+        text: code_features(python_statements(text), starter) if is_code else word_features(text) for text in set(texts)
+    }
+    features = [read[text] for text in texts]
+    right = {
+        feature.key for each, its in zip(work, features, strict=True) if name not in each.losses for feature in its
+    }
+    for found in similarities(features, given.code(lesson.key, cell.source) if is_code else given.words):
         pair = found.one, found.other
         enough, share = (ENOUGH_CODE, CODE_SHARE) if is_code else (ENOUGH_WORDS, WORDS_SHARE)
         strength = found.weight / (enough * caution) * min(1, found.share / share)
@@ -85,28 +89,30 @@ def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[Work], given: Give
             reason = "the same odd mistake" if is_odd else "the same mistake, in the same unusual code"
         elif strength < SUGGESTIVE:
             continue
-        if _are_apart(work[found.one], work[found.other]):
+        if _in_different_teams(work[found.one], work[found.other]):
             reason += f" ({found.share:.0%} of what is rare in them is shared)"
-            one, other = (Side(work[at].students, texts[at], _spans(traits[at], set(found.keys))) for at in pair)
+            one, other = (CopySide(work[at].students, texts[at], _spans(features[at], set(found.keys))) for at in pair)
             yield Sign(strength, Copy(lesson.name, name, is_code, reason, one, other))
 
 
-def _are_apart(one: Work, other: Work) -> bool:
+def _in_different_teams(one: AnswerSet, other: AnswerSet) -> bool:
     return not one.team or one.team != other.team
 
 
-def _shared_loss(name: str, found: Likeness, work: Sequence[Work], right: Collection[int]) -> tuple[float, str] | None:
+def _shared_loss(
+    name: str, found: Similarity, work: Sequence[AnswerSet], right: Collection[int]
+) -> tuple[float, str] | None:
     """Both lose the same points in the same way, with code in common that no right answer has."""
     loss = work[found.one].losses.get(name)
     is_shared = loss == work[found.other].losses.get(name) and found.share >= MISTAKE_SHARE
     return loss if is_shared and any(key not in right for key in found.keys) else None
 
 
-def _same_task_codes(texts: Sequence[str], given: Given) -> Iterator[tuple[tuple[int, int], str]]:
+def _same_task_codes(texts: Sequence[str], given: CourseText) -> Iterator[tuple[tuple[int, int], str]]:
     """A code is never drawn twice by chance, so it counts however many have it. A crowd is paired with its first."""
     holders = defaultdict(list)
-    for place, text in enumerate(texts):
-        holders[code_in([text])].append(place)
+    for position, text in enumerate(texts):
+        holders[code_in([text])].append(position)
     for code in sorted(filter(None, holders.keys() - {code_in([text]) for text in given.texts})):
         first, *others = holders[code]
         is_crowd = len(others) > most_holders(len(texts))
@@ -114,10 +120,10 @@ def _same_task_codes(texts: Sequence[str], given: Given) -> Iterator[tuple[tuple
             yield pair, f"the same task code, {code}"
 
 
-def _spans(traits: Sequence[Trait], keys: Collection[int]) -> list[list[int]]:
+def _spans(features: Sequence[Feature], keys: Collection[int]) -> list[list[int]]:
     """Where these traits stand in the text, in order, and joined where they overlap."""
     spans: list[list[int]] = []
-    for start, end in sorted((trait.start, trait.end) for trait in traits if trait.key in keys):
+    for start, end in sorted((feature.start, feature.end) for feature in features if feature.key in keys):
         if spans and start <= spans[-1][1]:
             spans[-1][1] = max(end, spans[-1][1])
         else:

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from wavegrade.copies.features import Trait
+from wavegrade.copies.features import Feature
 
 SMALLEST_CLASS = 30
 """A smaller class is weighed as one of this size, or nothing in it could be rare."""
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     one: int
     other: int
     weight: float
@@ -28,29 +28,29 @@ def most_holders(answers: int) -> int:
     return max(2, math.ceil(math.sqrt(answers)))
 
 
-def likenesses(answers: Sequence[Sequence[Trait]], given: Collection[int]) -> Iterator[Likeness]:
+def similarities(answers: Sequence[Sequence[Feature]], given: Collection[int]) -> Iterator[Similarity]:
     """One for each pair of places in `answers` that shares a rare trait which is not among the `given`."""
     holders: dict[int, set[int]] = defaultdict(set)
-    traits = {}
-    for place, answer in enumerate(answers):
-        for trait in answer:
-            if trait.key not in given:
-                holders[trait.key].add(place)
-                traits[trait.key] = trait
-    rare = {key: places for key, places in holders.items() if len(places) <= most_holders(len(answers))}
+    features = {}
+    for position, answer in enumerate(answers):
+        for feature in answer:
+            if feature.key not in given:
+                holders[feature.key].add(position)
+                features[feature.key] = feature
+    rare = {key: positions for key, positions in holders.items() if len(positions) <= most_holders(len(answers))}
     everyone = max(len(answers), SMALLEST_CLASS)
 
     weights, totals = {}, [0.0] * len(answers)
     shared: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for key, places in rare.items():
+    for key, positions in rare.items():
         # One choice counts once. If three students wrote `count >> 5`, and two of them `1 + (count >> 5)`, the sum
         # is a choice that two made out of three, and not out of the whole class.
-        out_of = min((len(rare[part.key]) for part in traits[key].parts if part.key in rare), default=everyone)
-        weights[key] = max(0, math.log(out_of / max(2, len(places)))) / math.log(everyone / 2)
-        for place in places if weights[key] else ():
-            totals[place] += weights[key]
-        for pair in combinations(sorted(places), 2):
+        out_of = min((len(rare[part.key]) for part in features[key].parts if part.key in rare), default=everyone)
+        weights[key] = max(0, math.log(out_of / max(2, len(positions)))) / math.log(everyone / 2)
+        for position in positions if weights[key] else ():
+            totals[position] += weights[key]
+        for pair in combinations(sorted(positions), 2):
             shared[pair].append(key)
     for (one, other), keys in shared.items():
         if weight := math.fsum(weights[key] for key in keys):
-            yield Likeness(one, other, weight, weight / math.sqrt(totals[one] * totals[other]), keys)
+            yield Similarity(one, other, weight, weight / math.sqrt(totals[one] * totals[other]), keys)

@@ -37,23 +37,23 @@ class Token(NamedTuple):
 Statement = list[Token]
 
 
-def of_python(text: str) -> list[Statement]:
+def python_statements(text: str) -> list[Statement]:
     tokens: list[Token] = []
     kernels: list[Statement] = []
     for kind, start, end in _runs(_python, text):
         piece = text[start:end]
         if kind in token.String and (IS_CUDA.search(piece) or (kind is token.String and ";\n" in piece)):
-            kernels += of_cuda(re.sub(r"^\w*['\"]+|['\"]+$", lambda quotes: " " * len(quotes[0]), piece), start)
+            kernels += cuda_statements(re.sub(r"^\w*['\"]+|['\"]+$", lambda quotes: " " * len(quotes[0]), piece), start)
         elif kind is token.String:
             tokens.append(Token(repr(piece.strip("'\"")), OTHER, start, end))
         elif kind is token.Text:
             for each in PIECE.finditer(text, start, end):
                 is_name = each[0].isidentifier() and not keyword.iskeyword(each[0])
                 tokens.append(Token(each[0], NAME if is_name else OTHER, *each.span()))
-    return [*_cut(tokens, ("\n", ";", ":")), *kernels]
+    return [*_split_statements(tokens, ("\n", ";", ":")), *kernels]
 
 
-def of_cuda(text: str, offset: int = 0) -> list[Statement]:
+def cuda_statements(text: str, offset: int = 0) -> list[Statement]:
     text = DIRECTIVE.sub(r"\1\2;\3\n", text)  # The same length, and a macro is lexed as a statement.
     tokens = []
     for kind, start, end in _runs(_cuda, text):
@@ -67,7 +67,7 @@ def of_cuda(text: str, offset: int = 0) -> list[Statement]:
                 if word != "\n":
                     sort = TYPE if is_type else NAME if is_name else OTHER
                     tokens.append(Token(word, sort, offset + each.start(), offset + each.end()))
-    return list(_cut(tokens, (";", "{", "}"), heads=("if", "for", "while")))
+    return list(_split_statements(tokens, (";", "{", "}"), heads=("if", "for", "while")))
 
 
 def _runs(lexer: Lexer, text: str) -> Iterator[tuple[token._TokenType, int, int]]:
@@ -79,7 +79,7 @@ def _runs(lexer: Lexer, text: str) -> Iterator[tuple[token._TokenType, int, int]
         yield kind, pieces[0][0], min(len(text), pieces[-1][0] + len(pieces[-1][2]))
 
 
-def _cut(tokens: Iterable[Token], ends: Sequence[str], heads: Sequence[str] = ()) -> Iterator[Statement]:
+def _split_statements(tokens: Iterable[Token], ends: Sequence[str], heads: Sequence[str] = ()) -> Iterator[Statement]:
     """One of `heads` ends with its bracket, so braces around a single statement make no difference."""
     statement: Statement = []
     depth = 0
@@ -96,7 +96,7 @@ def _cut(tokens: Iterable[Token], ends: Sequence[str], heads: Sequence[str] = ()
         yield statement
 
 
-def without_names(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Statement]:
+def normalise_names(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Statement]:
     """A variable of the starter's gets the starter's name for it, and all that the student named become one.
 
     Attributes, and the functions and constants that come from elsewhere, such as `max` and `GAP`, keep their names.

@@ -12,6 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
 from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.course.conventions import is_ours, notebooks_in
 from wavegrade.course.generating import Generated, Recipe, generate, require_known_answers
 from wavegrade.course.lessons import Lesson, model_answers, read_lessons
@@ -58,8 +59,8 @@ class Course:
         folders = sorted(path for path in self.source.glob("[!.]*") if path.is_dir())
         return [folder for folder in folders if is_ours(folder)] or folders
 
-    def keys(self, only: Sequence[str]) -> list[str]:
-        return [f"{path.parent.name}/{path.stem}" for path in self.notebooks(only)]
+    def keys(self, only: Sequence[str]) -> list[LessonKey]:
+        return [LessonKey.of(path.parent.name, path.stem) for path in self.notebooks(only)]
 
     def notebooks(self, only: Sequence[str] = ()) -> list[Path]:
         """The source notebooks. Each word of `only` is an assignment, a number or the start of a notebook's name."""
@@ -90,7 +91,7 @@ class Course:
         """These lessons of an outline, ready to grade. One that `needed` names is never left out as a draft."""
         if not (keys := [lesson.key for lesson in lessons if lesson.is_outline]):
             return list(lessons)
-        made, broken = self._read(points, sorted({key.partition("/")[0] for key in keys}), keys, seed)
+        made, broken = self._read(points, sorted({key.assignment for key in keys}), keys, seed)
         self.skip_broken_drafts(broken, [lesson.key for lesson in lessons], needed)
         whole = {lesson.key: lesson for lesson in made if lesson.key in keys}
         return [whole.get(lesson.key, lesson) for lesson in lessons if lesson.key not in broken]

@@ -17,6 +17,7 @@ from nbgrader.preprocessors import ClearHiddenTests
 from nbgrader.utils import is_grade, is_solution, is_task
 
 from wavecheck.grading import handout
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.roles import is_test, name_of
 from wavegrade.course.declarations import read_source
 
@@ -51,9 +52,9 @@ class Lesson:
         data = {name: base64.b64decode(content) for name, content in files.items()}
         return cls.of(assignment, name, nbformat.from_dict(master), data, model_answers=answers)
 
-    @property
-    def key(self) -> str:
-        return f"{self.assignment}/{self.name}"
+    @functools.cached_property
+    def key(self) -> LessonKey:
+        return LessonKey.of(self.assignment, self.name)
 
     @functools.cached_property
     def points(self) -> dict[str, float]:

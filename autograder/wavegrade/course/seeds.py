@@ -13,7 +13,7 @@ from wavecheck.grading.disk import scratch_folder
 from wavecheck.hidden import PUBLIC_SEED
 from wavegrade.course.conventions import is_ours
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.settings import FILE
 
 FOLDER = ".wavegrade-seeds"
@@ -21,14 +21,14 @@ EXAMPLE_SEED = "a few words of your own"
 """The manual shows it, so it is no secret."""
 
 
-def for_results(folder: Folder, chosen: str | None) -> str | None:
+def for_results(folder: ResultsFolder, chosen: str | None) -> str | None:
     """Return the `chosen` seed, or else the folder's own. None is the public one, which only an old folder has."""
     kept = folder.seed
     if chosen and (chosen != EXAMPLE_SEED or kept in ("", EXAMPLE_SEED)):
         seed = chosen
     else:
         seed = secrets.token_hex(16) if kept is None else kept
-    folder.keep_seed(seed)
+    folder.save_seed(seed)
     return seed or None
 
 

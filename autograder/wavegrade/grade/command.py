@@ -6,30 +6,38 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from wavegrade.copies.class_answers import class_work
-from wavegrade.copies.course_text import Given
+from wavecheck.grading.lesson_key import LessonKey
+from wavegrade.copies.class_answers import class_answers
+from wavegrade.copies.course_text import CourseText
 from wavegrade.copies.pairs import find_copies
 from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
 from wavegrade.course.seeds import for_results
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
-from wavegrade.grade.remarks import MOST_LISTED, about_seed, about_students, how_graded, list_unused, taken_for
-from wavegrade.intake.download import Seen, survey
+from wavegrade.folder import ResultsFolder
+from wavegrade.grade.remarks import (
+    MOST_LISTED,
+    describe_grader,
+    describe_homeworks,
+    describe_seed,
+    print_ungraded_files,
+    student_remarks,
+)
+from wavegrade.intake.download import DownloadedFile, read_download
 from wavegrade.intake.enrol import Intake, enrol
-from wavegrade.intake.roster import Listed
-from wavegrade.intake.which_homework import Purpose
+from wavegrade.intake.roster import RosterEntry
+from wavegrade.intake.which_homework import HomeworkMatcher
 from wavegrade.progress import progress
 from wavegrade.results.gradebook import markings, open_gradebook
 from wavegrade.results.migration import open_term
-from wavegrade.results.publish import publish, sum_up
+from wavegrade.results.publish import print_summary, publish
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers, fingerprint, grade_all
 from wavegrade.running.selection import keep_results, notebooks_to_run
 from wavegrade.settings import Settings
 from wavegrade.term.facts import HandIn, Term
-from wavegrade.term.homeworks import earlier_weeks, homework_of, keys_in, set_terms
-from wavegrade.term.index import Standing
+from wavegrade.term.homeworks import apply_settings, homeworks_by_lesson, lesson_keys, lessons_keeping_dates
+from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row
 from wavegrade.times import why_too_far
 
@@ -41,27 +49,27 @@ def grade(
     out: Path,
     *,
     only: Sequence[str],
-    roster: Mapping[str, Listed],
+    roster: Mapping[str, RosterEntry],
     workers: int | None,
     force: bool,
     isolation: Isolation,
 ) -> list[Row]:
-    folder, source = Folder(out.resolve()), submissions.resolve()
+    folder, source = ResultsFolder(out.resolve()), submissions.resolve()
     if folder.root.is_relative_to(source) or source.is_relative_to(folder.root / "collected"):
         raise Refusal(f"{out} and {submissions} overlap, and submissions are never changed. Give --out another folder.")
     if not source.exists():
         raise Refusal(f"{submissions} does not exist. Give a folder with one subfolder a student, or an LMS's zip.")
-    how = how_graded(settings, isolation)
+    how = describe_grader(settings, isolation)
     print("\n".join(how), flush=True)
     course = replace(course, term_label=settings.term)
-    due = {key for homework in settings.homework for key in keys_in(course, homework)}
+    due = {key for homework in settings.homework for key in lesson_keys(course, homework)}
     every, chosen, broken = course.outline(settings.points, only, due)
-    homeworks = homework_of(course, _sound_homeworks(course, settings, chosen, broken), every)
+    homeworks = homeworks_by_lesson(course, _sound_homeworks(course, settings, chosen, broken), every)
 
-    with folder.claimed():
+    with folder.locked():
         term = open_term(folder, every)
         seed = for_results(folder, settings.seed)
-        how.append(about_seed(seed, settings.seed))
+        how.append(describe_seed(seed, settings.seed))
         print(how[-1], flush=True)
         settings = replace(settings, seed=seed)
         term.course, term.runs, term.timezone = term.course or course.id, term.runs + 1, settings.timezone
@@ -69,12 +77,12 @@ def grade(
         term.same_student = settings.same_student
         teams = {member.team for members in term.teams.values() for member in members.values()}
         teams |= {listed.team for listed in roster.values()}
-        files = survey(submissions, folder.scratch, every, settings, {*roster, *term.accounts}, teams)
-        purpose, remarks = Purpose(term, files, roster, source.name, homeworks), []
+        files = read_download(submissions, folder.scratch, every, settings, {*roster, *term.accounts}, teams)
+        purpose, remarks = HomeworkMatcher(term, files, roster, source.name, homeworks), []
         if homeworks and not only:
             meant = purpose.homeworks()
             chosen = [lesson for lesson in chosen if lesson.key in homeworks and homeworks[lesson.key].name in meant]
-            remarks.append(taken_for(meant, [each for each in purpose.present if each not in meant]))
+            remarks.append(describe_homeworks(meant, [each for each in purpose.present if each not in meant]))
         is_named = bool(only or homeworks)
         asked = _ready(course, settings, chosen, term, files, is_named)
         if not force:
@@ -82,39 +90,39 @@ def grade(
         _require_near_due(roster, [(homeworks.get(key) or settings).due for key in asked], settings.timezone)
         intake = enrol(term, folder, files, roster, asked, settings.limits.beside_mb, source.name, is_named)
         term.hand_ins = [_with_marks(each, marks) if each.run == term.runs else each for each in term.hand_ins]
-        term.add_leftovers(intake.leftovers, source.name, asked)
+        term.add_ungraded_files(intake.ungraded_files, source.name, asked)
         _require_work(term, asked, intake)
-        held, kept_dates = ([], []) if is_named else earlier_weeks(term, intake.hand_ins, settings)
-        set_terms(term, folder, list(asked.values()), settings, homeworks, held)
+        held, kept_dates = ([], []) if is_named else lessons_keeping_dates(term, intake.hand_ins, settings)
+        apply_settings(term, folder, list(asked.values()), settings, homeworks, held)
 
-        tasks = notebooks_to_run(Standing(term, folder), asked)
+        tasks = notebooks_to_run(TermIndex(term, folder), asked)
         runs = grade_all(tasks, folder, settings, isolation, workers or default_workers(), force)
         with contextlib.closing(runs):
             ran = sum(progress(runs, "Grading", "notebooks", len(tasks)))
         keep_results(term, tasks, asked, lambda hand_in, lesson: fingerprint(hand_in, lesson, settings, isolation))
-        standing = Standing(term, folder)
-        remarks += kept_dates + about_students(standing, intake, asked, settings, bool(roster))
+        index = TermIndex(term, folder)
+        remarks += kept_dates + student_remarks(index, intake, asked, settings, bool(roster))
         term.remarks = how + remarks
-        term.copies = find_copies(class_work(standing), Given(course, standing.lessons.values()))
+        term.copies = find_copies(class_answers(index), CourseText(course, index.lessons.values()))
         term.save(folder)
 
         unchanged = f"unchanged since the last run: {len(tasks) - ran}"
-        print(f"Students: {len(standing.students)}. Notebooks graded: {ran}; {unchanged}.")
+        print(f"Students: {len(index.students)}. Notebooks graded: {ran}; {unchanged}.")
         for remark in remarks:
             print(remark)
-        outcome = publish(standing)
+        outcome = publish(index)
         in_use = set(term.results.values())
         for path in (folder.state / "runs").glob("*"):
             if path.stem not in in_use:
                 path.unlink()
-    list_unused(intake.leftovers)
+    print_ungraded_files(intake.ungraded_files)
     if pairs := {copy.pair for copy in term.copies}:
         print(f"Pairs with answers alike: {len(pairs)}. The report has them side by side, and no score has changed.")
-    sum_up(out, outcome)
+    print_summary(out, outcome)
     return outcome.rows
 
 
-def _require_near_due(roster: Mapping[str, Listed], dues: Sequence[datetime | None], zone: str) -> None:
+def _require_near_due(roster: Mapping[str, RosterEntry], dues: Sequence[datetime | None], zone: str) -> None:
     for id, listed in roster.items():
         if listed.handed_in and dues and all(far := [why_too_far(listed.handed_in, due, zone) for due in dues]):
             raise Refusal(
@@ -123,12 +131,12 @@ def _require_near_due(roster: Mapping[str, Listed], dues: Sequence[datetime | No
             )
 
 
-def _marks_so_far(term: Term, folder: Folder) -> dict[tuple[str, str], Row]:
+def _marks_so_far(term: Term, folder: ResultsFolder) -> dict[tuple[str, str], Row]:
     """Return each row as it stands before this run, by account and lesson."""
-    if not term.terms:
+    if not term.lesson_settings:
         return {}
     with open_gradebook(folder, term.course) as book:
-        rows = Standing(term, folder).rows(markings(book))
+        rows = TermIndex(term, folder).rows(markings(book))
     return {(account.id, row.lesson.key): row for row in rows for account in row.student.accounts}
 
 
@@ -155,18 +163,23 @@ def _sound_homeworks(
 
 
 def _ready(
-    course: Course, settings: Settings, chosen: Sequence[Lesson], term: Term, files: Sequence[Seen], named: bool
-) -> dict[str, Lesson]:
+    course: Course,
+    settings: Settings,
+    chosen: Sequence[Lesson],
+    term: Term,
+    files: Sequence[DownloadedFile],
+    named: bool,
+) -> dict[LessonKey, Lesson]:
     """The lessons to grade. Running solutions takes time, which an assignment that nobody handed in is spared."""
-    handed = {match.lesson for file in files for match in file.matches} | term.terms.keys()
-    tried = {key.partition("/")[0] for key in handed}
+    handed = {match.lesson for file in files for match in file.matches} | term.lesson_settings.keys()
+    tried = {key.assignment for key in handed}
     lessons = [lesson for lesson in chosen if named or not lesson.is_outline or lesson.assignment in tried]
     needed = [*handed, *(word for homework in settings.homework for word in course.keys(homework.lessons))]
     return {lesson.key: lesson for lesson in course.solved(lessons, settings.points, settings.seed, needed)}
 
 
-def _require_work(term: Term, asked: Collection[str], intake: Intake) -> None:
+def _require_work(term: Term, asked: Collection[LessonKey], intake: Intake) -> None:
     if not any(each.lesson in asked for each in term.hand_ins):
-        reasons = "".join(f"\n  {each.path}: {each.reason}" for each in intake.leftovers[:MOST_LISTED])
-        lessons = ", ".join(key.partition("/")[2] for key in asked)
+        reasons = "".join(f"\n  {each.path}: {each.reason}" for each in intake.ungraded_files[:MOST_LISTED])
+        lessons = ", ".join(key.name for key in asked)
         raise Refusal(f"Nobody handed in {lessons} in a way that can be used. Choose lessons with --only.{reasons}")

@@ -3,20 +3,21 @@
 import time
 from collections.abc import Collection, Sequence
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.course.seeds import EXAMPLE_SEED
 from wavegrade.intake.enrol import Intake
 from wavegrade.lms import lms_called
-from wavegrade.names import some
+from wavegrade.names import list_names
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.version import compiler_version
 from wavegrade.settings import Settings
-from wavegrade.term.facts import Leftover
-from wavegrade.term.index import Standing
+from wavegrade.term.facts import UngradedFile
+from wavegrade.term.index import TermIndex
 
 MOST_LISTED = 10
 
 
-def how_graded(settings: Settings, isolation: Isolation) -> list[str]:
+def describe_grader(settings: Settings, isolation: Isolation) -> list[str]:
     """Return a line each on the sandbox, the compiler and, if it is not set, the time zone."""
     lines = [
         isolation.description,
@@ -29,7 +30,7 @@ def how_graded(settings: Settings, isolation: Isolation) -> list[str]:
     return lines
 
 
-def about_seed(used: str | None, chosen: str | None) -> str:
+def describe_seed(used: str | None, chosen: str | None) -> str:
     """Say whether the seed is private. `chosen` is the one in the settings."""
     if used in (None, EXAMPLE_SEED):
         return "Hidden tests use a seed that anyone can read, as this folder always has. Set a `seed` of your own."
@@ -38,48 +39,48 @@ def about_seed(used: str | None, chosen: str | None) -> str:
     return "Hidden tests use a private seed, which is kept with the results."
 
 
-def taken_for(meant: Sequence[str], others: Sequence[str]) -> str:
+def describe_homeworks(meant: Sequence[str], others: Sequence[str]) -> str:
     """Say which homeworks a download is taken for, and which others it has work on."""
     text = f"With no --only, this download is taken for {' and '.join(meant)}."
     return f"{text} Its work on {' and '.join(others)} is not graded." if others else text
 
 
-def about_students(
-    standing: Standing, intake: Intake, asked: Collection[str], settings: Settings, has_roster: bool
+def student_remarks(
+    index: TermIndex, intake: Intake, asked: Collection[LessonKey], settings: Settings, has_roster: bool
 ) -> list[str]:
     """Return a line on each thing that the instructor may not expect, though it needs no flag."""
     here = {(each.account, each.lesson, each.digest) for each in intake.hand_ins}
-    theirs = [place for place in standing.every_place() if place.lesson.key in asked]
+    theirs = [work for work in index.all_work() if work.lesson.key in asked]
     earlier = [
-        f"{place.student.id} ({place.lesson.name.partition('-')[0]})"
-        for place in theirs
-        if place.counted and not any((each.account, each.lesson, each.digest) in here for each in place.hand_ins)
+        f"{work.student.id} ({work.lesson.name.partition('-')[0]})"
+        for work in theirs
+        if work.counted and not any((each.account, each.lesson, each.digest) in here for each in work.hand_ins)
     ]
-    present = {standing.student_of[account] for account in intake.accounts}
+    present = {index.student_of[account] for account in intake.accounts}
     ids = [*settings.extensions, *(id for each in settings.homework for id in each.extensions)]
     ids += [id for pair in settings.same_student.items() for id in pair]
-    started = {place.lesson.key for place in theirs if place.counted and place.counted.hand_in.worked}
+    started = {work.lesson.key for work in theirs if work.counted and work.counted.hand_in.worked}
     lines = {
         "These grades are for work from earlier runs, not from this download": earlier,
         "Known for the same person as in an earlier Moodle download by name alone (worksheets are surer)": [
             each.id for each in present if each.by_name
         ],
         "The settings name these ids, but no student has them": [
-            repr(id) for id in dict.fromkeys(ids) if not any(each.known_as(id) for each in standing.students)
+            repr(id) for id in dict.fromkeys(ids) if not any(each.known_as(id) for each in index.students)
         ],
         "Nobody has work on these yet, so they count as 0 (use --only to grade just what is due)": [
-            *{place.lesson.name for place in theirs if place.lesson.key not in started}
+            *{work.lesson.name for work in theirs if work.lesson.key not in started}
         ],
     }
-    remarks = [f"{heading}: {some(names)}." for heading, names in lines.items() if names]
-    if not has_roster and any(lms_called(standing.term.accounts[id].lms).renumbers for id in intake.accounts):
+    remarks = [f"{heading}: {list_names(names)}." for heading, names in lines.items() if names]
+    if not has_roster and any(lms_called(index.term.accounts[id].lms).renumbers for id in intake.accounts):
         remarks.append(
             "With no worksheet as --roster, each Moodle folder is taken for one person's, and not a group's."
         )
     return remarks
 
 
-def list_unused(leftovers: Sequence[Leftover]) -> None:
+def print_ungraded_files(leftovers: Sequence[UngradedFile]) -> None:
     """Print the files that may be someone's work and were not graded."""
     if strays := [leftover for leftover in leftovers if leftover.look]:
         print(f"Files that could not be used: {len(strays)}" + ", starting with" * (len(strays) > MOST_LISTED))

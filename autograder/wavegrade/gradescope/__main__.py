@@ -19,16 +19,16 @@ from wavecheck.grading.roles import answer_of
 from wavefront.errors import Explained
 from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.gradescope import failure
-from wavegrade.intake.download import survey
-from wavegrade.intake.hand_ins import collect
+from wavegrade.intake.download import read_download
+from wavegrade.intake.hand_ins import make_hand_ins
 from wavegrade.running.isolation import isolate
 from wavegrade.running.notebook import grade_notebook
 from wavegrade.settings import Settings
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import HandIn
-from wavegrade.term.latest_attempt import counting
+from wavegrade.term.latest_attempt import latest_attempt
 
 # Gradescope's defaults are ten minutes and 768 MB. The rest is for starting, for the last cell and for the judge.
 SECONDS = 480
@@ -65,19 +65,19 @@ def _grade(root: Path) -> dict[str, Any]:
     tests = []
     with (
         scratch_folder() as scratch,
-        (folder := Folder(Path(scratch, "results"))).claimed(),
+        (folder := ResultsFolder(Path(scratch, "results"))).locked(),
         contextlib.closing(isolation.sandbox(settings.limits)) as sandbox,
     ):
         shutil.copytree(root / "submission", Path(scratch, "class/you"), symlinks=True)
         hand_ins, lines = _collect(Path(scratch, "class"), folder, lessons, others, settings)
         for done, lesson in enumerate(lessons):
             result = Autograded()
-            if counted := counting([each for each in hand_ins if each.lesson == lesson.key]):
-                beside = {name: folder.kept(kept) for name, kept in counted.hand_in.beside.items()}
+            if counted := latest_attempt([each for each in hand_ins if each.lesson == lesson.key]):
+                beside = {name: folder.read_stored(kept) for name, kept in counted.hand_in.beside.items()}
                 left, later = deadline - time.monotonic(), len(lessons) - done - 1
                 share = max(left - KEPT_FOR_A_LESSON * later, left / (later + 1))
                 _, result = grade_notebook(
-                    lesson, folder.kept(counted.hand_in.file), sandbox, settings.seed, beside, share
+                    lesson, folder.read_stored(counted.hand_in.file), sandbox, settings.seed, beside, share
                 )
                 notes = [*counted.notes, *result.notes]
                 if said := joined(note._replace(look=False) for note in notes if not note.private):
@@ -102,13 +102,13 @@ def _close_to_others(root: Path) -> list[Path]:
 
 
 def _collect(
-    top: Path, folder: Folder, lessons: Sequence[Lesson], others: Sequence[Lesson], settings: Settings
+    top: Path, folder: ResultsFolder, lessons: Sequence[Lesson], others: Sequence[Lesson], settings: Settings
 ) -> tuple[list[HandIn], list[str]]:
     try:
-        files = survey(top, folder.scratch, [*lessons, *others], settings, ["you"])
+        files = read_download(top, folder.scratch, [*lessons, *others], settings, ["you"])
     except Refusal:
         return [], [NOT_FOUND]
-    hand_ins = collect(files, [lesson.key for lesson in lessons], settings.limits.beside_mb, folder.keep)
+    hand_ins = make_hand_ins(files, [lesson.key for lesson in lessons], settings.limits.beside_mb, folder.store)
     unused = [f"Not graded: {file.path.removeprefix('you/')} ({file.reason})" for file in files if file.look]
     return hand_ins, [NOT_FOUND] * (not hand_ins) + unused
 

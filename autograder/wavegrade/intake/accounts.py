@@ -4,34 +4,35 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 
-from wavegrade.intake.download import Seen
-from wavegrade.intake.roster import Listed
-from wavegrade.intake.senders import Sender, group_members, is_test_student, listed_by_name, name_on
+from wavecheck.grading.lesson_key import LessonKey
+from wavegrade.intake.download import DownloadedFile
+from wavegrade.intake.roster import RosterEntry
+from wavegrade.intake.senders import Sender, group_members, is_test_student, match_by_name, name_on_files
 from wavegrade.lms import lms_called
 from wavegrade.names import letters, words
-from wavegrade.term.facts import ID, Account, Decision, HandIn, Shown, Term
+from wavegrade.term.facts import ID_TITLE, Account, Decision, HandIn, LmsGrade, Term
 
 
 def enter_accounts(
     term: Term,
-    sent: Mapping[Sender, list[Seen]],
+    sent: Mapping[Sender, list[DownloadedFile]],
     members: Mapping[Sender, list[str]],
-    roster: Mapping[str, Listed],
-    lessons: Collection[str],
+    roster: Mapping[str, RosterEntry],
+    lessons: Collection[LessonKey],
 ) -> dict[tuple[str, str], Account]:
     """The account of each member, and of everyone else on the roster, under their LMS and id."""
     names: dict[tuple[str, str], str] = {}
     for sender, files in sent.items():
         is_own = members[sender] == [sender.id] and not group_members(sender, roster)
-        names |= {account_key(sender, member): name_on(files) if is_own else "" for member in members[sender]}
+        names |= {account_key(sender, member): name_on_files(files) if is_own else "" for member in members[sender]}
     usual = Counter(lms for lms, _ in names if lms_called(lms).lists_its_ids).most_common(1)
     present = {member for _, member in names}
     for member, listed in roster.items():
         if member not in present:
             # A plain table beside an LMS's download holds that LMS's ids.
-            names[_own_ids(listed.lms) or (usual[0][0] if usual and member.isdecimal() else ""), member] = ""
+            names[_roster_lms(listed.lms) or (usual[0][0] if usual and member.isdecimal() else ""), member] = ""
     before = set(term.accounts)
-    entered = {key: _account(term, *key, name, roster.get(key[1])) for key, name in names.items()}
+    entered = {key: _find_or_add_account(term, *key, name, roster.get(key[1])) for key, name in names.items()}
     for (_, member), account in entered.items():
         if roster:
             account.on_roster = bool(account.on_roster) or member in roster
@@ -40,7 +41,7 @@ def enter_accounts(
             if listed.source.columns & {"time", "status"}:
                 account.announced = [lesson for lesson in account.announced if lesson not in lessons]
                 account.announced += lessons if listed.handed_in or listed.doubts else []
-    for sender, id in listed_by_name(sent, roster).items():
+    for sender, id in match_by_name(sent, roster).items():
         entered[sender.lms, sender.id].learn([id.casefold()])
     if participants := [account for account in entered.values() if lms_called(account.lms).renumbers]:
         _number_assignment(term, participants, before, mostly_handed_in(sent.values(), lessons))
@@ -49,24 +50,24 @@ def enter_accounts(
 
 def account_key(sender: Sender, member: str) -> tuple[str, str]:
     """Return the key, among those of `enter_accounts`, of one for whom the sender's files count."""
-    return (sender.lms if member == sender.id else _own_ids(sender.lms)), member
+    return (sender.lms if member == sender.id else _roster_lms(sender.lms)), member
 
 
-def _own_ids(lms: str) -> str:
+def _roster_lms(lms: str) -> str:
     """Return the LMS whose ids are on this LMS's class list: itself, or none if its downloads have other ids."""
     return lms if lms_called(lms).lists_its_ids else ""
 
 
-def _record_grades(term: Term, account: Account, listed: Listed) -> None:
+def _record_grades(term: Term, account: Account, listed: RosterEntry) -> None:
     """Keep what the LMS shows for this account, unless a later export has been read."""
     if listed.lms:
-        term.titles.setdefault(listed.lms, {}).update({**listed.source.grade_titles, ID: listed.source.id_title})
+        term.titles.setdefault(listed.lms, {}).update({**listed.source.grade_titles, ID_TITLE: listed.source.id_title})
     for name, text in listed.grades.items():
         if name not in account.grades or account.grades[name].saved <= listed.source.saved:
-            account.grades[name] = Shown(listed.lms, text, listed.source.saved)
+            account.grades[name] = LmsGrade(listed.lms, text, listed.source.saved)
 
 
-def mostly_handed_in(sent: Iterable[list[Seen]], lessons: Collection[str]) -> list[str]:
+def mostly_handed_in(sent: Iterable[list[DownloadedFile]], lessons: Collection[LessonKey]) -> list[LessonKey]:
     """Those of `lessons` that more than half as many worked on as on the commonest."""
     worked: Counter[str] = Counter()
     for files in sent:
@@ -75,8 +76,11 @@ def mostly_handed_in(sent: Iterable[list[Seen]], lessons: Collection[str]) -> li
     return [lesson for lesson in lessons if 2 * worked[lesson] > most]
 
 
-def forget_mistaken(
-    term: Term, sent: Mapping[Sender, list[Seen]], members: Mapping[Sender, list[str]], lessons: Collection[str]
+def remove_misassigned_work(
+    term: Term,
+    sent: Mapping[Sender, list[DownloadedFile]],
+    members: Mapping[Sender, list[str]],
+    lessons: Collection[LessonKey],
 ) -> list[Decision]:
     """Take these files away from each account that no roster has, if they have turned out to be someone else's.
 
@@ -96,12 +100,12 @@ def forget_mistaken(
     mistaken -= {each.account for each in term.hand_ins}
     decided = [each for each in term.decisions if each.account in mistaken]
     term.decisions = [each for each in term.decisions if each.account not in mistaken]
-    term.strays = [each for each in term.strays if each.account not in mistaken]
+    term.unusable_files = [each for each in term.unusable_files if each.account not in mistaken]
     term.accounts = {id: account for id, account in term.accounts.items() if id not in mistaken}
     return decided
 
 
-def _under_another_id(term: Term, number: str, listed: Listed) -> Account | None:
+def _find_under_other_id(term: Term, number: str, listed: RosterEntry) -> Account | None:
     """Return the account that an earlier export of this class list had under another of its ids."""
     ids = {id.casefold() for id in listed.other_ids}
     plain = (each for each in term.accounts.values() if not each.lms and each.on_roster)
@@ -110,13 +114,13 @@ def _under_another_id(term: Term, number: str, listed: Listed) -> Account | None
     return account
 
 
-def _account(term: Term, lms: str, number: str, name: str, listed: Listed | None) -> Account:
+def _find_or_add_account(term: Term, lms: str, number: str, name: str, listed: RosterEntry | None) -> Account:
     """The same id in another LMS, or on Moodle under another name, is another person's."""
-    lms = lms or (_own_ids(listed.lms) if listed else "")
+    lms = lms or (_roster_lms(listed.lms) if listed else "")
     email = listed.email.casefold() if listed else ""
     names = {letters(each) for each in (name, listed.name if listed else "")} - {""}
     has_two_ids = listed and not lms_called(listed.lms).lists_its_ids
-    renamed = _under_another_id(term, number, listed) if listed and has_two_ids else None
+    renamed = _find_under_other_id(term, number, listed) if listed and has_two_ids else None
     for id in [renamed.id] if renamed else (number if n == 1 else f"{number}-{n}" for n in count(1)):
         account = term.accounts.setdefault(id, Account(id, lms, number))
         known = {letters(each) for each in account.names}
@@ -142,7 +146,7 @@ def _account(term: Term, lms: str, number: str, name: str, listed: Listed | None
     return account
 
 
-def _number_assignment(term: Term, participants: list[Account], before: set[str], lessons: list[str]) -> None:
+def _number_assignment(term: Term, participants: list[Account], before: set[str], lessons: list[LessonKey]) -> None:
     """Tell which Moodle assignment this download is from. Its participant numbers hold for no other."""
     others = [each for each in term.accounts.values() if lms_called(each.lms).renumbers and each not in participants]
     number = next((each.assignment for each in participants if each.id in before and each.assignment), 0)
@@ -160,13 +164,13 @@ def _number_assignment(term: Term, participants: list[Account], before: set[str]
     _place_lessons(term, lessons, number)
 
 
-def _place_lessons(term: Term, lessons: list[str], assignment: int) -> None:
+def _place_lessons(term: Term, lessons: list[LessonKey], assignment: int) -> None:
     """Record the Moodle assignment whose participant numbers each of these lessons' grades need."""
     if new := [lesson for lesson in lessons if lesson not in term.moodle]:
         term.moodle |= dict.fromkeys(new, assignment)
     elif lessons:
         # Students who are ahead send next week's lesson to this week's assignment, and next week's own download
         # corrects that. A download whose assignment has its lesson already is only being graded again.
-        own = [lesson.partition("/")[2] for lesson, number in term.moodle.items() if number == assignment]
-        if all(name < lessons[0].partition("/")[2] for name in own):
+        own = [lesson.name for lesson, number in term.moodle.items() if number == assignment]
+        if all(name < lessons[0].name for name in own):
             term.moodle[lessons[-1]] = assignment

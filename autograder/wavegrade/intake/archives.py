@@ -60,42 +60,42 @@ def walk(top: Path, file_mb: float) -> Iterator[File]:
 
 def _walk(top: Path, limit: int) -> Iterator[File]:
     if top.is_dir():
-        yield from _folder(top, (), limit)
+        yield from _walk_folder(top, (), limit)
     else:
         is_zip = top.suffix.lower() == ".zip" or not ARCHIVE.search(top.name)
         try:
             with top.open("rb") as stream:
-                yield from (_zip if is_zip else _tar)(stream, (), limit, None, 1)
+                yield from (_walk_zip if is_zip else _walk_tar)(stream, (), limit, None, 1)
         except UNREADABLE as error:
             raise Refusal(f"{top} is not a folder or a whole archive ({error}). Download it again.") from error
 
 
-def _folder(folder: Path, parts: Parts, limit: int) -> Iterator[File]:
+def _walk_folder(folder: Path, parts: Parts, limit: int) -> Iterator[File]:
     children = sorted(folder.iterdir())
     if parts and not children:
         yield File((*parts, ""), skipped="an empty folder")
     for path in children:
-        here = (*parts, _plain(path.name))
+        here = (*parts, _normalise(path.name))
         try:
             status = path.lstat()
             if path.name in CLUTTER:
                 yield File(here, skipped="a system file")
             elif stat.S_ISDIR(status.st_mode) and len(here) < DEEPEST_FOLDER:
-                yield from _folder(path, here, limit)
+                yield from _walk_folder(path, here, limit)
             elif not stat.S_ISREG(status.st_mode):
                 yield File(here, refused=LINK)
             elif not parts and path.suffix.lower() == ".zip" and status.st_size > limit:
                 with path.open("rb") as stream:
-                    yield from _zip(stream, here, limit, None, 1)
+                    yield from _walk_zip(stream, here, limit, None, 1)
             elif status.st_size > limit:
-                yield File(here, refused=_too_big(limit))
+                yield File(here, refused=_too_big_message(limit))
             else:
-                yield from _file(File(here, path.read_bytes(), status.st_mtime), limit, None, 0)
+                yield from _walk_file(File(here, path.read_bytes(), status.st_mtime), limit, None, 0)
         except UNREADABLE as error:
             yield File(here, refused=f"unreadable ({error})")
 
 
-def _file(file: File, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
+def _walk_file(file: File, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
     """`allowance` is one number, shared with the archives within: the bytes that may still be unpacked."""
     kind = ARCHIVE.search(file.parts[-1])
     is_zip = file.data.startswith(b"PK")
@@ -108,12 +108,14 @@ def _file(file: File, limit: int, allowance: list[int] | None, depth: int) -> It
         if allowance is None and (depth or len(file.parts) > 1 or not is_zip):
             allowance = [ZIP_ALLOWANCE * limit]
         try:
-            yield from (_zip if is_zip else _tar)(io.BytesIO(file.data), file.parts, limit, allowance, depth + 1)
+            yield from (_walk_zip if is_zip else _walk_tar)(
+                io.BytesIO(file.data), file.parts, limit, allowance, depth + 1
+            )
         except UNREADABLE as error:
             yield File(file.parts, refused=f"unreadable ({str(error).splitlines()[0]})")
 
 
-def _zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
+def _walk_zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
     with zipfile.ZipFile(stream) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         if allowance and sum(not _is_clutter(member.filename) for member in members) > MOST_MEMBERS:
@@ -121,10 +123,12 @@ def _zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | Non
             return
         for member, following in zip(members, [*members[1:], None], strict=False):
             name = _zipped_name(member)
-            here = _below(parts, name)
+            here = _join(parts, name)
             if here == parts:
                 continue
-            if unread := _unread(parts, name, stat.S_ISLNK(member.external_attr >> 16), member.file_size, limit):
+            if unread := _refused_or_skipped(
+                parts, name, stat.S_ISLNK(member.external_attr >> 16), member.file_size, limit
+            ):
                 yield unread
             elif name.endswith("/"):
                 if not (following and following.filename.startswith(member.filename)):
@@ -139,13 +143,13 @@ def _zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | Non
                     allowance[0] -= member.file_size
                 try:
                     with archive.open(member) as content:
-                        file = File(here, content.read(member.file_size + 1), _modified(member))
+                        file = File(here, content.read(member.file_size + 1), _modified_time(member))
                 except UNREADABLE as error:
                     file = File(here, refused=f"unreadable ({error})")
-                yield from [file] if file.refused else _file(file, limit, allowance, depth)
+                yield from [file] if file.refused else _walk_file(file, limit, allowance, depth)
 
 
-def _tar(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
+def _walk_tar(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
     """A tar has no index, so even a member that is skipped must be unpacked, and counts against the allowance."""
     stream.seek(0)
     with tarfile.open(fileobj=stream) as archive:
@@ -156,19 +160,19 @@ def _tar(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | Non
                     most = f"{ZIP_ALLOWANCE * limit / MB:g} MB or {MOST_MEMBERS:,} files"
                     yield File(parts, refused=f"it unpacks to more than {most}, so the rest of it was not read")
                     return
-            name = _plain(member.name)
-            if member.isdir() or _below(parts, name) == parts:
+            name = _normalise(member.name)
+            if member.isdir() or _join(parts, name) == parts:
                 continue
-            if unread := _unread(parts, name, not member.isfile(), member.size, limit):
+            if unread := _refused_or_skipped(parts, name, not member.isfile(), member.size, limit):
                 yield unread
             elif content := archive.extractfile(member):
                 modified = member.mtime if math.isfinite(member.mtime) else 0
-                yield from _file(File(_below(parts, name), content.read(), modified), limit, allowance, depth)
+                yield from _walk_file(File(_join(parts, name), content.read(), modified), limit, allowance, depth)
 
 
-def _unread(parts: Parts, name: str, is_link: bool, size: int, limit: int) -> File | None:
+def _refused_or_skipped(parts: Parts, name: str, is_link: bool, size: int, limit: int) -> File | None:
     """A member of an archive that is not to be read, with the reason."""
-    here = _below(parts, name)
+    here = _join(parts, name)
     if ".." in here or re.match(r"/|[A-Za-z]:/", name):
         return File((*parts, name) if name.startswith(("/", ".")) else here, refused="its path leaves the folder")
     if _is_clutter(name):
@@ -176,7 +180,7 @@ def _unread(parts: Parts, name: str, is_link: bool, size: int, limit: int) -> Fi
         return File(here[:outermost], skipped="a system file")
     if is_link:
         return File(here, refused=LINK)
-    return File(here, refused=_too_big(limit)) if size > limit else None
+    return File(here, refused=_too_big_message(limit)) if size > limit else None
 
 
 def _is_clutter(name: str) -> bool:
@@ -184,7 +188,7 @@ def _is_clutter(name: str) -> bool:
     return not CLUTTER.isdisjoint(parts) or parts[-1].startswith("._")
 
 
-def _below(parts: Parts, name: str) -> Parts:
+def _join(parts: Parts, name: str) -> Parts:
     return (*parts, *(part for part in name.split("/") if part not in ("", ".")))
 
 
@@ -194,19 +198,19 @@ def _zipped_name(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & 0x800:
         with contextlib.suppress(UnicodeError):
             name = name.encode("cp437").decode()
-    return _plain(name).replace("\\", "/")
+    return _normalise(name).replace("\\", "/")
 
 
-def _plain(name: str) -> str:
+def _normalise(name: str) -> str:
     """macOS spells é as e and an accent. It must not make another student."""
     return unicodedata.normalize("NFC", printable(name))
 
 
-def _too_big(limit: int) -> str:
+def _too_big_message(limit: int) -> str:
     return f"larger than the limit of {limit / MB:g} MB (file_mb in the settings)"
 
 
-def _modified(member: zipfile.ZipInfo) -> float:
+def _modified_time(member: zipfile.ZipInfo) -> float:
     try:
         return datetime(*member.date_time).timestamp()
     except ValueError:

@@ -23,16 +23,16 @@ class Table(NamedTuple):
     """For each row that has any, the places of the values that go on over several lines."""
 
 
-def read_table(text: str, merit: Callable[[list[str]], int]) -> Table | None:
-    """Return the table under the header with the greatest `merit`, or None if no line has any.
+def read_table(text: str, rate_header: Callable[[list[str]], int]) -> Table | None:
+    """Return the table under the header with the greatest `rate_header`, or None if no line has any.
 
-    `merit` is given the `letters` of each title. A ValueError names a line that cannot be read.
+    `rate_header` is given the `letters` of each title. A ValueError names a line that cannot be read.
     """
     lines = io.StringIO(text, newline="").readlines()
     headers = []
     for delimiter, start in product(",;\t|", range(min(HEADER_WITHIN, len(lines)))):
         titles = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True), [])
-        if score := merit([letters(title) for title in titles]):
+        if score := rate_header([letters(title) for title in titles]):
             headers.append((score, -start, delimiter))
     if not headers:
         return None
@@ -45,7 +45,7 @@ def read_table(text: str, merit: Callable[[list[str]], int]) -> Table | None:
         if any(re.search("[\r\n]", field) for field in fields):
             _require_closed_quotes(lines[start:end], delimiter, start + 1)
             table.broken[start + 1] = {
-                place for place, field in enumerate(fields) if re.search("[\r\n]", field.strip())
+                position for position, field in enumerate(fields) if re.search("[\r\n]", field.strip())
             }
         values = [_tidied(field) for field in fields]
         if any(values[width:]):

@@ -16,16 +16,16 @@ from wavegrade.errors import Refusal
 from wavegrade.intake.archives import Parts, walk
 from wavegrade.intake.owners import Owner, find_owners
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import Named
+from wavegrade.lms.system import Upload
 from wavegrade.progress import progress
 from wavegrade.settings import Settings
 from wavegrade.times import read_time
 
-STAMP = "timestamp.txt"
+TIMESTAMP_FILE = "timestamp.txt"
 
 
 @dataclass(eq=False, slots=True)
-class Seen:
+class DownloadedFile:
     parts: Parts
     modified: float
     reason: str
@@ -36,7 +36,7 @@ class Seen:
     digest: str = ""
     """Of its content, if that was read."""
     matches: list[Match] = field(default_factory=list)
-    receipt: Named | None = None
+    receipt: Upload | None = None
     """Set if an LMS wrote this file about an upload."""
     owner: Owner | None = None
     handed_in: datetime | None = None
@@ -50,31 +50,35 @@ class Seen:
         return self.copy.read_bytes() if self.copy else b""
 
 
-def survey(
+def read_download(
     submissions: Path,
     scratch: Path,
     lessons: Sequence[Lesson],
     settings: Settings,
     known: Collection[str],
     teams: Collection[str] = (),
-) -> list[Seen]:
+) -> list[DownloadedFile]:
     """Read a download. `known` has the ids of students who were met already, and `teams` the names of groups."""
-    files = _read(submissions, scratch, lessons, settings.limits.file_mb)
+    files = _read_files(submissions, scratch, lessons, settings.limits.file_mb)
     notebooks = [file.parts for file in files if file.matches]
     assignments = {lesson.assignment for lesson in lessons}
     names = {file.receipt.student: file.receipt.name for file in files if file.receipt and file.receipt.student}
     owners = find_owners([file.parts for file in files], notebooks, assignments, {*known, *names}, teams)
     for file, owner in zip(files, owners, strict=True):
         file.owner = owner and replace(owner, name=owner.name or names.get(owner.student, ""))
-    _pass_over_exchange(files)
-    _pass_over_receipts(files)
+    _skip_exchange_files(files)
+    _skip_receipts(files)
     stamps = {
-        file.parts[:-1]: file for file in files if file.parts[-1] == STAMP and file.copy and not _is_uploaded(file)
+        file.parts[:-1]: file
+        for file in files
+        if file.parts[-1] == TIMESTAMP_FILE and file.copy and not _is_uploaded(file)
     }
     for file in files:
         if file.owner and file.matches:
             enclosing = (file.parts[:length] for length in range(1, len(file.parts)))
-            _date(file, file.owner, next((stamps[parts] for parts in enclosing if parts in stamps), None), settings)
+            _set_hand_in_time(
+                file, file.owner, next((stamps[parts] for parts in enclosing if parts in stamps), None), settings
+            )
         elif file.matches:
             file.reason, file.look = "a notebook, but its path does not say whose", True
     if not any(file.matches and file.owner for file in files):
@@ -86,11 +90,11 @@ def survey(
     return files
 
 
-def _read(submissions: Path, scratch: Path, lessons: Sequence[Lesson], file_mb: float) -> list[Seen]:
-    recognise, files = Recogniser({lesson.key: lesson.released for lesson in lessons}), list[Seen]()
+def _read_files(submissions: Path, scratch: Path, lessons: Sequence[Lesson], file_mb: float) -> list[DownloadedFile]:
+    recognise, files = Recogniser({lesson.key: lesson.released for lesson in lessons}), list[DownloadedFile]()
     graded = {lesson.key for lesson in lessons if lesson.points}
     for file in progress(walk(submissions, file_mb), "Collecting", "files"):
-        seen, name = Seen(file.parts, file.modified, file.skipped or ""), file.parts[-1] if file.parts else ""
+        seen, name = DownloadedFile(file.parts, file.modified, file.skipped or ""), file.parts[-1] if file.parts else ""
         if file.refused:
             seen.reason, seen.look = f"refused: {file.refused}", True
         elif name.endswith(handout.SUFFIX):
@@ -100,7 +104,7 @@ def _read(submissions: Path, scratch: Path, lessons: Sequence[Lesson], file_mb: 
         elif not file.skipped:
             matches = recognise(name, read_notebook(file.data)) if may_be_notebook(name, file.data) else []
             seen.matches = [match for match in matches if match.lesson in graded]
-            if name != STAMP:
+            if name != TIMESTAMP_FILE:
                 seen.reason = "a page with nothing to grade" if matches else "not a notebook of this course"
                 seen.look = not matches
             seen.receipt = next(filter(None, (lms.read_receipt(name, file.data) for lms in SYSTEMS)), None)
@@ -110,7 +114,7 @@ def _read(submissions: Path, scratch: Path, lessons: Sequence[Lesson], file_mb: 
     return files
 
 
-def _pass_over_exchange(files: Sequence[Seen]) -> None:
+def _skip_exchange_files(files: Sequence[DownloadedFile]) -> None:
     """Beside its inbound/, an exchange keeps what the instructor has released. None of that is a lost hand-in."""
     dated = (file.parts for file in files if file.owner and file.owner.stated)
     courses = {parts[: parts.index("inbound")] for parts in dated if "inbound" in parts}
@@ -120,7 +124,7 @@ def _pass_over_exchange(files: Sequence[Seen]) -> None:
             file.reason, file.look, file.matches = "handed out through the exchange", False, []
 
 
-def _pass_over_receipts(files: Sequence[Seen]) -> None:
+def _skip_receipts(files: Sequence[DownloadedFile]) -> None:
     """What an LMS adds to a download is no lost hand-in. A receipt that came with no file may hold typed text."""
     uploads = {(file.owner.student, file.owner.stated) for file in files if file.owner and not file.receipt}
     is_from_lms = any(file.owner and file.owner.lms for file in files)
@@ -130,12 +134,12 @@ def _pass_over_receipts(files: Sequence[Seen]) -> None:
             file.reason, file.look, file.owner = "written by the LMS", False, None
 
 
-def _is_uploaded(stamp: Seen) -> bool:
+def _is_uploaded(stamp: DownloadedFile) -> bool:
     """No LMS writes a timestamp.txt, so one among the files that a student sent there is their own word."""
     return bool(stamp.owner and stamp.owner.lms)
 
 
-def _date(file: Seen, owner: Owner, stamp: Seen | None, settings: Settings) -> None:
+def _set_hand_in_time(file: DownloadedFile, owner: Owner, stamp: DownloadedFile | None, settings: Settings) -> None:
     """`stamp` is the outermost timestamp.txt, since one further in is the student's own. nbgrader's are in UTC."""
     if not owner.stated and not stamp:
         return

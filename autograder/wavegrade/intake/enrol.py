@@ -7,40 +7,41 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from wavegrade.folder import Folder
-from wavegrade.intake.accounts import account_key, enter_accounts, forget_mistaken
-from wavegrade.intake.download import Seen
-from wavegrade.intake.hand_ins import UNMENTIONED, collect
-from wavegrade.intake.roster import Listed
+from wavecheck.grading.lesson_key import LessonKey
+from wavegrade.folder import ResultsFolder
+from wavegrade.intake.accounts import account_key, enter_accounts, remove_misassigned_work
+from wavegrade.intake.download import DownloadedFile
+from wavegrade.intake.hand_ins import UNMENTIONED, make_hand_ins
+from wavegrade.intake.roster import RosterEntry
 from wavegrade.intake.senders import (
     Sender,
-    by_sender,
+    files_by_sender,
     group_members,
     is_other_name,
     members_of,
-    name_on,
+    name_on_files,
     require_own_roster,
     team_members,
     why_not_graded,
 )
 from wavegrade.lms import lms_called
 from wavegrade.names import letters
-from wavegrade.term.facts import Account, HandIn, Leftover, Member, Stray, Term
-from wavegrade.times import shown
+from wavegrade.term.facts import Account, HandIn, TeamMember, Term, UngradedFile, UnusableFile
+from wavegrade.times import format_time
 
 
 class Intake(NamedTuple):
     hand_ins: list[HandIn]
-    leftovers: list[Leftover]
+    ungraded_files: list[UngradedFile]
     accounts: set[str]
 
 
 def enrol(
     term: Term,
-    folder: Folder,
-    files: Sequence[Seen],
-    roster: Mapping[str, Listed],
-    lessons: Collection[str],
+    folder: ResultsFolder,
+    files: Sequence[DownloadedFile],
+    roster: Mapping[str, RosterEntry],
+    lessons: Collection[LessonKey],
     beside_mb: float,
     name: str = "",
     is_named: bool = True,
@@ -50,18 +51,18 @@ def enrol(
     `name` is the download's: under another name, the same files are a hand-in of their own. `is_named` is False if
     neither --only nor a homework says which of the lessons the download is for.
     """
-    sent = by_sender(files)
+    sent = files_by_sender(files)
     require_own_roster(sent, roster)
     download = download_digest(name, files)
     earlier = [each for each in term.hand_ins if each.download == download and each.lesson in lessons]
     stated = {(each.account, each.origin, each.lesson): each for each in earlier}
     with_teams = _with_known_teams(term, roster, lessons if is_named else {each.lesson for each in earlier})
     members = {sender: members_of(sender, with_teams) for sender in sent}
-    decided = forget_mistaken(term, sent, members, lessons)
+    decided = remove_misassigned_work(term, sent, members, lessons)
     entered = enter_accounts(term, sent, members, roster, lessons)
-    uses = Counter(letters(name_on(theirs)) for theirs in sent.values())
+    uses = Counter(letters(name_on_files(theirs)) for theirs in sent.values())
 
-    hand_ins, whose, unclaimed = [], dict[Seen, str](), dict[Seen, list[str]]()
+    hand_ins, whose, unclaimed = [], dict[DownloadedFile, str](), dict[DownloadedFile, list[LessonKey]]()
     for sender, theirs in sent.items():
         if not members[sender]:
             for file in theirs:
@@ -73,12 +74,12 @@ def enrol(
             for file in theirs:
                 file.look, file.reason = False, f"{lms_called(sender.lms).title}'s test student is not a student"
             continue
-        collected = collect(theirs, lessons, beside_mb, folder.keep)
-        sent_as = _sent_as(sender, name_on(theirs), accounts[0], with_teams, uses)
+        collected = make_hand_ins(theirs, lessons, beside_mb, folder.store)
+        sent_as = _foreign_name(sender, name_on_files(theirs), accounts[0], with_teams, uses)
         missing = sorted(set(lessons) - {each.lesson for each in collected if each.worked})
         if sent_as and not collected and not any(with_teams[id].team for id in members[sender] if id in with_teams):
             unclaimed[theirs[0]] = missing
-        team = _team_of(members[sender], roster)
+        team = _team_entries(members[sender], roster)
         for account in accounts:
             for each in collected:
                 before = stated.get((account.id, each.origin, each.lesson), each)
@@ -90,7 +91,9 @@ def enrol(
             account.learn(f"upload {each.upload}" for each in collected if each.upload)
             whose |= dict.fromkeys(theirs, account.id)
             if missing:
-                _keep_strays(term, folder, account.id, missing, theirs, alone=not any(file.matches for file in theirs))
+                _store_unusable_files(
+                    term, folder, account.id, missing, theirs, alone=not any(file.matches for file in theirs)
+                )
 
     meant = lessons if is_named else _newly_worked(term, hand_ins, download) or lessons
     hand_ins = [replace(each, is_incidental=each.lesson not in meant) for each in hand_ins]
@@ -104,21 +107,21 @@ def enrol(
     for file in (file for file in files if not file.owner):
         unclaimed[file] = [match.lesson for match in file.matches if match.worked and match.lesson in lessons]
     leftovers = [
-        Leftover(file.path, whose.get(file, ""), file.reason, file.look, unclaimed.get(file, ()))
+        UngradedFile(file.path, whose.get(file, ""), file.reason, file.look, tuple(unclaimed.get(file, ())))
         for file in files
         if file.reason
     ]
     return Intake(hand_ins, leftovers, {account.id for account in entered.values() if not account.is_test})
 
 
-def download_digest(name: str, files: Sequence[Seen]) -> str:
+def download_digest(name: str, files: Sequence[DownloadedFile]) -> str:
     """Without the files that were not read: one that a file browser leaves in a folder makes it no other download."""
     read = [(file.parts, file.modified, file.digest) for file in files if file.digest]
     return hashlib.sha256(repr((name, read)).encode()).hexdigest()
 
 
-def _sent_as(
-    sender: Sender, written: str, account: Account, roster: Mapping[str, Listed], uses: Mapping[str, int]
+def _foreign_name(
+    sender: Sender, written: str, account: Account, roster: Mapping[str, RosterEntry], uses: Mapping[str, int]
 ) -> str:
     """Return the name on the sender's files if it is not the student's own. No two senders get the same one."""
     if group_members(sender, roster):
@@ -131,7 +134,7 @@ def _sent_as(
     return written if uses[letters(written)] == 1 else f"{written}_{sender.id}"
 
 
-def _team_of(members: Sequence[str], roster: Mapping[str, Listed]) -> dict[str, Listed]:
+def _team_entries(members: Sequence[str], roster: Mapping[str, RosterEntry]) -> dict[str, RosterEntry]:
     """Return the roster's lines of these members. For a lone sender with no time there, return their whole team's."""
     team = {id: roster[id] for id in members if id in roster}
     own = team.get(members[0]) if len(members) == 1 else None
@@ -140,40 +143,42 @@ def _team_of(members: Sequence[str], roster: Mapping[str, Listed]) -> dict[str, 
     return team
 
 
-def _time_and_doubts(term: Term, team: Mapping[str, Listed], before: HandIn) -> tuple[datetime | None, list[str]]:
+def _time_and_doubts(term: Term, team: Mapping[str, RosterEntry], before: HandIn) -> tuple[datetime | None, list[str]]:
     """Return a hand-in's time and flags by the roster. `before` has what was read for it in an earlier run."""
     statuses = sorted({text for listed in team.values() for text in listed.doubts})
-    doubts = statuses if _states(team, "status") else before.doubts
-    if not _states(team, "time"):
+    doubts = statuses if _has_column(team, "status") else before.doubts
+    if not _has_column(team, "time"):
         return before.listed, doubts
     time = max(filter(None, (each.handed_in for each in team.values())), default=None)
     if time and before.listed and time > before.listed and any(each.source.has_lms_times for each in team.values()):
-        is_same_zone = term.terms[before.lesson][-1].timezone == term.timezone
+        is_same_zone = term.lesson_settings[before.lesson][-1].timezone == term.timezone
         if is_same_zone:
-            text = f"the worksheet has a later upload, of {shown(time, term.timezone)}: download the work again"
+            text = f"the worksheet has a later upload, of {format_time(time, term.timezone)}: download the work again"
             return before.listed, [*statuses, text]
     return time, doubts
 
 
-def _states(team: Mapping[str, Listed], column: str) -> bool:
+def _has_column(team: Mapping[str, RosterEntry], column: str) -> bool:
     """The roster has a place for this, even a blank one."""
     return any(column in each.source.columns for each in team.values())
 
 
-def _with_known_teams(term: Term, roster: Mapping[str, Listed], lessons: Collection[str]) -> Mapping[str, Listed]:
+def _with_known_teams(
+    term: Term, roster: Mapping[str, RosterEntry], lessons: Collection[LessonKey]
+) -> Mapping[str, RosterEntry]:
     """Return the roster, with each member still in their group of `lessons` unless it has a `team` for them."""
     known = dict(roster)
     for lesson in lessons:
         for id, member in term.teams.get(lesson, {}).items():
             if not (account := term.accounts.get(id)):
                 continue
-            listed = roster.get(account.number) or Listed(account.name, account.lms, None)
+            listed = roster.get(account.number) or RosterEntry(account.name, account.lms, None)
             if "team" not in listed.source.columns:
                 known[account.number] = replace(listed, team=member.team)
     return known
 
 
-def _newly_worked(term: Term, hand_ins: Sequence[HandIn], download: str) -> set[str]:
+def _newly_worked(term: Term, hand_ins: Sequence[HandIn], download: str) -> set[LessonKey]:
     """Return the lessons on which this download brings, or brought, the first work."""
     first = {each.lesson: each.download for each in sorted(term.hand_ins, key=lambda each: -each.run) if each.worked}
     return {each.lesson for each in hand_ins if each.worked and first.get(each.lesson, download) == download}
@@ -182,8 +187,8 @@ def _newly_worked(term: Term, hand_ins: Sequence[HandIn], download: str) -> set[
 def _enter_class(
     term: Term,
     entered: Mapping[tuple[str, str], Account],
-    roster: Mapping[str, Listed],
-    lessons: Collection[str],
+    roster: Mapping[str, RosterEntry],
+    lessons: Collection[LessonKey],
     is_correction: bool,
 ) -> None:
     """Record who was due to do `lessons`: those on the roster, or with no roster all who are known.
@@ -199,7 +204,10 @@ def _enter_class(
 
 
 def _enter_teams(
-    term: Term, entered: Mapping[tuple[str, str], Account], roster: Mapping[str, Listed], lessons: Collection[str]
+    term: Term,
+    entered: Mapping[tuple[str, str], Account],
+    roster: Mapping[str, RosterEntry],
+    lessons: Collection[LessonKey],
 ) -> None:
     """Put the roster's groups in force for `lessons` alone. A blank takes a student out of their group."""
     for (_, id), account in entered.items():
@@ -208,13 +216,17 @@ def _enter_teams(
                 teams = term.teams.setdefault(lesson, {})
                 teams.pop(account.id, None)
                 if listed.team:
-                    teams[account.id] = Member(listed.team, listed.section)
+                    teams[account.id] = TeamMember(listed.team, listed.section)
 
 
-def _keep_strays(term: Term, folder: Folder, account: str, lessons: list[str], files: list[Seen], alone: bool) -> None:
+def _store_unusable_files(
+    term: Term, folder: ResultsFolder, account: str, lessons: list[LessonKey], files: list[DownloadedFile], alone: bool
+) -> None:
     """Keep what came in place of a notebook, such as a PDF, for the instructor. `alone` if no notebook came with it."""
     for file in files:
         if file.look or (file.reason == UNMENTIONED and not file.path.endswith(".py")):
-            stray = Stray(account, lessons, file.path, folder.keep(file.read()) if file.copy else "", file.reason)
-            if stray not in [replace(each, run=0) for each in term.strays if each.account == account]:
-                term.strays.append(replace(stray, run=term.runs if alone else 0))
+            stray = UnusableFile(
+                account, lessons, file.path, folder.store(file.read()) if file.copy else "", file.reason
+            )
+            if stray not in [replace(each, run=0) for each in term.unusable_files if each.account == account]:
+                term.unusable_files.append(replace(stray, run=term.runs if alone else 0))

@@ -7,23 +7,24 @@ from collections.abc import Callable, Collection, Sequence
 
 from wavecheck.grading import side_files
 from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note, suspicion
 from wavecheck.grading.recognise import NAME_ONLY, PARTIAL, Match
 from wavecheck.student.workspace import KEPT
-from wavegrade.intake.download import Seen
+from wavegrade.intake.download import DownloadedFile
 from wavegrade.intake.owners import Owner
 from wavegrade.term.facts import HandIn
 
 UNMENTIONED = "not a notebook"
 """The reason of a file that goes with a notebook, though its code does not mention it."""
-SET_ASIDE = {".ipynb_checkpoints": "Jupyter's autosaved copy", KEPT: "a copy that `wavefront reset` set aside"}
+BACKUP_FOLDERS = {".ipynb_checkpoints": "Jupyter's autosaved copy", KEPT: "a copy that `wavefront reset` set aside"}
 SPARE = re.compile(r"(?<![a-z])(copy|old|backup|bak|draft)(?![a-z])", re.IGNORECASE)
 CANVAS_REPEAT = re.compile(r"-\d+(?=\.\w+$)")
 """Canvas calls a file mytools-1.py when it is uploaded a second time."""
 
 
-def collect(
-    files: Sequence[Seen], lessons: Collection[str], beside_mb: float, keep: Callable[[bytes], str]
+def make_hand_ins(
+    files: Sequence[DownloadedFile], lessons: Collection[LessonKey], beside_mb: float, keep: Callable[[bytes], str]
 ) -> list[HandIn]:
     """A hand-in for each notebook of `lessons`, as yet nobody's. Each file's `reason` is brought up to date."""
     hand_ins = []
@@ -33,7 +34,7 @@ def collect(
         if not file.matches or not file.owner:
             continue
         matches, data = [match for match in file.matches if match.lesson in lessons], file.read()
-        reading, near = read_notebook(data), _near(file, file.owner, files)
+        reading, near = read_notebook(data), _files_beside(file, file.owner, files)
         sizes = {name: each.copy.stat().st_size for name, each in near.items() if each.copy}
         chosen = side_files.choose(reading.cells, sizes, lambda name: near[name].read(), beside_mb)  # noqa: B023
         for name in chosen.files:
@@ -58,8 +59,8 @@ def collect(
                 digest=digest,
                 strength=match.strength,
                 worked=match.worked,
-                aside=bool(_set_aside(file.owner)) or not (match.damaged or match is file.matches[0]),
-                notes=_doubts(file, file.owner, match) + too_big,
+                aside=bool(_backup_kind(file.owner)) or not (match.damaged or match is file.matches[0]),
+                notes=_notes_on_file(file, file.owner, match) + too_big,
                 stamp=file.handed_in,
                 upload=file.owner.upload,
                 attempt=attempt,
@@ -76,7 +77,7 @@ def work_digest(cells: str, named_files: dict[str, str]) -> str:
     return hashlib.sha256(json.dumps([cells, named_files], sort_keys=True).encode()).hexdigest()
 
 
-def _near(notebook: Seen, owner: Owner, files: Sequence[Seen]) -> dict[str, Seen]:
+def _files_beside(notebook: DownloadedFile, owner: Owner, files: Sequence[DownloadedFile]) -> dict[str, DownloadedFile]:
     """The files in the notebook's folder and below it, by their paths from there."""
     depth, near = len(notebook.parts) - 1, {}
     for file in files:
@@ -89,26 +90,26 @@ def _near(notebook: Seen, owner: Owner, files: Sequence[Seen]) -> dict[str, Seen
     return {name: file for name, file in near.items() if name and ".." not in name.split("/")}
 
 
-def _set_aside(owner: Owner) -> str:
-    return next((SET_ASIDE[part] for part in owner.inner[:-1] if part in SET_ASIDE), "")
+def _backup_kind(owner: Owner) -> str:
+    return next((BACKUP_FOLDERS[part] for part in owner.inner[:-1] if part in BACKUP_FOLDERS), "")
 
 
 def _rank(owner: Owner, match: Match) -> list[int]:
     """Of files saved at one moment: not one called a copy, then the least deep, then the highest number in its path."""
-    path = "/".join(owner.inner).replace(match.lesson.partition("/")[2], "")
+    path = "/".join(owner.inner).replace(match.lesson.name, "")
     return [not SPARE.search(path), -len(owner.inner), *(int(digits) for digits in re.findall(r"\d{1,18}", path))]
 
 
-def _doubts(file: Seen, owner: Owner, match: Match) -> list[Note]:
-    name, lesson, notes = file.parts[-1], match.lesson.partition("/")[2], []
+def _notes_on_file(file: DownloadedFile, owner: Owner, match: Match) -> list[Note]:
+    name, lesson, notes = file.parts[-1], match.lesson.name, []
     if match.strength == NAME_ONLY:
         notes.append(Note(f"{name} is empty, cut short or not a notebook, and no cell of it could be read", look=True))
     elif match.damaged:
         notes.append(Note(f"{name} is cut short or damaged, so only its whole cells were graded", look=True))
     elif match.strength == PARTIAL:
         notes.append(Note(f"{name} holds only part of this lesson, and was graded as it", look=True))
-    elif not _set_aside(owner) and not re.search(rf"(^|_){re.escape(lesson)}(-\d+)?\.ipynb$", name):
+    elif not _backup_kind(owner) and not re.search(rf"(^|_){re.escape(lesson)}(-\d+)?\.ipynb$", name):
         notes.append(Note(f"the notebook was renamed to {name}, and was recognised by its cells"))
-    if copy := _set_aside(owner):
+    if copy := _backup_kind(owner):
         notes.append(Note(f"{copy} was graded, for want of a better one", look=True))
     return notes + [suspicion(text) for text in (owner.doubt, file.time_trouble) if text]

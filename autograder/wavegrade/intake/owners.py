@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from wavegrade.intake.archives import Parts
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import Named
+from wavegrade.lms.system import Upload
 from wavegrade.names import ARCHIVE, folder_name
 
 # nbgrader submit: student+assignment+timestamp[+random]
@@ -49,8 +49,8 @@ def find_owners(
 ) -> list[Owner | None]:
     """The layout of the whole class decides how each path is read. `known` holds the ids of students met already."""
     names = _read_names({part for path in paths for part in path}, {*known, *teams}, distinct=True)
-    by_place = _by_place(paths, notebooks, assignments, known, names)
-    named = {path: owner for path in paths if (owner := _named(path, names))}
+    by_place = _owners_by_folder(paths, notebooks, assignments, known, names)
+    named = {path: owner for path in paths if (owner := _owner_by_name(path, names))}
     senders = {(named[path].student, named[path].name) for path in notebooks if path in named}
     unnamed = set(notebooks) - named.keys()
     others = {owner.student for path, owner in zip(paths, by_place, strict=True) if owner and path in unnamed}
@@ -59,30 +59,30 @@ def find_owners(
         return by_place
     # Beside an exchange's inbound/ lie outbound/ and feedback/, which are nobody's.
     shared = {*(path[0] for path in named), "outbound", "feedback"}
-    return [named.get(path) or (None if path[0] in shared else _from_top(path, {})) for path in paths]
+    return [named.get(path) or (None if path[0] in shared else _owner_by_top_part(path, {})) for path in paths]
 
 
-def _read_names(names: Collection[str], known: Collection[str], distinct: bool) -> dict[str, Named]:
+def _read_names(names: Collection[str], known: Collection[str], distinct: bool) -> dict[str, Upload]:
     """Read `names` by each LMS whose naming is `distinct` from a student's own, or by each whose naming is not."""
     systems = [lms for lms in SYSTEMS if lms.has_distinct_names == distinct]
     return {name: each for lms in systems for name, each in lms.read_names(names, known).items()}
 
 
-def _named(path: Parts, names: Mapping[str, Named]) -> Owner | None:
+def _owner_by_name(path: Parts, names: Mapping[str, Upload]) -> Owner | None:
     """By the outermost part that an LMS or nbgrader's exchange has named. Those within are the student's to choose."""
-    owners = (_from_lms(path, at, names) or _from_exchange(path, at) for at in range(len(path)))
+    owners = (_owner_by_lms_name(path, at, names) or _owner_by_exchange_name(path, at) for at in range(len(path)))
     return next(filter(None, owners), None)
 
 
-def _by_place(
+def _owners_by_folder(
     paths: Sequence[Parts],
     notebooks: Sequence[Parts],
     assignments: Collection[str],
     known: Collection[str],
-    names: Mapping[str, Named],
+    names: Mapping[str, Upload],
 ) -> list[Owner | None]:
     """By what comes first in each path, below any folders that hold the class."""
-    wrappers = _wrappers(notebooks, assignments, known)
+    wrappers = _class_folders(notebooks, assignments, known)
     inside = [path[max((len(top) for top in wrappers if path[: len(top)] == top), default=0) :] for path in paths]
     uploads = _read_names({path[0] for path in inside if path and _may_be_upload(path)}, known, distinct=False)
     if 2 * len(uploads) < len({path[0] for path in inside if len(path) > 1}):
@@ -92,17 +92,17 @@ def _by_place(
     # What lies inside the outermost wrapper, but beside the students' folders, is nobody's.
     loose = {top[0] for top in wrappers if len(top) > 1}
     owners = [
-        None if path[0] in loose and rest == path else _from_top(rest, uploads)
+        None if path[0] in loose and rest == path else _owner_by_top_part(rest, uploads)
         for path, rest in zip(paths, inside, strict=True)
     ]
-    return _may_be_several(owners, paths, notebooks, assignments)
+    return _flag_possible_classes(owners, paths, notebooks, assignments)
 
 
 def _may_be_upload(path: Parts) -> bool:
     return len(path) == 1 or ARCHIVE.search(path[0]) is not None
 
 
-def _wrappers(notebooks: Sequence[Parts], assignments: Collection[str], known: Collection[str]) -> set[Parts]:
+def _class_folders(notebooks: Sequence[Parts], assignments: Collection[str], known: Collection[str]) -> set[Parts]:
     """The folders or archives that hold students, and are not one."""
     visible = [path for path in notebooks if len(path) > 1 and not any(part.startswith(".") for part in path[:-1])]
     wrappers: set[Parts] = set()
@@ -111,7 +111,7 @@ def _wrappers(notebooks: Sequence[Parts], assignments: Collection[str], known: C
         uploads = _read_names({path[0] for path in below if _may_be_upload(path)}, known, distinct=False)
         if len({each.student for each in uploads.values()}) > 1 or ARCHIVE.sub("", top).lower() in WRAPPERS:
             wrappers.add((top,))
-        folders = set() if top in known else _people_in(below, assignments)
+        folders = set() if top in known else _student_folders(below, assignments)
         if folders & set(known) or (len(folders) > 1 and SECTION.match(top)):
             wrappers.add((top,))
     # While one folder holds every notebook, go into it, until the paths part or a student's own files begin.
@@ -126,19 +126,19 @@ def _wrappers(notebooks: Sequence[Parts], assignments: Collection[str], known: C
             if len(shared) == 1 and name in assignments and max(map(len, below)) == 1:
                 wrappers.add(shared)  # One student's own zip, which says nothing of whose it is.
             break
-        if name.lower() in WRAPPERS or folders & set(known) or len(_people_in(below, assignments)) > 1:
+        if name.lower() in WRAPPERS or folders & set(known) or len(_student_folders(below, assignments)) > 1:
             return {shared}
     return wrappers
 
 
-def _people_in(below: Sequence[Parts], assignments: Collection[str]) -> set[str]:
+def _student_folders(below: Sequence[Parts], assignments: Collection[str]) -> set[str]:
     """The folders at the start of these notebooks' paths, unless they look like one student's own."""
     folders = {ARCHIVE.sub("", path[0]) for path in below}
     is_loose = any(len(path) == 1 for path in below)
     return set() if is_loose or folders & set(assignments) or any(map(OWN_FOLDER.fullmatch, folders)) else folders
 
 
-def _may_be_several(
+def _flag_possible_classes(
     owners: list[Owner | None], paths: Sequence[Parts], notebooks: Sequence[Parts], assignments: Collection[str]
 ) -> list[Owner | None]:
     """Flag a folder that was taken for one student's, though it is laid out as a class's."""
@@ -148,7 +148,7 @@ def _may_be_several(
             inner[owner.student].append(owner.inner)
     doubts = {}
     for student, below in inner.items():
-        folders = sorted(_people_in([each for each in below if not ARCHIVE.search(each[0])], assignments))
+        folders = sorted(_student_folders([each for each in below if not ARCHIVE.search(each[0])], assignments))
         if len(folders) > 1:
             doubts[student] = (
                 f"{student} holds {', '.join(folders[:3])}: if those are students, list them in a --roster"
@@ -156,24 +156,24 @@ def _may_be_several(
     return [owner and replace(owner, doubt=doubts.get(owner.student, owner.doubt)) for owner in owners]
 
 
-def _from_top(path: Parts, names: Mapping[str, Named]) -> Owner | None:
+def _owner_by_top_part(path: Parts, names: Mapping[str, Upload]) -> Owner | None:
     if not path or path[0].startswith((".", "/", "__MACOSX")):
         return None
-    if owner := _from_lms(path, 0, names) or _from_exchange(path, 0):
+    if owner := _owner_by_lms_name(path, 0, names) or _owner_by_exchange_name(path, 0):
         return owner
     if len(path) == 1 and not ARCHIVE.search(path[0]):
         return None
     return Owner(folder_name(ARCHIVE.sub("", path[0])), path[1:])
 
 
-def _from_lms(path: Parts, depth: int, names: Mapping[str, Named]) -> Owner | None:
+def _owner_by_lms_name(path: Parts, depth: int, names: Mapping[str, Upload]) -> Owner | None:
     if not (it := names.get(path[depth])):
         return None
     inner = (*filter(None, [it.file]), *path[depth + 1 :])
     return Owner(folder_name(it.student), inner, it.name, it.group, it.lms, it.stated, it.upload, it.late, it.doubt)
 
 
-def _from_exchange(path: Parts, depth: int) -> Owner | None:
+def _owner_by_exchange_name(path: Parts, depth: int) -> Owner | None:
     if not (match := EXCHANGE.fullmatch(path[depth])):
         return None
     clock = re.sub(r"\D", ":", match["clock"])  # Windows allows no colon in a name.

@@ -15,7 +15,7 @@ from wavegrade.intake.csv_table import Table, read_table
 from wavegrade.lms import NO_LMS, SYSTEMS
 from wavegrade.lms.system import Lms
 from wavegrade.names import folder_name, letters
-from wavegrade.times import days_come_first, read_time
+from wavegrade.times import are_days_first, read_time
 
 LARGEST_MB = 20
 LMS_TIME = "lastmodifiedsubmission"
@@ -46,7 +46,7 @@ WESTERN_ALPHABETS = ("àâæçéèêëîïôœùûüÿ", "áéíñóúü", "àá
 
 
 @dataclass(frozen=True)
-class Source:
+class RosterFile:
     """The file that a roster came from."""
 
     columns: frozenset[str] = frozenset()
@@ -60,7 +60,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Listed:
+class RosterEntry:
     name: str
     lms: str
     handed_in: datetime | None
@@ -71,14 +71,14 @@ class Listed:
     doubts: tuple[str, ...] = ()
     """What the LMS's status of the hand-in calls for."""
     grades: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """What the LMS shows, under the keys of `Source.grade_titles`."""
+    """What the LMS shows, under the keys of `RosterFile.grade_titles`."""
     other_ids: frozenset[str] = field(default=frozenset(), compare=False)
     """Those in the LMS's other columns of ids, which another export may have in place of this one's."""
     line: int = field(default=0, compare=False)
-    source: Source = field(default=Source(), compare=False)
+    source: RosterFile = field(default=RosterFile(), compare=False)
 
 
-def read_roster(path: Path, zone: tzinfo | None = None) -> dict[str, Listed]:
+def read_roster(path: Path, zone: tzinfo | None = None) -> dict[str, RosterEntry]:
     """Return each student on a class list, under their id. `zone` is for times that name none."""
     try:
         if path.stat().st_size > LARGEST_MB * MB:
@@ -86,13 +86,13 @@ def read_roster(path: Path, zone: tzinfo | None = None) -> dict[str, Listed]:
         if (data := path.read_bytes()).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise ValueError("it is a spreadsheet's own kind of file. Save it as CSV")
         text = decode(data)
-        if not (table := read_table(text, lambda header: len(_places(header)))):
+        if not (table := read_table(text, lambda header: len(_column_positions(header)))):
             raise ValueError(
                 "it has no column called student, ID or Identifier. Give your LMS's export of grades in English, or "
                 "a CSV file with the columns student, name and handed_in"
             )
         _require_english(table)
-        roster = _listed(table, zone, path.stat().st_mtime)
+        roster = _read_entries(table, zone, path.stat().st_mtime)
         if len(text) == len(data):  # One byte for each letter: a code page, if it is not ASCII.
             _require_western(roster)
         return roster
@@ -109,14 +109,14 @@ def _lms_of(header: list[str]) -> Lms:
     return NO_LMS
 
 
-def _places(header: list[str]) -> dict[str, int]:
+def _column_positions(header: list[str]) -> dict[str, int]:
     """Return the place in the header of each column that we read. With no column of ids there are none."""
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
     for column, titles in {"id": _lms_of(header).id_titles, **COLUMNS}.items():
         found = [header.index(title) for title in titles if title in header]
-        if unused := [place for place in found if place != places.get("id")]:
-            places[column] = unused[0]
-    return places if "id" in places else {}
+        if unused := [position for position in found if position != positions.get("id")]:
+            positions[column] = unused[0]
+    return positions if "id" in positions else {}
 
 
 def _require_english(table: Table) -> None:
@@ -132,7 +132,7 @@ def _require_english(table: Table) -> None:
         )
 
 
-def _require_western(roster: Mapping[str, Listed]) -> None:
+def _require_western(roster: Mapping[str, RosterEntry]) -> None:
     """A file does not say which code page it is in. It is read as Western European, so each name must look that."""
     for listed in roster.values():
         for word in re.findall(r"[^\s,.'’()–-]+", f"{listed.name} {listed.team}".lower()):
@@ -145,40 +145,42 @@ def _require_western(roster: Mapping[str, Listed]) -> None:
                 )
 
 
-def _listed(table: Table, zone: tzinfo | None, saved: float) -> dict[str, Listed]:
+def _read_entries(table: Table, zone: tzinfo | None, saved: float) -> dict[str, RosterEntry]:
     header = [*map(letters, table.titles)]
-    lms, places = _lms_of(header), _places(header)
-    for place in places.values():
-        if header.count(header[place]) > 1:
-            raise ValueError(f"it has two columns called {header[place]}. Delete one")
-    id_places = [place for place, title in enumerate(header) if title in lms.id_titles]
-    graded = _grade_places(table, lms)
-    titles = {name: table.titles[place] for name, place in graded.items()}
-    source = Source(
-        frozenset(places),
-        table.titles[places["id"]],
+    lms, positions = _lms_of(header), _column_positions(header)
+    for position in positions.values():
+        if header.count(header[position]) > 1:
+            raise ValueError(f"it has two columns called {header[position]}. Delete one")
+    id_positions = [position for position, title in enumerate(header) if title in lms.id_titles]
+    graded = _grade_positions(table, lms)
+    titles = {name: table.titles[position] for name, position in graded.items()}
+    source = RosterFile(
+        frozenset(positions),
+        table.titles[positions["id"]],
         titles,
         saved,
-        "time" in places and header[places["time"]] == LMS_TIME,
+        "time" in positions and header[positions["time"]] == LMS_TIME,
     )
-    rows = _student_rows(table, lms, places)
-    day_first = days_come_first(row.get("time", "") for row in rows.values())
-    roster: dict[str, Listed] = {}
+    rows = _student_rows(table, lms, positions)
+    day_first = are_days_first(row.get("time", "") for row in rows.values())
+    roster: dict[str, RosterEntry] = {}
     for line, row in rows.items():
-        student, values = _id(row["id"], lms, line), table.rows[line]
+        student, values = _clean_id(row["id"], lms, line), table.rows[line]
         written = _whole_time(row, values, line)
         try:
             handed_in = read_time(written, zone, day_first) if written else None
         except ValueError as error:
             raise ValueError(f"on line {line}, {student} handed in at {written!r}, and {error}") from None
-        listed = Listed(
+        listed = RosterEntry(
             name=row.get("name") or ", ".join(row[part] for part in ("last", "first") if part in row),
             lms=lms.key,
             handed_in=handed_in,
             **{column: row.get(column, "") for column in ("email", "login", "team", "section")},
             doubts=tuple(flag for status, flag in lms.statuses.items() if re.search(status, row.get("status", ""))),
-            grades={name: values[place] for name, place in graded.items()},
-            other_ids=frozenset(_id(values[at], lms, line) for at in id_places if lms.key and letters(values[at])),
+            grades={name: values[position] for name, position in graded.items()},
+            other_ids=frozenset(
+                _clean_id(values[at], lms, line) for at in id_positions if lms.key and letters(values[at])
+            ),
             line=line,
             source=source,
         )
@@ -187,24 +189,24 @@ def _listed(table: Table, zone: tzinfo | None, saved: float) -> dict[str, Listed
     return roster
 
 
-def _grade_places(table: Table, lms: Lms) -> dict[str, int]:
+def _grade_positions(table: Table, lms: Lms) -> dict[str, int]:
     """Return the place of each assignment's grades. Two assignments that share a name keep their whole headers."""
     matches = {
-        place: re.fullmatch(f"(?i){lms.grade_title}", title) for place, title in enumerate(table.titles) if title
+        position: re.fullmatch(f"(?i){lms.grade_title}", title) for position, title in enumerate(table.titles) if title
     }
-    names = {place: letters(match["name"]) for place, match in matches.items() if match}
+    names = {position: letters(match["name"]) for position, match in matches.items() if match}
     uses = Counter(names.values())
-    return {name if uses[name] == 1 else table.titles[place]: place for place, name in names.items()}
+    return {name if uses[name] == 1 else table.titles[position]: position for position, name in names.items()}
 
 
-def _student_rows(table: Table, lms: Lms, places: Mapping[str, int]) -> dict[int, dict[str, str]]:
+def _student_rows(table: Table, lms: Lms, positions: Mapping[str, int]) -> dict[int, dict[str, str]]:
     """Return each student's values by column, without the blanks, under the number of their line."""
     rows = {}
     for line, values in table.rows.items():
-        if table.broken.get(line, set()) & {place for column, place in places.items() if column != "status"}:
+        if table.broken.get(line, set()) & {position for column, position in positions.items() if column != "status"}:
             raise ValueError(f"a quote on line {line} is not closed on that line. Close it, or take it out")
         blanks = {"id": ("",), "team": NO_TEAM}
-        row = {column: values[place] for column, place in places.items()}
+        row = {column: values[position] for column, position in positions.items()}
         row = {column: value for column, value in row.items() if value.casefold() not in blanks.get(column, NOTHING)}
         if not letters(row.get("id", "")):
             if not lms.has_lines_with_no_id and any(map(letters, row.values())):
@@ -236,7 +238,7 @@ def _whole_time(row: Mapping[str, str], values: list[str], line: int) -> str:
     return f"{text} {row['zone']}" if "zone" in row and ":" in text else text
 
 
-def _id(text: str, lms: Lms, line: int) -> str:
+def _clean_id(text: str, lms: Lms, line: int) -> str:
     """A spreadsheet shows 4711 as 4,711 or 4711.0, and a longer number as 1.23E+11."""
     text = re.sub(r"(?i)^Participant ?(?=\d)", "", text.removeprefix(lms.id_prefix))
     if re.fullmatch(r"\d[.,]\d+E\+\d+|#[A-Z/0]+[!?]?", text, re.IGNORECASE):

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from wavegrade.errors import Refusal
-from wavegrade.intake.download import Seen
-from wavegrade.intake.roster import Listed
+from wavegrade.intake.download import DownloadedFile
+from wavegrade.intake.roster import RosterEntry
 from wavegrade.lms import lms_called
 from wavegrade.names import GROUP_WORD, is_name_of, letters, team_label, words
 
@@ -23,33 +23,33 @@ class Sender(NamedTuple):
     """What the group is called, if it is one. A group may have a student's number as its id."""
 
 
-def by_sender(files: Sequence[Seen]) -> dict[Sender, list[Seen]]:
-    sent: dict[Sender, list[Seen]] = defaultdict(list)
+def files_by_sender(files: Sequence[DownloadedFile]) -> dict[Sender, list[DownloadedFile]]:
+    sent: dict[Sender, list[DownloadedFile]] = defaultdict(list)
     for file in files:
         if owner := file.owner:
             sent[Sender(owner.lms, owner.student, owner.group)].append(file)
     return sent
 
 
-def name_on(files: Sequence[Seen]) -> str:
+def name_on_files(files: Sequence[DownloadedFile]) -> str:
     """Return the name that the LMS gave to one sender's files."""
     return files[0].owner.name if files[0].owner else ""
 
 
-def group_members(sender: Sender, roster: Mapping[str, Listed]) -> list[str]:
+def group_members(sender: Sender, roster: Mapping[str, RosterEntry]) -> list[str]:
     """Return the roster's ids of the group that the sender is, or [] if the roster has no group of that name."""
     if not sender.group or (sender.group == sender.id and sender.id in roster):
         return []
     return team_members(sender.group, roster)
 
 
-def team_members(team: str, roster: Mapping[str, Listed]) -> list[str]:
+def team_members(team: str, roster: Mapping[str, RosterEntry]) -> list[str]:
     """Return the roster's ids of those in this team, however each line spells it."""
     label = team_label(team)
     return [id for id, each in roster.items() if each.team and team_label(each.team) == label]
 
 
-def members_of(sender: Sender, roster: Mapping[str, Listed]) -> list[str]:
+def members_of(sender: Sender, roster: Mapping[str, RosterEntry]) -> list[str]:
     """Return the ids of those whose own work the sender's files are: [] for a group whose members are unknown."""
     if group := group_members(sender, roster):
         # Moodle puts all who have no group into one, and only one of them can have handed in.
@@ -65,7 +65,7 @@ def members_of(sender: Sender, roster: Mapping[str, Listed]) -> list[str]:
     return [sender.id] if sender.id and not GROUP.fullmatch(sender.group) else []
 
 
-def why_not_graded(sender: Sender, roster: Mapping[str, Listed]) -> str:
+def why_not_graded(sender: Sender, roster: Mapping[str, RosterEntry]) -> str:
     other = f"participant {sender.id} is {roster[sender.id].name}, so " if sender.id in roster else ""
     if lms_called(sender.lms).renumbers:
         fix = "only this assignment's grading worksheet can name. Give that, with its Group column, as --roster"
@@ -81,7 +81,7 @@ def is_other_name(written: str, listed_name: str, exactly: bool = False) -> bool
     return bool(written) and not any(is_name_of(part, listed_name, exactly) for part in written.split(" - "))
 
 
-def listed_by_name(sent: Mapping[Sender, list[Seen]], roster: Mapping[str, Listed]) -> dict[Sender, str]:
+def match_by_name(sent: Mapping[Sender, list[DownloadedFile]], roster: Mapping[str, RosterEntry]) -> dict[Sender, str]:
     """Return the roster's id of each sender whom only a name can find there, unless two people have that name."""
     called: dict[frozenset[str], set[str]] = defaultdict(set)
     for id, listed in roster.items():
@@ -90,7 +90,7 @@ def listed_by_name(sent: Mapping[Sender, list[Seen]], roster: Mapping[str, Liste
     claims: dict[str, list[Sender]] = defaultdict(list)
     for sender, files in sent.items():
         if not lms_called(sender.lms).lists_its_ids and members_of(sender, roster) == [sender.id]:
-            ids = {id for part in name_on(files).split(" - ") for id in called[frozenset(words(part))]}
+            ids = {id for part in name_on_files(files).split(" - ") for id in called[frozenset(words(part))]}
             if len(ids) == 1 and sender.id not in roster:
                 claims[ids.pop()].append(sender)
     return {senders[0]: id for id, senders in claims.items() if len({sender.id for sender in senders}) == 1}
@@ -100,7 +100,7 @@ def is_test_student(lms: str, name: str) -> bool:
     return letters(name) in lms_called(lms).test_students
 
 
-def require_own_roster(sent: Collection[Sender], roster: Mapping[str, Listed]) -> None:
+def require_own_roster(sent: Collection[Sender], roster: Mapping[str, RosterEntry]) -> None:
     """Refuse the class list of another assignment, where the LMS gives each assignment its own ids."""
     senders = [sender for sender in sent if lms_called(sender.lms).renumbers]
     if not senders or not any(each.lms for each in roster.values()):

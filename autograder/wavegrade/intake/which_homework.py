@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.errors import Refusal
 from wavegrade.intake.accounts import mostly_handed_in
-from wavegrade.intake.download import Seen
+from wavegrade.intake.download import DownloadedFile
 from wavegrade.intake.enrol import download_digest
-from wavegrade.intake.roster import Listed
-from wavegrade.intake.senders import by_sender
+from wavegrade.intake.roster import RosterEntry
+from wavegrade.intake.senders import files_by_sender
 from wavegrade.lms import lms_called
 from wavegrade.names import letters
 from wavegrade.settings import Homework
@@ -18,46 +19,48 @@ NEW = 0
 """Stands for a Moodle assignment that has not been met before."""
 
 
-class Purpose:
+class HomeworkMatcher:
     """The signs of what a download is for. What it holds is a weak one: a zip often has last week's lessons too."""
 
     def __init__(
         self,
         term: Term,
-        files: Sequence[Seen],
-        roster: Mapping[str, Listed],
+        files: Sequence[DownloadedFile],
+        roster: Mapping[str, RosterEntry],
         name: str,
-        homeworks: Mapping[str, Homework],
+        homeworks: Mapping[LessonKey, Homework],
     ) -> None:
         """`name` is the download's, and `homeworks` is by lesson."""
         self._term, self._files, self._roster, self._name, self._homeworks = term, files, roster, name, homeworks
-        self._sent = by_sender(files)
+        self._sent = files_by_sender(files)
         download = download_digest(name, files)
         self._graded_for = {each.lesson for each in term.hand_ins if each.download == download}
         self._uploads = {
             (file.path, file.digest): file.owner for file in files if file.matches and file.owner and file.owner.lms
         }
         self._assignment = self._moodle_assignment()
-        self._begun = self._named(each.lesson for each in term.hand_ins if each.worked)
-        self._next = [
-            each for each in self._named(mostly_handed_in(self._sent.values(), homeworks)) if each not in self._begun
+        self._begun = self._homework_names(each.lesson for each in term.hand_ins if each.worked)
+        self._new_homeworks = [
+            each
+            for each in self._homework_names(mostly_handed_in(self._sent.values(), homeworks))
+            if each not in self._begun
         ]
-        self.present = self._named(
+        self.present = self._homework_names(
             match.lesson for file in files for match in file.matches if match.worked and file.owner
         )
         """The homeworks that it has work on."""
 
     def homeworks(self) -> list[str]:
         """Return the homeworks that the download is for. Raise a Refusal where that is unclear."""
-        if meant := self._named(self._graded_for or self._lessons_of_same_uploads()) or self._by_content():
+        if meant := self._homework_names(self._graded_for or self._lessons_of_same_uploads()) or self._by_content():
             return meant
         holds = f"has work on {' and '.join(self.present)}" if self.present else "has no work on any homework"
-        example = (self.present or self._named(self._homeworks))[-1]
+        example = (self.present or self._homework_names(self._homeworks))[-1]
         raise Refusal(f"Nothing was graded: {self._name} {holds}. Say which it is for, as in --only {example}.")
 
-    def require_fit(self, lessons: Collection[str]) -> None:
+    def require_fit(self, lessons: Collection[LessonKey]) -> None:
         """Refuse to grade `lessons` again from what seems to be another assignment's download or worksheet."""
-        asked, moodle = self._named(lessons), self._term.moodle
+        asked, moodle = self._homework_names(lessons), self._term.moodle
         own = {moodle.get(lesson) for lesson in lessons}
         others = {number for lesson, number in moodle.items() if lesson not in lessons}
         has_own_assignment = len(own) == 1 and None not in own and not own & others
@@ -65,29 +68,39 @@ class Purpose:
         earlier = [each for each in self._term.hand_ins if each.lesson in lessons]
         if is_other and (self._graded_for & {*lessons} or self._assignment in others):
             cause = "its participant numbers, or those of the roster, are another Moodle assignment's"
-        elif self._next and not {*self._next} & {*asked} and (is_other or self._replaces_every_upload(earlier)):
-            cause = f"it has none of their earlier uploads, and seems to be the download of {self._next[0]}"
+        elif (
+            self._new_homeworks
+            and not {*self._new_homeworks} & {*asked}
+            and (is_other or self._replaces_every_upload(earlier))
+        ):
+            cause = f"it has none of their earlier uploads, and seems to be the download of {self._new_homeworks[0]}"
         else:
             return
-        what = " and ".join(asked or [lesson.partition("/")[2] for lesson in lessons])
+        what = " and ".join(asked or [lesson.name for lesson in lessons])
         raise Refusal(
             f"Nothing was graded. You asked for {what} from {self._name}, but {cause}. Check --only and --roster. If "
             "they are right, add --force."
         )
 
-    def _named(self, lessons: Iterable[str]) -> list[str]:
+    def _homework_names(self, lessons: Iterable[LessonKey]) -> list[str]:
         wanted = set(lessons)
         return list(dict.fromkeys(homework.name for lesson, homework in self._homeworks.items() if lesson in wanted))
 
     def _by_content(self) -> list[str]:
         if self._assignment:
-            own = self._named(lesson for lesson, number in self._term.moodle.items() if number == self._assignment)
-            return own if len(own) == 1 and not self._next else []
-        if len(self.present) == 1 and (self._next or self._assignment != NEW):
+            own = self._homework_names(
+                lesson for lesson, number in self._term.moodle.items() if number == self._assignment
+            )
+            return own if len(own) == 1 and not self._new_homeworks else []
+        if len(self.present) == 1 and (self._new_homeworks or self._assignment != NEW):
             return self.present
         # An LMS downloads one assignment at a time.
         is_from_lms = any(sender.lms for sender in self._sent)
-        return [] if (is_from_lms and len(self._next) > 1) or self._came_by_an_earlier_due_date() else self._next
+        return (
+            []
+            if (is_from_lms and len(self._new_homeworks) > 1) or self._came_by_an_earlier_due_date()
+            else self._new_homeworks
+        )
 
     def _came_by_an_earlier_due_date(self) -> bool:
         """If so, it may be that earlier homework's, from students who are ahead."""
@@ -97,7 +110,7 @@ class Purpose:
         times = listed or [file.handed_in for file in self._files if file.handed_in]
         return due is not None and 2 * sum(time <= due for time in times) > len(times)
 
-    def _lessons_of_same_uploads(self) -> set[str]:
+    def _lessons_of_same_uploads(self) -> set[LessonKey]:
         """Return the lessons that most of its uploads were graded for, as part of an earlier download."""
         again = [each for each in self._term.hand_ins if (each.origin, each.file) in self._uploads]
         if self._assignment is not None:  # A Moodle group's path is the same in each assignment.

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from wavegrade.lms.system import Import, Line, Lms, Named
+from wavegrade.lms.system import ImportTable, Line, Lms, Upload
 from wavegrade.names import team_label
 
 # ASSIGNMENT_USERNAME_attempt_TIME_file, and a receipt ASSIGNMENT_USERNAME_attempt_TIME.txt. A group's name stands in
@@ -16,7 +16,7 @@ SENDER = re.compile(r"[^:\n]+: (?P<name>.+) \((?P<student>[^\s()]+)\)")
 """The first line of a receipt, such as `Name: Student One (aone)`."""
 
 
-def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Named]:
+def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Upload]:
     matches = {name: match for name in names if (match := NAME.fullmatch(name))}
     labels = {team_label(each) for each in known}
     sure = {match["head"]: _sure_username(match["head"], labels) for match in matches.values()}
@@ -30,7 +30,7 @@ def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Nam
             student = head.removeprefix(shared) if head.startswith(shared) else head.rpartition("_")[2]
             doubt = f"nothing says where the username starts in {head}; a --roster would tell"
         stated = f"{match['day']} {match['clock'].replace('-', ':')}"
-        found[name] = Named("blackboard", student, match["file"] or name, group=student, stated=stated, doubt=doubt)
+        found[name] = Upload("blackboard", student, match["file"] or name, group=student, stated=stated, doubt=doubt)
     return found
 
 
@@ -40,16 +40,16 @@ def _sure_username(head: str, known: Collection[str]) -> str:
     return next((ending for ending in endings if team_label(ending) in known or len(endings) == 1), "")
 
 
-def _read_receipt(name: str, data: bytes) -> Named | None:
+def _read_receipt(name: str, data: bytes) -> Upload | None:
     if not (match := NAME.fullmatch(name)) or match["file"]:
         return None
     sender = SENDER.match(data[:500].decode(errors="replace"))
     if sender and match["head"].endswith(f"_{sender['student']}"):
-        return Named("blackboard", sender["student"], name, sender["name"])
-    return Named("blackboard", "", name)
+        return Upload("blackboard", sender["student"], name, sender["name"])
+    return Upload("blackboard", "", name)
 
 
-def _table(grades: Import) -> Iterator[Line]:
+def _table(grades: ImportTable) -> Iterator[Line]:
     """Blackboard finds a column by the number at the end of its header. With none, it makes a new column."""
     yield ["Username", grades.title or grades.name]
     yield from ((entry.id, entry.total) for entry in grades.entries)

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from statistics import median
 
-from wavegrade.lms.system import ANONYMOUS, Import, Line, Lms, Named
+from wavegrade.lms.system import ANONYMOUS, ImportTable, Line, Lms, Upload
 from wavegrade.names import ARCHIVE
 
 IDS = re.compile(
@@ -23,7 +23,7 @@ DATE = re.compile(rf"(20\d\d_{MONTH}_{DAY}|{DAY}_{DAY}_20\d\d|20\d\d[01]\d[0-3]\
 """A student's own zip may have a date in its name: first_2030_12_25.zip is not from Canvas's user 2030."""
 
 
-def read_names(names: Collection[str], known: Collection[str]) -> dict[str, Named]:
+def read_names(names: Collection[str], known: Collection[str]) -> dict[str, Upload]:
     """Those of `names` that are Canvas's. The roster, or else the other uploads' numbers, pick among readings."""
     readings = {name: found for name in names if (found := _readings(name, known))}
     sure = [math.log(found[0].upload) for found in readings.values() if len(found) == 1 and found[0].upload]
@@ -35,8 +35,8 @@ def read_names(names: Collection[str], known: Collection[str]) -> dict[str, Name
     return {name: each for name, each in uploads.items() if len(called[each.student]) == 1 or each.student in known}
 
 
-def _readings(name: str, known: Collection[str]) -> list[Named]:
-    found: list[Named] = []
+def _readings(name: str, known: Collection[str]) -> list[Upload]:
+    found: list[Upload] = []
     for start in (0, *(underscore.end() for underscore in re.finditer("_", name))):
         who = name[:start].removesuffix("_")
         # Canvas keeps only a name's letters, digits, marks and underscores.
@@ -47,13 +47,13 @@ def _readings(name: str, known: Collection[str]) -> list[Named]:
                 continue
             file = ids["file"] or ids["page"]
             lms = ANONYMOUS if ids["student"].startswith("anon_") else "canvas"
-            found.append(Named(lms, ids["student"], file, who, upload=int(ids["upload"] or 0), late=bool(ids["late"])))
+            found.append(Upload(lms, ids["student"], file, who, upload=int(ids["upload"] or 0), late=bool(ids["late"])))
             if ids["late"] or lms == ANONYMOUS:
                 return found[-1:]
     return [each for each in found if each.student in known] or found
 
 
-def _likeliest(found: list[Named], usual: float | None) -> Named:
+def _likeliest(found: list[Upload], usual: float | None) -> Upload:
     """`usual` is the logarithm of a typical upload's number. Those of one assignment lie close together."""
     if len(found) == 1:
         return found[0]
@@ -66,7 +66,7 @@ def _likeliest(found: list[Named], usual: float | None) -> Named:
     return replace(chosen, doubt=f"its file's name could also mean Canvas's user {others}; a --roster would tell")
 
 
-def _table(grades: Import) -> Iterator[Line]:
+def _table(grades: ImportTable) -> Iterator[Line]:
     """Canvas finds a student by its own ID, else by the login. An empty cell would erase a grade, so none is empty."""
     is_same_title = grades.title.rpartition(" (")[0] in ("", grades.name)
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", grades.name if is_same_title else grades.title]

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Collection, Iterator
 
-from wavegrade.lms.system import EXTENDED, Import, Line, Lms, Named
+from wavegrade.lms.system import EXTENDED, ImportTable, Line, Lms, Upload
 
 # Full Name_PARTICIPANT_assignsubmission_file, as a folder or as the start of a file's name. A group has its own name
 # and id there, and the default group no id.
 NAME = re.compile(r"(?P<name>.*?)(_(?P<student>\d+))?_assignsubmission_[a-z]*_?(?P<file>.*)")
 
 
-def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Named]:
+def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Upload]:
     return {
-        name: Named("moodle", match["student"] or "", match["file"], match["name"], group=match["name"])
+        name: Upload("moodle", match["student"] or "", match["file"], match["name"], group=match["name"])
         for name in names
         if "_assignsubmission_" in name and (match := NAME.fullmatch(name))
     }
 
 
-def _table(grades: Import) -> Iterator[Line]:
+def _table(grades: ImportTable) -> Iterator[Line]:
     """Moodle skips a line that is older than the grade that it has, so a later edit there is safe."""
     has_emails = any(entry.email for entry in grades.entries)
     width = 6 if has_emails else 5

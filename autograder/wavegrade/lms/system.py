@@ -14,7 +14,7 @@ Line = Sequence[str | float | None]
 
 
 @dataclass(frozen=True)
-class Named:
+class Upload:
     """What an LMS says in the name of a downloaded file or folder."""
 
     lms: str
@@ -32,7 +32,7 @@ class Named:
     doubt: str = ""
 
 
-class Entry(NamedTuple):
+class ImportLine(NamedTuple):
     """One student's line in an import file."""
 
     id: str
@@ -45,14 +45,14 @@ class Entry(NamedTuple):
     """When this total was first written."""
 
 
-class Import(NamedTuple):
+class ImportTable(NamedTuple):
     """The finished grades of one homework. `title` and `id_title` are headers of the LMS's own export, if known."""
 
     name: str
     title: str
     id_title: str
     most: float
-    entries: Sequence[Entry]
+    entries: Sequence[ImportLine]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +63,11 @@ class Lms:
     title: str
 
     # Its downloads
-    read_names: Callable[[Collection[str], Collection[str]], dict[str, Named]] = lambda names, known: {}
+    read_names: Callable[[Collection[str], Collection[str]], dict[str, Upload]] = lambda names, known: {}
     """Takes the names of files and folders, and the ids that are known already. Returns those that are its own."""
     has_distinct_names: bool = True
     """False if only a name's place in the download tells it from a name that a student chose."""
-    read_receipt: Callable[[str, bytes], Named | None] = lambda name, data: None
+    read_receipt: Callable[[str, bytes], Upload | None] = lambda name, data: None
     """Recognises a file that the LMS added itself, and returns what it says of the sender."""
     ids_are_logins: bool = False
     renumbers: bool = False
@@ -94,7 +94,7 @@ class Lms:
     """For a pattern in a Status column, the flag that it raises."""
 
     # Its import file
-    table: Callable[[Import], Iterable[Line]] = lambda grades: ()
+    table: Callable[[ImportTable], Iterable[Line]] = lambda grades: ()
     is_default: bool = False
     """Its file is written even if no student came from it."""
     skips_extra_credit: bool = False

@@ -13,14 +13,14 @@ from tornado import web
 from wavecheck.grading.roles import has_tag, is_answer, is_students, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.marking.settle import record
 from wavegrade.results import pages, shown_answers
 from wavegrade.results.gradebook import markings, open_gradebook
 from wavegrade.results.publish import publish_decision
-from wavegrade.term.decisions import Typed
+from wavegrade.term.decisions import DecisionInput
 from wavegrade.term.facts import Term
-from wavegrade.term.index import Standing
+from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row, once_for_each_group
 
 templates = pages.templates.overlay(
@@ -29,24 +29,24 @@ templates = pages.templates.overlay(
 
 
 @functools.lru_cache(maxsize=1)
-def _standing(folder: Folder, version: tuple[int, int]) -> Standing:
-    return Standing(Term.load(folder), folder)
+def _cached_index(folder: ResultsFolder, version: tuple[int, int]) -> TermIndex:
+    return TermIndex(Term.load(folder), folder)
 
 
 class Page(BaseHandler):
     @property
-    def folder(self) -> Folder:
+    def folder(self) -> ResultsFolder:
         return self.settings["wavegrade_folder"]
 
     @functools.cached_property
-    def standing(self) -> Standing:
+    def index(self) -> TermIndex:
         status = self.folder.term.stat()
-        return _standing(self.folder, (status.st_ino, status.st_mtime_ns))
+        return _cached_index(self.folder, (status.st_ino, status.st_mtime_ns))
 
     @functools.cached_property
     def rows(self) -> list[Row]:
-        with open_gradebook(self.folder, self.standing.term.course) as book:
-            return self.standing.rows(markings(book))
+        with open_gradebook(self.folder, self.index.term.course) as book:
+            return self.index.rows(markings(book))
 
     def row(self, id: str) -> Row:
         if row := next((row for row in self.rows if row.marking.id == id), None):
@@ -58,7 +58,7 @@ class Page(BaseHandler):
 
     def fill(self, template: str, **values: object) -> str:
         common = {"base": f"{self.base_url}/formgrader", "address": self.address, "xsrf": self.xsrf_token.decode()}
-        return templates.get_template(template).render(common, zone=self.standing.term.timezone, **values)
+        return templates.get_template(template).render(common, zone=self.index.term.timezone, **values)
 
 
 class FirstPage(Page):
@@ -73,12 +73,14 @@ class Submission(Page):
     @check_xsrf
     def get(self, id: str, problem: str = "") -> None:
         row = self.row(id)
-        typed = {name: self.get_body_argument(name, None) for name in Typed._fields}
+        typed = {name: self.get_body_argument(name, None) for name in DecisionInput._fields}
         left = sum(
-            bool(each.unmarked or each.looks) for each in once_for_each_group(self.rows) if each.lesson is row.lesson
+            bool(each.unmarked or each.open_flags)
+            for each in once_for_each_group(self.rows)
+            if each.lesson is row.lesson
         )
-        choices = [(each, self.standing.tests_give(each)) for each in self.standing.choices(row.place)]
-        files = pages.files_of(self.standing, row)
+        choices = [(each, self.index.test_points(each)) for each in self.index.choices(row.work)]
+        files = pages.files_of(self.index, row)
         resources = {
             **{"base_url": self.base_url, "submission_id": id},
             **{"assignment_id": row.lesson.assignment, "notebook_id": row.lesson.name},
@@ -92,20 +94,23 @@ class Submission(Page):
                 choices=choices,
             ),
         }
-        book = _to_mark(row, shown_answers.marked_up(self.standing, row))
+        book = _to_mark(row, shown_answers.marked_up(self.index, row))
         self.write(self.exporter.from_notebook_node(book, resources=resources)[0])
 
     @web.authenticated
     def post(self, id: str) -> None:
-        row, values = self.row(id), Typed(*(self.get_body_argument(name, None) for name in Typed._fields))
+        row, values = (
+            self.row(id),
+            DecisionInput(*(self.get_body_argument(name, None) for name in DecisionInput._fields)),
+        )
         if values.handed_in == self.get_body_argument("time_shown", ""):
             values = values._replace(handed_in=None)  # It was left as it was, and may be another attempt's.
         is_undo = self.get_body_argument("undo", "")
         try:
-            with self.folder.claimed():
-                standing = Standing(Term.load(self.folder), self.folder)
-                record(standing, row.student.id, row.lesson.key, None if is_undo else values)
-                publish_decision(Standing(standing.term, self.folder), row.student.id)
+            with self.folder.locked():
+                index = TermIndex(Term.load(self.folder), self.folder)
+                record(index, row.student.id, row.lesson.key, None if is_undo else values)
+                publish_decision(TermIndex(index.term, self.folder), row.student.id)
             self.redirect(self.address(row), status=303)
         except (Refusal, OSError) as error:
             self.get(id, f"That was not saved to the grade files. {error}")
@@ -132,7 +137,7 @@ class Neighbour(Page):
         wanted: Callable[[Row], object] = (
             (lambda each: each.counted and any(part.score < part.points for part in each.parts if not part.unmarked))
             if incorrect
-            else (lambda each: each.unmarked or each.looks or (way == "prev" and each.counted))
+            else (lambda each: each.unmarked or each.open_flags or (way == "prev" and each.counted))
         )
         self.redirect(self.address(next(filter(wanted, rows[rows.index(row) + 1 :]), None)))
 
@@ -145,6 +150,6 @@ class KeptFile(Page):
         self.set_header("Content-Type", "application/octet-stream")
         self.set_header("Content-Disposition", f"attachment; filename*=utf-8''{quote(name)}")
         try:
-            self.write(self.folder.kept(kept))
+            self.write(self.folder.read_stored(kept))
         except FileNotFoundError:
             raise web.HTTPError(404) from None

@@ -15,9 +15,9 @@ class _Save(Page):
     def save(self, stock: Callable[[str], None], id: str, find: Callable[[], SubmittedNotebook]) -> None:
         """Hold the folder while nbgrader saves to the notebook that `find` returns, and then write the files."""
         try:
-            with self.folder.claimed():
+            with self.folder.locked():
                 stock(id)
-                publish_marks(self.standing, find().student.id)
+                publish_marks(self.index, find().student.id)
         except MissingEntry:
             raise web.HTTPError(404) from None
         except (Refusal, OSError) as error:

@@ -12,22 +12,22 @@ from nbgrader.server_extensions.formgrader.formgrader import FormgradeExtension
 from tornado.web import StaticFileHandler
 
 from wavefront.device.machine import path_with_our_commands
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.marking import handlers
 from wavegrade.marking.saves import SAVES
 from wavegrade.results.migration import open_term
-from wavegrade.results.publish import publish, sum_up
-from wavegrade.term.index import Standing
+from wavegrade.results.publish import print_summary, publish
+from wavegrade.term.index import TermIndex
 
 HERE = Path(__file__).parent
 
 
 def mark(out: Path, server_options: Sequence[str]) -> None:
     """Serve until Ctrl-C. Each save writes the grade files before it is answered, so any other end loses nothing."""
-    folder = Folder(out.resolve())
+    folder = ResultsFolder(out.resolve())
     folder.require_grades()
-    with folder.claimed():
-        publish(Standing(open_term(folder), folder))  # The last run may have been killed before it had.
+    with folder.locked():
+        publish(TermIndex(open_term(folder), folder))  # The last run may have been killed before it had.
     print("Each mark is saved, and written to the grade files, as you give it. Stop with Ctrl-C.", flush=True)
     os.chdir(folder.root)
     os.environ["PATH"] = path_with_our_commands()
@@ -36,8 +36,8 @@ def mark(out: Path, server_options: Sequence[str]) -> None:
     options += ["--ServerApp.allow_root=True"] * (os.geteuid() == 0)
     given = {option.partition("=")[0] for option in server_options}
     MarkingServer.launch_instance([*(each for each in options if each.partition("=")[0] not in given), *server_options])
-    with folder.claimed():
-        sum_up(out, publish(Standing(open_term(folder), folder)))
+    with folder.locked():
+        print_summary(out, publish(TermIndex(open_term(folder), folder)))
 
 
 class MarkingServer(ExtensionApp):
@@ -56,7 +56,7 @@ class MarkingServer(ExtensionApp):
         formgrader.root_dir, formgrader.log = server.root_dir, server.log
         formgrader.initialize([])
         formgrader.init_tornado_settings(server.web_app)
-        server.web_app.settings["wavegrade_folder"] = Folder(Path.cwd())
+        server.web_app.settings["wavegrade_folder"] = ResultsFolder(Path.cwd())
         server.web_app.settings["nbgrader_exporter"] = HTMLExporter(
             template_name="formgrade",
             template_file="submission.html.j2",

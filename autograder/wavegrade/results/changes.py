@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.roles import answer_of
-from wavegrade.folder import Folder, read_json
+from wavegrade.folder import ResultsFolder, read_json
 from wavegrade.results.import_files import Written
-from wavegrade.results.spreadsheet import number
-from wavegrade.term.index import Standing
+from wavegrade.results.spreadsheet import format_number
+from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row
 
 Summary = dict[str, Any]
@@ -24,8 +25,8 @@ class Change(NamedTuple):
     after: str
     why: str
 
-    def told(self, standing: Standing) -> str:
-        student = standing.student_of.get(self.student)
+    def describe(self, index: TermIndex) -> str:
+        student = index.student_of.get(self.student)
         who = student.label if student and student.id == self.student else self.student
         return f"{who}, {self.notebook}: {self.before} -> {self.after}, because {self.why}"
 
@@ -41,15 +42,15 @@ class Published:
     written: Written = field(default_factory=Written)
 
     @classmethod
-    def load(cls, folder: Folder) -> Self:
+    def load(cls, folder: ResultsFolder) -> Self:
         stored = read_json(folder.state / "published.json") or {}
         changes, written = [Change(*change) for change in stored.get("changes", ())], stored.get("written", {})
         return cls(stored.get("rows", {}), changes, stored.get("lms_files", []), Written(**written))
 
-    def save(self, folder: Folder) -> None:
+    def save(self, folder: ResultsFolder) -> None:
         folder.write(folder.state / "published.json", json.dumps(self, default=vars), durable=True)
 
-    def update(self, rows: Sequence[Row], standing: Standing) -> list[Change]:
+    def update(self, rows: Sequence[Row], index: TermIndex) -> list[Change]:
         now: dict[str, dict[str, Summary]] = {}
         for row in rows:
             now.setdefault(row.student.id, {})[row.lesson.key] = _summary(row)
@@ -62,22 +63,22 @@ class Published:
                 if new:
                     why = "; ".join(_reasons(old, new)) or "it was marked since the last run"
                 else:
-                    why = _why_gone(student, standing)
+                    why = _why_gone(student, index)
                 changes.append(
-                    Change(when, student, key.partition("/")[2], old["score"], new["score"] if new else "no row", why)
+                    Change(when, student, LessonKey(key).name, old["score"], new["score"] if new else "no row", why)
                 )
         self.rows, self.changes = now, self.changes + changes
         return changes
 
 
 def out_of(score: float | None, most: float) -> str:
-    return f"{'no score' if score is None else number(score)} of {number(most)}"
+    return f"{'no score' if score is None else format_number(score)} of {format_number(most)}"
 
 
-def _why_gone(id: str, standing: Standing) -> str:
-    if (other := standing.student_of.get(id)) and other.id != id:
+def _why_gone(id: str, index: TermIndex) -> str:
+    if (other := index.student_of.get(id)) and other.id != id:
         return f"this is the same person as {other.id}"
-    account = standing.term.accounts.get(id)
+    account = index.term.accounts.get(id)
     return "this is the LMS's test student" if account and account.is_test else "it is not due"
 
 
@@ -88,18 +89,18 @@ def _summary(row: Row) -> Summary:
         "failed": row.score is None,
         "work": hand_in and hand_in.digest,
         "origin": hand_in and hand_in.origin,
-        "points": {answer_of(part.name): number(part.points) for part in row.parts},
-        "tests": {answer_of(part.name): number(part.score) for part in row.parts if not part.by_hand},
-        "marks": {answer_of(part.name): number(part.score) for part in row.parts if part.by_hand},
-        "extra": number(sum(part.extra for part in row.parts)),
-        "chosen": [note.text for note in row.place.notes],
-        "group": row.place.group and (row.place.group.doubt or row.place.group.name),
-        "disputed": row.place.is_disputed,
+        "points": {answer_of(part.name): format_number(part.points) for part in row.parts},
+        "tests": {answer_of(part.name): format_number(part.score) for part in row.parts if not part.by_hand},
+        "marks": {answer_of(part.name): format_number(part.score) for part in row.parts if part.by_hand},
+        "extra": format_number(sum(part.extra for part in row.parts)),
+        "chosen": [note.text for note in row.work.notes],
+        "group": row.work.group and (row.work.group.doubt or row.work.group.name),
+        "disputed": row.work.is_disputed,
         "time": row.time and row.time.isoformat(),
         "time_set": bool(row.counted and row.counted.is_time_set),
         "days": row.days_late,
         "due": row.due and row.due.astimezone(UTC).isoformat(),
-        "penalty": row.terms.late_penalty,
+        "penalty": row.settings.late_penalty,
         "set": row.decision.score if row.decision else None,
     }
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from wavegrade.lms import lms_called
 from wavegrade.names import letters
-from wavegrade.results.spreadsheet import number
-from wavegrade.term.facts import Account, Shown, Term
+from wavegrade.results.spreadsheet import format_number
+from wavegrade.term.facts import Account, LmsGrade, Term
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
 
-class Wait(NamedTuple):
+class Hold(NamedTuple):
     """Why a student is left out of an import file."""
 
     reason: str
@@ -27,7 +27,7 @@ class Wait(NamedTuple):
     """It is a homework's, and keeps the student out of the totals too."""
 
 
-NOT_DOWNLOADED = Wait(
+NOT_DOWNLOADED = Hold(
     "the roster shows a hand-in or an extension, and no work was found. Download again, or settle it to give 0"
 )
 
@@ -58,7 +58,7 @@ class Column:
         return max(fitting, key=lambda account: account.assignment, default=None)
 
 
-Ours = Callable[[Column, Student, float], bool]
+WasWritten = Callable[[Column, Student, float], bool]
 """Says whether we have written this grade for this student in this column."""
 
 
@@ -68,18 +68,20 @@ def columns_of(term: Term, rows: Sequence[Row], remarks: list[str]) -> list[Colu
     assignments: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         assignments[row.lesson.assignment].append(row)
-        if row.terms.homework:
-            homeworks[row.terms.homework].append(row)
+        if row.settings.homework:
+            homeworks[row.settings.homework].append(row)
     columns = []
     for name, theirs in homeworks.items():
         graded = list(dict.fromkeys(row.lesson.key for row in theirs))
-        if waiting := {key for row in theirs for key in row.terms.together} - {*graded}:
+        if waiting := {key for row in theirs for key in row.settings.together} - {*graded}:
             remarks.append(f"{name} has no LMS files until {', '.join(sorted(waiting))} is graded as part of it.")
         else:
             numbers = [term.moodle[key] for key in graded if key in term.moodle]
             columns.append(_column(name, theirs, numbers[-1] if numbers else None, []))
     totals = [
-        _column(name, theirs, None, [each for each in columns if each.name in {row.terms.homework for row in theirs}])
+        _column(
+            name, theirs, None, [each for each in columns if each.name in {row.settings.homework for row in theirs}]
+        )
         for name, theirs in assignments.items()
         if name not in homeworks
     ]
@@ -94,60 +96,62 @@ def _column(name: str, rows: Sequence[Row], assignment: int | None, parts: list[
     return Column(name, most, dict(by_student), assignment, parts)
 
 
-def who_waits(term: Term, columns: Sequence[Column], is_ours: Ours) -> dict[Column, dict[Student, Wait]]:
+def find_holds(term: Term, columns: Sequence[Column], is_ours: WasWritten) -> dict[Column, dict[Student, Hold]]:
     """Return those who are left out of each column: their grade is not finished, or is not ours to write."""
-    waits: dict[Column, dict[Student, Wait]] = {}
+    holds: dict[Column, dict[Student, Hold]] = {}
     classes = {lesson: set(ids) for lesson, ids in term.classes.items()}
     for column in columns:
-        found = waits[column] = {}
+        found = holds[column] = {}
         for student, rows in column.rows.items():
-            held = (waits[part].get(student) for part in column.parts)
+            held = (holds[part].get(student) for part in column.parts)
             causes = [
-                *_kept_in_lms(term, column, columns, student, is_ours),
+                *_holds_from_lms(term, column, columns, student, is_ours),
                 *(each._replace(is_inherited=True) for each in held if each and each.holds_totals),
-                *_unfinished(rows),
-                *([] if column.parts else _may_yet_have_work(student, rows, classes)),
+                *_holds_if_unfinished(rows),
+                *([] if column.parts else _holds_if_no_work(student, rows, classes)),
             ]
             if causes:
                 found[student] = causes[0]
         # Canvas gives one member's line to the whole group.
-        open_groups = {row.place.group for rows in column.rows.values() for row in rows if any(_unfinished([row]))}
+        open_groups = {
+            row.work.group for rows in column.rows.values() for row in rows if any(_holds_if_unfinished([row]))
+        }
         for student, rows in column.rows.items():
-            if any(row.place.group and not row.place.is_disputed and row.place.group in open_groups for row in rows):
-                found.setdefault(student, Wait("another member of their group is not finished"))
-    return waits
+            if any(row.work.group and not row.work.is_disputed and row.work.group in open_groups for row in rows):
+                found.setdefault(student, Hold("another member of their group is not finished"))
+    return holds
 
 
-def _unfinished(rows: Sequence[Row]) -> Iterator[Wait]:
+def _holds_if_unfinished(rows: Sequence[Row]) -> Iterator[Hold]:
     if any(row.score is None for row in rows):
-        yield Wait("the grader failed on a notebook")
-    if any(row.looks for row in rows):
-        yield Wait("a notebook needs a look")
+        yield Hold("the grader failed on a notebook")
+    if any(row.open_flags for row in rows):
+        yield Hold("a notebook needs a look")
     if any(row.unmarked for row in rows):
-        yield Wait("a written answer is not marked")
+        yield Hold("a written answer is not marked")
 
 
 def _is_blank(rows: Sequence[Row]) -> bool:
     """Return whether nothing was handed in for these rows, and the instructor has not looked at them."""
-    return not any(row.counted or row.score or row.place.was_decided for row in rows)
+    return not any(row.counted or row.score or row.work.was_decided for row in rows)
 
 
-def _may_yet_have_work(student: Student, rows: Sequence[Row], classes: Mapping[str, set[str]]) -> Iterator[Wait]:
+def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[str, set[str]]) -> Iterator[Hold]:
     """Yield each reason why a student with no work has not earned a 0."""
     if not _is_blank(rows):
         return
     pairs = [(account, row.lesson.key) for row in rows for account in student.accounts]
     if any(lesson in account.announced for account, lesson in pairs):
         yield NOT_DOWNLOADED
-    if any(row.due and row.due != row.terms.due and row.due > datetime.now(UTC) for row in rows):
-        yield Wait("their extension has not run out")
+    if any(row.due and row.due != row.settings.due and row.due > datetime.now(UTC) for row in rows):
+        yield Hold("their extension has not run out")
     if not any(account.id in classes.get(lesson, ()) for account, lesson in pairs):
-        yield Wait("they were not on the roster when it was graded", holds_totals=False)
+        yield Hold("they were not on the roster when it was graded", holds_totals=False)
 
 
-def _kept_in_lms(
-    term: Term, column: Column, columns: Sequence[Column], student: Student, is_ours: Ours
-) -> Iterator[Wait]:
+def _holds_from_lms(
+    term: Term, column: Column, columns: Sequence[Column], student: Student, is_ours: WasWritten
+) -> Iterator[Hold]:
     for account in student.accounts:
         for name, shown in account.grades.items():
             lms = lms_called(shown.lms)
@@ -162,13 +166,13 @@ def _kept_in_lms(
                 writers = [column] if name == letters(column.name) else []
             if writers and re.fullmatch(lms.excused, shown.text, re.IGNORECASE):
                 said = f"{lms.title} shows that you are excused from {column.name}"
-                yield Wait(f"{lms.title} shows them as excused", for_student=said)
+                yield Hold(f"{lms.title} shows them as excused", for_student=said)
             elif writers and not _was_written(shown, column, writers, student, is_ours):
-                detail = f"{shown.text} there, {number(column.total(student))} here"
+                detail = f"{shown.text} there, {format_number(column.total(student))} here"
                 said = f"your grade for {column.name} is the one in {lms.title}"
-                yield Wait(f"{lms.title} has a grade that Wavefronts did not write", detail, for_student=said)
+                yield Hold(f"{lms.title} has a grade that Wavefronts did not write", detail, for_student=said)
             elif _is_unmatched(term, column, shown, student) and _is_blank(column.rows[student]):
-                yield Wait(
+                yield Hold(
                     f"they sent nothing, and may be excused: {lms.title} has no assignment called {column.name}. Give "
                     "the homework and the assignment one name, or settle it"
                 )
@@ -182,7 +186,9 @@ def _writers(column: Column, columns: Sequence[Column], account: Account) -> lis
     return [*homeworks, *(each for each in columns if each.assignment is None)]
 
 
-def _was_written(shown: Shown, column: Column, writers: Sequence[Column], student: Student, is_ours: Ours) -> bool:
+def _was_written(
+    shown: LmsGrade, column: Column, writers: Sequence[Column], student: Student, is_ours: WasWritten
+) -> bool:
     try:
         grade = round(float(shown.text.replace(",", ".")), 2)
     except ValueError:
@@ -190,7 +196,7 @@ def _was_written(shown: Shown, column: Column, writers: Sequence[Column], studen
     return any(is_ours(each, student, grade) for each in writers) or grade == column.total(student)
 
 
-def _is_unmatched(term: Term, column: Column, shown: Shown, student: Student) -> bool:
+def _is_unmatched(term: Term, column: Column, shown: LmsGrade, student: Student) -> bool:
     """Return whether an LMS lists its assignments, and none has the name of this column or of its totals."""
     names = {letters(column.name), letters(column.rows[student][0].lesson.assignment)}
     return (

@@ -5,8 +5,8 @@ from itertools import groupby, product
 from typing import Any
 
 from wavegrade.lms.system import Line
-from wavegrade.term.facts import Copy, Side
-from wavegrade.term.index import Standing
+from wavegrade.term.facts import Copy, CopySide
+from wavegrade.term.index import TermIndex
 
 MOST_SHOWN = 200
 
@@ -24,20 +24,20 @@ def pairs(copies: Sequence[Copy]) -> list[list[Copy]]:
     return [list(theirs) for _, theirs in groupby(copies, key=lambda copy: copy.pair)]
 
 
-def section(standing: Standing) -> dict[str, Any] | None:
+def section(index: TermIndex) -> dict[str, Any] | None:
     """None for a folder that has not been searched."""
-    if standing.term.copies is None:
+    if index.term.copies is None:
         return None
-    found = pairs(standing.term.copies)
+    found = pairs(index.term.copies)
     return {
         "count": len(found),
         "pairs": found[:MOST_SHOWN],
-        "students": {student.id: student for student in standing.students},
+        "students": {student.id: student for student in index.students},
         "stretches": _stretches,
     }
 
 
-def _stretches(side: Side) -> Iterator[tuple[str, bool]]:
+def _stretches(side: CopySide) -> Iterator[tuple[str, bool]]:
     """The whole answer in pieces, each with whether the other side has it too."""
     done = 0
     for start, end in side.shared:

@@ -10,7 +10,7 @@ from sqlalchemy import DateTime, bindparam, column, table, text
 from wavecheck.grading.roles import answer_of
 from wavegrade.results.gradebook import SUBMITTED, in_utc
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.lesson_work import Place
+from wavegrade.term.lesson_work import LessonWork
 from wavegrade.term.scoring import Row
 
 ANSWER = table("wavegrade_answer", column("grade_id"), column("digest"))
@@ -38,18 +38,18 @@ class Entries:
         }
         self._ids = {(row.student, row.lesson): row.id for row in self._db.execute(text(SUBMITTED))}
 
-    def make_room(self, place: Place) -> None:
-        student, notebook = place.student, self._notebooks[place.lesson.key]
+    def make_room(self, work: LessonWork) -> None:
+        student, notebook = work.student, self._notebooks[work.lesson.key]
         names = {"last_name": student.name or student.id, "first_name": "", "email": student.email or None}
         self._put(api.Student, {"id": student.id}, names)
         submission = self._put(
             api.SubmittedAssignment, {"student_id": student.id, "assignment_id": notebook.assignment_id}
         )
         submitted = self._put(api.SubmittedNotebook, {"assignment_id": submission.id, "notebook_id": notebook.id})
-        self._ids[student.id, place.lesson.key] = submitted.id
+        self._ids[student.id, work.lesson.key] = submitted.id
         for kind in BY_HAND:
             there = {row.cell_id for row in self._rows(kind, submitted.id)}
-            for cell in self._cells[place.lesson.key, kind].keys() - there:
+            for cell in self._cells[work.lesson.key, kind].keys() - there:
                 self._db.execute(kind.__table__.insert().values(notebook_id=submitted.id, cell_id=cell))
 
     def work(self) -> dict[tuple[str, str], tuple[str, str] | None]:
@@ -57,11 +57,11 @@ class Entries:
         recorded = {row.notebook_id: (row.origin, row.digest) for row in self._db.execute(WORK.select())}
         return {key: recorded.get(id) for key, id in self._ids.items()}
 
-    def record_work(self, places: Iterable[Place]) -> None:
+    def record_work(self, works: Iterable[LessonWork]) -> None:
         self._db.execute(WORK.delete())
-        for place in places:
-            if place.counted:
-                hand_in, submitted = place.counted.hand_in, self._ids[place.student.id, place.lesson.key]
+        for work in works:
+            if work.counted:
+                hand_in, submitted = work.counted.hand_in, self._ids[work.student.id, work.lesson.key]
                 self._db.execute(
                     WORK.insert().values(notebook_id=submitted, origin=hand_in.origin, digest=hand_in.digest)
                 )
@@ -88,10 +88,10 @@ class Entries:
                     for moved, to in [(row.id, "moving"), (there.id, row.notebook_id), (row.id, target)]:
                         self._db.execute(self._update(kind, moved, {"notebook_id": to}))
 
-    def record(self, place: Place, tested: Autograded) -> None:
+    def record(self, work: LessonWork, tested: Autograded) -> None:
         if tested.failed:
             return
-        key, submitted = place.lesson.key, self._ids[place.student.id, place.lesson.key]
+        key, submitted = work.lesson.key, self._ids[work.student.id, work.lesson.key]
         for grade in self._rows(api.Grade, submitted):
             name = self._cells[key, api.Grade][grade.cell_id]
             score, digest = tested.scores.get(name, 0), tested.answers.get(answer_of(name), "")

@@ -13,29 +13,30 @@ import nbformat
 from sqlalchemy import text
 
 from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note
 from wavecheck.grading.recognise import Recogniser
 from wavecheck.grading.roles import ANSWERED, has_tag, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.course.lessons import Lesson, read_lessons
-from wavegrade.folder import Folder, read_json
+from wavegrade.folder import ResultsFolder, read_json
 from wavegrade.intake.hand_ins import work_digest
 from wavegrade.lms import canvas
 from wavegrade.results.changes import Published, out_of
 from wavegrade.results.gradebook import SUBMITTED, markings, open_gradebook
 from wavegrade.term.autograded import Autograded
-from wavegrade.term.facts import Account, HandIn, LessonTerms, Stray, Term
+from wavegrade.term.facts import Account, HandIn, LessonSettings, Term, UnusableFile
 
 LATE = re.compile(r"(\d+) days? late")
 
 
-def read_format_1(folder: Folder, course_lessons: Sequence[Lesson]) -> Term:
+def read_format_1(folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> Term:
     """Return the term that the folder stands for. Its files and results are stored anew, and nothing is removed."""
     return _Reader(folder, course_lessons).term
 
 
 class _Reader:
-    def __init__(self, folder: Folder, course_lessons: Sequence[Lesson]) -> None:
+    def __init__(self, folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> None:
         self._folder = folder
         config = folder.root / "nbgrader_config.py"
         course = re.search(r"course_id = '(.*)'", config.read_text(encoding="utf-8")) if config.exists() else None
@@ -67,11 +68,14 @@ class _Reader:
         self.term.accounts[student] = Account(student, lms, student, name or receipt.get("name", ""), names, listed)
         attempts = receipt.get("attempts", {})
         missing = sorted(self._graded.keys() - attempts.keys())
-        self.term.strays += [Stray(student, missing, path, "", "not kept") for path in receipt.get("strays", ())]
+        self.term.unusable_files += [
+            UnusableFile(student, missing, path, "", "not kept") for path in receipt.get("strays", ())
+        ]
         stamps = {
             key: each["handed_in"] and datetime.fromisoformat(each["handed_in"]) for key, each in attempts.items()
         }
-        for key, attempt in attempts.items():
+        for stored_key, attempt in attempts.items():
+            key = LessonKey(stored_key)
             data = (self._folder.root / "collected" / student / f"{key}.ipynb").read_bytes()
             reading, origin = read_notebook(data), attempt["origin"]
             # The gradebook has an assignment's latest time. If no file of it said so, a roster did.
@@ -82,7 +86,7 @@ class _Reader:
                 account=student,
                 lesson=key,
                 origin=origin,
-                file=self._folder.keep(data),
+                file=self._folder.store(data),
                 beside={},
                 digest=work_digest(reading.digest, {}),
                 strength=attempt["strength"],
@@ -129,15 +133,15 @@ class _Reader:
             if line.get("notebook") in keys and re.fullmatch(r"[\d.]*", line["score"] + line["max_score"])
             for student in {line["student"], line["student"].removeprefix("'")} & self.term.accounts.keys()
         }
-        handed = Counter(each.lesson.partition("/")[0] for each in self.term.hand_ins if each.lesson in self._graded)
+        handed = Counter(each.lesson.assignment for each in self.term.hand_ins if each.lesson in self._graded)
         files = {each.key: each.files for each in course_lessons}
         for key, lesson in self._graded.items():
             theirs = [each for each in self.term.hand_ins if each.lesson == key and (each.account, key) in self._book]
             late = {each.account: self._lateness(each, lines.get((each.account, key), {})) for each in theirs}
             whole = replace(lesson, files=files.get(key, {}), model_answers=self._model_answers[key])
-            self.term.terms[key] = [
-                LessonTerms(
-                    lesson=self._folder.keep(whole.to_json().encode()),
+            self.term.lesson_settings[key] = [
+                LessonSettings(
+                    lesson=self._folder.store(whole.to_json().encode()),
                     required=bool(handed) and lesson.assignment == handed.most_common(1)[0][0],
                     due=next((_moment(row.duedate) for (_, at), row in self._book.items() if at == key), None),
                     late_penalty=max((round(share / days, 4) for days, share in late.values() if days), default=0),

@@ -17,10 +17,11 @@ from nbgrader.utils import is_grade, is_locked, is_solution, is_task
 from sqlalchemy import URL, text
 from sqlalchemy.exc import DatabaseError
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.roles import name_of
 from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.term.scoring import Mark, Marking
 
 PREPARE = (
@@ -50,7 +51,7 @@ RESCALE = """
 
 
 @contextlib.contextmanager
-def open_gradebook(folder: Folder, course_id: str) -> Iterator[api.Gradebook]:
+def open_gradebook(folder: ResultsFolder, course_id: str) -> Iterator[api.Gradebook]:
     try:
         if not folder.gradebook.exists():
             _create(folder, course_id)
@@ -71,7 +72,7 @@ def open_gradebook(folder: Folder, course_id: str) -> Iterator[api.Gradebook]:
         raise Refusal(f"Cannot use {folder.gradebook}: {cause}. {fix}") from error
 
 
-def _create(folder: Folder, course_id: str) -> None:
+def _create(folder: ResultsFolder, course_id: str) -> None:
     """Given an empty file, nbgrader would spend seconds running `alembic` from the PATH, to learn its own version."""
     with contextlib.closing(sqlite3.connect(folder.scratch / "new.db")) as db, db:
         db.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)")
@@ -96,10 +97,10 @@ def markings(book: api.Gradebook) -> dict[tuple[str, str], Marking]:
 
 
 def define(
-    book: api.Gradebook, folder: Folder, lessons: Sequence[Lesson], dues: Mapping[str, datetime | None]
+    book: api.Gradebook, folder: ResultsFolder, lessons: Sequence[Lesson], dues: Mapping[LessonKey, datetime | None]
 ) -> dict[str, api.Notebook]:
     """What `nbgrader generate_assignment` records, which it refuses to change once there are submissions."""
-    db, notebooks = book.db, {}
+    db, notebooks = book.db, dict[str, Any]()
     for lesson in lessons:
         assignment = _found(db, api.Assignment, {"course_id": book.course_id}, name=lesson.assignment)
         theirs = {dues[each.key] for each in lessons if each.assignment == lesson.assignment}
@@ -130,7 +131,7 @@ def _found(db: Any, kind: Any, defaults: dict[str, str], **identity: str) -> Any
     return row
 
 
-def _remove(db: Any, folder: Folder, cells: list[Any]) -> None:
+def _remove(db: Any, folder: ResultsFolder, cells: list[Any]) -> None:
     """A cell that left the lesson takes its grades along, so a gradebook with manual work in them is kept."""
     rows = [row for cell in cells if isinstance(cell, api.BaseCell) for row in [*cell.grades, *cell.comments]]
     if any(row.manual_comment if isinstance(row, api.Comment) else _by_hand(row) for row in rows):

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import ANONYMOUS, Entry, Import, Lms
-from wavegrade.names import letters, some
-from wavegrade.results.columns import Column, Wait, columns_of, who_waits
+from wavegrade.lms.system import ANONYMOUS, ImportLine, ImportTable, Lms
+from wavegrade.names import letters, list_names
+from wavegrade.results.columns import Column, Hold, columns_of, find_holds
 from wavegrade.results.spreadsheet import as_csv
-from wavegrade.term.facts import ID, Term
+from wavegrade.term.facts import ID_TITLE, Term
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
@@ -52,17 +52,17 @@ class Written:
 class Imports(NamedTuple):
     files: dict[str, str]
     """Each file's content, under its name."""
-    waits: dict[Column, dict[Student, Wait]]
+    holds: dict[Column, dict[Student, Hold]]
     remarks: list[str]
     """What else the instructor should know before importing them."""
 
-    def kept_in_lms(self) -> dict[Row, str]:
+    def graded_in_lms(self) -> dict[Row, str]:
         """Return the rows whose score is not the grade that counts, each with the reason as its student reads it."""
         return {
-            row: wait.for_student
-            for column, waits in self.waits.items()
-            for student, wait in waits.items()
-            if wait.for_student and not wait.is_inherited
+            row: hold.for_student
+            for column, holds in self.holds.items()
+            for student, hold in holds.items()
+            if hold.for_student and not hold.is_inherited
             for row in column.rows[student]
         }
 
@@ -71,46 +71,48 @@ def import_files(term: Term, rows: Sequence[Row], written: Written) -> Imports:
     """Make the import files, and add what they hold to `written`."""
     files, remarks = {}, list[str]()
     columns = columns_of(term, rows, remarks)
-    waits = who_waits(term, columns, written.is_ours)
+    holds = find_holds(term, columns, written.is_ours)
     used = {account.lms for account in term.accounts.values()} | term.titles.keys()
     for column in columns:
-        finished = [student for student in column.rows if student not in waits[column]]
+        finished = [student for student in column.rows if student not in holds[column]]
         written.add(column, finished)
         for lms in (each for each in SYSTEMS if each.is_default or each.key in used):
             titles = term.titles.get(lms.key, {})
-            entries = list(_entries(lms, column, finished, written.since[column.name], remarks))
-            grades = Import(column.name, titles.get(letters(column.name), ""), titles.get(ID, ""), column.most, entries)
+            entries = list(_import_lines(lms, column, finished, written.since[column.name], remarks))
+            grades = ImportTable(
+                column.name, titles.get(letters(column.name), ""), titles.get(ID_TITLE, ""), column.most, entries
+            )
             files[f"{lms.key}-{column.name}.csv"] = as_csv(lms.table(grades))
             if lms.key in used and not column.parts:
-                remarks += _about(lms, column, finished, titles)
+                remarks += _import_remarks(lms, column, finished, titles)
     if hidden := {row.student for row in rows if _is_anonymous(row.student)}:
         remarks.append(
             f"Canvas cannot import the grades of {len(hidden)} students, as it gave only anonymous ids, so its files "
             "leave them out. Type their scores into SpeedGrader, or download and grade again once names are shown."
         )
-    return Imports(files, waits, remarks)
+    return Imports(files, holds, remarks)
 
 
-def told(waits: Mapping[Column, Mapping[Student, Wait]]) -> Iterator[str]:
+def describe_holds(holds: Mapping[Column, Mapping[Student, Hold]]) -> Iterator[str]:
     """Yield the lines that say who is left out of each column, and why."""
-    for column, students in waits.items():
+    for column, students in holds.items():
         if students:
             what = f"the totals of {column.name}" if column.parts else f"the import files of {column.name}"
             yield f"Left out of {what}: {len(students)} of {len(column.rows)} students."
         by_reason: dict[str, list[str]] = defaultdict(list)
-        for student, wait in students.items():
-            if not wait.is_inherited:
-                by_reason[wait.reason].append(f"{student.label} [{wait.detail}]" if wait.detail else student.label)
-        yield from (f"  {reason}: {some(names, 8, '; ')}" for reason, names in by_reason.items())
+        for student, hold in students.items():
+            if not hold.is_inherited:
+                by_reason[hold.reason].append(f"{student.label} [{hold.detail}]" if hold.detail else student.label)
+        yield from (f"  {reason}: {list_names(names, 8, '; ')}" for reason, names in by_reason.items())
 
 
 def _is_anonymous(student: Student) -> bool:
     return all(account.lms == ANONYMOUS for account in student.accounts)
 
 
-def _entries(
+def _import_lines(
     lms: Lms, column: Column, students: Sequence[Student], since: Mapping[str, str], remarks: list[str]
-) -> Iterator[Entry]:
+) -> Iterator[ImportLine]:
     unknown = []
     for student in (each for each in students if not _is_anonymous(each)):
         account, total = column.account(student, lms.key), column.total(student)
@@ -119,28 +121,28 @@ def _entries(
                 unknown.append(student.id)
             continue
         id = account.number if account else student.id
-        yield Entry(id, bool(account), student.name, student.email, total, since[student.id])
+        yield ImportLine(id, bool(account), student.name, student.email, total, since[student.id])
         if account and lms.skips_extra_credit and total > column.most:
             remarks.append(f"{lms.title} will skip {student.id} in {column.name}: extra credit exceeds the maximum.")
     if unknown:
         remarks.append(
-            f"{lms.key}-{column.name}.csv leaves out {some(unknown)}, whose ids for an import there are unknown. "
+            f"{lms.key}-{column.name}.csv leaves out {list_names(unknown)}, whose ids for an import there are unknown. "
             f"Grade it again with {lms.title}'s own class list as --roster."
         )
 
 
-def _about(lms: Lms, column: Column, students: Sequence[Student], titles: Mapping[str, str]) -> Iterator[str]:
-    if not lms.renumbers and titles.keys() - {ID} and letters(column.name) not in titles:
+def _import_remarks(lms: Lms, column: Column, students: Sequence[Student], titles: Mapping[str, str]) -> Iterator[str]:
+    if not lms.renumbers and titles.keys() - {ID_TITLE} and letters(column.name) not in titles:
         yield (
             f"{lms.title}'s class list has no assignment called {column.name}, so an import could overwrite a grade "
             "that was given there. Give the homework and the assignment one name."
         )
     totals: dict[str, set[float]] = defaultdict(set)
     for student in students:
-        if group := column.rows[student][0].place.sure_group:
+        if group := column.rows[student][0].work.sure_group:
             totals[group.name].add(column.total(student))
     if lms.grades_whole_groups and (uneven := [name for name, theirs in totals.items() if len(theirs) > 1]):
         yield (
-            f"Members of {some(uneven)} have different grades in {column.name}. Before you import them, tick "
+            f"Members of {list_names(uneven)} have different grades in {column.name}. Before you import them, tick "
             f'"Assign grades to each student individually" in {lms.title}.'
         )

@@ -7,24 +7,27 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note
 from wavegrade.course.lessons import Lesson
-from wavegrade.folder import FORMAT, Folder
+from wavegrade.folder import FORMAT, ResultsFolder
 from wavegrade.intake.senders import is_other_name, is_test_student
 from wavegrade.lms import canvas
 from wavegrade.results.changes import Published
 from wavegrade.results.format_1 import read_format_1
 from wavegrade.results.publish import publish
-from wavegrade.term.facts import Term, TimeSet
-from wavegrade.term.index import Standing
-from wavegrade.term.latest_attempt import counting
+from wavegrade.serialising import from_stored
+from wavegrade.term.facts import SetTime, Term
+from wavegrade.term.index import TermIndex
+from wavegrade.term.latest_attempt import latest_attempt
 
 Stored = dict[str, Any]
 
 
-def open_term(folder: Folder, course_lessons: Sequence[Lesson] = ()) -> Term:
+def open_term(folder: ResultsFolder, course_lessons: Sequence[Lesson] = ()) -> Term:
     """The facts of a claimed folder, of whichever format."""
     if folder.format == FORMAT:
         return Term.load(folder)
@@ -33,30 +36,31 @@ def open_term(folder: Folder, course_lessons: Sequence[Lesson] = ()) -> Term:
     for account in term.accounts.values():
         account.is_test = is_test_student(account.lms, account.name)
         account.on_roster = account.listed or None
-    term.classes = {lesson: list(term.accounts) for lesson in term.terms}
+    term.classes = {lesson: list(term.accounts) for lesson in term.lesson_settings}
     _remember_imports(term, folder)
-    if term.terms:
-        folder.keep_seed("")  # No earlier format drew a seed, so one with none in its settings had the public one.
+    if term.lesson_settings:
+        folder.save_seed("")  # No earlier format drew a seed, so one with none in its settings had the public one.
     term.save(folder)
     folder.set_format()
     shutil.rmtree(folder.state / "results", ignore_errors=True)
-    if term.terms:
-        publish(Standing(term, folder))
+    if term.lesson_settings:
+        publish(TermIndex(term, folder))
     return term
 
 
-def _remember_imports(term: Term, folder: Folder) -> None:
+def _remember_imports(term: Term, folder: ResultsFolder) -> None:
     """Earlier formats wrote every total to the import files, so the LMS may hold any that the scores have had."""
     published = Published.load(folder)
     rows = {student: {key: row["score"] for key, row in theirs.items()} for student, theirs in published.rows.items()}
-    keys = {key.partition("/")[2]: key for key in term.terms}
+    keys = {key.name: key for key in term.lesson_settings}
     published.written.totals.clear()
 
     def remember(student: str) -> None:
         totals: dict[str, float] = defaultdict(float)
-        for key, score in rows[student].items():
-            homework = term.terms[key][-1].homework if key in term.terms else ""
-            for column in {key.partition("/")[0], homework} - {""}:
+        for stored_key, score in rows[student].items():
+            key = LessonKey(stored_key)
+            homework = term.lesson_settings[key][-1].homework if key in term.lesson_settings else ""
+            for column in {key.assignment, homework} - {""}:
                 totals[column] += float(match[0]) if (match := re.match(r"[\d.]+", score)) else 0
         for column, total in totals.items():
             published.written.totals.setdefault(column, {}).setdefault(student, []).insert(0, round(total, 2))
@@ -70,7 +74,7 @@ def _remember_imports(term: Term, folder: Folder) -> None:
     published.save(folder)
 
 
-def _read_format_2(folder: Folder) -> Term:
+def _read_format_2(folder: ResultsFolder) -> Term:
     times: list[tuple[Stored, Any]] = []
 
     def upgrade(stored: Stored) -> None:
@@ -95,8 +99,10 @@ def _read_format_2(folder: Folder) -> Term:
         teams = term.teams.get(decision["lesson"], {})
         own = [each for each in same if each.account == decision["account"]]
         shared = [each for each in same if teams.get(each.account, 0) == teams.get(decision["account"])]
-        if counted := counting(shared or own):
-            term.times.append(TimeSet(counted.first.upload_key, decision["lesson"], time))
+        if counted := latest_attempt(shared or own):
+            term.times.append(
+                SetTime(counted.first.upload_key, LessonKey(decision["lesson"]), from_stored(time, datetime))
+            )
     return term
 
 

@@ -19,11 +19,11 @@ from wavegrade.results import copies, shown_answers
 from wavegrade.results.changes import Change
 from wavegrade.results.import_files import Imports
 from wavegrade.results.ranking import rankings
-from wavegrade.results.spreadsheet import number
-from wavegrade.term.index import Standing
+from wavegrade.results.spreadsheet import format_number
+from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row, once_for_each_group
 from wavegrade.term.students import Student
-from wavegrade.times import as_typed, shown
+from wavegrade.times import format_for_input, format_time
 
 BINS = 10
 MOST_MISTAKES = 15
@@ -38,35 +38,35 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update(
-    number=number,
+    number=format_number,
     answer=answer_of,
-    when=shown,
-    as_typed=as_typed,
+    when=format_time,
+    as_typed=format_for_input,
     markdown=lambda text: Markup(_markdown(text)),
     ticks=lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
-    total=lambda rows: number(sum(round(row.score or 0, 2) for row in rows)),
+    total=lambda rows: format_number(sum(round(row.score or 0, 2) for row in rows)),
 )
 
 
 def student_pages(
-    standing: Standing, rows: Sequence[Row], books: Mapping[Row, NotebookNode | None], kept: Mapping[Row, str]
+    index: TermIndex, rows: Sequence[Row], books: Mapping[Row, NotebookNode | None], kept: Mapping[Row, str]
 ) -> tuple[str, str]:
     """One student's feedback, and the same for the instructor, with our doubts and all that was handed in."""
     values = {
         "student": rows[0].student,
         "rows": rows,
         "kept": kept,
-        "answers": {row: shown_answers.answers(standing, row, books[row]) for row in rows},
+        "answers": {row: shown_answers.answers(index, row, books[row]) for row in rows},
         "own_cells": {row: shown_answers.own_cells(books[row]) for row in rows},
-        "zone": standing.term.timezone,
-        "places": {key: entries.get(rows[0].student) for key, entries in rankings(standing).items()},
+        "zone": index.term.timezone,
+        "places": {key: entries.get(rows[0].student) for key, entries in rankings(index).items()},
     }
-    files = {row: files_of(standing, row) for row in rows}
+    files = {row: files_of(index, row) for row in rows}
     feedback, review = (templates.get_template(name) for name in ("feedback.html", "review.html"))
     return feedback.render(values), review.render(values, files=files)
 
 
-def files_of(standing: Standing, row: Row) -> dict[str, tuple[str, str]]:
+def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
     """All that was handed in for a lesson: under `kept name/file name`, its path in the download and a word on it."""
     files: dict[str, tuple[str, str]] = {}
 
@@ -77,10 +77,10 @@ def files_of(standing: Standing, row: Row) -> dict[str, tuple[str, str]]:
         add(row.counted.hand_in.file, row.counted.hand_in.origin, "counts")
         for name, kept in row.counted.hand_in.beside.items():
             add(kept, name, "beside the notebook")
-    for each in [*row.place.hand_ins, *standing.choices(row.place)]:
-        when = f"of {shown(time, standing.term.timezone)}, " if (time := each.listed or each.stamp) else ""
+    for each in [*row.work.hand_ins, *index.choices(row.work)]:
+        when = f"of {format_time(time, index.term.timezone)}, " if (time := each.listed or each.stamp) else ""
         add(each.file, each.origin, f"{when}does not count" if each.worked else "has no answers")
-    for stray in standing.strays(row.place):
+    for stray in index.unusable_files(row.work):
         if stray.file:
             add(stray.file, stray.origin, stray.reason)
     return files
@@ -96,17 +96,17 @@ def overview(rows: Sequence[Row]) -> dict[str, Any]:
     return {
         "by_lesson": dict(sorted(by_lesson.items(), key=lambda item: item[0].name)),
         "by_student": by_student,
-        "looks": [row for row in rows if row.looks],
+        "looks": [row for row in rows if row.open_flags],
         "to_mark": (to_mark := once_for_each_group([row for row in rows if row.unmarked])),
-        "settled": [row for row in rows if row.settled and not row.looks],
+        "settled": [row for row in rows if row.settled and not row.open_flags],
         "unmarked": sum(row.unmarked for row in to_mark),
     }
 
 
-def report(standing: Standing, rows: Sequence[Row], changes: Sequence[Change], imports: Imports) -> str:
-    values, kept = overview(rows), imports.kept_in_lms()
+def report(index: TermIndex, rows: Sequence[Row], changes: Sequence[Change], imports: Imports) -> str:
+    values, kept = overview(rows), imports.graded_in_lms()
     mistakes = Counter((row.lesson.name, *mistake) for row in rows for mistake in row.mistakes)
-    leftovers = [(download, file) for download, files in standing.term.leftovers.items() for file in files]
+    leftovers = [(download, file) for download, files in index.term.ungraded_files.items() for file in files]
     return templates.get_template("report.html").render(
         values,
         lessons={lesson: _summary(theirs, kept) for lesson, theirs in values["by_lesson"].items()},
@@ -114,13 +114,13 @@ def report(standing: Standing, rows: Sequence[Row], changes: Sequence[Change], i
         unusable=[(download, file) for download, file in leftovers if file.look],
         passed_over=[(download, file) for download, file in leftovers if not file.look],
         changes=changes[::-1][:MOST_CHANGES],
-        remarks=[*standing.term.remarks, *imports.remarks],
-        waits=imports.waits,
+        remarks=[*index.term.remarks, *imports.remarks],
+        holds=imports.holds,
         kept=kept,
-        student_of=standing.student_of,
-        rankings=rankings(standing),
-        copies=copies.section(standing),
-        zone=standing.term.timezone,
+        student_of=index.student_of,
+        rankings=rankings(index),
+        copies=copies.section(index),
+        zone=index.term.timezone,
     )
 
 
@@ -141,6 +141,6 @@ def _summary(rows: list[Row], kept: Mapping[Row, str]) -> dict[str, object]:
         "mean": mean(scores) if scores else 0,
         "median": median(scores) if scores else 0,
         "most": most,
-        "terms": rows[0].terms,
+        "terms": rows[0].settings,
         "bins": [bins[index] for index in range(BINS)],
     }

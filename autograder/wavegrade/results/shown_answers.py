@@ -13,14 +13,14 @@ from wavecheck.grading.rebuild import as_typed, rebuild, show_as_typed
 from wavecheck.grading.roles import ANSWERED, answer_of, has_tag, is_answer, is_students, name_of
 from wavegrade.course.conventions import RUBRIC
 from wavegrade.folder import read_json
-from wavegrade.term.index import Standing
-from wavegrade.term.scoring import Part, Row
+from wavegrade.term.index import TermIndex
+from wavegrade.term.scoring import CellScore, Row
 
 
 @dataclass(frozen=True)
 class ShownAnswer:
     name: str
-    part: Part | None
+    part: CellScore | None
     question: str
     """In Markdown, for a written answer."""
     typed: str | None
@@ -35,16 +35,16 @@ class ShownAnswer:
         return bool(self.diagnosis and self.part and self.part.score < self.part.points)
 
 
-def marked_up(standing: Standing, row: Row) -> NotebookNode | None:
+def marked_up(index: TermIndex, row: Row) -> NotebookNode | None:
     """The notebook that was run, with the model answer below each written one."""
     if not row.counted:
         return None
-    folder, hand_in = standing.folder, row.counted.hand_in
-    stored = read_json(folder.run(standing.result_of(hand_in), ".ipynb"))
+    folder, hand_in = index.folder, row.counted.hand_in
+    stored = read_json(folder.run_path(index.result_of(hand_in), ".ipynb"))
     if stored:
         book = nbformat.from_dict(stored)
     else:  # The grader failed on it, but it can still be read.
-        book, _ = rebuild(row.lesson.released, read_notebook(folder.kept(hand_in.file)).cells)
+        book, _ = rebuild(row.lesson.released, read_notebook(folder.read_stored(hand_in.file)).cells)
     show_as_typed(book)
     names = [name_of(cell) for cell in book.cells]
     for name, model in reversed(row.lesson.model_answers.items()):
@@ -55,10 +55,10 @@ def marked_up(standing: Standing, row: Row) -> NotebookNode | None:
     return book
 
 
-def answers(standing: Standing, row: Row, book: NotebookNode | None) -> list[ShownAnswer]:
+def answers(index: TermIndex, row: Row, book: NotebookNode | None) -> list[ShownAnswer]:
     cells = {name_of(cell): cell for cell in (book.cells if book else ()) if is_answer(cell)}
     parts = {answer_of(part.name): part for part in row.parts}
-    diagnoses = standing.tested(row.counted).diagnoses
+    diagnoses = index.tested(row.counted).diagnoses
     found = []
     for name in dict.fromkeys([*cells, *parts, *row.marking.comments]):
         cell, part = cells.get(name), parts.get(name)
@@ -76,6 +76,6 @@ def own_cells(book: NotebookNode | None) -> list[str]:
 
 def question(released: NotebookNode, name: str) -> str:
     """The text between the last heading above a written answer and its cell."""
-    place = [name_of(cell) for cell in released.cells].index(name)
-    above = released.cells[place - 1] if place else None
+    position = [name_of(cell) for cell in released.cells].index(name)
+    above = released.cells[position - 1] if position else None
     return re.split(r"(?m)^#+ .*\n", above.source)[-1].strip() if above and above.cell_type == "markdown" else ""

@@ -11,18 +11,18 @@ FORMULA = re.compile(r"(^|[;\t\n])(?=\s*[-=+@])")
 """Where a formula could start. In much of Europe, a spreadsheet starts a new field at each semicolon."""
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
 def as_csv(table: Iterable[Line]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_field(value) for value in line] for line in table)
+    csv.writer(text, lineterminator="\n").writerows([_safe_field(value) for value in line] for line in table)
     return text.getvalue()
 
 
-def _field(value: str | float | None) -> str:
+def _safe_field(value: str | float | None) -> str:
     """A spreadsheet runs a field that starts like a formula, and shows it as text after an apostrophe."""
     if not isinstance(value, str):
-        return "" if value is None else number(value)
+        return "" if value is None else format_number(value)
     return value if value == "-" else FORMULA.sub(r"\1'", value)

@@ -15,7 +15,7 @@ from wavecheck.grading.notes import printable
 from wavecheck.grading.sandbox import Sandbox
 from wavefront.errors import Explained
 from wavegrade.course.lessons import Lesson
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.notebook import grade_notebook
 from wavegrade.running.version import grader_version
@@ -39,7 +39,7 @@ def fingerprint(hand_in: HandIn, lesson: Lesson, settings: Settings, isolation: 
 
 def grade_all(
     tasks: Iterable[tuple[HandIn, Lesson]],
-    folder: Folder,
+    folder: ResultsFolder,
     settings: Settings,
     isolation: Isolation,
     workers: int,
@@ -54,9 +54,12 @@ def grade_all(
 
     def work(hand_in: HandIn, lesson: Lesson) -> bool:
         name = fingerprint(hand_in, lesson, settings, isolation)
-        if not force and not Autograded.read(folder, name).failed and folder.run(name, ".ipynb").exists():
+        if not force and not Autograded.read(folder, name).failed and folder.run_path(name, ".ipynb").exists():
             return False
-        data, beside = folder.kept(hand_in.file), {path: folder.kept(kept) for path, kept in hand_in.beside.items()}
+        data, beside = (
+            folder.read_stored(hand_in.file),
+            {path: folder.read_stored(kept) for path, kept in hand_in.beside.items()},
+        )
         sandbox = idle.get()
         try:
             book, result = grade_notebook(lesson, data, sandbox, settings.seed, beside)

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import HandIn, Term
-from wavegrade.term.index import Standing
+from wavegrade.term.index import TermIndex
 
 
-def notebooks_to_run(standing: Standing, asked: Collection[str]) -> list[tuple[HandIn, Lesson]]:
+def notebooks_to_run(index: TermIndex, asked: Collection[LessonKey]) -> list[tuple[HandIn, Lesson]]:
     """Return each notebook that could count, once however many share it.
 
     Work on another lesson is run only if it has no result: the grader failed on it, or it has come to count.
     """
     tasks = {
-        counted.hand_in.key: (counted.hand_in, place.lesson)
-        for place in standing.every_place()
-        for counted in filter(None, [place.counted, *place.attempts])
-        if place.lesson.key in asked or standing.tested(counted).failed
+        counted.hand_in.key: (counted.hand_in, work.lesson)
+        for work in index.all_work()
+        for counted in filter(None, [work.counted, *work.attempts])
+        if work.lesson.key in asked or index.tested(counted).failed
     }
     return list(tasks.values())
 
@@ -24,7 +25,7 @@ def notebooks_to_run(standing: Standing, asked: Collection[str]) -> list[tuple[H
 def keep_results(
     term: Term,
     tasks: Sequence[tuple[HandIn, Lesson]],
-    asked: Mapping[str, Lesson],
+    asked: Mapping[LessonKey, Lesson],
     name_of: Callable[[HandIn, Lesson], str],
 ) -> None:
     """Record this run's results. An earlier attempt keeps its own, unless its lesson or its tests have changed."""

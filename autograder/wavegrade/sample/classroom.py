@@ -14,7 +14,7 @@ from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
 from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
-from wavegrade.results.spreadsheet import number
+from wavegrade.results.spreadsheet import format_number
 from wavegrade.sample.accidents import ACCIDENTS, MISTAKES, Accident
 from wavegrade.sample.draft import StudentCopy
 from wavegrade.settings import Settings
@@ -68,7 +68,7 @@ def write_sample(
             if draft.filename:
                 (folder / "submissions" / student / draft.filename).write_text(draft.text(), encoding="utf-8")
             story = [fate[0].name, fate[0].note] if fate else ["", ""]
-            expected.writerow([student, lesson.name, number(draft.score), *story])
+            expected.writerow([student, lesson.name, format_number(draft.score), *story])
 
 
 def _assign_accidents(

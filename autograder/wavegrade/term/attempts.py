@@ -8,15 +8,15 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import HandIn
 from wavegrade.term.lateness import Deadline
-from wavegrade.term.latest_attempt import Counted, counting
+from wavegrade.term.latest_attempt import Attempt, latest_attempt
 
 ROUNDING = 1e-9
 
 
-def contenders(hand_ins: Sequence[HandIn], times: Mapping[str, datetime], deadline: Deadline) -> list[Counted]:
+def candidate_attempts(hand_ins: Sequence[HandIn], times: Mapping[str, datetime], deadline: Deadline) -> list[Attempt]:
     """Return the attempts that could count: the latest, and each before it back to the last that was on time."""
-    found: list[Counted] = []
-    while counted := counting(hand_ins, times):
+    found: list[Attempt] = []
+    while counted := latest_attempt(hand_ins, times):
         if found and found[-1].hand_in.digest == counted.hand_in.digest:
             found.pop()  # The same work came twice, and its first upload is the attempt.
         found.append(counted)
@@ -27,10 +27,10 @@ def contenders(hand_ins: Sequence[HandIn], times: Mapping[str, datetime], deadli
     return found
 
 
-def choose(
-    attempts: Sequence[Counted], lesson: Lesson, deadline: Deadline, tested: Callable[[Counted], Autograded]
-) -> tuple[Counted, list[Note]]:
-    """Return the one of `contenders` that counts, with a flag if that is not the latest."""
+def choose_attempt(
+    attempts: Sequence[Attempt], lesson: Lesson, deadline: Deadline, tested: Callable[[Attempt], Autograded]
+) -> tuple[Attempt, list[Note]]:
+    """Return the one of `candidate_attempts` that counts, with a flag if that is not the latest."""
     best = attempts[-1]
     for later in reversed(attempts[:-1]):
         if tested(best).failed and not tested(later).failed:
@@ -49,7 +49,7 @@ def choose(
 
 
 def _least_gain(
-    later: Counted, earlier: Counted, lesson: Lesson, deadline: Deadline, tested: Callable[[Counted], Autograded]
+    later: Attempt, earlier: Attempt, lesson: Lesson, deadline: Deadline, tested: Callable[[Attempt], Autograded]
 ) -> float:
     """Return how many more points `later` earns than `earlier`, with the open marks at their worst for it.
 
@@ -58,7 +58,7 @@ def _least_gain(
     """
     marks = later.first.marks
 
-    def worth(attempt: Counted, cell: str, open_mark: float) -> float:
+    def worth(attempt: Attempt, cell: str, open_mark: float) -> float:
         score = marks[cell] * lesson.points[cell] if cell in marks else tested(attempt).scores.get(cell)
         return (open_mark if score is None else score) * (1 - deadline.least_cost(attempt))
 

@@ -1,13 +1,14 @@
 """What the tests found in one notebook."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Self
 
 from nbformat import NotebookNode
 
 from wavecheck.grading.notes import Note
-from wavegrade.folder import Folder, read_json
+from wavegrade.folder import ResultsFolder, read_json
+from wavegrade.serialising import from_stored, to_json
 
 
 @dataclass
@@ -31,13 +32,13 @@ class Autograded:
         return cls(notes=[Note(f"the grader failed, so there is no score ({reason})", look=True)], failed=True)
 
     @classmethod
-    def read(cls, folder: Folder, fingerprint: str) -> Self:
-        if (stored := read_json(folder.run(fingerprint, ".json"))) is None:
+    def read(cls, folder: ResultsFolder, fingerprint: str) -> Self:
+        if (stored := read_json(folder.run_path(fingerprint, ".json"))) is None:
             return cls.failure("it has not run this notebook yet")
-        return cls(**stored | {"notes": [Note(*note) for note in stored["notes"]]})
+        return from_stored(stored, cls)
 
-    def store(self, folder: Folder, fingerprint: str, book: NotebookNode | None) -> None:
+    def store(self, folder: ResultsFolder, fingerprint: str, book: NotebookNode | None) -> None:
         """The scores are stored last, so a run that is killed is done again."""
         if book is not None:
-            folder.write(folder.run(fingerprint, ".ipynb"), json.dumps(book))
-        folder.write(folder.run(fingerprint, ".json"), json.dumps(asdict(self)))
+            folder.write(folder.run_path(fingerprint, ".ipynb"), json.dumps(book))
+        folder.write(folder.run_path(fingerprint, ".json"), to_json(self))

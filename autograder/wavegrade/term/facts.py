@@ -2,19 +2,23 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
+from wavegrade.folder import ResultsFolder
+from wavegrade.serialising import DAMAGED, converter, from_stored, to_json
 
-ID = " id"
+ID_TITLE = " id"
 """A key of `Term.titles`. The `letters` of a name hold no space."""
 
 
-class Shown(NamedTuple):
+class LmsGrade(NamedTuple):
     """One cell of an LMS's gradebook, as a roster showed it."""
 
     lms: str
@@ -49,7 +53,7 @@ class Account:
     """It is the LMS's test student, who gets no grades."""
     announced: list[str] = field(default_factory=list)
     """The lessons for which the roster shows a hand-in or an extension."""
-    grades: dict[str, Shown] = field(default_factory=dict)
+    grades: dict[str, LmsGrade] = field(default_factory=dict)
     """What the LMS had for it, under the `letters` of each assignment's name."""
 
     def known_as(self, id: str) -> bool:
@@ -62,10 +66,10 @@ class Account:
 
 @dataclass(frozen=True)
 class HandIn:
-    """One notebook, as one download had it. `file` and the values of `beside` are names for `Folder.kept`."""
+    """One notebook, as one download had it. `file` and the values of `beside` name stored files."""
 
     account: str
-    lesson: str
+    lesson: LessonKey
     origin: str
     file: str
     beside: dict[str, str]
@@ -116,11 +120,11 @@ class HandIn:
 
 
 @dataclass(frozen=True)
-class Stray:
+class UnusableFile:
     """A file that is no notebook, from a student who had no work on `lessons`."""
 
     account: str
-    lessons: list[str]
+    lessons: list[LessonKey]
     origin: str
     file: str
     reason: str
@@ -129,17 +133,17 @@ class Stray:
 
 
 @dataclass(frozen=True)
-class LessonTerms:
+class LessonSettings:
     """What a lesson was graded on."""
 
     lesson: str
-    """The lesson with its points and tests, as a name for `Folder.kept`."""
+    """The lesson with its points and tests, as a name for `ResultsFolder.read_stored`."""
     required: bool
     due: datetime | None = None
     late_penalty: float = 0
     extensions: dict[str, datetime] = field(default_factory=dict)
     homework: str = ""
-    together: list[str] = field(default_factory=list)
+    together: list[LessonKey] = field(default_factory=list)
     """All the lessons of that homework."""
     carried: dict[str, tuple[int, float]] | None = None
     """Format 1 kept no terms, only each student's days late and the share that they cost."""
@@ -152,7 +156,7 @@ class Decision:
     """The instructor's word on one lesson of one student. A later one replaces it."""
 
     account: str
-    lesson: str
+    lesson: LessonKey
     digest: str
     """The work that they looked at."""
     settled: list[str]
@@ -167,15 +171,15 @@ class Decision:
     """It only takes back the one before."""
 
 
-class TimeSet(NamedTuple):
+class SetTime(NamedTuple):
     """When the instructor says that an upload came. It holds for all of `lesson`'s homework."""
 
     upload: str
-    lesson: str
+    lesson: LessonKey
     time: datetime
 
 
-class Member(NamedTuple):
+class TeamMember(NamedTuple):
     """What a roster says of a student who is in a group."""
 
     team: str
@@ -184,18 +188,18 @@ class Member(NamedTuple):
     """Why this may not hold for the lesson."""
 
 
-class Leftover(NamedTuple):
+class UngradedFile(NamedTuple):
     """A file that was not graded."""
 
     path: str
     student: str
     reason: str
     look: bool
-    lessons: Sequence[str] = ()
+    lessons: tuple[str, ...] = ()
     """Those on which it may be work whose owner is unknown."""
 
 
-class Side(NamedTuple):
+class CopySide(NamedTuple):
     """One answer, and whose it is: a student's, or a group's."""
 
     students: list[str]
@@ -211,8 +215,8 @@ class Copy(NamedTuple):
     answer: str
     is_code: bool
     reason: str
-    one: Side
-    other: Side
+    one: CopySide
+    other: CopySide
 
     @property
     def pair(self) -> tuple[str, ...]:
@@ -225,12 +229,12 @@ class Term:
     runs: int = 0
     accounts: dict[str, Account] = field(default_factory=dict)
     hand_ins: list[HandIn] = field(default_factory=list)
-    strays: list[Stray] = field(default_factory=list)
-    terms: dict[str, list[LessonTerms]] = field(default_factory=dict)
+    unusable_files: list[UnusableFile] = field(default_factory=list)
+    lesson_settings: dict[LessonKey, list[LessonSettings]] = field(default_factory=dict)
     """For each lesson that has been graded. The last is in force."""
     decisions: list[Decision] = field(default_factory=list)
-    times: list[TimeSet] = field(default_factory=list)
-    teams: dict[str, dict[str, Member]] = field(default_factory=dict)
+    times: list[SetTime] = field(default_factory=list)
+    teams: dict[str, dict[str, TeamMember]] = field(default_factory=dict)
     """By lesson and account."""
     classes: dict[str, list[str]] = field(default_factory=dict)
     """For each lesson, the accounts that were due to do it."""
@@ -239,17 +243,17 @@ class Term:
     results: dict[str, str] = field(default_factory=dict)
     """For a hand-in's key, the fingerprint of the run whose scores it has."""
     same_student: dict[str, str] = field(default_factory=dict)
-    moodle: dict[str, int] = field(default_factory=dict)
+    moodle: dict[LessonKey, int] = field(default_factory=dict)
     """The Moodle assignment that each lesson was handed in to."""
     timezone: str = ""
-    leftovers: dict[str, list[Leftover]] = field(default_factory=dict)
+    ungraded_files: dict[str, list[UngradedFile]] = field(default_factory=dict)
     """By download."""
     remarks: list[str] = field(default_factory=list)
     """What the last run said of how it graded."""
     copies: list[Copy] | None = None
     """As the last run found them, in all the term's work. Only a run has the course's solutions to set aside."""
 
-    def add_hand_ins(self, hand_ins: Sequence[HandIn], download: str, lessons: Collection[str]) -> None:
+    def add_hand_ins(self, hand_ins: Sequence[HandIn], download: str, lessons: Collection[LessonKey]) -> None:
         """Reading the very same download again corrects what was read before: whose a file is, and its time."""
         earlier = [each for each in self.hand_ins if each.download == download and each.lesson in lessons]
         first = {(each.origin, each.lesson): each for each in earlier}
@@ -258,51 +262,39 @@ class Term:
             old = first.get((each.origin, each.lesson), each)
             self.hand_ins.append(replace(each, download=download, run=old.run, marks=old.marks, extra=old.extra))
 
-    def add_leftovers(self, leftovers: Sequence[Leftover], name: str, lessons: Collection[str]) -> None:
+    def add_ungraded_files(self, leftovers: Sequence[UngradedFile], name: str, lessons: Collection[LessonKey]) -> None:
         """Replace those of the download with this name. Work on other lessons that has no owner yet stays."""
-        earlier = self.leftovers.get(name, ())
-        self.leftovers[name] = [
+        earlier = self.ungraded_files.get(name, ())
+        self.ungraded_files[name] = [
             *leftovers,
             *(each for each in earlier if each.lessons and not {*each.lessons} & {*lessons}),
         ]
 
-    def save(self, folder: Folder) -> None:
-        """One rename, so a run either happened or did not."""
-        folder.write(folder.term, _encoded(self), durable=True)
+    def save(self, folder: ResultsFolder) -> None:
+        """Write the term to its folder. That is one rename, so a run either happened or did not."""
+        folder.write(folder.term, to_json(self), durable=True)
 
     @classmethod
-    def load(cls, folder: Folder, upgrade: Callable[[dict[str, Any]], None] = lambda stored: None) -> Self:
+    def load(cls, folder: ResultsFolder, upgrade: Callable[[dict[str, Any]], None] = lambda stored: None) -> Self:
         """Read the term. `upgrade` may change what is stored, as plain tables, before it is read."""
         if not folder.term.exists() and not folder.gradebook.exists():
             return cls()
         try:
-            upgrade(stored := json.loads(folder.term.read_bytes(), object_hook=_decoded))
-            term: Any = cls(**stored)
-            term.accounts = {id: Account(**each) for id, each in term.accounts.items()}
-            for account in term.accounts.values():
-                account.grades = {name: Shown(*each) for name, each in account.grades.items()}
-            term.times = [TimeSet(*each) for each in term.times]
-            term.teams = {key: {id: Member(*each) for id, each in ids.items()} for key, ids in term.teams.items()}
-            term.hand_ins = [HandIn(**each | {"notes": [Note(*n) for n in each["notes"]]}) for each in term.hand_ins]
-            term.strays = [Stray(**each) for each in term.strays]
-            term.terms = {key: [LessonTerms(**each) for each in history] for key, history in term.terms.items()}
-            term.decisions = [Decision(**each) for each in term.decisions]
-            term.leftovers = {key: [Leftover(*each) for each in files] for key, files in term.leftovers.items()}
-            term.copies = term.copies and [
-                Copy._make([*each[:-2], *map(Side._make, each[-2:])]) for each in term.copies
-            ]
-        except (FileNotFoundError, ValueError, TypeError, KeyError) as error:
+            stored = json.loads(folder.term.read_bytes())
+            upgrade(stored)
+            return from_stored(stored, cls)
+        except (FileNotFoundError, *DAMAGED) as error:
             raise Refusal(
                 f"{folder.term} is missing or damaged ({error}), and holds the term's hand-ins. Restore a copy of the "
                 "folder, or grade each download again into a new one."
             ) from error
-        return term
 
 
-def _encoded(fact: Any) -> str:
-    return json.dumps(asdict(fact), default=lambda moment: {"//time": moment.isoformat()})
-
-
-def _decoded(table: dict[str, Any]) -> Any:
-    """No id and no file's name starts with two slashes."""
-    return datetime.fromisoformat(table["//time"]) if "//time" in table else table
+_STORED_NAMES: dict[str, Any] = {
+    "lesson_settings": override(rename="terms"),
+    "unusable_files": override(rename="strays"),
+    "ungraded_files": override(rename="leftovers"),
+    "times": override(omit_if_default=False),  # A term that lacks it is taken for one of format 2.
+}
+converter.register_structure_hook(Term, make_dict_structure_fn(Term, converter, **_STORED_NAMES))
+converter.register_unstructure_hook(Term, make_dict_unstructure_fn(Term, converter, **_STORED_NAMES))

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.names import letters, team_label
-from wavegrade.term.facts import HandIn, Member, Term
+from wavegrade.term.facts import HandIn, TeamMember, Term
 from wavegrade.term.students import Student
 
 NO_GROUP = (
@@ -16,7 +17,7 @@ NO_GROUP = (
 DEFAULT_GROUP = "defaultgroup"
 """Moodle's name for all who are in no group."""
 
-Work = Mapping[tuple[Student, str], list[HandIn]]
+SentHandIns = Mapping[tuple[Student, str], list[HandIn]]
 """What each student sent themselves, by student and lesson."""
 
 
@@ -30,35 +31,37 @@ class Group:
     """Why it may not be one group. While there is a doubt, each member has only their own work."""
 
 
-def groups_of(term: Term, student_of: Mapping[str, Student], work: Work) -> dict[tuple[Student, str], Group]:
+def groups_of(term: Term, student_of: Mapping[str, Student], sent_by: SentHandIns) -> dict[tuple[Student, str], Group]:
     """Return the group of each student who has one, by student and lesson."""
     groups: dict[tuple[Student, str], Group] = {}
-    for lesson, history in term.terms.items():
+    for lesson, history in term.lesson_settings.items():
         for members in _teams(term.teams.get(lesson, {}), student_of):
             name = next(iter(members.values())).team
-            hand_ins = [each for student in members for each in work.get((student, lesson), ())]
-            doubt = _doubt(name, members, history[-1].together or [lesson], work)
+            hand_ins = [each for student in members for each in sent_by.get((student, lesson), ())]
+            doubt = _why_doubted(name, members, history[-1].together or [lesson], sent_by)
             groups |= dict.fromkeys(
                 ((student, lesson) for student in members), Group(name, [*members], hand_ins, doubt)
             )
     return groups
 
 
-def _teams(members: Mapping[str, Member], student_of: Mapping[str, Student]) -> Iterator[dict[Student, Member]]:
+def _teams(members: Mapping[str, TeamMember], student_of: Mapping[str, Student]) -> Iterator[dict[Student, TeamMember]]:
     """Yield the members of each team. Capitals, spaces and zeros before a number make no other team."""
-    teams: dict[str, dict[Student, Member]] = defaultdict(dict)
+    teams: dict[str, dict[Student, TeamMember]] = defaultdict(dict)
     for account, member in members.items():
         if account in student_of and (label := team_label(member.team)) != DEFAULT_GROUP:
             teams[label][student_of[account]] = member
     yield from teams.values()
 
 
-def _doubt(name: str, members: Mapping[Student, Member], lessons: Sequence[str], work: Work) -> str:
+def _why_doubted(
+    name: str, members: Mapping[Student, TeamMember], lessons: Sequence[LessonKey], sent_by: SentHandIns
+) -> str:
     """Return why these members may not be one group in the homework that has `lessons`, or ""."""
     sent: dict[Student | str, set[tuple[str, str]]] = defaultdict(set)
     sections_heard = set()
     for student, member in members.items():
-        for each in (each for lesson in lessons for each in work.get((student, lesson), ()) if each.worked):
+        for each in (each for lesson in lessons for each in sent_by.get((student, lesson), ()) if each.worked):
             sections_heard.add(member.section)
             if not each.aside:
                 sent[each.sent_as or student].add((each.lesson, each.digest))

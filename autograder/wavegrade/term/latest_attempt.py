@@ -9,13 +9,13 @@ from typing import Any
 from wavecheck.grading.notes import Note, suspicion
 from wavegrade.term.facts import HandIn
 
-LAST = datetime(9000, 1, 1, tzinfo=UTC)
+FAR_FUTURE = datetime(9000, 1, 1, tzinfo=UTC)
 SAME_MOMENT = 2
 """Files saved within this many seconds of each other were copied together. A zip keeps no finer time."""
 
 
 @dataclass(frozen=True)
-class Counted:
+class Attempt:
     hand_in: HandIn
     first: HandIn
     """The same work, as it first came."""
@@ -31,7 +31,7 @@ class Counted:
     notes: list[Note]
 
 
-def counting(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | None = None) -> Counted | None:
+def latest_attempt(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | None = None) -> Attempt | None:
     """Return the latest attempt. `times` has those that the instructor set, by `HandIn.upload_key`.
 
     Work beats a starter, a whole notebook a fragment, and the real one a copy set aside. Then the latest is taken.
@@ -41,11 +41,11 @@ def counting(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | None = 
 
     def time(hand_in: HandIn) -> datetime | None:
         """The roster outranks a timestamp.txt, which a student could have written, even if it came in a later run."""
-        listed = (each.listed for each in hand_ins if _same_file(each, hand_in) and each.stamp == hand_in.stamp)
+        listed = (each.listed for each in hand_ins if _is_same_file(each, hand_in) and each.stamp == hand_in.stamp)
         return hand_in.listed or min(filter(None, listed), default=None) or hand_in.stamp
 
     def latest(candidates: list[HandIn]) -> list[HandIn]:
-        return _latest(_latest(candidates, lambda each: each.upload), time)
+        return _drop_older(_drop_older(candidates, lambda each: each.upload), time)
 
     best = max(map(_merit, hand_ins))
     level = latest([each for each in hand_ins if _merit(each) == best])
@@ -58,9 +58,9 @@ def counting(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | None = 
     # The same work keeps its first time. If that is unknown, a later one does not stand in for it.
     same = [each for each in hand_ins if each.digest == chosen.digest]
     first_run = min(each.run for each in same)
-    earliest = [each for each in same if any(one.run == first_run and _same_file(one, each) for one in same)]
+    earliest = [each for each in same if any(one.run == first_run and _is_same_file(one, each) for one in same)]
     when = min(filter(None, map(time, same))) if any(map(time, earliest)) else None
-    first = min(same, key=lambda each: (each.attempt or math.inf, each.run, (time(each) or LAST).timestamp()))
+    first = min(same, key=lambda each: (each.attempt or math.inf, each.run, (time(each) or FAR_FUTURE).timestamp()))
     # Canvas takes its mark away when the due date is moved there, so its latest word holds.
     late = max((each for each in same if each.attempt == first.attempt), key=lambda each: each.run).late
     set_time, set_sent = ((times or {}).get(each.upload_key) for each in (first, chosen))
@@ -80,18 +80,18 @@ def counting(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | None = 
             notes.append(Note(f"{each.origin} is incomplete, so {chosen.origin} counts", look=True))
     count = len({each.digest for each in rivals if each.worked}) + 1
     notes = list(dict.fromkeys(notes))
-    return Counted(chosen, first, set_time or when, bool(set_time), late, set_sent or time(chosen), count, notes)
+    return Attempt(chosen, first, set_time or when, bool(set_time), late, set_sent or time(chosen), count, notes)
 
 
 def _merit(hand_in: HandIn) -> tuple[bool, int, bool]:
     return hand_in.worked, hand_in.strength, not hand_in.aside
 
 
-def _same_file(one: HandIn, other: HandIn) -> bool:
+def _is_same_file(one: HandIn, other: HandIn) -> bool:
     return (one.origin, one.file) == (other.origin, other.file)
 
 
-def _latest(hand_ins: list[HandIn], key: Callable[[HandIn], Any]) -> list[HandIn]:
+def _drop_older(hand_ins: list[HandIn], key: Callable[[HandIn], Any]) -> list[HandIn]:
     """Without those that `key` shows to be older than another. One that has no such key stays."""
     last = max(filter(None, map(key, hand_ins)), default=None)
     return [each for each in hand_ins if not key(each) or key(each) == last]

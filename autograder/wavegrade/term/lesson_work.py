@@ -7,21 +7,21 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import Decision, HandIn
 from wavegrade.term.groups import Group
 from wavegrade.term.lateness import Deadline
-from wavegrade.term.latest_attempt import Counted
+from wavegrade.term.latest_attempt import Attempt
 from wavegrade.term.students import Student
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Place:
+class LessonWork:
     student: Student
     lesson: Lesson
     deadline: Deadline
     group: Group | None
     hand_ins: list[HandIn]
     """All that could count: the student's own, and their group's unless that is in doubt."""
-    attempts: list[Counted]
+    attempts: list[Attempt]
     """Those that must be run to tell which counts, the latest first."""
-    counted: Counted | None
+    counted: Attempt | None
     notes: list[Note]
     """On how it was chosen."""
     decision: Decision | None
@@ -41,12 +41,12 @@ class Place:
         return self.decision.chosen if self.decision and self.decision.latest == self.latest else ""
 
     @property
-    def timed(self) -> Counted | None:
+    def timed(self) -> Attempt | None:
         """The attempt whose time the instructor can set: the one that they chose, or else the latest."""
         return self.counted if self.chosen or not self.attempts else self.attempts[0]
 
     @property
-    def worked(self) -> bool:
+    def has_answers(self) -> bool:
         return bool(self.counted and self.counted.hand_in.worked)
 
     @property

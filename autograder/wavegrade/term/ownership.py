@@ -11,7 +11,7 @@ from wavecheck.grading.notes import Note, suspicion
 from wavegrade.lms import lms_called
 from wavegrade.lms.system import ANONYMOUS
 from wavegrade.term.facts import Term
-from wavegrade.term.lesson_work import Place
+from wavegrade.term.lesson_work import LessonWork
 from wavegrade.term.students import Student
 
 NOT_ON_ROSTER = "this id is not on the roster. If it is a listed student's, say whose under [same_student]"
@@ -22,56 +22,58 @@ class Flag(NamedTuple):
     is_settled: bool
 
 
-def ownership_flags(term: Term, places: Mapping[Student, Sequence[Place]]) -> dict[tuple[Student, str], list[Flag]]:
+def ownership_flags(term: Term, works: Mapping[Student, Sequence[LessonWork]]) -> dict[tuple[Student, str], list[Flag]]:
     """Return the flags by student and lesson. One that is settled on a lesson is settled for its whole homework."""
     flags: dict[tuple[Student, str], list[Flag]] = {}
     unclaimed: dict[str, list[str]] = defaultdict(list)
     with_groups = {each.lesson for each in term.hand_ins if each.sent_as and each.upload}
     claimed = {each.origin for each in term.hand_ins}
-    for leftover in (each for files in term.leftovers.values() for each in files if each.path not in claimed):
+    for leftover in (each for files in term.ungraded_files.values() for each in files if each.path not in claimed):
         for lesson in leftover.lessons:
             unclaimed[lesson].append(leftover.path)
-    for student, theirs in places.items():
-        for place in theirs:
-            settled = _settled(place, theirs)
-            flags[student, place.lesson.key] = [Flag(suspicion(text), text in settled) for text in _doubts(place)]
+    for student, theirs in works.items():
+        for work in theirs:
+            settled = _settled_flags(work, theirs)
+            flags[student, work.lesson.key] = [
+                Flag(suspicion(text), text in settled) for text in _identity_doubts(work)
+            ]
             # Settling a group's name gives its other members no work, so it does not clear them.
             is_stranger = _is_unlisted(student) and NOT_ON_ROSTER not in settled
-            is_unexplained = _other_name(place) or (_is_alone_in_group(place) and _came_as_a_group(term, place))
-            if place.counted and place.worked and (is_stranger or is_unexplained):
-                unclaimed[place.lesson.key].append(place.counted.hand_in.origin)
-    for student, theirs in places.items():
-        for place in theirs:
-            homework = _homework(place, theirs)
-            if any(each.worked for each in homework):
+            is_unexplained = _other_name(work) or (_is_alone_in_group(work) and _came_as_a_group(term, work))
+            if work.counted and work.has_answers and (is_stranger or is_unexplained):
+                unclaimed[work.lesson.key].append(work.counted.hand_in.origin)
+    for student, theirs in works.items():
+        for work in theirs:
+            homework = _same_homework(work, theirs)
+            if any(each.has_answers for each in homework):
                 continue
             if paths := sorted({path for each in homework for path in unclaimed[each.lesson.key]}):
                 more = f", or {len(paths) - 1} more like it," if len(paths) > 1 else ""
                 text = f"nothing was found under this id, but {paths[0]}{more} has no sure owner and may be theirs"
-            elif place.group and _is_alone_in_group(place) and place.lesson.key in with_groups:
-                text = f"nothing was found, and nobody else has the team {place.group.name}: check its spelling"
+            elif work.group and _is_alone_in_group(work) and work.lesson.key in with_groups:
+                text = f"nothing was found, and nobody else has the team {work.group.name}: check its spelling"
             else:
                 continue
-            flags[student, place.lesson.key].append(Flag(suspicion(text), text in _settled(place, theirs)))
+            flags[student, work.lesson.key].append(Flag(suspicion(text), text in _settled_flags(work, theirs)))
     return flags
 
 
-def _is_alone_in_group(place: Place) -> bool:
-    return bool(place.group and len(place.group.members) == 1)
+def _is_alone_in_group(work: LessonWork) -> bool:
+    return bool(work.group and len(work.group.members) == 1)
 
 
-def _came_as_a_group(term: Term, place: Place) -> bool:
+def _came_as_a_group(term: Term, work: LessonWork) -> bool:
     """Return whether the work has a group's name, in an LMS whose own lists do not say who its members are."""
-    hand_in = place.counted and place.counted.hand_in
+    hand_in = work.counted and work.counted.hand_in
     return bool(hand_in and hand_in.sent_as and not lms_called(term.accounts[hand_in.account].lms).renumbers)
 
 
-def _homework(place: Place, theirs: Sequence[Place]) -> list[Place]:
-    return [each for each in theirs if each is place or each.lesson.key in place.deadline.terms.together]
+def _same_homework(work: LessonWork, theirs: Sequence[LessonWork]) -> list[LessonWork]:
+    return [each for each in theirs if each is work or each.lesson.key in work.deadline.settings.together]
 
 
-def _settled(place: Place, theirs: Sequence[Place]) -> set[str]:
-    return {text for each in _homework(place, theirs) for text in each.settled}
+def _settled_flags(work: LessonWork, theirs: Sequence[LessonWork]) -> set[str]:
+    return {text for each in _same_homework(work, theirs) for text in each.settled}
 
 
 def _is_unlisted(student: Student) -> bool:
@@ -79,16 +81,16 @@ def _is_unlisted(student: Student) -> bool:
     return False in answers and True not in answers
 
 
-def _other_name(place: Place) -> str:
+def _other_name(work: LessonWork) -> str:
     """Return the name that the work came under, if that is not the student's and no group explains it."""
-    return place.counted.hand_in.sent_as if place.counted and not place.group else ""
+    return work.counted.hand_in.sent_as if work.counted and not work.group else ""
 
 
-def _doubts(place: Place) -> Iterator[str]:
-    student = place.student
-    if not place.worked:
+def _identity_doubts(work: LessonWork) -> Iterator[str]:
+    student = work.student
+    if not work.has_answers:
         return
-    if name := _other_name(place):
+    if name := _other_name(work):
         yield (
             f"it came under the name {name}, which is not this student's. If that is a group, give its members the "
             "same `team` in the roster, and grade again"

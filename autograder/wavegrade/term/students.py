@@ -44,7 +44,7 @@ class Student:
 def students_of(term: Term) -> list[Student]:
     """Joined by the settings' word, else by an e-mail address or a login, else on Moodle by a name that is unique."""
     student_of = {account: Student([account]) for account in term.accounts.values() if not account.is_test}
-    order = {account: place for place, account in enumerate(student_of)}
+    order = {account: position for position, account in enumerate(student_of)}
 
     def join(one: Student, other: Student) -> None:
         if one is not other:
@@ -72,11 +72,11 @@ def students_of(term: Term) -> list[Student]:
         # An address that two people of one list have, such as noreply@, identifies nobody.
         if not any(_in_one_list(*pair) for pair in combinations(accounts, 2)):
             for account in accounts[1:]:
-                if not _distinct(student_of[accounts[0]], student_of[account]):
+                if not _are_different_people(student_of[accounts[0]], student_of[account]):
                     join(student_of[accounts[0]], student_of[account])
     for accounts in called.values():
         pairs = list(combinations(dict.fromkeys(student_of[account] for account in accounts), 2))
-        possible = [pair for pair in pairs if not _distinct(*pair)]
+        possible = [pair for pair in pairs if not _are_different_people(*pair)]
         emails = {student_of[account].email for account in accounts} - {""}
         sure = possible == pairs and len(emails) < 2 and not any(each.may_be_namesake for each in accounts)
         for one, other in possible:
@@ -89,7 +89,7 @@ def students_of(term: Term) -> list[Student]:
     return sorted(dict.fromkeys(student_of.values()), key=lambda student: student.id)
 
 
-def _distinct(one: Student, other: Student) -> bool:
+def _are_different_people(one: Student, other: Student) -> bool:
     return any(_in_one_list(*pair) for pair in product(one.accounts, other.accounts))
 
 

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wavegrade.copies.expressions import of_code
-from wavegrade.copies.features import of_words
-from wavegrade.copies.statements import of_python
+from wavegrade.copies.expressions import code_features
+from wavegrade.copies.features import word_features
+from wavegrade.copies.statements import python_statements
 
 KERNEL = 'fill = cp.RawKernel(r"""\nextern "C" __global__ void fill(int* H, int n, int d) {{\n{}\n}}""", "fill")'
 
 
 def keys(text, starter=""):
-    return {trait.key for trait in of_code(of_python(text), of_python(starter))}
+    return {trait.key for trait in code_features(python_statements(text), python_statements(starter))}
 
 
 def in_kernel(body):
@@ -67,7 +67,7 @@ def test_the_starters_own_variables_may_be_renamed_or_swapped():
     ],
 )
 def test_words_are_the_same_however_they_are_set(one, other):
-    assert {trait.key for trait in of_words(one)} == {trait.key for trait in of_words(other)} != set()
+    assert {trait.key for trait in word_features(one)} == {trait.key for trait in word_features(other)} != set()
 
 
 @pytest.mark.slow
@@ -84,4 +84,4 @@ PIECES = [*"()[]{};:,.=+-*<>?#'\"\\\n a1", "++", "+=", "if ", "else ", "for ", "
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_the_traits_of_any_text_lie_within_it(body):
     for text in (body, KERNEL.format(body)):
-        assert all(0 <= trait.start <= trait.end <= len(text) for trait in of_code(of_python(text), []))
+        assert all(0 <= trait.start <= trait.end <= len(text) for trait in code_features(python_statements(text), []))

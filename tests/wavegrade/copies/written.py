@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from wavecheck.grading.cells import as_cells
-from wavegrade.copies.class_answers import Work, typed_answers
+from wavegrade.copies.class_answers import AnswerSet, typed_answers
 from wavegrade.course.declarations import read_source
 from wavegrade.sample.draft import StudentCopy
 
@@ -48,6 +48,6 @@ def work(course, lesson, everyone):
     """What grading would give the search for copies, with no notebook run."""
     losses = {id: {name: loss for name, (_, loss) in answers.items() if loss} for id, answers in everyone.items()}
     return [
-        Work([id], "", typed_answers(lesson, as_cells(draft.cells)), losses[id])
+        AnswerSet([id], "", typed_answers(lesson, as_cells(draft.cells)), losses[id])
         for id, draft in drafts(course, lesson, everyone)
     ]

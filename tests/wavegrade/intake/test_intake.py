@@ -10,20 +10,21 @@ import pytest
 
 from tests.support.toy import ROOT, as_bytes, files, read, save, solved, zipped
 from wavecheck.grading.cells import read_notebook
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.notes import joined
 from wavecheck.grading.recognise import Recogniser
 from wavegrade.errors import Refusal
-from wavegrade.folder import Folder
-from wavegrade.intake.download import survey
+from wavegrade.folder import ResultsFolder
+from wavegrade.intake.download import read_download
 from wavegrade.intake.enrol import enrol
 from wavegrade.intake.roster import read_roster
 from wavegrade.settings import Settings
 from wavegrade.term.facts import Term
-from wavegrade.term.latest_attempt import counting
+from wavegrade.term.latest_attempt import latest_attempt
 from wavegrade.term.students import students_of
 
-SCALE, ROOTS = "toy/01-scale", "toy/02-roots"
+SCALE, ROOTS = LessonKey("toy/01-scale"), LessonKey("toy/02-roots")
 
 
 @pytest.fixture
@@ -51,11 +52,11 @@ def take(tmp_path, lessons, term):
             save(source / name, content)
         listed = read_roster(save(tmp_path / "roster.csv", roster)) if roster else {}
         term.runs += 1
-        with (folder := Folder(tmp_path / "out")).claimed():
+        with (folder := ResultsFolder(tmp_path / "out")).locked():
             settings = Settings(limits=Limits(file_mb=1))
-            seen = survey(source, folder.scratch, list(lessons.values()), settings, {*listed, *term.accounts})
+            seen = read_download(source, folder.scratch, list(lessons.values()), settings, {*listed, *term.accounts})
             intake = enrol(term, folder, seen, listed, asked, 0.01)
-        return counts(term), {leftover.path: leftover.reason for leftover in intake.leftovers}
+        return counts(term), {leftover.path: leftover.reason for leftover in intake.ungraded_files}
 
     return take
 
@@ -65,7 +66,8 @@ def counts(term):
     for student in students_of(term):
         theirs = [each for each in term.hand_ins if term.accounts[each.account] in student.accounts]
         found[student.id] = {
-            key: counting([each for each in theirs if each.lesson == key]) for key in sorted({e.lesson for e in theirs})
+            key: latest_attempt([each for each in theirs if each.lesson == key])
+            for key in sorted({e.lesson for e in theirs})
         }
     return found
 
@@ -256,7 +258,7 @@ def test_a_broken_file_is_flagged_though_it_was_attached_before_a_whole_one(take
 def test_a_broken_upload_does_not_replace_a_whole_notebook(take, scale, tmp_path):
     take({"s/01-scale.ipynb": scale})
     counted = take({"s/01-scale.ipynb": scale[:200]})[0]["s"][SCALE]
-    assert Folder(tmp_path / "out").kept(counted.hand_in.file).decode() == scale
+    assert ResultsFolder(tmp_path / "out").read_stored(counted.hand_in.file).decode() == scale
     assert "LOOK: s/01-scale.ipynb is incomplete" in joined(counted.notes)
 
 
@@ -447,6 +449,6 @@ def test_what_an_exchange_handed_out_needs_no_look(tmp_path, lessons, scale, cou
     handed_in = "inbound/student-01+toy+2030-03-01 10:00:00.000000 UTC+abc/01-scale.ipynb"
     files = {handed_in: scale, "outbound/toy/01-scale.ipynb": scale, "feedback/0f.html": "<p>", "stray.ipynb": scale}
     source = save(tmp_path / "exchange.zip", zipped({course + name: data for name, data in files.items()}))
-    seen = survey(source, tmp_path, list(lessons.values()), Settings(), ())
+    seen = read_download(source, tmp_path, list(lessons.values()), Settings(), ())
     assert [file.parts[-1] for file in seen if file.look] == ["stray.ipynb"]
     assert [file.owner.student for file in seen if file.owner] == ["student-01"]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.toy import save
 from wavegrade.errors import Refusal
-from wavegrade.intake.roster import Listed, read_roster
+from wavegrade.intake.roster import RosterEntry, read_roster
 from wavegrade.settings import read_settings
 from wavegrade.times import read_time
 
@@ -43,8 +43,8 @@ def read(tmp_path):
 )
 def test_a_roster_as_it_is_really_saved_reads_like_a_clean_one(read, content):
     assert read(content) == {
-        "4711": Listed("Élève Müller", "", datetime(2030, 3, 2, 11, tzinfo=UTC)),
-        "4712": Listed("Two", "", datetime(2030, 3, 13, 11, tzinfo=UTC)),
+        "4711": RosterEntry("Élève Müller", "", datetime(2030, 3, 2, 11, tzinfo=UTC)),
+        "4712": RosterEntry("Two", "", datetime(2030, 3, 13, 11, tzinfo=UTC)),
     }
 
 
@@ -58,13 +58,13 @@ def test_utf_8_is_never_taken_for_a_code_page(read, name):
     [
         (
             'Student;ID;SIS Login ID;Section\n    Points Possible;;;\n"One, A";4711;s01;A',
-            Listed("One, A", "canvas", None, login="s01"),
+            RosterEntry("One, A", "canvas", None, login="s01"),
         ),
-        ("LastName,FirstName,ID\nOne,A,4711", Listed("One, A", "canvas", None)),
+        ("LastName,FirstName,ID\nOne,A,4711", RosterEntry("One, A", "canvas", None)),
         (
             'Identifier,"Full name",Group,"Last modified (submission)"\n'
             '"Participant 4711",One,Red,"Saturday, 2 March 2030, 12:00 PM"',
-            Listed("One", "moodle", datetime(2030, 3, 2, 11, tzinfo=UTC), team="Red"),
+            RosterEntry("One", "moodle", datetime(2030, 3, 2, 11, tzinfo=UTC), team="Red"),
         ),
     ],
 )
@@ -178,7 +178,7 @@ def test_a_homework_takes_what_it_does_not_set_from_the_top(tmp_path):
     (homework,) = settings.homework
     assert f"{homework.due:%d %H:%M}" == "02 04:59" and homework.late_penalty == 0.1
     assert {id: time.day for id, time in homework.extensions.items()} == {"a": 5, "b": 5}
-    assert settings.spelled_out(["week 1", "05"]) == ["01", "02", "05"]
+    assert settings.expand_homeworks(["week 1", "05"]) == ["01", "02", "05"]
 
 
 @pytest.mark.parametrize(

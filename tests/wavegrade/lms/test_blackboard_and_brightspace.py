@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.toy import table, zipped
-from tests.wavegrade.term.test_term import ONE, UNMARKED
+from tests.support.weeks import ONE, UNMARKED
 
 SETTINGS = (
     "timezone = 'America/New_York'\nlate_penalty = 0.25\n"

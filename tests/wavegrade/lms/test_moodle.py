@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.wavegrade.results.test_imports import WEEKS
-from tests.wavegrade.term.test_term import ONE, TWO, UNMARKED, on
+from tests.support.weeks import ONE, TWO, UNMARKED, WEEKS, on
 
 SENT = "Submitted for grading"
 

@@ -5,10 +5,8 @@ import os
 import pytest
 
 from tests.support.toy import save, table
-from tests.wavegrade.term.test_term import HOMEWORKS, ONE, TWO, UNMARKED, on
+from tests.support.weeks import ONE, TWO, UNMARKED, WEEKS, on
 from wavegrade.cli import main
-
-WEEKS = HOMEWORKS.replace(', "07"', "")
 
 
 def export(*lines, columns="first (71),second (72)"):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.toy import ROOT, zipped
-from tests.wavegrade.term.test_term import ONE
+from tests.support.weeks import ONE
 from wavegrade.course.seeds import EXAMPLE_SEED
 from wavegrade.running import notebook
 

@@ -3,9 +3,8 @@
 import pytest
 
 from tests.support.toy import zipped
-from tests.wavegrade.term.test_term import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, on, times
+from tests.support.weeks import ONE, TWO, UNMARKED, WEEK_1, WEEKS, on, times
 
-WEEKS = HOMEWORKS.replace(', "07"', "")
 LAYOUTS = {
     "folders": "{who}/work.zip",
     "canvas": "{who}_{late}10{n}_{week}00{n}_work.zip",

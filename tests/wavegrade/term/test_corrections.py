@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.teacher import Killed
 from tests.support.toy import save, solved, table, zipped
-from tests.wavegrade.term.test_term import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, on, times
+from tests.support.weeks import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, on, times
 from wavegrade.results.changes import Published
 
 

@@ -3,9 +3,8 @@
 import pytest
 
 from tests.support.toy import zipped
-from tests.wavegrade.term.test_term import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, on
+from tests.support.weeks import ONE, TWO, UNMARKED, WEEK_1, WEEKS, on
 
-WEEKS = HOMEWORKS.replace(', "07"', "")
 CLASS = 'Student,ID,team\n"One, Student",101,{}\n"Two, Student",102,{}\n"Three, Student",103,'
 
 

@@ -11,35 +11,10 @@ from sqlalchemy.exc import OperationalError
 
 from tests.support import toy
 from tests.support.toy import save, table, zipped
-from wavegrade.folder import Folder
+from tests.support.weeks import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, WEEK_2, on, times
+from wavegrade.folder import ResultsFolder
 from wavegrade.results.entries import Entries
 from wavegrade.results.spreadsheet import as_csv
-
-ONE, TWO = "01-scale", "02-roots"
-WEEK_1 = "due = 2030-03-01T12:00:00Z\nlate_penalty = 0.25\n"
-WEEK_2 = "due = 2030-03-08T12:00:00Z\nlate_penalty = 0.25\n"
-HOMEWORKS = """
-late_penalty = 0.25
-[[homework]]
-name = "first"
-lessons = ["01"]
-due = 2030-03-01T12:00:00Z
-[[homework]]
-name = "second"
-lessons = ["02", "07"]
-due = 2030-03-08T12:00:00Z
-late_penalty = 0.5
-extensions = { b = 2030-03-09T12:00:00Z }
-"""
-UNMARKED = "\n[points]\nquestion = 0"
-
-
-def on(day):
-    return f"2030-03-{day:02} 10:00:00 UTC"
-
-
-def times(**days):
-    return "student,handed_in\n" + "\n".join(f"{student},{on(day)}" for student, day in days.items())
 
 
 @pytest.fixture
@@ -216,7 +191,7 @@ def test_marks_survive_a_path_that_is_special_in_a_url(teacher, first, name):
     ("owner", "step", "error"),
     [
         (Entries, "make_room", OperationalError("INSERT", {}, sqlite3.OperationalError("database or disk is full"))),
-        (Folder, "write", OSError(errno.ENOSPC, "No space left on device")),
+        (ResultsFolder, "write", OSError(errno.ENOSPC, "No space left on device")),
     ],
 )
 def test_a_full_disk_is_a_message_and_costs_nothing(teacher, first, monkeypatch, capsys, owner, step, error):
