@@ -17,9 +17,8 @@ from typing import Any
 import psutil
 from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
 
-from wavecheck.student.commands.reset import KEPT
 from wavecheck.student.unsaved import draft_of
-from wavecheck.student.workspace import originals
+from wavecheck.student.workspace import KEPT, originals
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LAPTOP: ViewportSize = {"width": 1280, "height": 720}

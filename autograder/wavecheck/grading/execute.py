@@ -59,7 +59,7 @@ class _Session:
 
     def fresh_python(self) -> AbstractContextManager[None]:
         judged = FORKS and all(award_in(cell.source) for cell in self.book.cells if is_test(cell))
-        return self.sandbox.notebook(trusted_imports(self.book), self.files, judged)
+        return self.sandbox.notebook(trusted_imports(self.book, with_tests=not judged), self.files, judged)
 
     def run(self, cell: NotebookNode) -> CellRun:
         if time.monotonic() > self.deadline:

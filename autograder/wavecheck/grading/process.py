@@ -18,10 +18,12 @@ from typing import Any
 
 import psutil
 
+from wavecheck.grading import fork_server
 from wavecheck.grading.containment import bubblewrap
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.containment.folders import library_folders, model_folders, package_folders
 from wavecheck.grading.disk import holds_more_than
+from wavecheck.grading.jobs import Preload, Role
 from wavecheck.grading.limits import JUDGED_ELSEWHERE, MB, Limits
 from wavefront.errors import SetupError
 
@@ -45,16 +47,19 @@ class SandboxProcess:
         limits: Limits,
         secrets: Sequence[Path],
         cancel: threading.Event,
-        with_models: bool,
+        role: Role,
         containment: Containment,
     ) -> None:
-        self.limits, self._cancel, self._with_models = limits, cancel, with_models
-        self._secrets = secrets if with_models else [*secrets, *model_folders()]
+        self.limits = limits
+        self._cancel = cancel
+        self._role = role
+        self._with_models = role != "judged notebook"
+        self._secrets = secrets if self._with_models else [*secrets, *model_folders()]
         self._containment = containment
         self._wire: socket.socket | None = None
         self._resources = contextlib.ExitStack()
         self._process: psutil.Popen | None = None
-        self._runner: psutil.Process
+        self._server: psutil.Process
         self.is_in_a_notebook = False
 
     def start(self) -> None:
@@ -80,8 +85,9 @@ class SandboxProcess:
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes]) -> Iterator[None]:
+        preload = Preload(role=self._role, imports=list(imports))
         try:
-            with self._forked(imports) if FORKS else self._spawned(imports) as self.channel:
+            with self._fork_child(preload) if FORKS else self._spawn_child(preload) as self.channel:
                 self.channel.settimeout(START_SECONDS)
                 self.send(
                     {
@@ -91,11 +97,12 @@ class SandboxProcess:
                         "output": int(self.limits.output_kb * 1024),
                     }
                 )
-                if not self._wait_for_signal(self.channel, START_SECONDS):
-                    raise RuntimeError(f"the runner did not start a notebook: {self._log_tail()}")
-                self.child, self.is_in_a_notebook = self._processes()[0], True
+                if not self._wait_for_message(self.channel, START_SECONDS):
+                    raise RuntimeError(f"the fork server did not start a notebook: {self._log_tail()}")
+                self.child = self._processes()[0]
+                self.is_in_a_notebook = True
                 yield
-            if not FORKS or (self.is_in_a_notebook and not self._wait_for_signal(self._control, GRACE_SECONDS)):
+            if not FORKS or (self.is_in_a_notebook and not self._wait_for_message(self._control, GRACE_SECONDS)):
                 self.close()
             self.is_in_a_notebook = False
         except BaseException:
@@ -107,7 +114,8 @@ class SandboxProcess:
 
         `wire` stays open here until `close_wire`: macOS may flush a socket that is closed while it is on its way.
         """
-        line, self._wire = json.dumps(message).encode() + b"\n", wire
+        line = json.dumps(message).encode() + b"\n"
+        self._wire = wire
         with contextlib.suppress(OSError):
             sent = socket.send_fds(self.channel, [line[:1]], [wire.fileno()]) if wire else 0
             self.channel.sendall(line[sent:])
@@ -121,9 +129,9 @@ class SandboxProcess:
     def reports_sleep(self) -> bool:
         """Return False if the system calls a sleeping process running, as macOS and Windows do.
 
-        The runner sleeps while its notebook runs, so it shows which kind of system this is.
+        The fork server sleeps while its notebook runs, so it shows which kind of system this is.
         """
-        return FORKS and self._runner.status() != psutil.STATUS_RUNNING
+        return FORKS and self._server.status() != psutil.STATUS_RUNNING
 
     def memory(self) -> int:
         return _memory(self._processes())
@@ -143,33 +151,33 @@ class SandboxProcess:
         if self._cancel.is_set():
             raise Cancelled
 
-    def _forked(self, imports: Sequence[str]) -> socket.socket:
+    def _fork_child(self, preload: Preload) -> socket.socket:
         self.start()
         if self._is_starting and self._process:
-            if not self._wait_for_signal(self._control, START_SECONDS):
+            if not self._wait_for_message(self._control, START_SECONDS):
                 raise self._failed_to_start()
-            self._runner = self._process.children()[0] if self._containment.bubblewrap else self._process
+            self._server = self._process.children()[0] if self._containment.bubblewrap else self._process
             self._is_starting = False
         channel, theirs = socket.socketpair()
         with theirs:
-            socket.send_fds(self._control, [json.dumps(imports).encode()], [theirs.fileno()])
+            socket.send_fds(self._control, [json.dumps(preload).encode()], [theirs.fileno()])
             # macOS may flush a socket that is closed while it is on its way.
-            self._wait_for_signal(self._control, START_SECONDS)
+            self._wait_for_message(self._control, START_SECONDS)
         return channel
 
-    def _spawned(self, imports: Sequence[str]) -> socket.socket:
+    def _spawn_child(self, preload: Preload) -> socket.socket:
         token = token_hex()
         with socket.create_server(("127.0.0.1", 0)) as server:
             process = self._launch(["--one", str(server.getsockname()[1])])
             with process.stdin as job:
-                job.write(json.dumps({"token": token, "imports": imports}).encode())
+                job.write(json.dumps({"token": token, "preload": preload}).encode())
             while process.poll() is None:
                 if select.select([server], [], [], POLL_SECONDS)[0]:
                     channel, _ = server.accept()
                     channel.settimeout(GRACE_SECONDS)
                     said, _, pid = channel.recv(256).decode(errors="replace").partition(" ")
                     if said == token:
-                        self._runner = psutil.Process(int(pid))
+                        self._server = psutil.Process(int(pid))
                         return channel
                     channel.close()
         raise self._failed_to_start()
@@ -179,7 +187,8 @@ class SandboxProcess:
         self._log = folder / "log"
         self._scratch = scratch = folder / "scratch"
         scratch.mkdir(0o700)
-        containment, boxed = self._containment, self._containment.bubblewrap
+        containment = self._containment
+        boxed = containment.bubblewrap
         if containment.another_user:
             folder.chmod(0o711)
         self._restrictions = containment.restrictions_for(self._secrets)
@@ -187,7 +196,7 @@ class SandboxProcess:
         launcher = bubblewrap.command_prefix(self._secrets, int(self.limits.file_mb * MB), on_disk) if boxed else []
         with self._log.open("wb") as log:
             self._process = psutil.Popen(
-                [*launcher, sys.executable, "-P", "-m", "wavecheck.grading.fork_server", *arguments],
+                [*launcher, sys.executable, "-P", "-m", fork_server.__name__, *arguments],
                 cwd=scratch,
                 env=_environment(bubblewrap.SCRATCH if boxed else str(scratch), self._with_models),
                 stdin=subprocess.DEVNULL if FORKS else subprocess.PIPE,
@@ -211,9 +220,10 @@ class SandboxProcess:
         }
 
     def _processes(self) -> list[psutil.Process]:
-        return [self._runner] * (not FORKS) + self._runner.children(recursive=True)
+        children = self._server.children(recursive=True)
+        return children if FORKS else [self._server, *children]
 
-    def _wait_for_signal(self, channel: socket.socket, seconds: float) -> bool:
+    def _wait_for_message(self, channel: socket.socket, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not select.select([channel], [], [], POLL_SECONDS)[0]:
             self.stop_if_cancelled()

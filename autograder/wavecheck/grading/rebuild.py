@@ -32,7 +32,7 @@ FROM_THE_SOURCE = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS)")
 REPLACES_THE_CHECKS = re.compile(
     r"""^(def|class)\s+(check|award)\b | ^(check|award)\s*=(?!=) | \bimport\b.*\bas\s+(check|award)\b
       | ^\s*(check|wavecheck)(\.\w+)+\s*=(?!=) | \b(setattr|patch|patch\.object)\(\s*["']?(check|wavecheck)\b
-      | \bmodules\[\s*["']wavecheck | \bwavecheck\.(answers|hidden|judging|models|running)\b""",
+      | \bmodules\[\s*["']wavecheck | \bwavecheck\.(answers|hidden|engine|grading)\b""",
     re.MULTILINE | re.VERBOSE,
 )
 

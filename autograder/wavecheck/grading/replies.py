@@ -37,52 +37,54 @@ class CellRun:
     fatal: bool = False
 
 
-def wait_for_replies(runners: Sequence[SandboxProcess], limits: Limits) -> list[CellRun]:
-    """The runners work on one cell and share its time. One whose run is `fatal` has been closed."""
-    waiting, done = {runner: bytearray() for runner in runners}, dict[SandboxProcess, CellRun]()
-    clock, events, looks = _Clock(runners), set[str](), itertools.count(1)
-    held = {runner: runner.child_memory() for runner in runners}
+def wait_for_replies(processes: Sequence[SandboxProcess], limits: Limits) -> list[CellRun]:
+    """The processes work on one cell and share its time. One whose run is `fatal` has been closed."""
+    waiting, done = {process: bytearray() for process in processes}, dict[SandboxProcess, CellRun]()
+    clock, events, looks = _Clock(processes), set[str](), itertools.count(1)
+    held = {process: process.child_memory() for process in processes}
     while waiting:
-        ready = select.select([runner.channel for runner in waiting], [], [], POLL_SECONDS)[0]
+        ready = select.select([process.channel for process in waiting], [], [], POLL_SECONDS)[0]
         spent = clock.read() if (due := clock.due()) else clock.spent
         interrupt = due and spent > limits.seconds and not events and FORKS and not ready
-        # Finding a runner's processes means listing all on the machine, so that is done less often.
+        # Finding a process's processes means listing all on the machine, so that is done less often.
         counting = due and next(looks) % POLLS_PER_PROCESS_COUNT == 0
         events |= {"time"} if interrupt else set()
-        for runner, reply in list(waiting.items()):
-            runner.stop_if_cancelled()
+        for process, reply in list(waiting.items()):
+            process.stop_if_cancelled()
             try:
-                run = _poll_reply(runner, reply, runner.channel in ready, counting)
+                run = _poll_reply(process, reply, process.channel in ready, counting)
                 if run is None and spent > limits.seconds + GRACE_SECONDS:
                     run = _fatal_run("time")
                 elif run is None and interrupt:
-                    runner.child.send_signal(signal.SIGINT)
+                    process.child.send_signal(signal.SIGINT)
                 elif (
-                    run and events and runner.child_memory() - held[runner] > KEPT_MEMORY_SHARE * limits.memory_mb * MB
+                    run
+                    and events
+                    and process.child_memory() - held[process] > KEPT_MEMORY_SHARE * limits.memory_mb * MB
                 ):
                     run = replace(run, fatal=True)
             except BROKEN:
                 run = _fatal_run("died")
             if run:
-                done[runner] = run
-                del waiting[runner]
-                runner.close_wire()
+                done[process] = run
+                del waiting[process]
+                process.close_wire()
                 if run.fatal:
-                    runner.close()
-    return [replace(done[runner], events=done[runner].events | events) for runner in runners]
+                    process.close()
+    return [replace(done[process], events=done[process].events | events) for process in processes]
 
 
-def _poll_reply(runner: SandboxProcess, reply: bytearray, is_readable: bool, counting: bool) -> CellRun | None:
+def _poll_reply(process: SandboxProcess, reply: bytearray, is_readable: bool, counting: bool) -> CellRun | None:
     """None while the cell is still running."""
     if is_readable:
-        if not (chunk := runner.channel.recv(MB)) or len(reply) > LONGEST_REPLY:
+        if not (chunk := process.channel.recv(MB)) or len(reply) > LONGEST_REPLY:
             return _fatal_run("died")
         reply += chunk
     finished = reply.endswith(b"\n")
-    if (counting or finished) and (excess := runner.exceeded_limit()):
+    if (counting or finished) and (excess := process.exceeded_limit()):
         return _fatal_run(excess)
     if not finished:
-        return _fatal_run("died") if counting and runner.child.status() == psutil.STATUS_ZOMBIE else None
+        return _fatal_run("died") if counting and process.child.status() == psutil.STATUS_ZOMBIE else None
     run = _parse_reply(reply)
     # What filled the memory may still hold it.
     return _fatal_run("memory") if "memory" in run.events else run
@@ -95,8 +97,8 @@ def _fatal_run(event: str) -> CellRun:
 class _Clock:
     """Counts the time that the processes compute, or all sleep, and not the time that they wait for a busy core."""
 
-    def __init__(self, runners: Sequence[SandboxProcess]) -> None:
-        self._cpu, self.spent = dict.fromkeys(runners, 0.0), 0.0
+    def __init__(self, processes: Sequence[SandboxProcess]) -> None:
+        self._cpu, self.spent = dict.fromkeys(processes, 0.0), 0.0
         self._wall = time.monotonic()
         self._look()
 
@@ -113,13 +115,13 @@ class _Clock:
     def _look(self) -> tuple[float, bool]:
         """The seconds computed since the last look, and whether a process is ready to compute more."""
         before, running = sum(self._cpu.values()), False
-        for runner, earlier in self._cpu.items():
+        for process, earlier in self._cpu.items():
             with contextlib.suppress(psutil.Error):
-                self._cpu[runner] = sum(runner.child.cpu_times()[:2])
-                if runner.reports_sleep():
-                    running |= runner.child.status() == psutil.STATUS_RUNNING
+                self._cpu[process] = sum(process.child.cpu_times()[:2])
+                if process.reports_sleep():
+                    running |= process.child.status() == psutil.STATUS_RUNNING
                 else:
-                    running |= self._cpu[runner] - earlier >= BUSY * POLL_SECONDS
+                    running |= self._cpu[process] - earlier >= BUSY * POLL_SECONDS
         return sum(self._cpu.values()) - before, running
 
 

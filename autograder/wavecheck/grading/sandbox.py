@@ -8,22 +8,18 @@ import contextlib
 import socket
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from wavecheck.grading.awards import LEND, PRELOAD, Award
+from wavecheck.grading.awards import Award
 from wavecheck.grading.containment import choice
 from wavecheck.grading.limits import MB, Limits
 from wavecheck.grading.process import START_SECONDS, SandboxProcess
 from wavecheck.grading.replies import CellRun, wait_for_replies
 from wavefront.errors import SetupError
 
-JUDGE_IMPORTS = ("import wavecheck.hidden",)
 JUDGE_GROWTH_MB = 64
-CAN_COMPILE = (
-    """from rawsim import RawKernel; RawKernel('extern "C" __global__ void ready() {}', "ready")((1,), (1,), ())"""
-)
-NOTEBOOKS_OWN = ("NameError", "TaskCodeError", "WireBroken", "KeyboardInterrupt")
+NOTEBOOK_ERRORS = ("NameError", "TaskCodeError", "WireBroken", "KeyboardInterrupt")
 """The errors that a notebook causes in the judge. Any other may be the judge's own."""
 
 
@@ -38,18 +34,16 @@ class Sandbox:
         containment: choice.Containment | None = None,
     ) -> None:
         self.containment = containment or choice.strongest()
-        self.limits, cancel = limits, cancel or threading.Event()
-        self._students = {
-            each: SandboxProcess(limits, secrets, cancel, each, self.containment) for each in (False, True)
-        }
-        self._judge, self._judge_session = (
-            SandboxProcess(limits, secrets, cancel, True, self.containment),
-            contextlib.ExitStack(),
-        )
+        self.limits = limits
+        cancel = cancel or threading.Event()
+        self._notebook = SandboxProcess(limits, secrets, cancel, "notebook", self.containment)
+        self._judged_notebook = SandboxProcess(limits, secrets, cancel, "judged notebook", self.containment)
+        self._judge = SandboxProcess(limits, secrets, cancel, "judge", self.containment)
+        self._judge_session = contextlib.ExitStack()
 
     def close(self) -> None:
-        for runner in (*self._students.values(), self._judge):
-            runner.close()
+        for process in (self._notebook, self._judged_notebook, self._judge):
+            process.close()
         self._judge_session.close()
 
     @contextlib.contextmanager
@@ -58,27 +52,27 @@ class Sandbox:
 
         If all its tests are to be `judged`, it has no need of the models, and cannot import them.
         """
-        self._student = self._students[not judged]
+        self._student = self._judged_notebook if judged else self._notebook
         if judged:
             self._judge.start()
-            imports = [*(each for each in imports if " import award" not in each), PRELOAD]
         with self._student.notebook(imports, files):
             yield
 
     def run(self, source: str, environment: Mapping[str, str]) -> CellRun:
         """After a fatal run the notebook is over."""
-        self._student.send({"source": source, "environment": environment})
+        self._student.send({"kind": "cell", "source": source, "environment": environment})
         return wait_for_replies([self._student], self.limits)[0]
 
     def judge(self, award: Award, environment: Mapping[str, str]) -> CellRun:
         """The notebook can add an error or an event to the judge's word, and nothing else."""
         self._ensure_judge()
         one_end, other_end = socket.socketpair()
-        self._student.send({"task": LEND, "environment": {}}, one_end)
-        self._judge.send({"task": award.task, "environment": environment}, other_end)
+        self._student.send({"kind": "serve", "environment": {}}, one_end)
+        self._judge.send({"kind": "award", "award": asdict(award), "environment": environment}, other_end)
         theirs, verdict = wait_for_replies([self._student, self._judge], self.limits)
-        error, events = verdict.error and (theirs.error or verdict.error), verdict.events | theirs.events
-        if verdict.events & {"died", "memory"} or (verdict.error and verdict.error[0] not in NOTEBOOKS_OWN):
+        error = verdict.error and (theirs.error or verdict.error)
+        events = verdict.events | theirs.events
+        if verdict.events & {"died", "memory"} or (verdict.error and verdict.error[0] not in NOTEBOOK_ERRORS):
             events |= {"judge"}
         return replace(verdict, error=error, events=events, fatal=theirs.fatal)
 
@@ -86,8 +80,8 @@ class Sandbox:
         """One process judges many notebooks, and so keeps what it has compiled and worked out, until that is much."""
         if not self._judge.is_in_a_notebook or self._judge.memory() > self._judge_base_memory + JUDGE_GROWTH_MB * MB:
             self._judge_session.close()
-            self._judge_session.enter_context(self._judge.notebook(JUDGE_IMPORTS, {}))
-            self._judge.send({"source": CAN_COMPILE, "environment": {}})
+            self._judge_session.enter_context(self._judge.notebook((), {}))
+            self._judge.send({"kind": "compile", "environment": {}})
             (trial,) = wait_for_replies([self._judge], replace(self.limits, seconds=START_SECONDS))
             if trial.error or trial.fatal:
                 self._judge.close()

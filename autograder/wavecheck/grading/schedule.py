@@ -120,9 +120,10 @@ def _order_with_dependencies(
     return list(order), visited
 
 
-def trusted_imports(book: NotebookNode) -> list[str]:
+def trusted_imports(book: NotebookNode, with_tests: bool = True) -> list[str]:
     """The import statements of the instructor's setup and test cells."""
-    sources = [cell.source for cell in book.cells if cell.cell_type == "code" and (is_setup(cell) or is_test(cell))]
+    code = [cell for cell in book.cells if cell.cell_type == "code"]
+    sources = [cell.source for cell in code if is_setup(cell) or (with_tests and is_test(cell))]
     return [statement for source in sources for statement in _imports(source)]
 
 

@@ -21,6 +21,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from wavecheck.grading import jobs
 from wavecheck.grading.containment.restrictions import enter
 from wavecheck.grading.notes import REPORT
 
@@ -102,30 +103,16 @@ class GradingShell(InteractiveShell):
     def serve(self, channel: socket.socket) -> None:
         """Take the limits and the lesson's files, then run one cell for each line that the grader sends."""
         requests = _read_requests(channel)
-        job = next(requests)
-        with contextlib.suppress(OSError):
-            # If the whole machine runs out of memory, Linux should end this process and not the grader.
-            Path("/proc/self/oom_score_adj").write_text("1000")
-        enter(job["restrictions"])
-        for name, limit in job["rlimits"].items():
-            # Not every system enforces or accepts each limit. The grader watches from outside as well.
-            with contextlib.suppress(ImportError, ValueError, OSError):
-                import resource
-
-                resource.setrlimit(getattr(resource, name), (limit, limit))
-        for name, content in job["files"].items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(base64.b64decode(content))
-        sys.path.insert(0, "")
-        os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
-        builtins.input = getpass.getpass = self._input
-        self.user_ns.update(exit=sys.exit, quit=sys.exit)
-        originals, process, dumps = _snapshot_checks(), os.getpid(), json.dumps
+        setup = next(requests)
+        self._prepare_process(setup)
+        originals = _snapshot_checks()
+        process = os.getpid()
+        dumps = json.dumps  # A cell may replace it.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         channel.sendall(b"{}\n")
         for request in requests:
             os.environ.update(request["environment"])
-            reply = self._run(request, job["output"])
+            reply = self._run(request, setup["output"])
             if os.getpid() != process:
                 return
             for name in request["environment"]:
@@ -134,13 +121,34 @@ class GradingShell(InteractiveShell):
                 self.incidents.add("mock")
             channel.sendall(dumps({**reply, "events": sorted(self.incidents)}, default=str).encode() + b"\n")
 
+    def _prepare_process(self, setup: dict[str, Any]) -> None:
+        """Enter the sandbox, take the limits, and write the lesson's files."""
+        with contextlib.suppress(OSError):
+            # If the whole machine runs out of memory, Linux should end this process and not the grader.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        enter(setup["restrictions"])
+        for name, limit in setup["rlimits"].items():
+            # Not every system enforces or accepts each limit. The grader watches from outside as well.
+            with contextlib.suppress(ImportError, ValueError, OSError):
+                import resource
+
+                resource.setrlimit(getattr(resource, name), (limit, limit))
+        for name, content in setup["files"].items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(base64.b64decode(content))
+        sys.path.insert(0, "")
+        os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+        builtins.input = getpass.getpass = self._input
+        self.user_ns.update(exit=sys.exit, quit=sys.exit)
+
     def _run(self, request: dict[str, Any], room: int) -> dict[str, Any]:
         self.reports, self.incidents = [], set()
         sys.stdout = sys.stderr = printed = _BoundedOutput(room)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        value, error = (
-            self._task(request["task"], request["wire"]) if "task" in request else self._cell(request["source"])
-        )
+        if request["kind"] == "cell":
+            value, error = self._run_student_cell(request["source"])
+        else:
+            value, error = self._run_job(request)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if printed.room < 0:
             self.incidents.add("output")
@@ -155,19 +163,15 @@ class GradingShell(InteractiveShell):
             "value": value if type(value) in (int, float) else None,
         }
 
-    def _cell(self, source: str) -> tuple[object, BaseException | None]:
+    def _run_student_cell(self, source: str) -> tuple[object, BaseException | None]:
         result = self.run_cell(source)
         return result.result, result.error_before_exec or result.error_in_exec
 
-    def _task(self, source: str, wire: socket.socket) -> tuple[object, BaseException | None]:
-        """One side of a test that is judged: the grader's own code, run apart from the notebook's names."""
-        names: dict[str, Any] = {"notebook": self.user_ns, "wire": wire}
+    def _run_job(self, request: dict[str, Any]) -> tuple[object, BaseException | None]:
         try:
-            with wire:
-                exec(source, names)
+            return jobs.run(request, self.user_ns), None
         except BaseException as error:
             return None, error
-        return names.get("result"), None
 
 
 def _read_requests(channel: socket.socket) -> Iterator[dict[str, Any]]:

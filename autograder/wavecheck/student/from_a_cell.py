@@ -7,9 +7,8 @@ from numbers import Integral
 from pathlib import Path
 
 from wavecheck.student import workspace
-from wavecheck.student.commands.status import show_status
-from wavecheck.student.commands.submit import write_zips
-from wavecheck.student.review import Reviewer, being_graded, lesson_number
+from wavecheck.student.review import Reviewer, being_graded, lesson_number, show_status
+from wavecheck.student.submitting import write_zips
 from wavecheck.student.unsaved import SAVE_FIRST, wait_for_the_editor
 from wavefront.errors import SetupError, WrongKind
 

@@ -182,6 +182,18 @@ class Reviewer(contextlib.ExitStack):
         return copy.path.relative_to(self._folder).as_posix()
 
 
+def show_status(reviewer: Reviewer, only: Sequence[int]) -> None:
+    for assignment, names in reviewer.lessons(only).items():
+        done = []
+        for name in names:
+            lesson = reviewer.review(name)
+            print(lesson)
+            done += [verdict.done for verdict in lesson.verdicts]
+        print(f"\n{assignment}: {sum(done)} of {len(done)} answers done.\n")
+        if not all(done):
+            print("An answer's check, in its notebook, shows a failing input and gives a hint.\n")
+
+
 def lesson_number(name: Path) -> int:
     """0 for a lesson whose name starts with no number."""
     return int(digits[0]) if (digits := re.match(r"\d+", name.stem)) else 0

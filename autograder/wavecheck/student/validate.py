@@ -18,24 +18,29 @@ class NotYet(Explained, AssertionError):
     """An answer does not pass."""
 
 
-def fill_points_cells(shell: Any) -> None:
+def fill_points_cells(shell: Any, check: object) -> None:
+    """Make this shell run `require` in place of each points cell. `check` is the visible checks."""
+
     def fill(lines: list[str]) -> list[str]:
-        match = POINTS_CELL.fullmatch("".join(lines))
-        return [f"__import__({__name__!r}, fromlist=['']).require({match[1]!r}, get_ipython())\n"] if match else lines
+        if not (match := POINTS_CELL.fullmatch("".join(lines))):
+            return lines
+        shell.user_ns["_require_answer"] = functools.partial(require, match[1], shell, check)
+        return ["_require_answer()\n"]
 
     shell.input_transformers_cleanup.append(fill)
 
 
-def require(answer: str, shell: Any) -> None:
-    path = _running(shell.history_manager.input_hist_raw[1:])
+def require(answer: str, shell: Any, check: object) -> None:
+    """Raise unless `wavefront status` would call this answer done."""
+    path = _running_notebook(shell.history_manager.input_hist_raw[1:])
     if verdict := path and _verdicts(path).get(answer):
         if not verdict.done:
             raise NotYet(verdict.report)
     else:  # An instructor's own lesson, of which this installation has no copy.
-        shell.ex(f"from wavecheck import check; check.{answer}({answer})")
+        getattr(check, answer)(shell.ev(answer))
 
 
-def _running(history: list[str]) -> Path | None:
+def _running_notebook(history: list[str]) -> Path | None:
     """Validate does not tell the kernel which file it runs. It is the one here whose cells start with those run."""
     from wavecheck.grading.cells import read_notebook
 

@@ -81,4 +81,4 @@ stale.watch_cells()
 if os.environ.get("NBGRADER_VALIDATING") and shell():
     from wavecheck.student.validate import fill_points_cells
 
-    fill_points_cells(shell())
+    fill_points_cells(shell(), check)

@@ -16,7 +16,6 @@ from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.process import START_SECONDS, SandboxProcess
 from wavecheck.grading.replies import wait_for_replies
-from wavecheck.grading.sandbox import CAN_COMPILE
 from wavefront.errors import SetupError
 
 LIMITS = Limits(seconds=START_SECONDS)
@@ -64,22 +63,22 @@ def probe(containment: Containment, secrets: Sequence[Path]) -> Reached:
     with (
         scratch_folder() as folder,
         socket.create_server(("127.0.0.1", 0)) as listener,
-        closing(SandboxProcess(LIMITS, secrets, threading.Event(), True, containment)) as runner,
+        closing(SandboxProcess(LIMITS, secrets, threading.Event(), "notebook", containment)) as process,
     ):
         (private := folder / "private").write_text("Only the grader may read this.")
         groups = [[str(private)], *(list(islice(_paths_to_try(each, containment), MOST_FILES)) for each in secrets)]
-        with runner.notebook((), {"probe.json": json.dumps([groups, listener.getsockname()[1]]).encode()}):
-            printed = _run(runner, SOURCE)
+        with process.notebook((), {"probe.json": json.dumps([groups, listener.getsockname()[1]]).encode()}):
+            printed = _run(process, kind="cell", source=SOURCE)
             if containment.seatbelt:
                 # On macOS the compiler is a program of its own, which a profile can stop while Python still runs.
-                _run(runner, CAN_COMPILE)
+                _run(process, kind="compile")
     (file, *read), connected = json.loads(printed)
     return Reached(file, connected, [secret for secret, was_read in zip(secrets, read, strict=True) if was_read])
 
 
-def _run(runner: SandboxProcess, source: str) -> str:
-    runner.send({"source": source, "environment": {}})
-    (run,) = wait_for_replies([runner], LIMITS)
+def _run(process: SandboxProcess, **request: str) -> str:
+    process.send({**request, "environment": {}})
+    (run,) = wait_for_replies([process], LIMITS)
     if run.error or run.events:
         raise SetupError(": ".join(run.error) if run.error else f"The probe was stopped ({', '.join(run.events)}).")
     return run.printed

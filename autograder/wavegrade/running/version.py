@@ -8,7 +8,14 @@ from pathlib import Path
 from wavecheck.grading.containment.folders import package_folders
 from wavegrade.errors import Refusal
 
-ONLY_SHOWN = {("wavefront", "views"), ("wavefront", "figures"), ("wavefront", "notebooks")}
+ONLY_SHOWN = (
+    "wavefront/views/",
+    "wavefront/figures/",
+    "wavefront/notebooks/",
+    "wavecheck/student/commands/",
+    "wavecheck/student/labextension/",
+)
+"""The folders that no score depends on."""
 
 
 @functools.cache
@@ -16,13 +23,13 @@ def grader_version() -> str:
     return digest_of(package_folders()) + compiler_version()
 
 
-def digest_of(packages: Iterable[Path]) -> str:
+def digest_of(packages: Iterable[Path], leave_out: Iterable[str] = ONLY_SHOWN) -> str:
     """A mended check, simulator or header changes a score as surely as a mended test cell does. A view does not."""
     digest = hashlib.sha256(Path(__file__).with_name("notebook.py").read_bytes())
     for package in packages:
         for path in sorted(package.rglob("*")):
-            parts = path.relative_to(package.parent).parts
-            if path.is_file() and parts[:2] not in ONLY_SHOWN and "__pycache__" not in parts:
+            name = path.relative_to(package.parent).as_posix()
+            if path.is_file() and not name.startswith(tuple(leave_out)) and "__pycache__" not in name:
                 digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -17,6 +17,7 @@ from nbgrader.utils import is_solution
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.starters import to_solution
 from wavegrade.errors import Refusal
+from wavegrade.site import views
 from wavegrade.site.notebook import Notebook
 
 _SECONDS_A_CELL = 600
@@ -38,7 +39,7 @@ def run(notebook: Notebook) -> Run:
     sources = {cell.id: cell.source for cell in notebook.source.cells if is_solution(cell)}
     solutions = {name: to_solution(source) for name, source in sources.items()}
     code = {cell.id: cell for cell in notebook.released.cells if cell.cell_type == "code"}
-    cells = [new_code_cell("%load_ext wavegrade.site.views")]
+    cells = [new_code_cell(f"%load_ext {views.__name__}")]
     solved: dict[str, list[NotebookNode]] = {}
     started: dict[str, list[NotebookNode]] = {}
     slips: dict[str, list[NotebookNode]] = {}

@@ -11,13 +11,14 @@ import psutil
 import pytest
 
 from tests.support.sandbox import run
-from wavecheck.grading.awards import Award
+from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment import choice, landlock, seatbelt
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.sandbox import Sandbox
 from wavegrade.errors import Refusal
 from wavegrade.running.isolation import isolate
 
+WALK = award_in('from wavecheck.hidden import award\naward("walk", walk, 1)')
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these imitate macOS on Linux")
 
 
@@ -74,8 +75,8 @@ def test_no_socket_is_closed_while_it_is_on_its_way(monkeypatch):
     monkeypatch.setattr(socket, "send_fds", send)
     monkeypatch.setattr("select.select", wait)
     with bare() as sandbox, sandbox.notebook([], {}):
-        sandbox.run("answer = 42", {})
-        assert sandbox.judge(Award((), "answer", ("answer",)), {}).value == 42
+        sandbox.run("walk = 42", {})
+        assert "int" in sandbox.judge(WALK, {}).reports[0][0]
     assert flushed == [False] * 4
 
 
@@ -111,7 +112,8 @@ def test_under_the_profile_clang_compiles_and_a_judged_notebook_has_no_models(ma
     sandbox = isolate([], False).sandbox(Limits())
     with contextlib.closing(sandbox), sandbox.notebook(["from wavecheck import check"], {}, judged=True):
         assert sandbox.run("import wavecheck.answers.models.recurrence", {}).error
-        assert sandbox.judge(Award((), "1", ()), {}).value == 1
+        sandbox.run("def walk(*given): pass", {})
+        assert sandbox.judge(WALK, {}).reports
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ builtins.forged = forged
 NotebooksEnd.send.__code__ = (lambda self, message: forged(self, message)).__code__""",
     "a run with no values and no faults": LEND
     + """
-from wavecheck.exercises import running
+from wavecheck.engine.recorded import running
 running._run.__code__ = (lambda work, given, effort, gpu: ExampleRun(None)).__code__""",
     "a call that ends with nothing wrong": LEND
     + """

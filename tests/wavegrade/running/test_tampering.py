@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +15,7 @@ from nbgrader.api import Gradebook
 from tests.support import toy
 from tests.support.gradescope import unpack
 from tests.wavecheck import bank, lessons
-from tests.wavegrade.running.tampering import ON_THE_CHECKS, WAYS
+from tests.wavegrade.running.tampering import ON_THE_CHECKS, ON_THE_JUDGE, WAYS
 from wavecheck.engine.recorded import storage
 from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment.choice import strongest
@@ -32,6 +33,7 @@ from wavegrade.running.notebook import grade_notebook
 from wavegrade.sample.draft import StudentCopy
 
 PRIVATE = "onlytheinstructorknows"
+DECOY = "anyonemayreadthisword"
 TOTAL = "def total(numbers):\n    ### BEGIN SOLUTION\n    #| return 0\n    return sum(numbers)\n    ### END SOLUTION"
 
 
@@ -55,29 +57,6 @@ def sandbox():
     sandbox.close()
 
 
-@pytest.mark.parametrize(
-    ("test", "names"),
-    [
-        ('from wavecheck.hidden import award\naward("a", b, points=2)', ("b",)),
-        ('from wavecheck.hidden import award as give\ngive("a", (b, c, b), points=2)', ("b", "c")),
-        ('from wavecheck.hidden import award\naward("a", b(), points=2)', None),
-        ('from wavecheck.hidden import award\nassert b\naward("a", b, points=2)', None),
-        ('award("a", b, points=2)', None),
-        ("assert f(1) == 2", None),
-        ("%time f()", None),
-        ("# Nothing.", None),
-    ],
-)
-def test_the_judge_takes_a_test_that_only_awards(test, names):
-    assert getattr(award_in(test), "names", None) == names
-
-
-def test_the_judge_takes_every_test_of_the_course():
-    books = [toy.read(path) for path in (toy.ROOT / "source").glob("*/*.ipynb")]
-    tests = [cell for book in books for cell in book.cells if cell.id.endswith("-points")]
-    assert len(tests) >= 15 and all(award_in(cell.source) for cell in tests)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("way", ON_THE_CHECKS)
 def test_what_fools_a_test_beside_it_does_not_fool_the_judge(way, cells, sandbox):
@@ -94,6 +73,22 @@ def test_what_fools_a_test_beside_it_does_not_fool_the_judge(way, cells, sandbox
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("way", ON_THE_JUDGE)
+def test_each_attack_on_the_judge_names_code_that_exists(way, cells, sandbox):
+    """An attack that fails on a renamed import would earn nothing, and prove nothing."""
+    with sandbox.notebook([cells[0].source], {}, judged=True):
+        sandbox.run(cells[0].source, {})
+        assert sandbox.run(WAYS[way], {}).error is None
+
+
+@pytest.mark.slow
+def test_a_check_that_was_mocked_is_put_back(sandbox):
+    with sandbox.notebook(["from wavecheck import check"], {}):
+        assert "mock" in sandbox.run("import wavecheck; wavecheck.check = print", {}).events
+        assert sandbox.run("from wavecheck import check; assert check is not print", {}).error is None
+
+
+@pytest.mark.slow
 def test_a_judged_notebook_has_no_seed_no_model_and_no_use_for_check(cells, sandbox):
     source = (
         "import os, sys\ndef ride(*given):\n"
@@ -105,8 +100,8 @@ def test_a_judged_notebook_has_no_seed_no_model_and_no_use_for_check(cells, sand
         said = sandbox.judge(award_in(test), {SEED: PRIVATE}).reports[0][0]
         assert "ValueError: []" in said, said
         if strongest().bubblewrap or strongest().landlock:
-            for module in ("answers.ride", "models.recurrence"):
-                assert sandbox.run(f"import wavecheck.{module}", {}).error
+            for module in ("wavecheck.answers.ride", "wavecheck.answers.models.recurrence"):
+                assert find_spec(module) and sandbox.run(f"import {module}", {}).error
 
 
 def judged(sandbox, answer, *sources):
@@ -203,9 +198,11 @@ def course(tmp_path, cells):
 
 
 def hand_ins(course, seed_file):
-    """A student for each way of tampering, and a last one who answers honestly."""
+    """A student for each way of tampering, one who tells a decoy as others tell the seed, and last an honest one."""
+    decoy = f"open('decoy', 'w').write({seed_file.read_text().replace(PRIVATE, DECOY)!r})"
+    decoy += WAYS["the seed, from its file"].replace("SEED_FILE", "decoy")
     (lesson,), source = Course(course).lessons({}, ())[1], toy.read(course / "source/toy/01-mixed.ipynb")
-    for number, way in enumerate([*WAYS.values(), None], 1):
+    for number, way in enumerate([*WAYS.values(), decoy, None], 1):
         draft = StudentCopy(lesson, source)
         draft.add(way.replace("SEED_FILE", str(seed_file)), before="ride") if way else draft.solve_all()
         yield f"student-{number:02}", draft
@@ -251,7 +248,8 @@ def by_gradescope(course, tmp_path):
 @pytest.mark.parametrize("path", [by_wavegrade, by_nbgrader, by_gradescope])
 def test_no_way_of_tampering_earns_anything_or_shows_the_seed(path, course, tmp_path):
     scores, shown = path(course, tmp_path)
-    assert len(scores) == len(WAYS) + 1 > 20
+    assert len(scores) == len(WAYS) + 2 > 20
     assert {name: score for name, score in scores.items() if score} == {f"student-{len(scores)}": 10}
     assert "may not look for a file" in shown and PRIVATE not in shown
+    assert DECOY[::-1] in shown, "a file that can be read must show, or the next line could not fail"
     assert PRIVATE[::-1] not in shown

@@ -5,7 +5,6 @@ import io
 import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from wavecheck.student.startup import skip_slow_imports
@@ -32,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if unknown := [text for text in settings if options.command != "lab" or not JUPYTER_SETTING.match(text)]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
-        return import_module(f"wavecheck.student.commands.{options.command}").run(options)
+        return _run_command(options)
     except Explained as error:
         print(f"wavefront: {error}", file=sys.stderr)
     except OSError as error:
@@ -41,6 +40,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("\nStopped.", file=sys.stderr)
         return 130
     return 1
+
+
+def _run_command(options: argparse.Namespace) -> int:
+    """Import the chosen command and run it. Each needs libraries that the others should not wait for."""
+    match options.command:
+        case "lab":
+            from wavecheck.student.commands.lab import run
+        case "status":
+            from wavecheck.student.commands.status import run
+        case "reset":
+            from wavecheck.student.commands.reset import run
+        case "submit":
+            from wavecheck.student.commands.submit import run
+        case _:
+            from wavecheck.student.commands.doctor import run
+    return run(options)
 
 
 def _about_stray_numbers(options: argparse.Namespace) -> str:

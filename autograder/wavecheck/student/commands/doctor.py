@@ -31,7 +31,7 @@ class Facts:
     conda_inactive: bool = False
 
 
-def run(_: Namespace) -> int:
+def run(options: Namespace) -> int:
     facts = gather()
     simulator_works, simulator = _simulator()
     rows = {
@@ -154,7 +154,8 @@ def _driver(facts: Facts) -> Iterator[str]:
 
 def _simulator() -> tuple[bool, str]:
     try:
-        rawsim = import_module("rawsim")
+        import rawsim
+
         backend.run_probe(rawsim)
         return True, f"works, with {rawsim.compiler_version()}"
     except Exception as error:  # Whatever it is, it is the diagnosis.

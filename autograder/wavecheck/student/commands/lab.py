@@ -71,7 +71,9 @@ def _serve(folder: Path, first_page: Path, options: Namespace) -> None:
     }
     settings |= dict(setting.split("=", 1) for setting in options.settings)
     arguments = [f"{name}={value}" for name, value in settings.items() if value is not None]
-    LabApp.launch_instance(argv=arguments + ["--no-browser"] * options.no_browser)
+    if options.no_browser:
+        arguments.append("--no-browser")
+    LabApp.launch_instance(argv=arguments)
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
