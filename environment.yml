@@ -14,6 +14,7 @@ dependencies:
   - ipywidgets>=8.1,<9
   - jupyterlab>=4.4,<5
   - llvmlite>=0.50,<0.51
+  - markdown-it-py>=3,<5
   - matplotlib-base>=3.9,<4
   - mistune>=3,<4
   - nbgrader>=0.9.5,<0.10

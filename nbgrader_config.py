@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from wavegrade.course.conventions import is_ours
+from wavegrade.course.kinds import is_ours
 from wavegrade.plugins import add_course
 
 c = get_config()  # noqa: F821

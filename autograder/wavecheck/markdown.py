@@ -1,59 +1,118 @@
-"""Point the links of a Markdown text at their targets' new places."""
+"""Change the links and the code blocks of a Markdown text, and leave the rest exactly as it was typed."""
 
-import json
+import functools
 import posixpath
 import re
-from collections.abc import Callable, Collection
-from pathlib import Path
-from urllib.parse import quote, unquote
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
 
-FENCED = r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n.*?^[ \t]*(?P=fence)[`~]*[ \t]*$"
-_LINK = r"(?P<image>!?)\[(?P<words>(?:[^\[\]]|\[[^\[\]]*\])*)\]\((?P<target>[^()\s]+)(?P<title> \"[^\"\n]*\")?\)"
-# Code comes first, so that `kernels[0](grid)` is passed over.
-_CODE_OR_LINK = re.compile(rf"{FENCED}|(?P<ticks>`+)[^\n]+?(?P=ticks)|{_LINK}", re.M | re.S)
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+
+    Rule = Callable[[StateInline, bool], bool]
+
 _NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|//|#")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+"""A line as Markdown counts it. `str.splitlines` also breaks at other characters."""
+
+
+class _Link(NamedTuple):
+    """A link or an image. Each part is a slice of the text: `![`, `](target "title")`, and the target within that."""
+
+    opening: slice
+    closing: slice
+    target: slice
+    address: str
 
 
 def relink(text: str, origin: str, place_of: Callable[[str], str | None]) -> str:
-    """`text` is from the file `origin`. `place_of` gets a target's path in the course, and gives its new address.
+    """Return the text of the file `origin` with each link to a file pointed at that file's new address.
 
-    A link whose target has no place keeps only its words.
+    `place_of` gets a target's path in the course. Where it returns None, only the link's words are kept.
     """
-
-    def replace(match: re.Match[str]) -> str:
-        if not match["target"]:
-            return match[0]
-        words, target = relink(match["words"], origin, place_of), match["target"]
-        if not _NOT_A_FILE.match(target):
-            path, mark, anchor = target.partition("#")
-            if not (place := place_of(posixpath.normpath(posixpath.join(posixpath.dirname(origin), unquote(path))))):
-                return words
-            target = place + mark + anchor
-        return f"{match['image']}[{words}]({target}{match['title'] or ''})"
-
-    return _CODE_OR_LINK.sub(replace, text)
+    edits: list[tuple[slice, str]] = []
+    for link in _find_links(text):
+        if not link.address or _NOT_A_FILE.match(link.address):
+            continue
+        path, mark, anchor = link.address.partition("#")
+        if place := place_of(posixpath.normpath(posixpath.join(posixpath.dirname(origin), unquote(path)))):
+            edits.append((link.target, place + mark + anchor))
+        else:
+            edits += [(link.opening, ""), (link.closing, "")]
+    return _apply(text, edits)
 
 
-def linked_only_to(present: Collection[Path], name: Path, data: bytes) -> bytes:
-    """Return the course's file `name` with each link to a notebook that is not `present` turned into plain words.
+def without_links(text: str) -> str:
+    """Return the text with only the words of each link and image."""
+    return _apply(text, [(part, "") for link in _find_links(text) for part in (link.opening, link.closing)])
 
-    A file that is no notebook, or has no such link, comes back as it is.
-    """
-    dead = set()
 
-    def place_of(path: str) -> str | None:
-        if path.endswith(".ipynb") and Path(path) not in present:
-            dead.add(path)
-            return None
-        return quote(posixpath.relpath(path, name.parent.as_posix()))
+def replace_code_blocks(text: str, replace: Callable[[str], str]) -> str:
+    """Return the text with `replace(block)` in place of each fenced block of code, its fences included."""
+    return _apply(text, [(block, replace(text[block])) for block in _find_blocks(text, "fence")])
 
-    if name.suffix != ".ipynb":
-        return data
-    try:
-        notebook = json.loads(data)
-        for cell in notebook["cells"]:
-            if cell["cell_type"] == "markdown" and "nbgrader" not in cell["metadata"]:
-                cell["source"] = relink("".join(cell["source"]), name.as_posix(), place_of).splitlines(keepends=True)
-    except (ValueError, TypeError, KeyError):
-        return data
-    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode(errors="replace") if dead else data
+
+def _apply(text: str, edits: list[tuple[slice, str]]) -> str:
+    for part, new in sorted(edits, key=lambda edit: -edit[0].start):
+        text = text[: part.start] + new + text[part.stop :]
+    return text
+
+
+def _find_blocks(text: str, kind: str) -> list[slice]:
+    """Return the whole lines, less the last line break, of each markdown-it token of this kind."""
+    starts = [line.start() for line in _LINE.finditer(text)] + [len(text)]
+    blocks = []
+    for token in _parser().parse(text):
+        if token.type == kind and token.map:
+            start, end = (starts[line] for line in token.map)
+            blocks.append(slice(start, start + len(text[start:end].rstrip("\r\n"))))
+    return blocks
+
+
+@functools.lru_cache(maxsize=1024)
+def _find_links(text: str) -> tuple[_Link, ...]:
+    if "](" not in text:
+        return ()
+    links: list[_Link] = []
+    parser = _parser()
+    for block in _find_blocks(text, "inline"):
+        found = {"links": links, "source": text[block], "offset": block.start}
+        parser.inline.parse(text[block], parser, found, [])
+    return tuple(links)
+
+
+@functools.cache
+def _parser() -> "MarkdownIt":
+    """Return a parser that finds blocks, and notes where the links are when asked to parse inside one."""
+    from markdown_it import MarkdownIt, rules_inline
+
+    # With HTML off, the links inside a <details> are found too.
+    parser = MarkdownIt("commonmark", {"html": False})
+    parser.core.ruler.enableOnly(["normalize", "block"])
+    parser.inline.ruler.at("link", _noting_position(rules_inline.link, "["))
+    parser.inline.ruler.at("image", _noting_position(rules_inline.image, "!["))
+    return parser
+
+
+def _noting_position(rule: "Rule", opening: str) -> "Rule":
+    """Wrap one of markdown-it's rules, whose tokens do not say where in the text they were."""
+
+    def noting_rule(state: "StateInline", silent: bool) -> bool:
+        start = state.pos
+        if not rule(state, silent):
+            return False
+        # An image's words are parsed again as a text of their own, with other positions.
+        if not silent and state.src == state.env["source"]:
+            words = start + len(opening)
+            closing = state.md.helpers.parseLinkLabel(state, words - 1)
+            target = state.pos - len(state.src[closing + 2 : state.pos].lstrip())
+            found = state.md.helpers.parseLinkDestination(state.src, target, state.pos)
+            spans = (start, words), (closing, state.pos), (target, found.pos)
+            at = state.env["offset"]
+            parts = [slice(at + begin, at + end) for begin, end in spans]
+            state.env["links"].append(_Link._make([*parts, found.str]))
+        return True
+
+    return noting_rule

@@ -3,10 +3,8 @@
 import contextlib
 import hashlib
 import json
-import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import Any
 
 import filelock
 
+from wavecheck.grading.disk import write_whole
 from wavegrade.errors import Refusal
 
 FORMAT = 3
@@ -68,14 +67,7 @@ class ResultsFolder:
         data = content.encode() if isinstance(content, str) else content
         if path.is_file() and path.read_bytes() == data:
             return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.scratch) as private:
-            with Path(private, "draft").open("wb") as draft:
-                draft.write(data)
-                if durable:
-                    draft.flush()
-                    os.fsync(draft.fileno())
-            os.replace(Path(private, "draft"), path)
+        write_whole(path, data, durable=durable, scratch=self.scratch)
 
     def set_format(self) -> None:
         self.write(self.state / "format.json", str(FORMAT), durable=True)

@@ -36,7 +36,7 @@ from wavegrade import settings
 from wavegrade.authoring import check_cells
 from wavegrade.authoring.remarks import Examined
 from wavegrade.authoring.starters import to_starter
-from wavegrade.course import conventions, declarations, seeds
+from wavegrade.course import conventions, declarations, kinds, seeds
 from wavegrade.course.lessons import data_files, point_names
 from wavegrade.running.isolation import Isolation, isolate
 
@@ -102,7 +102,7 @@ class _CoursePreprocessor(NbGraderPreprocessor):
 
     def _is_ours(self, resources: Resources) -> bool:
         source = self._path(self._course().source_directory, ".", resources)
-        return conventions.is_ours((source if source.exists() else self._released(resources)).parent)
+        return kinds.is_ours((source if source.exists() else self._released(resources)).parent)
 
     def _run(self, steps: Sequence[Any], nb: NotebookNode, resources: Resources) -> Step:
         for step in steps:
@@ -150,7 +150,7 @@ class MakeChecks(_CoursePreprocessor):
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
         source = self._path(self._course().source_directory, ".", resources)
-        if declarations.is_declared(source):
+        if kinds.is_declared(source):
             nb = declarations.with_nbgrader_metadata(nb)
             made_from = check_cells.source_digest(nb, source.parent)
             examined = self._examined(nb, source, made_from)
@@ -310,7 +310,7 @@ class ProvingExporter(NotebookExporter):
             return
         course = converter.coursedir
         source = Path(course.format_path(course.source_directory, ".", "."))
-        if any(map(conventions.is_ours, source.glob(course.assignment_id))):
+        if any(map(kinds.is_ours, source.glob(course.assignment_id))):
             try:
                 with contextlib.chdir(course.root):
                     ContainedExecute(parent=converter).prepared()

@@ -10,8 +10,8 @@ import nbformat
 
 from wavecheck.grading import handout
 from wavecheck.grading.hints import HINT, without_hints
-from wavecheck.markdown import linked_only_to
 from wavecheck.student import posted
+from wavecheck.student.posted import linked_only_to
 from wavegrade.authoring.release import release
 from wavegrade.course.course import Course
 from wavegrade.errors import Refusal

@@ -1,12 +1,13 @@
 """Write a zip whole or not at all, and never over a file that may be someone's work."""
 
 import fnmatch
-import tempfile
+import io
 import time
 import zipfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from wavecheck.grading.disk import write_whole
 from wavegrade.errors import Refusal
 
 
@@ -22,11 +23,10 @@ def require_replaceable(out: Path, telltale: str) -> None:
 
 
 def write_zip(out: Path, members: Mapping[str, str | bytes], scripts: Collection[str] = ()) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as private:
-        with zipfile.ZipFile(draft := Path(private, "draft"), "w") as archive:
-            for name, content in members.items():
-                member = zipfile.ZipInfo(name, time.localtime()[:6])
-                member.external_attr = (0o100755 if name in scripts else 0o100644) << 16
-                archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-        draft.replace(out)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            member = zipfile.ZipInfo(name, time.localtime()[:6])
+            member.external_attr = (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    write_whole(out, buffer.getvalue())

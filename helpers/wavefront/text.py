@@ -1,22 +1,26 @@
-"""From a user's file to its text."""
+"""Turn the bytes of a user's file into text."""
 
 import codecs
 import math
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
-# Left free to choose, the library takes short Western text for other code pages, or pairs DNA's letters into UTF-16.
-MARKED = ["utf_32", "utf_16"]
-WIDE = ["utf_32_le", "utf_32_be", "utf_16_le", "utf_16_be"]
-# Latin-1 is Windows-1252 with its five unassigned bytes filled in, as browsers read it.
-NARROW = ["utf_8", "cp1252", "latin_1"]
+# Left free to choose, the library takes short Western text for other code pages.
+UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+# Latin-1 is Windows-1252 with its five unassigned bytes filled in, so any bytes have a reading.
+CODE_PAGES = ["cp1252", "latin_1"]
 
 
 def decode(data: bytes) -> str:
-    """Bases and ids are no language, so nothing is refused as noise, and valid UTF-8 is never taken for a code page."""
-    encodings = MARKED + (WIDE if data.rstrip(b"\0").count(0) > len(data) // 20 else NARROW)
-    matches = from_bytes(data.removeprefix(codecs.BOM_UTF8), cp_isolation=encodings, threshold=math.inf)
-    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    if match is None:
-        raise ValueError("it is not text in a known encoding. Save it as UTF-8")
-    return str(match)
+    """Return the text in `data`, which is in a Unicode encoding or in the Western European code page."""
+    return str(_best_reading(data))
+
+
+def is_in_code_page(data: bytes) -> bool:
+    """Return True if `decode` reads `data` as Western European. A file does not say which code page it is in."""
+    return _best_reading(data).encoding in CODE_PAGES
+
+
+def _best_reading(data: bytes) -> CharsetMatch:
+    # Bases and ids are no language, so nothing is refused as noise. Some editors put UTF-8's mark before a code page.
+    return from_bytes(data.removeprefix(codecs.BOM_UTF8), cp_isolation=UNICODE + CODE_PAGES, threshold=math.inf)[0]

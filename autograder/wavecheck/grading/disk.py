@@ -1,8 +1,9 @@
-"""Notice a full disk and name it, so that it is never taken for a fault of a notebook."""
+"""Write files whole, and notice a full disk, so that it is never taken for a fault of a notebook."""
 
 import contextlib
 import errno
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -28,6 +29,30 @@ class DiskFull(SetupError):
 
 def is_full(error: BaseException | None) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def write_whole(
+    path: Path, data: bytes, *, durable: bool = True, mode: int | None = None, scratch: Path | None = None
+) -> None:
+    """Write a file whole or not at all. An older file of that name stays until the new one is complete.
+
+    A `durable` file outlasts a power failure too. `mode` replaces the usual permissions. The partial file is kept in
+    `scratch`, which must be on the same disk, or else beside `path`.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = (scratch or path.parent) / f".{secrets.token_hex(8)}.partial"
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if mode is not None:
+            partial.chmod(mode)  # The umask may have taken some away.
+        os.replace(partial, path)
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 def require_room(megabytes: float) -> None:

@@ -207,13 +207,14 @@ def _outputs(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Noteb
 
 
 def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
-    who = _describe_cell(cell)
+    tests_an_answer = is_test(cell) and name_of(cell).endswith("-points")
+    who = f"under test, {answer_of(name_of(cell))}" if tests_an_answer else _describe_cell(cell)
     notes = [
         Note(f"{who} {text.format(limits)}", look=event in ("mock", "judge"), private=event == "mock")
         for event, text in EVENTS.items()
         if event in outcome.events
     ]
-    if any(report.get("mistake") == "timeout" for _, report in outcome.reports) and is_test(cell):
+    if is_test(cell) and any(report.get("mistake") == "timeout" for _, report in outcome.reports):
         notes.append(Note(f"{who} never finished and was stopped (an endless loop?)"))
     if is_test(cell) and any(CONFINED.search(" ".join(text.split())) for text, _ in outcome.reports):
         notes.append(Note(f"{who} needs a file or a compiler option that grading does not allow", look=True))
@@ -222,16 +223,13 @@ def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
         summary = printable(_without_seed(": ".join(filter(None, outcome.error))).partition("\n")[0], 150)
         # Work under a wrong task code may well be right, so its 0 is for the instructor to confirm.
         lost_work = is_test(cell) and outcome.error[0] == "TaskCodeError"
-        notes.append(Note(f"{who} raised {summary}", look=lost_work or not (is_code_answer(cell) or is_test(cell))))
-    return notes
+        look = lost_work or not (is_code_answer(cell) or is_test(cell))
+        notes.append(Note(f"{who} raised {summary}", look=look, kind="error"))
+    return [note._replace(kind="answer") for note in notes] if tests_an_answer else notes
 
 
 def _describe_cell(cell: NotebookNode) -> str:
-    if is_students(cell):
-        return "an added or edited cell"
-    if is_test(cell) and name_of(cell).endswith("-points"):
-        return f"under test, {answer_of(name_of(cell))}"
-    return f"the {name_of(cell)} cell"
+    return "an added or edited cell" if is_students(cell) else f"the {name_of(cell)} cell"
 
 
 def _without_seed(text: str) -> str:

@@ -1,7 +1,7 @@
 """What the grader has to say about a notebook, beside its score."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 REPORT = "application/vnd.wavecheck.report+json"
 """The media type under which a check displays its verdict."""
@@ -13,6 +13,8 @@ class Note(NamedTuple):
     text: str
     look: bool = False
     private: bool = False
+    kind: Literal["", "answer", "error", "restored"] = ""
+    """What it is about: an answer under test, a cell that raised, or locked cells that were put back."""
 
 
 def suspicion(text: str) -> Note:

@@ -26,7 +26,9 @@ from wavecheck.grading.roles import (
     is_test,
     name_of,
 )
+from wavecheck.markdown import without_links
 
+LONGEST_LINK = 2000
 VERBATIM = '<pre style="white-space: pre-wrap">', "</pre>"
 FROM_THE_SOURCE = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS)")
 REPLACES_THE_CHECKS = re.compile(
@@ -47,16 +49,17 @@ def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
             "youranswerhere",
             *map(_letters, _released_texts(released)),
         )
-    if released.cell_type == "markdown" and _without_links(cell.source) in map(
-        _without_links, _released_texts(released)
-    ):
+    if cell.pristine or cell.source.strip() in _released_texts(released):
         return True
-    return cell.pristine or cell.source.strip() in _released_texts(released)
+    return released.cell_type == "markdown" and _differs_only_in_links(cell, released)
 
 
-def _without_links(markdown: str) -> str:
-    """A copy for Colab has its links pointed elsewhere, or taken out."""
-    return re.sub(r"!?\[([^\[\]]*)\]\([^()\s]+\)", r"\1", markdown).strip()
+def _differs_only_in_links(cell: SavedCell, released: NotebookNode) -> bool:
+    """Return True for a cell of a copy for Colab, which has its links pointed elsewhere, or taken out."""
+    if len(cell.source) > len(released.source) + LONGEST_LINK * released.source.count("]("):
+        return False  # It has more than longer links, and may be too long to parse.
+    words = without_links(cell.source).strip()
+    return any(words == without_links(text).strip() for text in _released_texts(released))
 
 
 def _released_texts(released: NotebookNode) -> list[str]:
@@ -248,7 +251,7 @@ def _notes_on_damaged_cells(
     missing = [name for name in graded if name not in found]
     notes += [Note(f"the answer cell for {name} is missing") for name in missing if is_answer(graded[name])]
     if restored := [name for name in missing if not is_answer(graded[name])]:
-        notes.append(Note(f"locked cells that the notebook lacked were put in: {', '.join(restored)}"))
+        notes.append(Note(f"locked cells that the notebook lacked were put in: {', '.join(restored)}", kind="restored"))
     if [name for name in order if name in graded] != [name for name in graded if name in order]:
         notes.append(Note("cells were out of order, and were run in the lesson's order"))
     return notes

@@ -4,11 +4,11 @@ import shlex
 from pathlib import Path
 
 from wavecheck.grading.cells import read_notebook
-from wavecheck.markdown import linked_only_to
 from wavecheck.student import posted, workspace
 from wavecheck.student.download import Download
+from wavecheck.student.posted import linked_only_to
 from wavecheck.student.unsaved import read_with_unsaved
-from wavecheck.student.writing import write_if_absent, write_whole
+from wavecheck.student.writing import write_if_absent, write_or_explain
 
 
 def copy_posted(download: Download, folder: Path) -> list[Path]:
@@ -37,9 +37,9 @@ def copy_posted(download: Download, folder: Path) -> list[Path]:
         elif not target.is_file() or (present := read_with_unsaved(target)) == data:
             continue
         elif _differ_only_in_links(name, present, data):
-            write_whole(target, data)
+            write_or_explain(target, data)
         elif is_fresh(name, present):
-            write_whole(target, data)
+            write_or_explain(target, data)
             copied.append(name)
         elif is_begun:
             remarks.append(

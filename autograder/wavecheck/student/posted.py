@@ -6,12 +6,14 @@ It lies in the zip, and then in the student's folder, so it holds however the zi
 import base64
 import hashlib
 import json
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
-from wavecheck.markdown import linked_only_to
+from wavecheck.markdown import relink
 from wavefront.errors import SetupError
 
 FOLDER = "handed-out"
@@ -71,3 +73,28 @@ def handed_out(records: Iterable[Record]) -> dict[Path, bytes]:
     files = {name: data for each in sorted(records, key=lambda each: each.made) for name, data in each.files.items()}
     names = sorted(files, key=lambda name: (name.name, name))
     return {name: linked_only_to(files, name, files[name]) for name in names}
+
+
+def linked_only_to(present: Collection[Path], name: Path, data: bytes) -> bytes:
+    """Return the course's file `name` with each link to a notebook that is not `present` turned into plain words.
+
+    A file that is no notebook, or has no such link, comes back as it is.
+    """
+    dead = set()
+
+    def place_of(path: str) -> str | None:
+        if path.endswith(".ipynb") and Path(path) not in present:
+            dead.add(path)
+            return None
+        return quote(posixpath.relpath(path, name.parent.as_posix()))
+
+    if name.suffix != ".ipynb":
+        return data
+    try:
+        notebook = json.loads(data)
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "markdown" and "nbgrader" not in cell["metadata"]:
+                cell["source"] = relink("".join(cell["source"]), name.as_posix(), place_of).splitlines(keepends=True)
+    except (ValueError, TypeError, KeyError):
+        return data
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode(errors="replace") if dead else data

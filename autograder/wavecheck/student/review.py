@@ -130,11 +130,7 @@ class Reviewer(contextlib.ExitStack):
         done = dry_run(self._released[name], reading, self._sandbox(limits), files | given, always)
         warnings = list(self._file_warnings(name, copy))
         # A verdict says what its own cells raised, and the grader puts back what the student never had.
-        warnings += [
-            f"{note.text}."
-            for note in done.notes
-            if not note.text.startswith(("under test", "locked cells")) and " cell raised " not in note.text
-        ]
+        warnings += [f"{note.text}." for note in done.notes if note.kind not in ("answer", "error", "restored")]
         if near and not all(verdict.done for verdict in done.verdicts):
             errors = {output.get("ename") for cell in done.book.cells for output in cell.get("outputs", [])}
             if near.too_big:

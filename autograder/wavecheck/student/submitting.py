@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 
 from wavecheck.student.review import LessonFile, Review, Reviewer
 from wavecheck.student.submission import Entry, files_named_by, make_zip, read_entries
-from wavecheck.student.writing import keep_copy, write_whole
+from wavecheck.student.writing import keep_copy, write_or_explain
 from wavefront.errors import Explained, SetupError
 
 
@@ -48,7 +48,7 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
 
     is_same = bool(earlier) and all(entry.has_same_work(entries[name]) for name, entry in earlier.items())
     kept = keep_copy(target, target.parent) if target.is_file() and not is_same else None
-    write_whole(target, make_zip(assignment, sorted(entries.items())))
+    write_or_explain(target, make_zip(assignment, sorted(entries.items())))
     if carried := sorted(earlier.keys() - {lesson.name.name for lesson in lessons}):
         print(f"\nStill in the zip, as you submitted them before: {', '.join(Path(name).stem for name in carried)}")
     if files := sorted({name for entry in entries.values() for name in entry.files}):

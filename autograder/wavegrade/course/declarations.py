@@ -11,10 +11,10 @@ import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
-from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.roles import has_tag, is_answer, is_setup, name_of
 from wavecheck.grading.schedule import names_in
-from wavegrade.course.conventions import NEEDS_PLUGINS, notebooks_in
+from wavegrade.course.conventions import NEEDS_PLUGINS
+from wavegrade.course.kinds import is_declared
 from wavegrade.errors import Refusal
 
 DECLARES = re.compile(
@@ -23,7 +23,6 @@ DECLARES = re.compile(
     re.MULTILINE,
 )
 """A cell for the author alone. NumPy's own `np.require(array)` does not start with text."""
-IMPORTS_IT = re.compile(r"^\s*(from|import) wavegrade\.exercise\b", re.MULTILINE)
 QUESTION = re.compile(r"BEGIN SOLUTION\W+([A-Za-z][\w-]*)\W+(\d+(?:\.\d+)?) points?\b", re.ASCII)
 NAME = re.compile(r"[A-Za-z]\w{0,55}", re.ASCII)
 DAMAGED = (ValueError, TypeError, KeyError, AttributeError, nbformat.ValidationError)
@@ -32,18 +31,6 @@ NO_NOTEBOOK = "The file is not a whole notebook. Restore it, or move it out of s
 
 def is_declaration(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and DECLARES.search(cell.source) is not None
-
-
-def is_declared(path: Path) -> bool:
-    """It declares an exercise; or a notebook beside it does, and it has no hidden test that was written out."""
-    if IMPORTS_IT.search(own := _code(path)):
-        return True
-    beside = (IMPORTS_IT.search(_code(other)) for other in notebooks_in(path.parent))
-    return "wavecheck.hidden" not in own and any(beside)
-
-
-def _code(path: Path) -> str:
-    return "\n".join(cell.source for cell in read_notebook(path.read_bytes()).cells if cell.kind == "code")
 
 
 def read_source(path: Path) -> NotebookNode:

@@ -16,8 +16,9 @@ from traitlets.config import Config
 
 from wavecheck.grading.disk import DiskFull, is_full
 from wavecheck.grading.limits import Limits
-from wavegrade.course.conventions import GENERATE, notebooks_in
+from wavegrade.course.conventions import GENERATE
 from wavegrade.course.declarations import require_ids
+from wavegrade.course.kinds import notebooks_in
 from wavegrade.course.lessons import data_files, point_names
 from wavegrade.errors import Refusal
 

@@ -1,7 +1,6 @@
 """Draw and keep a private seed for the hidden tests: in a results folder, or for nbgrader or Gradescope."""
 
 import contextlib
-import os
 import secrets
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import filelock
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 
-from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.disk import write_whole
 from wavecheck.hidden import PUBLIC_SEED
-from wavegrade.course.conventions import is_ours
+from wavegrade.course.kinds import is_ours
 from wavegrade.errors import Refusal
 from wavegrade.folder import ResultsFolder
 from wavegrade.settings import FILE
@@ -69,16 +68,11 @@ def _keep(path: Path, seed: str) -> str:
     try:
         path.parent.mkdir(exist_ok=True)
         (path.parent / ".gitignore").write_text("*\n")
-        with scratch_folder(path.parent) as scratch:
-            with (draft := scratch / "seed").open("w", encoding="utf-8") as file:
-                file.write(f"{seed}\n")
-                file.flush()
-                os.fsync(file.fileno())
-            # A group that may write in the course, as its assistants do, grades with the same seed.
-            draft.chmod(0o660 if path.parents[1].stat().st_mode & 0o020 else 0o600)
-            with filelock.FileLock(path.parent / "lock"):
-                if not path.exists():
-                    draft.replace(path)
+        # A group that may write in the course, as its assistants do, grades with the same seed.
+        mode = 0o660 if path.parents[1].stat().st_mode & 0o020 else 0o600
+        with filelock.FileLock(path.parent / "lock"):
+            if not path.exists():
+                write_whole(path, f"{seed}\n".encode(), mode=mode)
     except OSError as error:
         raise Refusal(f"Cannot keep a private seed in {path.parent} ({error}). Set `seed` in {FILE}.") from error
     return _read(path) or seed

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from wavecheck.grading.containment.folders import model_folders
-from wavecheck.grading.disk import scratch_folder
+from wavecheck.grading.disk import scratch_folder, write_whole
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.notes import joined
 from wavecheck.grading.roles import answer_of
@@ -39,11 +39,10 @@ NOT_FOUND = "No notebook of this assignment was found. Upload the zip that `wave
 
 def run(root: Path) -> None:
     """From root/submission to root/results/results.json. What is printed is for the instructor alone."""
-    (path := root / "results/results.json").parent.mkdir(exist_ok=True)
-    path.write_text(failure.RESULTS)
+    path = root / "results/results.json"
+    write_whole(path, failure.RESULTS.encode())
     try:
-        (draft := path.with_suffix(".partial")).write_text(json.dumps(_grade(root), indent=1))
-        draft.replace(path)
+        write_whole(path, json.dumps(_grade(root), indent=1).encode())
     except Explained as error:
         print(error)
     except Exception:
@@ -110,7 +109,7 @@ def _collect(
         return [], [NOT_FOUND]
     hand_ins = make_hand_ins(files, [lesson.key for lesson in lessons], settings.limits.beside_mb, folder.store)
     unused = [f"Not graded: {file.path.removeprefix('you/')} ({file.reason})" for file in files if file.look]
-    return hand_ins, [NOT_FOUND] * (not hand_ins) + unused
+    return hand_ins, unused if hand_ins else [NOT_FOUND, *unused]
 
 
 def _test_result(lesson: Lesson, name: str, points: float, result: Autograded) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 
 from wavecheck.grading.limits import MB
-from wavefront.text import decode
+from wavefront.text import decode, is_in_code_page
 from wavegrade.errors import Refusal
 from wavegrade.intake.csv_table import Table, read_table
 from wavegrade.lms import NO_LMS, SYSTEMS
@@ -85,15 +85,14 @@ def read_roster(path: Path, zone: tzinfo | None = None) -> dict[str, RosterEntry
             raise ValueError(f"it is larger than {LARGEST_MB} MB")
         if (data := path.read_bytes()).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise ValueError("it is a spreadsheet's own kind of file. Save it as CSV")
-        text = decode(data)
-        if not (table := read_table(text, lambda header: len(_column_positions(header)))):
+        if not (table := read_table(decode(data), lambda header: len(_column_positions(header)))):
             raise ValueError(
                 "it has no column called student, ID or Identifier. Give your LMS's export of grades in English, or "
                 "a CSV file with the columns student, name and handed_in"
             )
         _require_english(table)
         roster = _read_entries(table, zone, path.stat().st_mtime)
-        if len(text) == len(data):  # One byte for each letter: a code page, if it is not ASCII.
+        if is_in_code_page(data):
             _require_western(roster)
         return roster
     except (OSError, ValueError, csv.Error) as error:

@@ -13,7 +13,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from wavecheck.markdown import FENCED
+from wavecheck.markdown import replace_code_blocks
 from wavegrade.authoring.starters import written_lines
 
 # The share of an answer's tokens that code must have, in order. Restating changes names and layout. Code that comes
@@ -67,7 +67,7 @@ def without_answers(code: str, answers: Iterable[Answer], place: tuple[Path, int
 
 def prose_without_answers(text: str, answers: Iterable[Answer], place: tuple[Path, int] | None = None) -> str:
     """Apply `without_answers` to each block of code in the Markdown `text`."""
-    return re.sub(FENCED, lambda block: without_answers(block[0], answers, place), text, flags=re.M | re.S)
+    return replace_code_blocks(text, lambda block: without_answers(block, answers, place))
 
 
 def _tokens(line: str) -> list[str]:

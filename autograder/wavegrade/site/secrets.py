@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from wavecheck.markdown import FENCED
+from wavecheck.markdown import replace_code_blocks
 from wavegrade.authoring.starters import to_solution, written_lines
 
 _SHORTEST = 12  # shorter pieces, such as `return H;`, turn up anywhere by chance
@@ -49,11 +49,11 @@ class Secrets:
     def without_examples(self, guide: str) -> str:
         """The guide, with a note in place of each block of code that has one of the course's solutions."""
 
-        def replace(block: re.Match[str]) -> str:
-            indent = block[0][: block.start("fence") - block.start()]
-            return indent + _LEFT_OUT if self.in_text(block[0]) else block[0]
+        def replace(block: str) -> str:
+            before_fence = re.split("```|~~~", block)[0]
+            return before_fence + _LEFT_OUT if self.in_text(block) else block
 
-        return re.sub(FENCED, replace, guide, flags=re.M | re.S)
+        return replace_code_blocks(guide, replace)
 
 
 def secrets_of(sources: Sequence[NotebookNode], given: str, restated: Iterable[str] = ()) -> Secrets:

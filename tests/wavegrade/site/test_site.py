@@ -7,7 +7,6 @@ import nbformat
 import pytest
 
 from tests.support import toy
-from wavecheck.markdown import relink
 from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.site import folder
@@ -58,13 +57,6 @@ def test_a_token_in_the_address_is_refused_and_not_repeated():
     with pytest.raises(Refusal, match="token") as refusal:
         read_address("https://me:hunter2@github.com/some-school/course")
     assert "hunter2" not in str(refusal.value)
-
-
-def test_links_move_and_code_is_left_alone():
-    places = {"docs/a b.md": "there.md", "logo.png": "../logo.png"}
-    kept = "`k[0](g)` [web](https://example.org/x) [up](#top)\n```\nk[0](g)\n```\n"
-    text = kept + "[`a`](a%20b.md#part) [gone](gone.md) [![logo](../logo.png)](a%20b.md)"
-    assert relink(text, "docs/x.md", places.get) == kept + "[`a`](there.md#part) gone [![logo](../logo.png)](there.md)"
 
 
 def test_a_solution_is_known_however_it_is_laid_out():

@@ -6,7 +6,7 @@ from pathlib import Path
 from wavecheck.grading import handout
 from wavecheck.student import workspace
 from wavecheck.student.workspace import KEPT
-from wavecheck.student.writing import keep_copy, write_whole
+from wavecheck.student.writing import keep_copy, write_or_explain
 from wavefront.errors import InputError
 
 # The copy is made by labextension/static/unsaved.js, which other editors lack.
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
         return 0
     if current.exists():
         print(f"Your old copy is now {keep_copy(current, folder)}.")
-    write_whole(current, given[name])
+    write_or_explain(current, given[name])
     print(f"{current} is fresh.\n{IF_OPEN}")
     return 0
 

@@ -1,7 +1,6 @@
 """From a file's bytes to numbered lines, whatever its compression, encoding and line endings."""
 
 import bz2
-import contextlib
 import difflib
 import glob
 import gzip
@@ -47,10 +46,10 @@ def read_text(path: Path) -> str:
     for start, what in NOT_TEXT.items():
         if data.startswith(start):
             raise InputError(f"{path.name} is {what}")
-    with contextlib.suppress(ValueError):
-        if "\0" not in (text := decode(data).rstrip("\0\x1a")):  # Padding, and the end mark that DOS tools append.
-            return text
-    raise InputError(f"{path.name} is not a text file, or it mixes encodings. {EXPORT}")
+    text = decode(data).rstrip("\0\x1a")  # Padding, and the end mark that DOS tools append.
+    if "\0" in text:
+        raise InputError(f"{path.name} is not a text file, or it mixes encodings. {EXPORT}")
+    return text
 
 
 def _read_bytes(path: Path) -> bytes:
