@@ -120,7 +120,7 @@ def _describe(error: BaseException, where: str) -> str:
     """Return the first of cattrs's errors as a sentence that starts with the setting's name."""
     if isinstance(error, cattrs.BaseValidationError):
         first = error.exceptions[0]
-        note = getattr(first, "__notes__", [""])[-1]
+        note = getattr(first, "__notes__", [None])[-1]
         part = getattr(note, "name", getattr(note, "index", ""))
         if isinstance(part, int):
             return _describe(first, f"{where} {part + 1}")
