@@ -45,6 +45,16 @@ def add_library_string(name: str, text: str) -> None:
     _library.append(f"{name} = r'''{text}'''")
 
 
+def library_lines(source: str) -> frozenset[int]:
+    """Return the lines of a source that come from a string that notebooks import."""
+    lines: set[int] = set()
+    for _, text, _ in (string for cell in _library for string in _strings(cell)):
+        if text in source:
+            first = source.count("\n", 0, source.index(text.strip())) + 1
+            lines.update(range(first, first + text.strip().count("\n") + 1))
+    return frozenset(lines)
+
+
 @contextmanager
 def typed_in(cells: Sequence[str]) -> Iterator[None]:
     """Let messages also find lines in these cells, which another process ran, until the block ends."""

@@ -25,6 +25,8 @@ class KernelError(Exception):
     """
 
     __module__ = "rawsim"
+    can_be_debugged = False  # True once its launch has been kept as the last failure
+    debugger_hint = ""  # what a notebook then shows below the message. The library that has a debugger sets it
     out_of_budget = False  # True for a timeout that too many loop rounds caused, and not too deep a recursion
 
     def __init__(
@@ -48,7 +50,8 @@ class KernelError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """Return the lines that IPython shows in place of a traceback through the simulator."""
-        return str(self).splitlines()
+        hint = ["", self.debugger_hint] if self.can_be_debugged and self.debugger_hint else []
+        return [*str(self).splitlines(), *hint]
 
 
 class Unsupported(Exception):

@@ -76,6 +76,7 @@ class Settings:
     optimised: bool = False
     found: list[KernelError] | None = None
     traces: tuple[list[TracedLaunch], ...] = ()
+    captures: tuple[Any, ...] = ()  # each a runtime.launch_start.Launches
     tallies: tuple[Tally, ...] = ()
     profiler: Profiling | None = None  # the innermost
     mode: Mode = field(init=False)

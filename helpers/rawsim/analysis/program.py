@@ -1,5 +1,6 @@
 """A Program: one kernel, flattened and analysed, ready to be lowered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,9 @@ from rawsim.analysis.unwritten import classify_loads
 from rawsim.analysis.variables import readable
 from rawsim.ptx.dwarf import CType, DebugInfo, Named
 from rawsim.ptx.syntax import Function, Instruction, Module, Reg, Visible
+
+# A last rewrite of the flat code, which is also given the regions.
+Instrument = Callable[[list[Instruction], list[Region]], list[Instruction]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +148,14 @@ class Program:
         ]
 
 
-def analyse(module: Module, debug: DebugInfo, kernel: Function, source: str, for_counts: bool = False) -> Program:
+def analyse(
+    module: Module,
+    debug: DebugInfo,
+    kernel: Function,
+    source: str,
+    for_counts: bool = False,
+    instrument: Instrument | None = None,
+) -> Program:
     parameters = _parameters(kernel, debug)
     regions = Regions(module, debug, parameters)
     inliner = Inliner(module, kernel, regions, debug)
@@ -153,7 +164,8 @@ def analyse(module: Module, debug: DebugInfo, kernel: Function, source: str, for
     else:
         code = resolve_marks(rewrite.widen_addresses(inliner.code), regions.all, source)
         code = rewrite.watch_unset_variables(code, inliner.own_registers)
-    flow = build_flow(rewrite.yield_when_polling(rewrite.forward_constants(code, keep_places=for_counts)))
+    code = rewrite.yield_when_polling(rewrite.forward_constants(code, keep_places=for_counts))
+    flow = build_flow(instrument(code, regions.all) if instrument else code)
     code = [step for block in flow.blocks for step in block.code]
     origins = Origins(code, regions.all)
     stored = [value for step in code if step.op in ("st", "atom") for value in step.ins[1:]]

@@ -2,6 +2,7 @@
 
 from rawsim.codegen.context import Lowering, Operation
 from rawsim.codegen.floats import as_bits, as_float
+from rawsim.codegen.log import LOG_POINT, log_point
 from rawsim.codegen.printing import keep_printf
 from rawsim.errors import Unsupported
 from rawsim.ir import Value
@@ -32,6 +33,10 @@ def _printf(op: Operation) -> Value:
     return keep_printf(op.code, op.source(0, 64), op.source(1, 64), op.context.thread)
 
 
+def _log(op: Operation) -> None:
+    log_point(op.code, op.context.thread, *(op.source(index, 64) for index in range(5)))
+
+
 def _fail(op: Operation) -> None:
     op.context.report(Fault.ASSERTION, op.step, op.source(0, 64) if op.step.ins else 0)
     op.code.jump(op.context.stop)
@@ -53,7 +58,7 @@ def _host_math(op: Operation) -> Value:
     return as_bits(op.code.call("double", name, *inputs))
 
 
-_FUNCTIONS: dict[str, Lowering] = {"vprintf": _printf, "__assertfail": _fail}
+_FUNCTIONS: dict[str, Lowering] = {"vprintf": _printf, LOG_POINT: _log, "__assertfail": _fail}
 _FUNCTIONS |= {f"__host_{name}": _host_math for name in _HOST_MATH}
 
 

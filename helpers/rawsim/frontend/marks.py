@@ -20,7 +20,7 @@ from rawsim.frontend.tokens import BEFORE_A_VALUE, Declarator, Tokens
 from rawsim.frontend.variable_marks import Mark, VariableMarks
 
 MOST_INDICES = 8  # in one element
-_ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}
+ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ def _element(tokens: Tokens, start: int, brackets: list[int], names: _Names, add
     end = starts[-1]
     while tokens[end] == "." and tokens[end + 1].isidentifier():
         end += 2
-    written = tokens[end] in _ASSIGNMENTS or tokens[start - 1] in ("++", "--")
+    written = tokens[end] in ASSIGNMENTS or tokens[start - 1] in ("++", "--")
     if not _is_addressed(tokens, start):
         return Element(parts, in_struct, written or not addressed.includes(tokens, start), written)
     atomic = _is_an_atomics_address(tokens, start)

@@ -40,7 +40,7 @@ class VariableMarks:
             name, after, words = tokens[each.name], tokens.spans[each.end][1], self._expanded(each.words)
             if "__shared__" in words and not each.has_value:
                 yield [(after, f" __RAWSIM_SHARED({name})")]
-            if not _declares_a_local(words) or tokens[each.name - 1] == "&":
+            if not declares_a_local(words) or tokens[each.name - 1] == "&":
                 continue
             if not each.has_value and not self._may_be_set_by_a_neighbour(each):
                 yield [(after, f" {self._unset_macro(each)}({name})")]
@@ -105,7 +105,7 @@ class VariableMarks:
         return not jumps and not tokens.has_condition(brace, end) and tokens[brace - 1] != "("
 
 
-def _declares_a_local(words: set[str]) -> bool:
+def declares_a_local(words: set[str]) -> bool:
     """Return True if these can be the words of a local variable's type. A macro may hide `static`, or `(void)`."""
     if words & (_NOT_A_NEW_VARIABLE | BEFORE_A_VALUE) or words in _FORWARD_DECLARATIONS:
         return False

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from rawsim.analysis.calls import address_taken
-from rawsim.analysis.program import analyse
+from rawsim.analysis.program import Instrument, analyse
 from rawsim.analysis.regions import plain_name
 from rawsim.device.attributes import GPU
 from rawsim.device.geometry import MAX_CONSTANT
@@ -69,13 +69,13 @@ class Image:
             message = "The simulator cannot read this kernel's PTX. Check the names and operands in each asm statement."
             raise KernelError("compile", message) from problem
 
-    def launcher(self, name: str) -> Launcher:
+    def launcher(self, name: str, instrument: Instrument | None = None) -> Launcher:
         with turns.lock, self._refusing():
             if name not in self._launchers:
                 kernel = self._module.functions.get(self._symbols.get(name, name))
                 if kernel is None or not kernel.entry:
                     raise self._not_found(name)
-                program = analyse(self._module, self._debug, kernel, self._source, for_counts=bool(self._checked))
+                program = analyse(self._module, self._debug, kernel, self._source, bool(self._checked), instrument)
                 variables = {
                     number: self._variable(region.symbol)
                     for number, region in enumerate(program.regions)
@@ -83,6 +83,13 @@ class Image:
                 }
                 self._launchers[name] = Launcher(program, self._source, variables, kernel.max_threads)
             return self._launchers[name]
+
+    def share_variables(self, other: "Image") -> None:
+        """Use the __device__ and __constant__ variables of another compilation of the same code."""
+        for symbol, allocation in other._variables.items():
+            mine = self._module.variables.get(symbol)
+            if mine and mine.size == allocation.size and not symbol.startswith(("$", "_$", "__")):
+                self._variables[symbol] = allocation
 
     def optimised(
         self, name: str, options: tuple[str, ...], expressions: tuple[str, ...], architecture: int

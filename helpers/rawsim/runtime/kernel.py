@@ -198,13 +198,22 @@ class RawKernel(Partial):
 
     def _execute(self, call: Call, settings: Settings, queue: Queue | None) -> None:
         """Run a launch, for a call or for a graph's replay."""
+        launcher, start = self._launcher or self._load(), None
+        if launcher.copy_allowance > 0 or settings.captures:
+            from rawsim.runtime.launch_start import before_launch
+
+            start = before_launch(self, call, settings)
         try:
             if settings.profiler:
                 settings.profiler.launch(self, call, settings, queue)
             else:
-                (self._launcher or self._load()).launch(call, settings, queue, self._noted)
+                launcher.launch(call, settings, queue, self._noted)
         except KernelError as error:
             if error.locations:  # a thread did something wrong, and a line that draws a warning may be why
+                from rawsim.runtime.launch_start import after_fault
+
+                after_fault(self, call, start)
+                error.can_be_debugged = True
                 told = describe_warnings(self.code, self._module._compiler_options())
                 error.args = error.kind, paragraphs(str(error), *told), error.line
             raise

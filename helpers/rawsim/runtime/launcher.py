@@ -34,16 +34,17 @@ class Launcher:
         parameters = range(FIRST_PARAMETER, FIRST_PARAMETER + len(program.parameters))
         self._regions = [number for number in parameters if program.regions[number].space] + list(variables)
         self.plans = Plans(program, source, self.workspace, self._regions, max_threads)
-        self._variables = list(variables.values())
+        self.variables = list(variables.values())
+        self.copy_allowance = 8 << 20  # bytes; see launch_start.before_launch
         self.needs_more = bool(self.workspace.tail or program.stores_pointers or program.has_loose_pointers)
-        self._absent_lanes = AbsentLanes() if program.has_shuffles else None
+        self.absent_lanes = AbsentLanes() if program.has_shuffles else None
 
     def with_more(self, views: bytes, held: list[Allocation]) -> tuple[bytes, list[Allocation]]:
         """After the arguments come the kernel's own variables, and any array whose address has got out.
 
         A pointer that the kernel reads from memory may lead to one of those.
         """
-        views, held = views + self.workspace.tail, held + self._variables
+        views, held = views + self.workspace.tail, held + self.variables
         others = list(exposed) if self.program.has_loose_pointers else []
         if self.program.stores_pointers:
             exposed.update(held)
@@ -79,8 +80,8 @@ class Launcher:
                         held[index].mark_written()  # nobody will know which parts this launch writes
             if settings.warps:
                 settings.warps.before_launch(self)
-            if self._absent_lanes:
-                self._absent_lanes.prepare([held[index] for index, _ in plan.shadowed], math.prod(grid + block))
+            if self.absent_lanes:
+                self.absent_lanes.prepare([held[index] for index, _ in plan.shadowed], math.prod(grid + block))
             try:
                 if plan.optimised:
                     eventful = plan.run(plan.head + views)
@@ -99,8 +100,8 @@ class Launcher:
             finished = None
             if eventful or unchecked or settings.traces:
                 finished = self.finished_launch(grid, block, arguments, plan.head + views)
-            if self._absent_lanes:
-                finished = self._absent_lanes.judge(finished, partial(self._run_again, plan))
+            if self.absent_lanes:
+                finished = self.absent_lanes.judge(finished, partial(self._run_again, plan))
             races: Sequence[KernelError] = ()
             if queue:
                 races = stream_races.after_launch(queue, held, plan.shadowed, views, since)

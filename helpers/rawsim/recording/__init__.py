@@ -1,0 +1,21 @@
+"""Record launches for the debugger: every step, every value, and where each value came from.
+
+    with capture() as launches:                 # keeps what each launch starts from
+        driver(kernel)
+    recording = record_launches(launches)       # runs them again, on copies
+    print(thread_story(recording, 0, 5))
+
+`source` keeps the kernel's variables in memory, `instrument` makes it log what it does, `replay` runs it, `events` and
+`steps` read the log into the classes of `model`, and `text` puts those in words.
+"""
+
+from rawsim.recording.model import Array, Event, Fault, RecordedLaunch, Recording, Step, Variable
+from rawsim.recording.replay import capture, launch_start, record_launch, record_launches
+from rawsim.recording.text import describe, explain_value, thread_story
+from rawsim.runtime.launch_start import Failure, Launches, WrongValue, last_failure, remember_failure
+
+__all__ = [
+    "Array", "Event", "Failure", "Fault", "Launches", "RecordedLaunch", "Recording", "Step", "Variable", "WrongValue",
+    "capture", "describe", "explain_value", "last_failure", "launch_start", "record_launch", "record_launches",
+    "remember_failure", "thread_story",
+]  # fmt: skip

@@ -1,0 +1,78 @@
+"""Compile the version of a kernel that logs what it does."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from rawsim import cells
+from rawsim.analysis.regions import Region
+from rawsim.errors import KernelError
+from rawsim.frontend import compile_source
+from rawsim.frontend.compiled import MARKS_HEADER
+from rawsim.recording.instrument import Instrumenter, Point
+from rawsim.recording.memory import Frame, frame_variables
+from rawsim.recording.model import Variable
+from rawsim.recording.source import Declarations
+from rawsim.runtime.image import Image
+from rawsim.runtime.launcher import Launcher
+
+_MOST_TRIES = 4
+
+
+@dataclass(frozen=True)
+class LoggingKernel:
+    """`variables` has the address of each region that is a __device__ or __constant__ variable."""
+
+    launcher: Launcher
+    points: list[Point]
+    frame: Frame
+    variables: dict[int, int]
+    hidden_lines: frozenset[int]
+
+
+def logging_kernel(kernel: Any) -> LoggingKernel:
+    """Return the logging version of a RawKernel."""
+    module = kernel._module
+    return _compile(module._load(), kernel.name, kernel.code, module._compiler_options(), module.name_expressions)
+
+
+@lru_cache(maxsize=16)
+def _compile(
+    original: Image, name: str, source: str, options: tuple[str, ...], expressions: tuple[str, ...]
+) -> LoggingKernel:
+    declarations = Declarations(source)
+    image = _with_variables_in_memory(declarations, options, expressions)
+    image.share_variables(original)
+    hidden = cells.library_lines(source)
+    instrumenter = Instrumenter(source, hidden, original.launcher(name).program.yields)
+    launcher = image.launcher(name, instrumenter)
+    launcher.absent_lanes = None  # to judge those runs a launch again, with other values
+
+    def declared(number: int, region: Region) -> Variable | None:
+        line = instrumenter.first_lines.get(number, 0)
+        variable = declarations.variable(region.name, line)
+        if variable is None and line:  # a macro or a lambda declares it
+            variable = Variable(region.name, "", range(line, source.count("\n") + 2))
+        return None if variable is None or variable.scope.start in hidden else variable
+
+    regions = [n for n, region in enumerate(launcher.program.regions) if region.symbol and region.space != "shared"]
+    variables = {number: each.base for number, each in zip(regions, launcher.variables, strict=True)}
+    return LoggingKernel(launcher, instrumenter.points, frame_variables(launcher.program, declared), variables, hidden)
+
+
+def _with_variables_in_memory(
+    declarations: Declarations, options: tuple[str, ...], expressions: tuple[str, ...]
+) -> Image:
+    """Compile a source with the marks that the compiler accepts. A variable whose mark it refuses is not shown."""
+    refused: set[int] = set()
+    for _ in range(_MOST_TRIES):
+        source = declarations.marks.applied(but_lines=refused)
+        try:
+            compiled = compile_source(source, (*options, MARKS_HEADER), expressions, marked=True)
+            break
+        except KernelError as error:
+            refused.add(error.line or 0)
+    else:
+        source = declarations.marks.source
+        compiled = compile_source(source, options, expressions, marked=True)
+    return Image(source, compiled.ptx, tuple(compiled.symbols.items()))

@@ -1,0 +1,294 @@
+"""Add points to a flat program. Each thread that passes a point logs it, with a few values.
+
+There is a point at each store to a variable, each access to memory, each warp operation, barrier and printf, and at
+the end of each line. The arithmetic between two points is not logged. It is summed up once, here, as which places
+each result depends on, and events.py follows that for each thread.
+"""
+
+import heapq
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rawsim.analysis.flow import WARP_OPERATIONS, Block, Flow, build_flow, is_block_barrier, loops
+from rawsim.analysis.marks import CHECK_INDICES, MARK_BYTES
+from rawsim.analysis.origins import Origins
+from rawsim.analysis.regions import Region
+from rawsim.analysis.rewrite import is_copy, users, written_once
+from rawsim.codegen.log import LOG_POINT, PRINTF, START
+from rawsim.ptx.dwarf import dtype_of
+from rawsim.ptx.syntax import BITS, Address, Argument, Instruction, Not, Operand, Reg
+from rawsim.wording import code_only
+
+# What can hold a value: a register, an argument, the byte of a thread's frame at an offset, or CONDITION.
+Place = Reg | Argument | int | str
+CONDITION = "condition"  # what the branches on the current line have tested
+Kind = Literal["line", "load", "store", "atomic", "send", "receive", "print", "barrier", "call", "return"]
+
+_NO_WORK = {"bra", "exit", "return", "yield", "require", MARK_BYTES, CHECK_INDICES}
+_JUMP = re.compile(r"\b(return|break|continue|goto)\b")
+
+
+@dataclass(slots=True, eq=False)
+class Point:
+    """A place in the program at which threads log. Of two lanes of a warp, the one at the lower `order` goes first.
+
+    `moves` says what the work since the last point left in each place. `inputs` are the places that the value comes
+    from, and `index_inputs` those of its address. `result` is the register that gets the value. `region` is the array
+    that an access points into, if that is known. `is_float` is True if a warp operation is known to send a float.
+    """
+
+    kind: Kind
+    step: Instruction
+    lines: tuple[int, ...]
+    order: tuple[int, int]
+    moves: list[tuple[Place, tuple[Place, ...]]] = field(default_factory=list)
+    inputs: tuple[Place, ...] = ()
+    index_inputs: tuple[Place, ...] = ()
+    result: Reg | None = None
+    offset: int = 0
+    region: int | None = None
+    is_float: bool = False
+
+
+class Instrumenter:
+    """A rewrite of a flat program, which leaves its `points`, and the first line that sets each local region.
+
+    A call into `hidden_lines` counts as part of the line that makes it. With `yields`, each read that could be waiting
+    for another thread lets the others run: a variable in memory hides such a wait from the usual analysis.
+    """
+
+    def __init__(self, source: str, hidden_lines: frozenset[int], yields: bool) -> None:
+        self.points: list[Point] = []
+        self.first_lines: dict[int, int] = {}
+        self._hidden, self._yields = hidden_lines, yields
+        self._jumps = {number for number, text in enumerate(code_only(source).split("\n"), 1) if _JUMP.search(text)}
+        self._code = [_log(START)]
+        self._lines: tuple[int, ...] = ()
+        self._rank = 0
+        self._depends: dict[Place, tuple[Place, ...]] = {}  # for each place that was set since the last point
+        self._since_point: set[int] = set()  # the id() of each instruction
+        self._unlogged = False  # whether this line has done work, and has no point yet
+
+    def __call__(self, code: list[Instruction], regions: list[Region]) -> list[Instruction]:
+        """Return the code with its points."""
+        self._regions, self._origins = regions, Origins(code, regions)
+        self._users, self._once = users(code), written_once(code)
+        ranks = {id(step): rank for rank, block in enumerate(_in_order(build_flow(code))) for step in block.code}
+        for step in code:
+            if id(step) not in ranks:  # a label, or code that nothing reaches
+                self._end_line(step)
+                self._code.append(step)
+                continue
+            lines = tuple(line for line in step.lines if line not in self._hidden) or step.lines[-1:]
+            if lines and lines != self._lines and (step.op not in _NO_WORK or self._is_worth_a_step(step)):
+                self._end_line(step)
+                self._lines = lines
+            self._rank = ranks[id(step)]
+            self._add(step)
+        return self._code
+
+    def _is_worth_a_step(self, step: Instruction) -> bool:
+        """Return True for a branch that tests something, or that stands for a statement such as `break`."""
+        return step.op == "bra" and (len(step.ins) > 1 or step.line in self._jumps)
+
+    def _add(self, step: Instruction) -> None:
+        """Copy one instruction, with any points that it needs."""
+        self._since_point.add(id(step))
+        if self._yields and (step.op == "atom" or (step.op == "ld" and {"volatile", "acquire"} & set(step.mods))):
+            self._code.append(Instruction("yield", lines=step.lines))
+        if step.op in ("ld", "ldu"):
+            self._load(step)
+        elif step.op == "st":
+            self._store(step)
+        elif step.op in ("atom", "red"):
+            self._atomic(step)
+        elif step.op in WARP_OPERATIONS and step.op != "activemask":
+            self._warp_operation(step)
+        elif step.op in ("bar", "barrier"):
+            self._point("barrier" if is_block_barrier(step) else "line", step)
+            self._code.append(step)
+            self._depends.update(dict.fromkeys(step.writes(), ()))
+        elif step.op == "call":
+            self._point("call", step)
+            self._code.append(step)
+            self._point("return", step)
+        elif step.op == "extern" and step.mods[0] == "vprintf":
+            self._code.append(step)
+            self._point("print", step)
+        elif step.op == "trap" or (step.op == "extern" and step.mods[0] == "__assertfail"):
+            self._point("line", step)
+            self._code.append(step)
+        elif step.op in ("bra", "exit", "return"):
+            self._branch(step)
+        else:
+            self._compute(step)
+
+    def _compute(self, step: Instruction) -> None:
+        """Note that an instruction's results depend on its operands."""
+        inputs = self._inputs(*step.ins)
+        for register in step.writes():
+            # Of `c ? 3 : -3`, only the condition says anything.
+            self._depends[register] = inputs or (() if register in self._once else self._inputs(CONDITION))
+        if step.op not in _NO_WORK and step.lines:
+            self._unlogged = True
+        self._code.append(step)
+
+    def _branch(self, step: Instruction) -> None:
+        if step.op == "bra" and (tested := self._inputs(*step.ins[1:])):
+            self._depends[CONDITION] = (*tested, CONDITION)
+        if self._is_worth_a_step(step):
+            self._unlogged = True
+        self._end_line(step)
+        self._code.append(step)
+
+    def _load(self, step: Instruction) -> None:
+        address, width = step.ins[0], BITS[step.type] // 8
+        self._unlogged = True
+        if isinstance(address, Address) and self._regions[address.region].space == "local":
+            self._code.append(step)
+            for index, out in enumerate(step.outs):
+                if isinstance(out, Reg):
+                    first = address.offset + step.offset + index * width
+                    self._depends[out] = self._inputs_at(*range(first, first + width, min(width, 4)))
+            return
+        address = self._kept_address(step)
+        self._code.append(step)
+        for index, out in enumerate(step.outs):
+            if isinstance(out, Reg):
+                self._access("load", step, index, (address, out)).result = out
+
+    def _store(self, step: Instruction) -> None:
+        address, width = step.ins[0], BITS[step.type] // 8
+        region = self._regions[address.region] if isinstance(address, Address) else None
+        self._code.append(step)
+        if isinstance(address, Address) and region and region.space == "local":
+            if step.line:
+                self.first_lines.setdefault(address.region, step.line)
+            if not is_shown(region):
+                for index, value in enumerate(step.ins[1:]):
+                    first = address.offset + step.offset + index * width
+                    self._depends |= dict.fromkeys(range(first, first + width, min(width, 4)), self._inputs(value))
+                return
+        self._since_point.discard(id(step))  # a vector's later values are needed after its first point
+        for index, value in enumerate(step.ins[1:]):
+            self._access("store", step, index, (address, self._as_bits(value, step)), value)
+
+    def _atomic(self, step: Instruction) -> None:
+        old = next(iter(step.writes()), Reg("old", BITS[step.type]))
+        address = self._kept_address(step)
+        operands = [self._as_bits(value, step) for value in step.ins[1:]]
+        self._code.append(step._replace(op="atom", outs=(old,)))
+        self._access("atomic", step, 0, (address, old, *operands), *step.ins[1:]).result = old
+
+    def _warp_operation(self, step: Instruction) -> None:
+        """Log what a lane gives before it waits for the others, and then what it gets."""
+        sent = step.ins[0].register if isinstance(step.ins[0], Not) else step.ins[0]
+        inputs = self._inputs(sent)
+        self._since_point.discard(id(step))
+        self._point("send", step, (self._as_bits(sent, step),)).inputs = inputs
+        self._code.append(step)
+        result = next(iter(step.writes()), None)
+        lane = step.ins[1:3] if step.op == "shfl" else ()
+        point = self._point("receive", step, (result or 0, *lane))
+        point.result, point.index_inputs = result, self._inputs(*lane[:1])
+        while (maker := self._once.get(sent)) and is_copy(maker) and maker.type[0] != "f":
+            sent = maker.ins[0]
+        point.is_float = step.op == "shfl" and maker is not None and maker.type == "f32" and maker.op != "cvt"
+
+    def _access(
+        self, kind: Kind, step: Instruction, index: int, values: tuple[Operand, ...], *stored: Operand
+    ) -> Point:
+        """Add the point for value number `index` of a memory instruction."""
+        inputs = self._inputs(*stored) or (self._inputs(CONDITION) if stored else ())
+        index_inputs = self._inputs(step.ins[0])
+        if len(step.outs) > 1:
+            self._since_point.discard(id(step))
+        point = self._point(kind, step, values)
+        point.inputs, point.index_inputs = inputs, index_inputs
+        point.offset = step.offset + index * BITS[step.type] // 8
+        point.region = self._origins.of(step.ins[0]).only
+        return point
+
+    def _kept_address(self, step: Instruction) -> Operand:
+        """Return an operand that still holds an instruction's address after it, which may overwrite its own."""
+        return self._copied(step.ins[0], "b64") if step.ins[0] in step.outs else step.ins[0]
+
+    def _as_bits(self, value: Operand, step: Instruction) -> Operand:
+        """Return an operand with a value's bits. A float constant has other bits when it is read as 64."""
+        return self._copied(value, step.type) if isinstance(value, float) else value
+
+    def _copied(self, value: Operand, type: str) -> Reg:
+        copy = Reg("logged", BITS[type])
+        self._code.append(Instruction("mov", (type,), (copy,), (value,)))
+        return copy
+
+    def _inputs(self, *operands: Operand | str) -> tuple[Place, ...]:
+        """Return the places that these operands depend on, as those stood at the last point."""
+        places = (each.register if isinstance(each, Not) else each for each in operands)
+        return self._inputs_at(*(each for each in places if isinstance(each, Reg | Argument | str)))
+
+    def _inputs_at(self, *places: Place) -> tuple[Place, ...]:
+        return tuple(dict.fromkeys(each for place in places for each in self._depends.get(place, (place,))))
+
+    def _moves(self) -> list[tuple[Place, tuple[Place, ...]]]:
+        """Return what was set since the last point, less the registers that nothing reads later."""
+        return [
+            (place, inputs)
+            for place, inputs in self._depends.items()
+            if place not in self._once
+            or not isinstance(place, Reg)
+            or any(id(user) not in self._since_point for user in self._users.get(place, ()))
+        ]
+
+    def _end_line(self, step: Instruction) -> None:
+        """Add a point if the code since the last one has anything to tell."""
+        if self._unlogged or self._moves():
+            self._point("line", step)
+        self._depends.clear()
+        self._since_point.clear()
+
+    def _point(self, kind: Kind, step: Instruction, values: tuple[Operand, ...] = ()) -> Point:
+        """Add a point that logs these values."""
+        number = len(self.points)
+        self.points.append(Point(kind, step, self._lines, (self._rank, number), self._moves()))
+        self._code.append(_log(number + (PRINTF if kind == "print" else 0), *values))
+        self._depends.clear()
+        self._since_point.clear()
+        self._unlogged = False
+        return self.points[number]
+
+
+def is_shown(region: Region) -> bool:
+    """Return True for a local variable that has a name and holds numbers."""
+    leaves = region.type.leaves() if region.type else []
+    has_numbers = any(leaf.kind != "pointer" and dtype_of(leaf) for leaf in leaves)
+    return has_numbers and not region.name.startswith("__") and bool(region.name)
+
+
+def _log(number: int, *values: Operand) -> Instruction:
+    """Return the instruction that logs a point."""
+    return Instruction("extern", (LOG_POINT,), ins=(number, *values, 0, 0, 0, 0)[:5])
+
+
+def _in_order(flow: Flow) -> list[Block]:
+    """Sort the blocks so that each comes before its successors, and a whole loop before whatever follows it."""
+    bodies = loops(flow).values()
+    position = {block: index for index, block in enumerate(flow.blocks)}
+    waiting = {block: sum((each, block) not in flow.back_edges for each in block.predecessors) for block in flow.blocks}
+
+    def priority(block: Block) -> tuple[int, tuple[int, ...], int]:
+        lines = next((step.lines for step in block.code if step.lines), ())
+        return -sum(block in body for body in bodies), lines[::-1], position[block]
+
+    ready = sorted(priority(block) for block in flow.blocks if not waiting[block])
+    ordered = []
+    while ready:
+        block = flow.blocks[heapq.heappop(ready)[-1]]
+        ordered.append(block)
+        for successor in block.successors:
+            if (block, successor) not in flow.back_edges:
+                waiting[successor] -= 1
+                if not waiting[successor]:
+                    heapq.heappush(ready, priority(successor))
+    return ordered

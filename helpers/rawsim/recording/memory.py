@@ -1,0 +1,141 @@
+"""Name what lies at a logged address: an element of an array, or one of a thread's variables."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rawsim.analysis.program import Program
+from rawsim.analysis.regions import DYNAMIC_SHARED, FIRST_PARAMETER, Region
+from rawsim.arrays.ndarray import ndarray
+from rawsim.layout import WINDOW_BITS, base_address
+from rawsim.ptx.dwarf import CType, dtype_of
+from rawsim.recording.instrument import Point, is_shown
+from rawsim.recording.model import Array, Variable
+from rawsim.recording.values import common_dtype, decoder, instruction_dtype
+from rawsim.runtime.launch_start import LaunchStart
+
+_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[1-4]|dim3")
+_MOST_NUMBERS = 1024  # of one local array
+
+
+@dataclass(frozen=True)
+class Located:
+    """An array at its device `address`. `identity` is an address that stays the same from launch to launch."""
+
+    array: Array
+    region: int | None
+    address: int
+    identity: int
+
+
+class Arrays:
+    """The arrays of one launch. `all` has them in the kernel's order."""
+
+    def __init__(self, start: LaunchStart, program: Program, variables: dict[int, int]) -> None:
+        """Find the arrays. `variables` has the address of each region that is a __device__ or __constant__ variable."""
+        self._start = start
+        self._by_tag: dict[int, list[Located]] = defaultdict(list)
+        self.all: list[Located] = []
+        for number, region in enumerate(program.regions):
+            position = number - FIRST_PARAMETER
+            if region.space and 0 <= position < len(program.parameters):
+                self._add(region, number, *start.pointer(position), position)
+            elif region.space == "shared" and (size := start.shared_mem if number == DYNAMIC_SHARED else region.size):
+                self._add(region, number, base_address(number + 1), size)
+            elif number in variables and region.type and not region.name.startswith(("__", "$", "_$")):
+                self._add(region, number, variables[number], region.size)
+
+    def find(self, point: Point, address: int) -> Located | None:
+        """Return the array that an access is meant for, though it may lie outside it. None for the compiler's own."""
+        candidates = self._by_tag[address >> WINDOW_BITS]
+        if len(candidates) == 1:
+            return candidates[0]
+        for each in candidates:
+            if each.region == point.region:
+                return each
+        for each in candidates:
+            if 0 <= address - each.address < each.array.values.nbytes:
+                return each
+        base = base_address(address >> WINDOW_BITS)
+        if not candidates and point.region is None and base in self._start.memory:  # through a pointer in memory
+            dtype = instruction_dtype(point.step)
+            kind = {"f": "float", "u": "uint", "i": "int"}[dtype.kind]
+            region = Region(f"array {len(self.all) + 1}", "global", type=CType(kind, kind, dtype.itemsize))
+            self._add(region, None, base, self._start.memory[base].data.size)
+        return candidates[0] if candidates else None
+
+    def _add(self, region: Region, number: int | None, address: int, size: int, position: int | None = None) -> None:
+        passed = None if position is None else self._start.arguments[position]
+        dtype = common_dtype(region.item)
+        if dtype is None and isinstance(passed, ndarray) and passed.dtype.kind in "biuf":
+            dtype = passed.dtype
+        raw = dtype is None
+        if dtype is None:
+            dtype = np.dtype(np.uint8 if size % 4 else np.uint32)
+        count = size // dtype.itemsize
+        base = base_address(address >> WINDOW_BITS)
+        span = slice(address - base, address - base + count * dtype.itemsize)
+        if contents := self._start.memory.get(base):
+            values = contents.data[span].view(dtype)
+            marks = contents.unwritten
+            unwritten = np.zeros(count, bool) if marks is None else marks[span][:: dtype.itemsize] != 0
+        else:
+            values, unwritten = np.zeros(count, dtype), np.ones(count, bool)
+        array = Array(region.name, region.space, _shape(region, passed, count), values, unwritten, position, raw)
+        identity = address if position is None else self._start.addresses.get(position, address)
+        self.all.append(Located(array, number, address, identity))
+        self._by_tag[address >> WINDOW_BITS].append(self.all[-1])
+
+
+def _shape(region: Region, passed: Any, count: int) -> tuple[int, ...]:
+    """Return the shape of `count` numbers: that of the array that was passed, or else the declared one."""
+    if isinstance(passed, ndarray) and passed.size == count:
+        return passed.shape or (1,)
+    if region.type and region.type.kind != "pointer" and (declared := math.prod(region.type.shape)):
+        if declared == count:
+            return region.type.shape
+        if region.type.kind == "array" and count % declared == 0:
+            return (*region.type.shape, count // declared)
+    return (count,)
+
+
+# For an offset in a thread's frame: the variable that starts there, its size, and what reads its bits.
+Frame = dict[int, tuple[Variable, int, Callable[[int], Any]]]
+
+
+def frame_variables(program: Program, declared: Callable[[int, Region], Variable | None]) -> Frame:
+    """Return every number in a thread's frame. `declared` finds a region's declaration, or None to leave it out."""
+    frame = {}
+    for number, region in enumerate(program.regions):
+        if region.space == "local" and region.type and is_shown(region) and (variable := declared(number, region)):
+            for suffix, offset, dtype in _numbers_in(region.type):
+                part = replace(variable, name=variable.name + suffix)
+                frame[region.start + offset] = part, dtype.itemsize, decoder(dtype)
+    return frame
+
+
+def _numbers_in(ctype: CType) -> Iterator[tuple[str, int, np.dtype]]:
+    """Yield each number in a C type: what follows the variable's name, such as `[2].x`, its offset and its type."""
+    if ctype.kind == "array":
+        item = ctype.parts[0]
+        for count, index in zip(range(_MOST_NUMBERS), np.ndindex(ctype.shape), strict=False):
+            for suffix, offset, dtype in _numbers_in(item):
+                yield "".join(f"[{each}]" for each in index) + suffix, count * item.size + offset, dtype
+    elif ctype.kind == "struct":
+        start = 0
+        for number, member in enumerate(ctype.parts):
+            start += -start % max((leaf.size or 1 for leaf in member.leaves()), default=1)
+            if _VECTOR.fullmatch(ctype.name):
+                name = f".{'xyzw'[number]}"
+            else:  # the debug information's names of members are not kept
+                name = f" (member {number + 1})" if len(ctype.parts) > 1 else ""
+            if start + member.size <= ctype.size:  # which a union's second member is not
+                yield from ((name + suffix, start + offset, dtype) for suffix, offset, dtype in _numbers_in(member))
+            start += member.size
+    elif ctype.kind != "pointer" and (known := dtype_of(ctype)):
+        yield "", 0, known
