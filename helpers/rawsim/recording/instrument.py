@@ -183,7 +183,7 @@ class Instrumenter:
 
     def _warp_operation(self, step: Instruction) -> None:
         """Log what a lane gives before it waits for the others, and then what it gets."""
-        sent = step.ins[0].register if isinstance(step.ins[0], Not) else step.ins[0]
+        sent: Operand = step.ins[0].register if isinstance(step.ins[0], Not) else step.ins[0]
         inputs = self._inputs(sent)
         self._since_point.discard(id(step))
         self._point("send", step, (self._as_bits(sent, step),)).inputs = inputs

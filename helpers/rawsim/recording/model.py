@@ -153,7 +153,7 @@ class RecordedLaunch:
 
 @dataclass(eq=False)
 class Recording:
-    """Launches as steps and events, in order. The `launch` of a step or an event is an index into `launches`.
+    """Launches as steps and events, in the order in which they ran. Their `launch` is an index into `launches`.
 
     `focus` is the index of the launch that matters most. `wrong` is the write that left the wrong value, if one was
     named and a thread wrote it. `notes` say what was left out.

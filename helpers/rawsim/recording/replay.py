@@ -42,7 +42,8 @@ def launch_start(kernel: Any, grid: Any, block: Any, args: Any, shared_mem: int 
     launcher = kernel._load()
     grid, block = geometry.dimensions(grid, block)
     shared_mem = geometry.shared_bytes(shared_mem, kernel.shared_size_bytes, kernel._dynamic_shared)
-    return LaunchStart(kernel, (grid, block, tuple(args), shared_mem, *launcher.signature.bind(tuple(args))))
+    views, held = launcher.signature.bind(tuple(args))
+    return LaunchStart(kernel, (grid, block, tuple(args), shared_mem, views, held))
 
 
 def record_launch(kernel: Any, grid: Any, block: Any, args: Any, shared_mem: int = 0) -> Recording:

@@ -64,12 +64,13 @@ def thread_story(recording: Recording, launch: int, thread: int, most_steps: int
 
 def explain_value(recording: Recording, event: Event, most_lines: int = 4) -> str:
     """Say which thread made a value, on which line and from what, and then the same of its inputs, nearest first."""
-    pending, told = [event], []
+    pending = [event]
+    told: list[str] = []
     for each in pending:
         if len(told) == most_lines:
             break
         launch = recording.launches[each.launch]
-        inputs = inputs_of(each)
+        inputs = each.sources
         who = f"{launch.thread_name(each.thread)}{_which_launch(recording, each.launch)}"
         deed = describe(recording, each) if each.kind != "assign" else f"set {describe(recording, each)}"
         text = (
@@ -82,11 +83,6 @@ def explain_value(recording: Recording, event: Event, most_lines: int = 4) -> st
         told.append(text)
         pending += [maker for source in inputs for maker in _makers(source) if maker not in pending]
     return "\n".join(told)
-
-
-def inputs_of(event: Event) -> list[Event]:
-    """Return the events that an event's value came from, each once."""
-    return list(dict.fromkeys(event.sources))
 
 
 def _makers(event: Event) -> Iterator[Event]:
