@@ -32,6 +32,8 @@ class Profile:
 
     requests, sectors, atomics = _total("requests"), _total("sectors"), _total("atomics")
     atomic_updates = _total("atomic_updates")
+    global_atomics, shared_atomics = _total("global_atomics"), _total("shared_atomics")
+    idle_lanes = _total("idle_lanes")
     shared_requests, shared_passes = _total("shared_requests"), _total("shared_passes")
     instructions, active_lanes = _total("instructions"), _total("active_lanes")
     registers, spilled_bytes = _of_costliest("registers"), _of_costliest("spilled_bytes")

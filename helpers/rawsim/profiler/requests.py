@@ -334,6 +334,7 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
             banks.add(bank.resize(32).cast("bitcast", f"<{WARP} x i1>").cast("zext", _BANKS))
         by_address = access.merge.eq(Merge.SAME_ADDRESS)
         cycles.set(by_address.choose(most, _reduce(banks.get(), "umax", I8)))
+        counts.shared_atomics += lanes.intrinsic("ctpop")
         counts.atomics += lanes.intrinsic("ctpop")
         counts.atomic_updates += by_address.choose(distinct, updating.intrinsic("ctpop"))
     counts.shared_requests += 1

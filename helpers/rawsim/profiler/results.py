@@ -25,6 +25,7 @@ class Counts:
     shared_passes: int = 0
     least_passes: int = 0
     atomics: int = 0  # one for each lane
+    shared_atomics: int = 0  # those of them that are on shared memory
     atomic_updates: int = 0  # those that are left once the compiler has merged a warp's
     instructions: int = 0
     lane_instructions: int = 0
@@ -35,6 +36,16 @@ class Counts:
     def active_lanes(self) -> float:
         """The mean number of lanes in an instruction, out of 32."""
         return self.lane_instructions / self.instructions if self.instructions else 0.0
+
+    @property
+    def idle_lanes(self) -> int:
+        """The lanes that sit out an instruction of their warp, summed over the instructions."""
+        return 32 * self.instructions - self.lane_instructions
+
+    @property
+    def global_atomics(self) -> int:
+        """The atomics on global memory, one for each lane."""
+        return self.atomics - self.shared_atomics
 
     def __add__(self, other: Counts) -> Counts:
         return Counts(**{each.name: getattr(self, each.name) + getattr(other, each.name) for each in fields(Counts)})

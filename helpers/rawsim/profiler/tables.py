@@ -86,6 +86,7 @@ class AccessCounts(Record):
     merges: int  # requests whose lanes are merged by extra instructions
     hottest: int  # this and the next: as in Totals, for this access alone
     hottest_across: int
+    shared_atomics: int
     shared_requests: int
     shared_passes: int
     least_passes: int

@@ -13,7 +13,7 @@ from rawsim.profiler.results import Counts, KernelProfile
 from rawsim.wording import as_typed
 from wavecheck.engine.running.wire import record
 
-BY_LINE = (*(each.name for each in dataclasses.fields(Counts)), "active_lanes")
+BY_LINE = (*(each.name for each in dataclasses.fields(Counts)), "active_lanes", "idle_lanes", "global_atomics")
 BY_KERNEL = ("registers", "spilled_bytes", "occupancy", "flops", "integer_operations")
 OF_LAUNCHES = tuple(
     each.name for each in dataclasses.fields(rawsim.Tally) if each.name not in ("sectors", "lane_steps", "warp_steps")
@@ -71,9 +71,7 @@ def costs(profile: rawsim.Profile, bill: LineTally) -> dict[str, Cost]:
 
 def _costliest(kernels: list[KernelProfile], figure: str) -> tuple[str, float | None]:
     def spent(counts: Counts) -> float:
-        return (
-            32 * counts.instructions - counts.lane_instructions if figure == "active_lanes" else getattr(counts, figure)
-        )
+        return counts.idle_lanes if figure == "active_lanes" else getattr(counts, figure)
 
     lines = [(kernel, number, counts) for kernel in kernels for number, counts in kernel.lines.items() if spent(counts)]
     for kernel, number, counts in sorted(lines, key=lambda line: -spent(line[2])):
