@@ -32,6 +32,7 @@ def sums(addend, n="n", real="float"):
     wrong = {
         "dropped": f"{start} for (int k = 0; k < {n} - 1; k++) s += {addend};",
         "narrow": f"{start} {up} s = {narrow}(s + {addend});",
+        "narrow addends": f"{start} {up} s += {narrow}({addend});",
     }
     return right, wrong
 

@@ -11,9 +11,9 @@ from wavecheck.engine.recorded.inputs import GivenKernel
 from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, judge_runs, runs_of
 from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
 from wavecheck.engine.recorded.running import refusal
-from wavegrade.authoring.blind_spots import about_blind_spots
 from wavegrade.authoring.exercise import Edit, Exercise
 from wavegrade.authoring.mutants import mutants
+from wavegrade.authoring.precision_cases import rounds_to_16_bits_unseen
 from wavegrade.authoring.remarks import Examined, Remark
 from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal
@@ -31,7 +31,7 @@ def examine(
     """
     key = exercise.key(name, seed)
     exercise.is_closed = True
-    remarks = [*_about_solution(key, kernels), *about_blind_spots(exercise, key, seed)]
+    remarks = [*_about_solution(key, kernels), *_about_precision(exercise, key)]
     remarks += _about_starter(key, to_starter(cell), make)
     for edit in exercise.edits:
         try:
@@ -70,6 +70,8 @@ def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[Remark]:
     elif any(array.dtype.kind in "fc" for array in results.values()):
         how = f"with rtol={key.rtol:g} and atol={key.atol:g}"
     counts = f"{len(shown)} visible and {len(key.examples) - len(shown)} hidden inputs"
+    if added := sum(each.is_precision_case for each in shown):
+        counts += f", {added} of which were added to show 16-bit precision or a dropped addend"
     yield "ok", f"The solution passes on {counts}. Answers must match it in {', '.join(list(results)[:8])}, {how}."
     for each in key.requirements:
         for number, bounds in each.examples if each.is_budget else ():
@@ -86,6 +88,17 @@ def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[Remark]:
     known = [storage.plain(each.given) for each in shown]
     if all(storage.plain(each.given) in known for each in key.examples if each.hidden):
         yield "note", "Grading uses only inputs that students have. Draw values from `rng`, or add `hidden` sizes."
+
+
+def _about_precision(exercise: Exercise, key: Key) -> Iterator[Remark]:
+    """Yield a note if the teacher's types or values leave no way to tell work in 16 bits from the solution's."""
+    dtypes = {
+        each.results[name].dtype.name for each in key.examples for name in each.results if name in each.tolerances
+    }
+    if dtypes == {"float16"}:
+        yield "note", "The results are float16, whose rounding can hide work in 16 bits. To forbid that, use float32."
+    elif rounds_to_16_bits_unseen(exercise.solver, list(key.examples)):
+        yield "note", "Rounding these inputs to 16 bits changes no result. Draw values with more digits from `rng`."
 
 
 def _runs_of_cell(key: Key, cell: str, make: Make) -> Any:

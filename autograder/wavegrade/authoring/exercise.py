@@ -3,35 +3,28 @@
 import contextlib
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rawsim.device import gpus
-from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.comparing import amount, changes, flaws
+from wavecheck.engine.recorded.comparing import amount
 from wavecheck.engine.recorded.costs import MORE_IS_BETTER
-from wavecheck.engine.recorded.inputs import Blank, Input
+from wavecheck.engine.recorded.inputs import Input
 from wavecheck.engine.recorded.judging import judge
-from wavecheck.engine.recorded.key import Bound, Example, Key, Requirement, Values
-from wavecheck.engine.recorded.provenance import is_token, needs_kernels
-from wavecheck.engine.recorded.running import ExampleRun, run
+from wavecheck.engine.recorded.key import Bound, Key, Requirement
+from wavecheck.engine.recorded.running import ExampleRun
 from wavecheck.engine.report import show
-from wavecheck.engine.running.runner import HEADROOM
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.authoring.budget_limits import Limit, checked_limit, checked_number
-from wavegrade.authoring.inputs import Call, Launch
-from wavegrade.authoring.tolerance import derive_tolerances
-from wavegrade.authoring.whole_numbers import whole_number_tolerances
+from wavegrade.authoring.precision_cases import precision_cases
+from wavegrade.authoring.solver import Draw, Inputs, Solver
 from wavegrade.errors import Refusal
 
-Inputs = Callable[..., Launch | Call]
-LEAST_EFFORT, MOST_EFFORT = 1000, 10**8
 MOST_MB = 8
 MOST_NEARBY = 24
-REDRAWS = 4
 RTOL, ATOL = 1e-5, 1e-6  # each stands in when only the other is given
 
 
@@ -77,17 +70,24 @@ class Exercise:
     ) -> None:
         if not callable(solution):
             raise Refusal(f"An Exercise takes a kernel or a function first, and was given a {type(solution).__name__}.")
-        self.solution, self._inputs = solution, inputs
-        self.edits, self._declared = list[Edit](), list[_Declared]()
+        self.solution = solution
+        self.edits: list[Edit] = []
         self.is_closed = False
         """Set once its key has been made, after which an addition would be lost."""
+        self._inputs = inputs
+        self._declared: list[_Declared] = []
+        self._ranked_by = ""
         name = solution.name if is_named_kernel(solution) else getattr(solution, "__name__", "answer")
         unjudged = (scratch,) if isinstance(scratch, str) else tuple(scratch)
-        self._key = Key(name, 0.0, 0.0, unjudged, gpus.named(gpu).name, (), ())
-        self._derives_tolerance = rtol is None and atol is None
-        if not self._derives_tolerance:
-            rtol, atol = RTOL if rtol is None else rtol, ATOL if atol is None else atol
-            self._key = replace(self._key, rtol=checked_number("rtol", rtol), atol=checked_number("atol", atol))
+        settings = Key(name, 0.0, 0.0, unjudged, gpus.named(gpu).name, (), ())
+        derives_tolerance = rtol is None and atol is None
+        if not derives_tolerance:
+            settings = replace(
+                settings,
+                rtol=checked_number("rtol", RTOL if rtol is None else rtol),
+                atol=checked_number("atol", ATOL if atol is None else atol),
+            )
+        self.solver = Solver(solution, settings, derives_tolerance)
 
     def require(
         self,
@@ -127,7 +127,7 @@ class Exercise:
         if figure in MORE_IS_BETTER:
             raise Refusal(f"The least comes first in a ranking, and more {figure} is better. Rank by another figure.")
         checked_limit(figure, 0)
-        self._key = replace(self._key, ranked_by=figure)
+        self._ranked_by = figure
 
     def mistake(self, hint: str, old: str, new: str) -> None:
         """Show `hint` for an answer that behaves as the solution does with `new` in place of `old`."""
@@ -138,7 +138,7 @@ class Exercise:
 
     def check(self) -> None:
         """Show the report that the solution gets. `wavegrade check` also tries the starter, mistakes and mutants."""
-        show(judge(self.key(self._key.name, None), self.solution), or_print=True)
+        show(judge(self.key(self.solver.key.name, None), self.solution), or_print=True)
 
     def _require_open(self) -> None:
         if self.is_closed:
@@ -160,133 +160,75 @@ class Exercise:
         worth = checked_number(f"The points of {claim!r}", points)
         self._declared.append(_Declared(claim, list(sizes), list(hidden), worth, hint, inputs, limits))
 
-    def key(self, name: str, seed: str | None) -> Key:
-        """Run the solution on the visible inputs, and with a `seed` on the hidden ones too."""
+    def key(self, name: str, seed: str | None, *, with_precision_cases: bool = True) -> Key:
+        """Run the solution on the visible inputs, and with a `seed` on the hidden ones too, and return the key."""
         if not self._declared:
             raise Refusal('The exercise has no requirement. Add one, such as exercise.require("adds", [5, 100]).')
-        drawn = [self._draw(each, name, None) for each in self._declared]
-        more = [self._draw(each, name, seed) if seed else {} for each in self._declared]
-        given = {label: each for group in drawn + more for label, each in group.items()}
-        if sum(array.nbytes for each in given.values() for array in each.arrays.values()) > MOST_MB << 20:
-            raise Refusal(
-                f"The inputs hold more than {MOST_MB} MB of arrays. Faults and costs show at small sizes too."
-            )
-        if unknown := set(self._key.scratch).difference(*(each.arrays for each in given.values())):
-            raise Refusal(f"scratch names {min(unknown)!r}, but no input has an array of that name.")
-        groups = [
-            (declared, [*first, *second]) for declared, first, second in zip(self._declared, drawn, more, strict=True)
-        ]
-        profiled = {label for declared, labels in groups if declared.limits for label in labels}
-        solved = {label: self._solve(label, each, label in profiled) for label, each in given.items()}
-        requirements = tuple(
-            Requirement(
-                each.claim,
-                each.points,
-                each.hint,
-                tuple((list(given).index(label), _bounds(each, label, solved[label][1])) for label in labels),
-            )
-            for each, labels in groups
+        inputs: dict[Draw, Input] = {}
+        draws: dict[str, list[Draw]] = {each.claim: [] for each in self._declared}
+        for each_seed in (None, seed) if seed else (None,):
+            for declared in self._declared:
+                drawn = self._draw(declared, name, each_seed)
+                inputs |= drawn
+                draws[declared.claim] += drawn
+        self._require_usable(inputs.values())
+        profiled = {draw for each in self._declared if each.limits for draw in draws[each.claim]}
+        solved = {draw: self.solver.solve(draw, given, draw in profiled) for draw, given in inputs.items()}
+        cases = {
+            each.claim: [(solved[draw][0], _bounds(each, draw, solved[draw][1])) for draw in draws[each.claim]]
+            for each in self._declared
+        }
+        examples = [example for example, _ in solved.values()]
+        if with_precision_cases and self.solver.derives_tolerance:
+            claims = {draw: each.claim for each in self._declared if not each.limits for draw in draws[each.claim]}
+            visible = {draw: solved[draw][0] for draw in claims if not draw.hidden}
+            for draw, example in precision_cases(self.solver, visible):
+                examples.append(example)
+                cases[claims[draw]].append((example, ()))
+        examples.sort(key=lambda example: example.hidden)
+        requirements = []
+        for each in self._declared:
+            numbered = [(examples.index(example), bounds) for example, bounds in cases[each.claim]]
+            numbered.sort(key=lambda case: examples[case[0]].hidden)
+            requirements.append(Requirement(each.claim, each.points, each.hint, tuple(numbered)))
+        return replace(
+            self.solver.key,
+            name=name,
+            examples=tuple(examples),
+            requirements=tuple(requirements),
+            ranked_by=self._ranked_by,
         )
-        examples = tuple(example for example, _ in solved.values())
-        return replace(self._key, name=name, examples=examples, requirements=requirements)
 
     def nearby(self, name: str) -> Iterator[tuple[Any, Key]]:
         """Yield sizes at the edges of the declared ones, each with its own key, if the solution works at them."""
-        return self.at_other_sizes(name, _edge_sizes, None)
-
-    def at_other_sizes(
-        self, name: str, others: Callable[[Any], list[Any]], seed: str | None
-    ) -> Iterator[tuple[Any, Key]]:
-        """Yield each size that `others` gives for a declared one, with its own key, if the solution works at it."""
-        sizes = {(new, each.inputs): each for each in self._declared for size in each.sizes for new in others(size)}
+        sizes = {}
+        for declared in self._declared:
+            sizes |= {(near, declared.inputs): declared for size in declared.sizes for near in _edge_sizes(size)}
         for (size, _), declared in list(sizes.items())[:MOST_NEARBY]:
             other = copy.copy(self)
             other._declared = [replace(declared, sizes=[size], hidden=[], limits={})]
             with contextlib.suppress(Exception):  # Neither the solution nor its inputs need allow this size.
-                yield size, other.key(name, seed)
+                yield size, other.key(name, None, with_precision_cases=False)
 
-    def _draw(self, declared: _Declared, name: str, seed: str | None) -> dict["_Label", Input]:
+    def _draw(self, declared: _Declared, name: str, seed: str | None) -> dict[Draw, Input]:
         """Draw a requirement's inputs, smallest first. Requirements that name the same size share its input."""
-        drawn, times_seen = {}, Counter[str]()
+        drawn = {}
+        times_seen = Counter[str]()
         for size in declared.sizes + (declared.hidden if seed else []):
             times_seen[repr(size)] += 1
-            label = _Label(declared.inputs, repr(size), times_seen[repr(size)], bool(seed), size)
-            rng = np.random.default_rng([*f"{seed} {name} {label.size} {label.turn}".encode(), bool(seed)])
-            drawn[label] = self._input(label, rng)
+            draw = Draw(declared.inputs, size, times_seen[repr(size)], hidden=bool(seed))
+            rng = np.random.default_rng([*f"{seed} {name} {draw.size_text} {draw.turn}".encode(), bool(seed)])
+            drawn[draw] = self.solver.input(draw, rng)
         return dict(sorted(drawn.items(), key=lambda item: item[1].size))
 
-    def _input(self, label: "_Label", rng: np.random.Generator) -> Input:
-        """Call the teacher's inputs function, and return its result as plain data."""
-        size = label.declared_size
-        made = label.inputs(rng, *(size if isinstance(size, tuple) else (size,)))
-        if not isinstance(made, Launch | Call):
-            raise Refusal(f"The inputs function must return a Launch or a Call, and returned a {type(made).__name__}.")
-        return made.input_of(self.solution)
-
-    def _tolerances(self, label: "_Label", given: Input, values: Values, effort: int) -> Values:
-        """Return the error allowed in each element of the solution's `values`."""
-
-        def solve(other: Input) -> Values | None:
-            done = run(self.solution, other, HEADROOM * effort, None)
-            return None if done.faults else done.values
-
-        def others() -> Iterator[Input]:
-            with contextlib.suppress(Exception):  # The inputs function may have only the declared inputs to give.
-                yield from (self._input(label, np.random.default_rng(turn)) for turn in range(REDRAWS))
-
-        compared = {name: array for name, array in values.items() if name not in self._key.scratch}
-        tolerances = derive_tolerances(given, compared, effort, solve, others())
-        for name, allowed in whole_number_tolerances(given, compared, solve).items():
-            tolerances[name] = np.maximum(allowed, tolerances.get(name, 0))
-        return tolerances
-
-    def _solve(self, label: "_Label", given: Input, profiled: bool) -> tuple[Example, ExampleRun]:
-        """Run the solution on `given`, and return the key's record of that, and the run. Raise if it fails."""
-        effort, gpu = max(LEAST_EFFORT, given.size), self._key.gpu if profiled else None
-        done = run(self.solution, given, effort, gpu)
-        while effort < MOST_EFFORT and any(fault.kind == "timeout" for fault in done.faults):
-            effort *= 10
-            done = run(self.solution, given, effort, gpu)
-        if done.faults or done.values is None:
-            message = done.faults[0].message
-            has_blanks = any(isinstance(each, Blank) for each in given.arguments.values())
-            if done.faults[0].kind == "uninitialized" and has_blanks:
-                message += "\n\nblank() gives what cp.empty does. For an array that starts at 0, pass np.zeros."
-            raise Refusal(f"The solution fails {label}: {given}.\n\n{message}")
-        results = {
-            name: each for name, each in changes(given.arrays, done.values).items() if name not in self._key.scratch
-        }
-        example = Example(given, results, effort, done.fetched, done.launched, profiled, label.hidden)
-        try:
-            storage.plain(example)
-        except TypeError as error:
-            raise Refusal(f"The input or the result {label} cannot be used. {error}") from None
-        if self._derives_tolerance:
-            example = replace(example, tolerances=self._tolerances(label, given, done.values, effort))
-        if again := flaws(self._key, example, run(self.solution, given, effort, gpu)):
-            raise Refusal(f"The solution gives another result the second time, {label}. {again[0].evidence.what}")
-        if done.launched and not given.grid:
-            example = replace(example, needs_kernels=needs_kernels(self._key, example, self.solution))
-            # A solution may read its inputs many times over, and an answer need not.
-            largest = max((array.nbytes for array in given.arrays.values()), default=0)
-            measured = replace(example, kernel_bytes=min(done.kernel_bytes, largest))
-            if example.needs_kernels and not is_token(self._key, measured, self.solution, done):
-                example = measured
-        return example, done
-
-
-@dataclass(frozen=True)
-class _Label:
-    """What identifies one drawn input. `turn` counts the times that a requirement names its size."""
-
-    inputs: Inputs
-    size: str
-    turn: int
-    hidden: bool
-    declared_size: Any = field(compare=False)
-
-    def __str__(self) -> str:
-        return f"at size {self.size}, on a hidden input" if self.hidden else f"at size {self.size}"
+    def _require_usable(self, inputs: Collection[Input]) -> None:
+        """Raise if the inputs are too large for a key, or lack an array that `scratch` names."""
+        if sum(array.nbytes for each in inputs for array in each.arrays.values()) > MOST_MB << 20:
+            raise Refusal(
+                f"The inputs hold more than {MOST_MB} MB of arrays. Faults and costs show at small sizes too."
+            )
+        if unknown := set(self.solver.key.scratch).difference(*(each.arrays for each in inputs)):
+            raise Refusal(f"scratch names {min(unknown)!r}, but no input has an array of that name.")
 
 
 def _edge_sizes(size: Any) -> list[Any]:
@@ -299,7 +241,7 @@ def _edge_sizes(size: Any) -> list[Any]:
     return [1, *(block + 1 for block in blocks), max(1, size - 1), size + 1, *blocks[-1:]]
 
 
-def _bounds(declared: _Declared, label: _Label, solved: ExampleRun) -> tuple[Bound, ...]:
+def _bounds(declared: _Declared, draw: Draw, solved: ExampleRun) -> tuple[Bound, ...]:
     """Return a budget's limits as numbers, for one input. Raise if the solution misses one."""
     bounds = []
     for figure, limit in declared.limits.items():
@@ -308,7 +250,7 @@ def _bounds(declared: _Declared, label: _Label, solved: ExampleRun) -> tuple[Bou
         bounds.append(bound := limit.bound(figure, spent))
         if spent < bound.limit if bound.at_least else spent > bound.limit:
             raise Refusal(
-                f"The solution misses the budget {declared.claim!r} {label}: its {figure} is {amount(spent)}, and the "
+                f"The solution misses the budget {declared.claim!r} {draw}: its {figure} is {amount(spent)}, and the "
                 f"limit is {amount(bound.limit)}."
             )
     return tuple(bounds)

@@ -6,6 +6,15 @@ far more than a share of the result, since addends cancel. Nudging the inputs sh
 - nudging each number at random moves a sum by the root of the sum of its addends' squares, which is how large a partial
   sum of mixed signs gets. It also rerolls the solution's own roundings;
 - nudging a run of numbers the same way moves a sum by that run's partial sum.
+
+In float32, with n the size of the largest input, an element may be off by the largest of:
+
+- 1.5e-7 * sqrt(n), and at least 1e-5, of the result or its largest partial sum;
+- 1e-5 to 4.6e-5, by n, of the root of the sum of its addends' squares;
+- up to 2.4e-4 of the result, if the addends round that badly, as equal ones do;
+- 6 times the solution's own rounding error.
+
+In a long sum that can hide 16-bit precision or a dropped addend: precision_cases.py adds cases that show them.
 """
 
 import math
@@ -27,6 +36,7 @@ Pattern = Callable[[tuple[int, ...]], np.ndarray]
 LEAST, MOST_FOR_MIXED_SIGNS, NEAR_ZERO = 168, 768, 64
 MOST_NEAR_ZERO = 1e-6
 MOST_DRIFT = 2.0**-12  # 16-bit floats are off by up to twice this
+ADDENDS_FOR_A_DRIFT = 32  # a smooth series may be off by a rounding for every so many addends
 DEVIATIONS = 6
 RANDOM_TRIALS, COARSE_TRIALS, RUNS = 8, 3, 4
 RUN_STEP, COARSE_STEP = 2.0**-10, 2.0**-7
@@ -51,7 +61,8 @@ def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, ot
         rounding = DOUBLE if probe.works_in_double() else SINGLE
         largest = max((array.size for array in (*given.arrays.values(), *probe.floats)), default=1)
         addends = max(largest, effort // max(1, *(array.size for array in probe.right.values())))
-        share = max(rounding * max(LEAST, 2.5 * math.sqrt(addends)), min(2 * probe.drift(), MOST_DRIFT))
+        drift = max(2 * probe.drift(), rounding * _unseen_addends(given, probe) / ADDENDS_FOR_A_DRIFT)
+        share = max(rounding * max(LEAST, 2.5 * math.sqrt(addends)), min(drift, MOST_DRIFT))
         mixed = max(share, rounding * min(24 * math.sqrt(addends), MOST_FOR_MIXED_SIGNS))
         scatter, runs = probe.scatter(mixed), probe.largest_runs()
         found = {}
@@ -63,10 +74,22 @@ def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, ot
                 own_share = HALF_SHARE
                 scatter[name] = np.maximum(scatter[name], HALF_SHARE * runs[name])
             # Constants can cancel too, as in 1 + tanh(x), and no nudge shows that. Nor does any show whole numbers.
-            floor = min(NEAR_ZERO * rounding * typical, MOST_NEAR_ZERO) if probe.floats else own_share * typical
             allowed = np.maximum(own_share * np.maximum(_magnitudes(array), runs[name]), scatter[name])
-            found[name] = _rounded_up(allowed + floor + float(np.finfo(array.dtype).tiny) * (array.itemsize > 2))
+            if probe.floats:
+                allowed += min(NEAR_ZERO * rounding * typical, MOST_NEAR_ZERO)
+            else:
+                allowed = np.maximum(allowed, own_share * typical)
+            found[name] = _rounded_up(allowed + (np.finfo(array.dtype).tiny if array.itemsize > 2 else 0))
         return found
+
+
+def _unseen_addends(given: Input, probe: "_Probe") -> float:
+    """Return how many addends each result may have, if they are worked out from whole numbers and so cannot be seen."""
+    if any(each.ndim for each in probe.floats):
+        return 0
+    counts = [int(each) for each in given.arguments.values() if isinstance(each, int | np.integer)]
+    longest = max([0, *counts, *(array.size for array in given.arrays.values())])
+    return longest / max(1, *(array.size for array in probe.right.values()))
 
 
 class _Probe:
@@ -162,26 +185,26 @@ def float_arguments(given: Input) -> list[np.ndarray]:
     return found
 
 
-def with_floats_changed(given: Input, change: Callable[[np.ndarray], np.ndarray]) -> Input:
-    """Return `given` with `change` applied to each of its float arrays and numbers."""
-    return replace(given, arguments=_mapped(given.arguments, change))
+def with_floats_changed(given: Input, change: Callable[[np.ndarray], np.ndarray], kinds: str = "fc") -> Input:
+    """Return `given` with `change` applied to each of its float numbers, and its arrays of NumPy's `kinds`."""
+    return replace(given, arguments=_mapped(given.arguments, change, kinds))
 
 
-def _mapped(value: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
-    """Return `value` with `change` applied to each float array, list of floats and single float in it."""
+def _mapped(value: Any, change: Callable[[np.ndarray], np.ndarray], kinds: str = "fc") -> Any:
+    """Return `value` with `change` applied to each array of those `kinds`, list of floats and single float in it."""
     match value:
         case OnDevice():
-            return OnDevice(_mapped(value.array, change))
-        case np.ndarray() if value.dtype.kind in "fc":
+            return OnDevice(_mapped(value.array, change, kinds))
+        case np.ndarray() if value.dtype.kind in kinds:
             return change(value)
         case np.inexact() | float():
             return type(value)(change(np.asarray(value))[()])
         case list() | tuple() if all(type(each) is float for each in value):
             return type(value)(change(np.array(value)).tolist())
         case list() | tuple():
-            return type(value)(_mapped(each, change) for each in value)
+            return type(value)(_mapped(each, change, kinds) for each in value)
         case dict():
-            return {key: _mapped(each, change) for key, each in value.items()}
+            return {key: _mapped(each, change, kinds) for key, each in value.items()}
     return value
 
 

@@ -33,8 +33,8 @@ def test_atomics_are_counted_by_their_memory(body, in_global, in_shared):
 
 def test_idle_lanes_tell_a_divergent_reduction_from_a_packed_one_and_from_shuffles():
     finish = "if (t == 0) atomicAdd(out, s[0]);"
-    divergent = f"for (int d = 1; d < 256; d *= 2) {{ if (t % (2 * d) == 0) s[t] += s[t + d]; __syncthreads(); }}"
-    packed = f"for (int d = 128; d; d /= 2) {{ if (t < d) s[t] += s[t + d]; __syncthreads(); }}"
+    divergent = "for (int d = 1; d < 256; d *= 2) { if (t % (2 * d) == 0) s[t] += s[t + d]; __syncthreads(); }"
+    packed = "for (int d = 128; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); }"
     shuffles = (
         "int v = x[t]; for (int d = 16; d; d /= 2) v += __shfl_down_sync(~0u, v, d); if (t % 32 == 0) s[t / 32] = v;"
         "__syncthreads(); if (t == 0) { for (int w = 1; w < 8; w++) v += s[w]; atomicAdd(out, v); }"

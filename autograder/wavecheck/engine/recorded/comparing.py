@@ -14,6 +14,11 @@ SHOWN = 8
 ALIKE = 1e-5  # the relative difference between wrong values that still counts as the same mistake
 CHAOS = 8  # a whole number is chaotic if rounding can move it further than this
 CHAOTIC_FOR_A_STRAY = 100
+NEAR_TOLERANCES, NEAR_SHARE = 128, 2.0**-10  # a near miss is within so many tolerances, plus this share of the value
+SMALL_ERROR = (
+    "The error is small, but more than another order of the additions would make. "
+    "Is a value kept in fewer bits than the task's, or an addend left out?"
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,9 @@ class Flaw:
 
 def flaws(key: Key, example: Example, run: ExampleRun, bounds: tuple[Bound, ...] = ()) -> list[Flaw]:
     """All that is wrong with the run, the likeliest cause first."""
+    if example.is_precision_case:
+        near_miss = None if run.faults or run.values is None else _near_miss(key, example, run.values)
+        return [Flaw("wrong-values", near_miss, SMALL_ERROR)] if near_miss else []
     found = [Flaw(fault.kind or "error", Evidence(fault.message), fault.hint) for fault in run.faults]
     if run.values is None:
         return found or [Flaw("error", Evidence("Your function did not finish."))]
@@ -36,6 +44,15 @@ def flaws(key: Key, example: Example, run: ExampleRun, bounds: tuple[Bound, ...]
         told = "Your function returned a device array. Bring the result to the host, with `.get()`."
         found.append(Flaw("not-fetched", Evidence(told)))
     return found + [flaw for bound in bounds if (flaw := _overspent(key, bound, run))]
+
+
+def _near_miss(key: Key, example: Example, values: Values) -> Evidence | None:
+    """Return how `values` differ from the solution's, if they do so only by a small error in their floats."""
+    wanted = example.given.arrays | example.results
+    wide = replace(example, tolerances={name: NEAR_TOLERANCES * each for name, each in example.tolerances.items()})
+    if difference(replace(key, rtol=NEAR_SHARE), wide, wanted, values):
+        return None
+    return difference(key, example, wanted, values)
 
 
 def is_right(key: Key, example: Example, values: Values | None) -> bool:

@@ -19,6 +19,8 @@ class Example:
     `tolerances` has the error allowed in each element of a result, besides the key's `rtol` and `atol`.
     `needs_kernels` is False if the solution is a driver that has this result even when its launches do nothing.
     `kernel_bytes` is the traffic that an answer's kernels are measured against, and 0 if their share is not judged.
+
+    A precision case was derived from the teacher's inputs, and the task may not allow it. Only a near miss fails it.
     """
 
     given: Input
@@ -31,6 +33,7 @@ class Example:
     tolerances: Values = field(default_factory=dict)
     needs_kernels: bool = True
     kernel_bytes: int = 0
+    is_precision_case: bool = False
 
 
 @dataclass(frozen=True)
