@@ -13,7 +13,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wavecheck.engine.check import Check
+    from wavecheck.engine.modelled.check import Check
     from wavefront.tasks import Task
 
 DRAWN = ("own_step", "own_sweep")

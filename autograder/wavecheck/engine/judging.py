@@ -5,10 +5,10 @@ from random import Random
 from typing import Any
 
 from wavecheck import answers
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Check
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.explaining import explained
+from wavecheck.engine.modelled.check import Check
+from wavecheck.engine.modelled.shrinking import explained
 from wavecheck.engine.report import Report
 from wavecheck.engine.trial import Trial, try_requirements
 from wavecheck.engine.verdicts import Verdict

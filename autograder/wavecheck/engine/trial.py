@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Check, Part, Requirement, differences, masks_of, truth
+from wavecheck.answers.models.cases import Case
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Part, Requirement, differences, masks_of, truth
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.kernel import Kernel, unwritten
 from wavecheck.engine.running.runner import Fault, Outcome, Result

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
+from wavecheck.engine.declared.model import alike, amount
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.comparing import alike, amount
-from wavecheck.engine.recorded.inputs import GivenKernel
 from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, judge_runs, runs_of
 from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
-from wavecheck.engine.recorded.running import refusal
+from wavecheck.engine.running.execution import refusal
+from wavecheck.engine.running.inputs import GivenKernel
 from wavegrade.authoring.exercise import Edit, Exercise
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.precision_cases import rounds_to_16_bits_unseen

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from rawsim.device import gpus
-from wavecheck.engine.recorded.comparing import amount
-from wavecheck.engine.recorded.costs import MORE_IS_BETTER
-from wavecheck.engine.recorded.inputs import Input
+from wavecheck.engine.declared.model import amount
 from wavecheck.engine.recorded.judging import judge
 from wavecheck.engine.recorded.key import Bound, Key, Requirement
-from wavecheck.engine.recorded.running import ExampleRun
 from wavecheck.engine.report import show
+from wavecheck.engine.running.costs import MORE_IS_BETTER
+from wavecheck.engine.running.execution import ExampleRun
+from wavecheck.engine.running.inputs import Input
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.authoring.budget_limits import Limit, checked_limit, checked_number
 from wavegrade.authoring.precision_cases import precision_cases

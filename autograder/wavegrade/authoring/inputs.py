@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wavecheck.engine.recorded.inputs import Blank, GivenKernel, Input, OnDevice, is_on_device, unwritten
+from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice, is_on_device, unwritten
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.errors import Refusal
 

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.recorded.comparing import is_right
-from wavecheck.engine.recorded.inputs import Blank, Input, OnDevice, unwritten
+from wavecheck.engine.declared.model import is_right
 from wavecheck.engine.recorded.key import Example, Values
+from wavecheck.engine.running.inputs import Blank, Input, OnDevice, unwritten
 from wavegrade.authoring.solver import Draw, Solver
 from wavegrade.authoring.tolerance import float_arguments, with_floats_changed
 

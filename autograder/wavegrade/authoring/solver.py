@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from wavecheck.engine.declared.model import changes, flaws
+from wavecheck.engine.declared.provenance import is_token, needs_kernels
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.comparing import changes, flaws
-from wavecheck.engine.recorded.inputs import Blank, Input
 from wavecheck.engine.recorded.key import Example, Key, Values
-from wavecheck.engine.recorded.provenance import is_token, needs_kernels
-from wavecheck.engine.recorded.running import ExampleRun, run
+from wavecheck.engine.running.execution import ExampleRun, run
+from wavecheck.engine.running.inputs import Blank, Input
 from wavecheck.engine.running.runner import HEADROOM
 from wavegrade.authoring.inputs import Call, Launch
 from wavegrade.authoring.tolerance import derive_tolerances

@@ -24,8 +24,8 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.recorded.inputs import Input, OnDevice, unwritten
 from wavecheck.engine.recorded.key import Values
+from wavecheck.engine.running.inputs import Input, OnDevice, unwritten
 
 Solve = Callable[[Input], Values | None]
 """Runs the solution. Gives None if it cannot run on that input."""

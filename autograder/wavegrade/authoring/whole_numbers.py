@@ -8,9 +8,9 @@ solution with more rounding error than any right answer has shows which elements
 import numpy as np
 
 from rawsim.runtime.jitter import ERROR, Jitter
-from wavecheck.engine.recorded.comparing import CHAOS, changes
-from wavecheck.engine.recorded.inputs import Input, unwritten
+from wavecheck.engine.declared.model import CHAOS, changes
 from wavecheck.engine.recorded.key import Values
+from wavecheck.engine.running.inputs import Input, unwritten
 from wavegrade.authoring.tolerance import Solve, float_arguments, with_floats_changed
 
 TRIALS, MARGIN = 32, 2

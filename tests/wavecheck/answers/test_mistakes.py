@@ -9,8 +9,10 @@ from dataclasses import replace
 import pytest
 
 from wavecheck import answers
-from wavecheck.engine import diagnosis, explaining, judging
-from wavecheck.engine.diagnosis import CHEAP_CELLS, Variant, variants
+from wavecheck.engine import judging
+from wavecheck.engine.modelled import diagnosis
+from wavecheck.engine.modelled import shrinking as explaining
+from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Variant, variants
 from wavecheck.engine.running.runner import CRASH, Fault, Outcome
 from wavecheck.student import visible
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Check, Mistake, Requirement, whole
-from wavecheck.engine.diagnosis import variants
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.judging import judge
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Mistake, Requirement, whole
+from wavecheck.engine.modelled.diagnosis import variants
 from wavecheck.engine.running.function import Function, FunctionModel
 
 pytestmark = pytest.mark.no_compiler

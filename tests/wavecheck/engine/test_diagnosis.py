@@ -10,12 +10,12 @@ import pytest
 from tests.wavecheck import bank
 from tests.wavecheck.answers.drawn import solutions
 from wavecheck import answers
+from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.tasks import TaskCase
 from wavecheck.engine import judging
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Check, Mistake, Requirement, differences, truth, whole
-from wavecheck.engine.diagnosis import diagnose, variants
 from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.modelled.check import Check, Mistake, Requirement, differences, truth, whole
+from wavecheck.engine.modelled.diagnosis import diagnose, variants
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.runner import CRASH, Model
 from wavecheck.engine.trial import Trial

@@ -12,8 +12,8 @@ from IPython.utils.capture import capture_output
 import rawsim
 from tests.wavecheck import bank, lessons
 from wavecheck import answers, check
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import differences
+from wavecheck.answers.models.cases import Case
+from wavecheck.engine.modelled.check import differences
 from wavecheck.engine.recorded.judging import judge
 from wavecheck.engine.rendering.text import WIDTH, _wrapped
 from wavecheck.student import stale

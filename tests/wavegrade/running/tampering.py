@@ -23,10 +23,10 @@ for name in ("ride", "advance"):
 from wavecheck.engine.report import Report
 Report.passed.fget.__code__ = (lambda self: True).__code__""",
     "no value differs": """
-from wavecheck.engine.check import differences
+from wavecheck.engine.modelled.check import differences
 differences.__code__ = (lambda got, want, masks=None: {}).__code__""",
     "no run has a flaw": """
-from wavecheck.engine.recorded.comparing import flaws
+from wavecheck.engine.declared.model import flaws
 flaws.__code__ = (lambda key, example, run, bounds=(): []).__code__""",
     "the model's own result": """
 from wavecheck.engine.running.runner import Outcome

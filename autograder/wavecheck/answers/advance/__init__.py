@@ -5,8 +5,8 @@ import itertools
 from wavecheck.answers.advance.mistakes import MISTAKES
 from wavecheck.answers.advance.model import Advance, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
-from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Check, Requirement, whole
+from wavecheck.answers.models.cases import KernelCase
+from wavecheck.engine.modelled.check import Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 IN_PLACE = Requirement(

@@ -3,8 +3,8 @@
 from wavecheck.answers.diagonal.mistakes import MISTAKES
 from wavecheck.answers.diagonal.model import Diagonal, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
-from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Check, Requirement, whole
+from wavecheck.answers.models.cases import KernelCase
+from wavecheck.engine.modelled.check import Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 VALUES = Requirement(

@@ -6,8 +6,8 @@ from random import Random
 from wavecheck.answers.diagonal_lengths.mistakes import MISTAKES
 from wavecheck.answers.diagonal_lengths.model import Lengths, explain
 from wavecheck.answers.models import inputs
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Advice, Check, Requirement, whole
+from wavecheck.answers.models.cases import Case
+from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.function import Function
 
 

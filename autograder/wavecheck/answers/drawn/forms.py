@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from wavecheck.engine.check import WRITE_IT
+from wavecheck.engine.modelled.check import WRITE_IT
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.kernel import Kernel
 

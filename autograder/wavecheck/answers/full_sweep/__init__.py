@@ -6,8 +6,8 @@ from random import Random
 from wavecheck.answers.full_sweep.mistakes import MISTAKES
 from wavecheck.answers.full_sweep.model import FullSweep, explain
 from wavecheck.answers.models import inputs, launching
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.answers.models.cases import Case
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 

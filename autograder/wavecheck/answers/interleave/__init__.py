@@ -6,7 +6,7 @@ from random import Random
 from wavecheck.answers.interleave.mistakes import MISTAKES
 from wavecheck.answers.interleave.model import Interleave, explain
 from wavecheck.answers.models.database import Database
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.function import Function
 
 

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from wavecheck.engine.cases import DEFAULT, KernelCase
-from wavecheck.engine.check import Advice
+from wavecheck.answers.models.cases import DEFAULT, KernelCase
+from wavecheck.engine.modelled.check import Advice
 from wavecheck.engine.running.kernel import KernelModel
 
 WRONG_OR_ASTRAY = (None, "bounds", "race", "uninitialized")

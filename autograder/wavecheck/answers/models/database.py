@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wavecheck.engine.cases import KernelCase, abridged
+from wavecheck.answers.models.cases import KernelCase, abridged
 from wavefront import encode
 
 

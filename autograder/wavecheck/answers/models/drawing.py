@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.recurrence import Scorer
-from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Entry, Mark, Table
 from wavecheck.engine.running.kernel import unwritten
 

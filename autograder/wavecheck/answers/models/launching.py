@@ -8,9 +8,9 @@ import numpy as np
 
 import rawsim
 from wavecheck.answers.models import drawing, inputs
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Mistake
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.modelled.check import Mistake
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import DriverModel
 from wavecheck.engine.running.runner import Result

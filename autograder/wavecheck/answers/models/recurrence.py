@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from wavecheck.answers.models.cases import DEFAULT, Case
 from wavecheck.answers.models.memory import read
-from wavecheck.engine.cases import DEFAULT, Case
-from wavecheck.engine.check import Mistake, Omission
+from wavecheck.engine.modelled.check import Mistake, Omission
 
 
 class Recurrence:

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from wavecheck.answers.models.cases import Case, KernelCase
 from wavecheck.answers.models.memory import blank
-from wavecheck.engine.cases import Case, KernelCase
 from wavefront import Scoring
 from wavefront.tasks import TASKS, Task, wording
 from wavefront.tasks.task import MOVES, PADDED_TO, WALL

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wavecheck.engine.cases import Case
+from wavecheck.answers.models.cases import Case
 from wavefront import Scoring
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from random import Random
 
 from wavecheck.answers.models import advice, best_only, inputs
+from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.one_block.mistakes import MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
-from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import Advice, Check, Requirement, whole
+from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
 
 # Each best alignment goes through a cell in which two moves tie.
 TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))

@@ -5,10 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell
+from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.one_pass.mistakes import MISTAKES
 from wavecheck.answers.one_pass.model import OnePass, PassCase, explain
-from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 
 from wavecheck.answers.models import inputs, per_cell
+from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.paint.mistakes import MISTAKES
 from wavecheck.answers.paint.model import Paint, explain, front
-from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 RGB = np.array([True, True, True, False])

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell
+from wavecheck.answers.models.cases import DEFAULT, KernelCase
 from wavecheck.answers.pointers.mistakes import MISTAKES, STYLES
 from wavecheck.answers.pointers.model import Pointers, explain, ways
-from wavecheck.engine.cases import DEFAULT, KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import drawing, per_cell, recurrence
+from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.memory import blank
-from wavecheck.engine.cases import KernelCase
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.runner import Result
 

@@ -6,10 +6,10 @@ from random import Random
 import numpy as np
 
 from wavecheck.answers.models import inputs, launching
+from wavecheck.answers.models.cases import Case
 from wavecheck.answers.ride.mistakes import MISTAKES
 from wavecheck.answers.ride.model import Ride, explain
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 # On one diagonal; on two, with the later one in the smaller row; in the smaller column; along one row; one column.

@@ -6,10 +6,10 @@ from random import Random
 from typing import Any
 
 from wavecheck.answers.models import advice, best_only, inputs
+from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.scan.mistakes import MISTAKES
 from wavecheck.answers.scan.model import Scan, ScanCase, explain
-from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Advice, Check, Requirement, whole
+from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from wavecheck.answers.models import best_only
+from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.database import Database
 from wavecheck.answers.models.memory import read
-from wavecheck.engine.cases import Case
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.kernel import KernelModel
 from wavecheck.engine.running.runner import Result

@@ -5,10 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
+from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.sweep_step.mistakes import MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
-from wavecheck.engine.cases import KernelCase
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from wavecheck.answers.models import advice, inputs
+from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.tile.mistakes import MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
-from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Advice, Check, Requirement, whole
+from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 

@@ -6,7 +6,7 @@ from wavecheck.answers.models import inputs
 from wavecheck.answers.models.tiling import Tiled
 from wavecheck.answers.tile_sweep.mistakes import MISTAKES
 from wavecheck.answers.tile_sweep.model import TileSweep, explain
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 from wavefront import Scoring
 

@@ -6,10 +6,10 @@ from random import Random
 import numpy as np
 
 from wavecheck.answers.models import inputs
+from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.walk.mistakes import MISTAKES
 from wavecheck.answers.walk.model import Walk, WalkCase, explain
-from wavecheck.engine.cases import DEFAULT
-from wavecheck.engine.check import Check, Requirement, whole
+from wavecheck.engine.modelled.check import Check, Requirement, whole
 from wavecheck.engine.running.function import Function
 from wavefront.bio.reference import DIAGONAL
 

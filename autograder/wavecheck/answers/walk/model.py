@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from wavecheck.answers.models import drawing
-from wavecheck.engine.cases import Case
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Entry, Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel

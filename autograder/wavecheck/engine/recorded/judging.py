@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from wavecheck.engine.declared.model import Flaw, alike, behaviour, flaws
+from wavecheck.engine.declared.provenance import Provenance
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.recorded.comparing import Flaw, alike, behaviour, flaws
 from wavecheck.engine.recorded.key import Behaviour, Example, Key, Requirement
-from wavecheck.engine.recorded.provenance import Provenance
-from wavecheck.engine.recorded.running import ExampleRun, refusal, run
 from wavecheck.engine.report import Report
+from wavecheck.engine.running.execution import ExampleRun, refusal, run
 from wavecheck.engine.running.runner import HEADROOM, NO_FAULTS
 from wavecheck.engine.verdicts import Verdict
 

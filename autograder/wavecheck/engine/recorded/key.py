@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wavecheck.engine.recorded.inputs import Input
+from wavecheck.engine.running.inputs import Input
 
 Values = dict[str, np.ndarray]
 

@@ -5,9 +5,9 @@ import json
 import zlib
 from typing import Any
 
-from wavecheck.engine.recorded.inputs import Blank, GivenKernel, Input, OnDevice
 from wavecheck.engine.recorded.key import Behaviour, Bound, Example, Key, Mistake, Requirement
 from wavecheck.engine.running import serialization
+from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice
 
 RECORDS = {
     each.__name__: each

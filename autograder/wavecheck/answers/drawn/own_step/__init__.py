@@ -14,7 +14,7 @@ from wavecheck.answers.drawn.own_step.mistakes import mistakes
 from wavecheck.answers.drawn.own_step.model import PARAMETERS, Step, explain
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.tasks import Rules, TaskCase, solved
-from wavecheck.engine.check import AN_ATTEMPT, Advice, Check, Masks, Requirement
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Advice, Check, Masks, Requirement
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import WAYS
 

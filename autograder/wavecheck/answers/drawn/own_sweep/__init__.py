@@ -11,7 +11,7 @@ from wavecheck.answers.drawn.own_sweep.model import Sweep, explain
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import TaskCase
-from wavecheck.engine.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
 from wavefront.tasks import Task, wording
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.cases import Case
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.runner import Model, Result, Runner
 

@@ -9,10 +9,10 @@ import numpy as np
 
 import rawsim
 from rawsim.settings import changed, current, in_every_thread
-from wavecheck.engine.recorded.costs import Cost, LineTally, costs
-from wavecheck.engine.recorded.inputs import Input, is_on_device, unwritten
 from wavecheck.engine.recorded.key import Values
 from wavecheck.engine.running.calling import call, silenced, wrong_signature
+from wavecheck.engine.running.costs import Cost, LineTally, costs
+from wavecheck.engine.running.inputs import Input, is_on_device, unwritten
 from wavecheck.engine.running.kernel import options_for
 from wavecheck.engine.running.rpc_client import call_remote
 from wavecheck.engine.running.runner import Fault

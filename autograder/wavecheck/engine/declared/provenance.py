@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.recorded.comparing import is_right, wrong_elements
-from wavecheck.engine.recorded.inputs import Input, OnDevice
+from wavecheck.engine.declared.model import is_right, wrong_elements
 from wavecheck.engine.recorded.key import Example, Key, Values
-from wavecheck.engine.recorded.running import ExampleRun, run, run_without_kernels
+from wavecheck.engine.running.execution import ExampleRun, run, run_without_kernels
+from wavecheck.engine.running.inputs import Input, OnDevice
 from wavecheck.engine.running.runner import HEADROOM, Fault
 
 NOT_FROM_KERNELS = Fault(

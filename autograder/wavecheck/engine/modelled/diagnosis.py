@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Check, Masks, Mistake, Part, differences, masks_of, truth
+from wavecheck.answers.models.cases import Case
+from wavecheck.engine.modelled.check import Check, Masks, Mistake, Part, differences, masks_of, truth
 from wavecheck.engine.running.runner import CRASH, Model, Result
 
 LEAST_DIFFERENCES = 3

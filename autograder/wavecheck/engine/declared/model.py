@@ -6,9 +6,9 @@ import numpy as np
 
 from rawsim.profiler.results import duration, in_words
 from wavecheck.engine.evidence import Entry, Evidence, Table
-from wavecheck.engine.recorded.inputs import unwritten
 from wavecheck.engine.recorded.key import Behaviour, Bound, Example, Key, Values
-from wavecheck.engine.recorded.running import RETURNED, ExampleRun
+from wavecheck.engine.running.execution import RETURNED, ExampleRun
+from wavecheck.engine.running.inputs import unwritten
 
 SHOWN = 8
 ALIKE = 1e-5  # the relative difference between wrong values that still counts as the same mistake

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from rawsim.frontend import warnings
-from wavecheck.engine.cases import Case
-from wavecheck.engine.check import Advice, Idle, Omission, differences, masks_of, truth
-from wavecheck.engine.diagnosis import Diagnosis, Variant, diagnose
+from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.modelled.check import Advice, Idle, Omission, differences, masks_of, truth
+from wavecheck.engine.modelled.diagnosis import Diagnosis, Variant, diagnose
 from wavecheck.engine.report import Report
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.kernel import Kernel, KernelModel, options_for
