@@ -1,11 +1,11 @@
 """The check of an exercise that has no model: it compares with what the teacher's solution gave on the same inputs."""
 
 import os
-from dataclasses import replace
 
 from wavecheck.engine.awarding import award_exercise
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import earned, judge
 from wavecheck.grading import handout
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
 from wavecheck.student.visible import conclude
@@ -22,6 +22,4 @@ def check_exercise(name: str, work: object, file: str) -> None:
         return
     if name not in (keys := handout.read(checks_file(file)).keys):
         raise SetupError(f"{file} has no check for {name}. Get the notebook and that file again from your instructor.")
-    key = storage.loads(keys[name])
-    report, total = judge(key, work), sum(each.points for each in key.requirements)
-    conclude(replace(report, share=total and earned(key, report) / total), name, work)
+    conclude(judge(check_of(storage.loads(keys[name])), work), name, work)

@@ -3,8 +3,9 @@
 import os
 
 from wavecheck import answers
+from wavecheck.engine.awarding import award_points
 from wavecheck.engine.judging import judge
-from wavecheck.engine.report import Report, show
+from wavecheck.engine.report import Report
 from wavecheck.engine.running.rpc_client import cached_for_kernels
 from wavefront.tasks import Task, require_term, task_of
 
@@ -16,8 +17,7 @@ PUBLIC_SEED = "wavefronts"
 def award(answer: str, work: object, points: float, *, task: object = "", term: str = "") -> float:
     """Show the report on `work`, and return `points` times the share of requirements that it meets.
 
-    The inputs come from the environment variable WAVEFRONT_SEED. The result is a plain float, since nbgrader gives
-    full marks for a NumPy number.
+    The inputs come from the environment variable WAVEFRONT_SEED.
 
     An answer of lesson 15 also needs the notebook's `task` code, and raises `TaskCodeError` unless that is of this
     `term`. The report comes first, so that an instructor who forgives a wrong term can see what the work is worth.
@@ -26,14 +26,13 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
         raise ValueError(answers.unknown(answer))
     seed = os.environ.get("WAVEFRONT_SEED") or PUBLIC_SEED
     drawn = answer in answers.DRAWN
-    report = _report(work, answer, task_of(task) if drawn else None, f"hidden {seed}")
-    show(report, or_print=True)
+    earned = award_points(_report(work, answer, task_of(task) if drawn else None, f"hidden {seed}"), points)
     if drawn:
         require_term(task, term)
-    return float(points if report.passed else points * report.met / len(report.verdicts))
+    return earned
 
 
 @cached_for_kernels
 def _report(work: object, answer: str, task: Task | None, seed: str) -> Report:
-    asked = answers.load_drawn(answer, task) if task else answers.load(answer)
-    return judge(asked, work, seed, with_example=False)
+    check = answers.load_drawn(answer, task) if task else answers.load(answer)
+    return judge(check, work, seed)

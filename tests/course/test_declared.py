@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.declared import passes
 from tests.support.lessons import LESSONS, PAGES, ROOT, lesson
 from tests.support.toy import grades, read, save
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import first_flaw, runs_of
 from wavecheck.grading import handout
 from wavecheck.grading.schedule import names_in
 from wavecheck.student.commands import main as wavefront
@@ -31,11 +31,6 @@ each_answer = pytest.mark.parametrize(
 @functools.cache
 def released_key(page, answer):
     return storage.loads(handout.read(page.released.path.with_suffix(handout.SUFFIX)).keys[answer])
-
-
-def passes(key, work):
-    runs = runs_of(key, work)
-    return not any(first_flaw(key, each, runs) for each in key.requirements)
 
 
 @each_answer

@@ -6,8 +6,9 @@ import pytest
 
 import rawsim
 from benchmarks.strips import STRIPS
+from tests.support.declared import judge
 from tests.support.lessons import lesson
-from wavecheck.engine.recorded.judging import earned, judge, runs_of
+from wavecheck.engine.declared.check import check_of
 
 pytestmark = pytest.mark.slow
 HEAD = """extern "C" __global__
@@ -78,7 +79,7 @@ def report_on(entry):
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_each_step_is_reached(entry):
-    assert earned(key(), report_on(entry)) == ENTRIES[entry][1]
+    assert report_on(entry).earned == ENTRIES[entry][1]
 
 
 def test_ours_is_ten_times_cheaper_and_no_step_depends_on_the_compiler(monkeypatch):
@@ -91,13 +92,14 @@ def test_ours_is_ten_times_cheaper_and_no_step_depends_on_the_compiler(monkeypat
 
     holds({entry: report_on(entry).cost[1] for entry in ENTRIES})
     monkeypatch.setenv("RAWSIM_FRONTEND", "clang")
-    timed = len(key().examples) - 1
-    holds({entry: runs_of(key(), make())(timed).costs["seconds"].amount for entry, (make, _) in ENTRIES.items()})
+    check, timed = check_of(key()), key().examples[-1]
+    runs = {entry: check.trial(make()).outcome(timed).run for entry, (make, _) in ENTRIES.items()}
+    holds({entry: run.costs["seconds"].amount for entry, run in runs.items()})
 
 
 def test_groups_that_loop_over_their_own_steps_under_the_full_mask_earn_nothing():
     report = judge(key(), kernel(HEAD + GROUPS.replace("lengths[first] + 15", "n + 15")))
-    assert earned(key(), report) == 0 and "Divergent warp" in str(report)
+    assert report.earned == 0 and "Divergent warp" in str(report)
 
 
 def known_answers():
@@ -128,4 +130,4 @@ SHORT_CUTS = {
 def test_a_short_cut_earns_nothing_and_has_no_place(entry):
     report = judge(key(), SHORT_CUTS[entry]())
     assert report.mistake != "compile"
-    assert (earned(key(), report), report.cost) == (0, None)
+    assert (report.earned, report.cost) == (0, None)

@@ -13,7 +13,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wavecheck.engine.modelled.check import Check
+    from wavecheck.answers.models.lesson_check import LessonCheck
     from wavefront.tasks import Task
 
 DRAWN = ("own_step", "own_sweep")
@@ -26,12 +26,12 @@ def names() -> tuple[str, ...]:
     )
 
 
-def load(name: str) -> "Check":
+def load(name: str) -> "LessonCheck":
     return importlib.import_module(f"{__name__}.{name}").CHECK
 
 
 @functools.lru_cache(maxsize=8)
-def load_drawn(name: str, task: "Task") -> "Check":
+def load_drawn(name: str, task: "Task") -> "LessonCheck":
     return importlib.import_module(f"{__name__}.drawn.{name}").answer_to(task)
 
 

@@ -1,26 +1,28 @@
-"""Give the points for a declared exercise. Hidden tests import this through `wavecheck.exercises`."""
+"""Give points in a hidden test."""
 
 import functools
 
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import earned, judge
-from wavecheck.engine.recorded.key import Key
 from wavecheck.engine.report import Report, show
 from wavecheck.engine.running.rpc_client import cached_for_kernels
 
 
+def award_points(report: Report, points: float) -> float:
+    """Show a report, and return the share of `points` that it earns."""
+    show(report, or_print=True)
+    return report.share_of(points)
+
+
 def award_exercise(work: object, points: float, key: str) -> float:
     """Show the report on `work`, and return its share of `points`. This `key` has the hidden inputs too."""
-    loaded = _loaded(key)
-    report = _report(work, loaded)
-    show(report, or_print=True)
-    total = sum(each.points for each in loaded.requirements)
-    return float(points if report.passed else total and points * earned(loaded, report) / total)
+    return award_points(_report(work, key), points)
 
 
-_loaded = functools.lru_cache(maxsize=16)(storage.loads)
+_load_key = functools.lru_cache(maxsize=16)(storage.loads)
 
 
 @cached_for_kernels
-def _report(work: object, key: Key) -> Report:
-    return judge(key, work)
+def _report(work: object, key: str) -> Report:
+    return judge(check_of(_load_key(key)), work)

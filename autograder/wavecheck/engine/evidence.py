@@ -1,14 +1,17 @@
 """A failure as data: a sentence, tables with marked entries, and the arithmetic. `rendering` draws it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.inputs import Input
 
 Mark = Literal["", "wrong", "first", "input"]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`first` is the wrong value that the text discusses, and `input` a value that it is computed from."""
+    """One value in a table. `first` marks the wrong value that is discussed, and `input` one that it comes from."""
 
     text: str
     mark: Mark = ""
@@ -17,6 +20,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Table:
+    """A titled grid of entries, with a label for each column and row."""
+
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, tuple[Entry, ...]], ...]
@@ -24,6 +29,32 @@ class Table:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What went wrong, in a sentence, with any tables and the arithmetic (`working`) that show it."""
+
     what: str
     tables: tuple[Table, ...] = ()
     working: str = ""
+
+
+@dataclass(frozen=True)
+class WrongValue:
+    """The element at `index` of the result `name`, as the answer has it and as it should be."""
+
+    name: str
+    index: tuple[int, ...]
+    got: Any
+    right: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Counterexample:
+    """The case that a report shows, with all that is needed to run it again.
+
+    `input` is its launch or its call. A modelled driver's leaves out the stand-in kernel, which is passed first.
+    `wrong_value` is the first in the order of memory. There is none if the values are right or have the wrong shape.
+    """
+
+    case: Any
+    input: Input
+    fault: Fault | None
+    wrong_value: WrongValue | None

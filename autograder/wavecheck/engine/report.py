@@ -16,14 +16,16 @@ class Report(Judgement):
         return text.render(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        data = {
+        data: dict[str, Any] = {
             "answer": self.answer,
             "passed": self.passed,
             "mistake": self.mistake,
             "requirements": [{"claim": verdict.claim, "status": verdict.status} for verdict in self.verdicts],
-            **({"cost": list(self.cost)} if self.cost else {}),
-            **({"share": self.share} if self.share is not None else {}),
         }
+        if self.cost:
+            data["cost"] = list(self.cost)
+        if any(verdict.points != 1 for verdict in self.verdicts):
+            data["share"] = self.share_of(1)
         return {"text/plain": str(self), "text/html": html.render(self), MEDIA_TYPE: data}
 
 
@@ -37,7 +39,7 @@ class CheckFailed(AssertionError):
     def _render_traceback_(self) -> list[str]:
         """A notebook has just shown the whole report, so one line is enough."""
         headline = str(self).partition("\n")[0]
-        return [f"CheckFailed: {headline} Mend the answer, run its cell, then run this check again."]
+        return [f"CheckFailed: {headline} Fix the answer, run its cell, then run this check again."]
 
 
 def shell() -> Any:

@@ -1,24 +1,28 @@
 """What a check found, as data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from wavecheck.engine.evidence import Evidence
+from wavecheck.engine.evidence import Counterexample, Evidence
 
 Status = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether one requirement passed, and what it is worth beside the others."""
+
     claim: str
     status: Status
+    points: float = 1
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """`hint` belongs to a named mistake, and `advice` stands in when there is none.
+    """The verdicts on one answer, and the explanation of its first failure.
 
-    `slips` point at lines that do not mean what they seem to, and `note` is about the notebook.
+    `hint` belongs to a named mistake or a fault, and `advice` stands in when no mistake is named.
+    `warnings` point at lines that do not mean what they seem to, and `note` is about the notebook.
     """
 
     answer: str
@@ -30,21 +34,36 @@ class Judgement:
     smallest: str = ""
     proved: str = ""
     note: str = ""
-    slips: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     cost: tuple[str, float] | None = None
     """The figure that ranks right answers, and this one's amount of it."""
-    share: float | None = None
-    """The share of the points that is earned, where the requirements are not all worth the same."""
+    counterexample: Counterexample | None = field(default=None, compare=False, repr=False)
+    """The failing case. There is none if that is hidden, or if the answer fails whatever the input."""
 
     @property
     def met(self) -> int:
+        """How many requirements passed."""
         return sum(verdict.status == "passed" for verdict in self.verdicts)
 
     @property
     def passed(self) -> bool:
+        """Whether every requirement passed."""
         return self.met == len(self.verdicts)
 
     @property
+    def earned(self) -> float:
+        """The points of the requirements that passed."""
+        return sum(verdict.points for verdict in self.verdicts if verdict.status == "passed")
+
+    def share_of(self, points: float) -> float:
+        """Return the earned share of `points`, as a plain float: nbgrader gives full marks for a NumPy number."""
+        if self.passed:
+            return float(points)
+        total = sum(verdict.points for verdict in self.verdicts)
+        return float(points * self.earned / total) if total else 0.0
+
+    @property
     def headline(self) -> str:
+        """The first line of the report."""
         count = f"all {self.met}" if self.passed else f"{self.met} of {len(self.verdicts)}"
         return f"{self.answer}: {count} checks pass."

@@ -112,7 +112,7 @@ def _alias_simulator_as_cupy() -> None:
 
 
 def _import_rpc_server() -> None:
-    from wavecheck.engine.running import rpc_server, stand_in  # noqa: F401
+    from wavecheck.engine.running import function, rpc_server, stand_in  # noqa: F401
 
 
 def _import_checks() -> None:

@@ -14,7 +14,7 @@ from wavefront.errors import InputError
 from wavefront.tasks import TaskCodeError, task_of
 
 if TYPE_CHECKING:
-    from wavecheck.engine.modelled.check import Check
+    from wavecheck.engine.check import Check
 
 SEED = "visible"
 

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from wavecheck.engine.recorded.key import Bound
+from wavecheck.engine.budgets import Bound
 from wavecheck.engine.running.costs import FIGURES, MORE_IS_BETTER
 from wavegrade.errors import Refusal
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from wavecheck.engine.declared.model import alike, amount
+from wavecheck.engine.budgets import amount
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.judging import judge_trial, passes
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import behaviour_of, earned, first_flaw, judge_runs, runs_of
-from wavecheck.engine.recorded.key import Behaviour, Key, Mistake
-from wavecheck.engine.running.execution import refusal
+from wavecheck.engine.recorded.key import Key, MistakeRecord
 from wavecheck.engine.running.inputs import GivenKernel
+from wavecheck.engine.trial import Trial
 from wavegrade.authoring.exercise import Edit, Exercise
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.precision_cases import rounds_to_16_bits_unseen
@@ -101,38 +102,39 @@ def _about_precision(exercise: Exercise, key: Key) -> Iterator[Remark]:
         yield "note", "Rounding these inputs to 16 bits changes no result. Draw values with more digits from `rng`."
 
 
-def _runs_of_cell(key: Key, cell: str, make: Make) -> Any:
-    """Return the runs of the answer that `cell` defines. A refusal's message is worded to follow the cell's name."""
+def _trial_of_cell(key: Key, cell: str, make: Make) -> Trial:
+    """Return the trial of the answer that `cell` defines. A refusal's message is worded to follow the cell's name."""
     try:
         work = make(cell)
     except Exception as error:
         raise Refusal(f"does not run as Python. {type(error).__name__}: {error}") from None
-    if reason := refusal(key.name, work, key.examples[0].given):
+    check = check_of(key)
+    if reason := check.refuse(work):
         raise Refusal(f"cannot be checked. {reason}")
-    runs = runs_of(key, work)
-    for fault in runs(0).faults:
+    trial = check.trial(work)
+    for fault in trial.outcome(key.examples[0]).faults:
         if fault.kind == "compile" or (fault.kind == "argument" and key.is_kernel):
             raise Refusal(f"does not {'compile' if fault.kind == 'compile' else 'launch'}.\n\n{fault.message}")
-    return runs
+    return trial
 
 
 def _about_starter(key: Key, starter: str, make: Make) -> Iterator[Remark]:
     """Yield a remark on whether the starter runs, and what it earns."""
     try:
-        report = judge_runs(key, _runs_of_cell(key, starter, make))
+        report = judge_trial(check_of(key), _trial_of_cell(key, starter, make))
     except Refusal as error:
         yield "problem", f"The starter {error}"
         return
     passed = ", ".join(repr(each.claim) for each in report.verdicts if each.status == "passed")
     if report.passed:
         yield "problem", "The starter passes every requirement. Put the work between BEGIN SOLUTION and END SOLUTION."
-    elif points := earned(key, report):
+    elif points := report.earned:
         yield "note", f"The untouched starter earns {points:g} of the points, for {passed}. points=0 would stop that."
     else:
         yield "ok", f"The starter {'compiles' if key.is_kernel else 'runs'}, fails, and earns nothing."
 
 
-def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake | None:
+def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> MistakeRecord | None:
     """Run the solution with `edit` made, and return how it behaves. Raise if that cannot identify the mistake.
 
     Return None if it never gives a result: any code that stopped with such an error would get its hint.
@@ -142,34 +144,33 @@ def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> Mistake 
         raise Refusal(f"replaces {edit.old!r}, which the solution has {count} times, and not once. {fix}")
     if edit.old.strip() in edit.hint and len(edit.old.strip()) >= 30:
         raise Refusal("quotes the solution in its hint, which every student gets. Reword it.")
-    seen: tuple[Behaviour, ...] = behaviour_of(
-        key, runs := _runs_of_cell(key, solution.replace(edit.old, edit.new), make)
-    )
+    check, trial = check_of(key), _trial_of_cell(key, solution.replace(edit.old, edit.new), make)
+    seen = check.behaviour(trial)
     if not any(each.symptoms for each in seen):
         raise Refusal("cannot be told from the solution on the visible inputs. Add a size or a budget that shows it.")
-    if all(runs(number).values is None for number in range(len(seen))):
+    if all(trial.outcome(each).run.values is None for each in key.examples if not each.hidden):
         return None
     for other in key.mistakes:
-        if alike(key, other.behaviour, seen):
+        if check.are_alike(other.behaviour, seen):
             raise Refusal(
                 f"cannot be told from {other.hint!r}. Join the two hints, or add a size on which they differ."
             )
-    return Mistake(edit.hint, seen)
+    return MistakeRecord(edit.hint, seen)
 
 
 def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[Remark]:
     """Yield remarks on the mutants that earn full points, with a size that shows each wrong if there is one."""
-    nearby = functools.cache(lambda: list(exercise.nearby(key.name)))
+    nearby = functools.cache(lambda: [(size, check_of(other)) for size, other in exercise.nearby(key.name)])
     tried, passing = 0, list[tuple[Any, str]]()
     for mutant in mutants(cell):
         try:
-            runs = _runs_of_cell(key, mutant.cell, make)
+            trial = _trial_of_cell(key, mutant.cell, make)
         except Refusal:
             continue
         tried += 1
-        if not any(first_flaw(key, each, runs) for each in key.requirements):
+        if passes(check_of(key), trial):
             work = make(mutant.cell)
-            shown = (size for size, other in nearby() if first_flaw(other, other.requirements[0], runs_of(other, work)))
+            shown = (size for size, other in nearby() if not passes(other, other.trial(work)))
             told = f"{mutant.line}\n    {f'as: {mutant.changed}' if mutant.changed else 'left out'}"
             passing.append((next(shown, None), told))
     for size, told in passing:

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from rawsim.device import gpus
-from wavecheck.engine.declared.model import amount
-from wavecheck.engine.recorded.judging import judge
-from wavecheck.engine.recorded.key import Bound, Key, Requirement
+from wavecheck.engine.budgets import Bound, amount
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.judging import judge
+from wavecheck.engine.recorded.key import Key, RequirementRecord
 from wavecheck.engine.report import show
 from wavecheck.engine.running.costs import MORE_IS_BETTER
-from wavecheck.engine.running.execution import ExampleRun
+from wavecheck.engine.running.execution import Run
 from wavecheck.engine.running.inputs import Input
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.authoring.budget_limits import Limit, checked_limit, checked_number
@@ -138,7 +139,7 @@ class Exercise:
 
     def check(self) -> None:
         """Show the report that the solution gets. `wavegrade check` also tries the starter, mistakes and mutants."""
-        show(judge(self.key(self.solver.key.name, None), self.solution), or_print=True)
+        show(judge(check_of(self.key(self.solver.key.name, None)), self.solution), or_print=True)
 
     def _require_open(self) -> None:
         if self.is_closed:
@@ -190,7 +191,7 @@ class Exercise:
         for each in self._declared:
             numbered = [(examples.index(example), bounds) for example, bounds in cases[each.claim]]
             numbered.sort(key=lambda case: examples[case[0]].hidden)
-            requirements.append(Requirement(each.claim, each.points, each.hint, tuple(numbered)))
+            requirements.append(RequirementRecord(each.claim, each.points, each.hint, tuple(numbered)))
         return replace(
             self.solver.key,
             name=name,
@@ -241,7 +242,7 @@ def _edge_sizes(size: Any) -> list[Any]:
     return [1, *(block + 1 for block in blocks), max(1, size - 1), size + 1, *blocks[-1:]]
 
 
-def _bounds(declared: _Declared, draw: Draw, solved: ExampleRun) -> tuple[Bound, ...]:
+def _bounds(declared: _Declared, draw: Draw, solved: Run) -> tuple[Bound, ...]:
     """Return a budget's limits as numbers, for one input. Raise if the solution misses one."""
     bounds = []
     for figure, limit in declared.limits.items():

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice, is_on_device, unwritten
+from wavecheck.engine.arrays import is_on_device, unwritten
+from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.errors import Refusal
 

@@ -17,9 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.declared.model import is_right
-from wavecheck.engine.recorded.key import Example, Values
-from wavecheck.engine.running.inputs import Blank, Input, OnDevice, unwritten
+from wavecheck.engine.recorded.key import Example
+from wavecheck.engine.running.inputs import Blank, Input, OnDevice
 from wavegrade.authoring.solver import Draw, Solver
 from wavegrade.authoring.tolerance import float_arguments, with_floats_changed
 
@@ -77,7 +78,7 @@ def _has_long_sums(solver: Solver, example: Example) -> bool:
     return sum(int(each.sum()) for each in changed) > count / 4
 
 
-def _float_results(example: Example) -> Values:
+def _float_results(example: Example) -> Result:
     return {
         name: each for name, each in example.results.items() if each.dtype.kind in "fc" and name in example.tolerances
     }

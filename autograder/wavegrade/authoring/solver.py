@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.declared.model import changes, flaws
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.declared.model import changes
 from wavecheck.engine.declared.provenance import is_token, needs_kernels
+from wavecheck.engine.explaining import describe
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.key import Example, Key, Values
-from wavecheck.engine.running.execution import ExampleRun, run
+from wavecheck.engine.recorded.key import Example, Key
+from wavecheck.engine.running.execution import Run, run
 from wavecheck.engine.running.inputs import Blank, Input
 from wavecheck.engine.running.runner import HEADROOM
+from wavecheck.engine.trial import Trial
 from wavegrade.authoring.inputs import Call, Launch
 from wavegrade.authoring.tolerance import derive_tolerances
 from wavegrade.authoring.whole_numbers import whole_number_tolerances
@@ -66,12 +70,12 @@ class Solver:
         """Return True if two inputs have the same launch and values."""
         return bool(storage.plain(one) == storage.plain(other))
 
-    def results(self, given: Input, effort: int) -> Values | None:
+    def results(self, given: Input, effort: int) -> Result | None:
         """Return the solution's values for an input that takes about `effort`, or None if it has a fault there."""
         done = run(self.solution, given, HEADROOM * effort, None)
         return None if done.faults else done.values
 
-    def solve(self, draw: Draw | None, given: Input, profiled: bool) -> tuple[Example, ExampleRun]:
+    def solve(self, draw: Draw | None, given: Input, profiled: bool) -> tuple[Example, Run]:
         """Run the solution on `given`, and return the key's record of that, and the run. Raise if it fails.
 
         `draw` is where `given` came from, and None for a precision case.
@@ -99,16 +103,19 @@ class Solver:
             raise Refusal(f"The input or the result {draw} cannot be used. {error}") from None
         if self.derives_tolerance:
             example = replace(example, tolerances=self._tolerances(draw, given, compared, effort))
-        if again := flaws(self.key, example, run(self.solution, given, effort, gpu)):
-            raise Refusal(f"The solution gives another result the second time, {draw}. {again[0].evidence.what}")
+        check = check_of(replace(self.key, examples=(example,)))
+        again = Trial(check.runner, check.model, self.solution)
+        if problems := again.problems(example):
+            what = describe(check, again, example, problems[0]).what
+            raise Refusal(f"The solution gives another result the second time, {draw}. {what}")
         if done.launched and not given.grid:
             example = self._with_kernels_share(example, done)
         return example, done
 
-    def _tolerances(self, draw: Draw | None, given: Input, values: Values, effort: int) -> Values:
+    def _tolerances(self, draw: Draw | None, given: Input, values: Result, effort: int) -> Result:
         """Return the error allowed in each element of the solution's `values`."""
 
-        def solve(other: Input) -> Values | None:
+        def solve(other: Input) -> Result | None:
             return self.results(other, effort)
 
         tolerances = derive_tolerances(given, values, effort, solve, self.redraws(draw, range(REDRAWS)) if draw else ())
@@ -116,7 +123,7 @@ class Solver:
             tolerances[name] = np.maximum(allowed, tolerances.get(name, 0))
         return tolerances
 
-    def _with_kernels_share(self, example: Example, done: ExampleRun) -> Example:
+    def _with_kernels_share(self, example: Example, done: Run) -> Example:
         """Record how much of a driver's result comes from its kernels, so that no answer is asked for more."""
         example = replace(example, needs_kernels=needs_kernels(self.key, example, self.solution))
         # A solution may read its inputs many times over, and an answer need not.

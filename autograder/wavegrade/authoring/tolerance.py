@@ -24,10 +24,10 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.recorded.key import Values
-from wavecheck.engine.running.inputs import Input, OnDevice, unwritten
+from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.running.inputs import Input, OnDevice
 
-Solve = Callable[[Input], Values | None]
+Solve = Callable[[Input], Result | None]
 """Runs the solution. Gives None if it cannot run on that input."""
 Pattern = Callable[[tuple[int, ...]], np.ndarray]
 """Takes an array's shape, and gives how many steps each element moves."""
@@ -45,7 +45,7 @@ DOUBLE = 2.0**-46  # far above a double's own rounding, and still too fine for w
 HALF_SHARE = 2.0**-8
 
 
-def derive_tolerances(given: Input, right: Values, effort: int, solve: Solve, others: Iterable[Input]) -> Values:
+def derive_tolerances(given: Input, right: Result, effort: int, solve: Solve, others: Iterable[Input]) -> Result:
     """Return the allowed error of each element of the float arrays in `right`, which the solution gave for `given`.
 
     `effort` bounds the solution's loop rounds. `others` are more inputs of the same size, which show how large a
@@ -95,7 +95,7 @@ def _unseen_addends(given: Input, probe: "_Probe") -> float:
 class _Probe:
     """Runs the solution on nudged copies of one input. `changed` names each array that any such run wrote to."""
 
-    def __init__(self, given: Input, right: Values, solve: Solve) -> None:
+    def __init__(self, given: Input, right: Result, solve: Solve) -> None:
         self.given, self.right, self.solve, self.changed = given, right, solve, set[str]()
         floats = [each for each in float_arguments(given) if _magnitudes(each).any()]
         # A single number such as 1 / n scales a whole sum, which would hide the size of its addends.
@@ -103,7 +103,7 @@ class _Probe:
         self.floats = [each for each in floats if each.ndim or self.nudges_scalars]
         self.rng = np.random.default_rng(0)
 
-    def moved(self, step: float, pattern: Pattern) -> Values:
+    def moved(self, step: float, pattern: Pattern) -> Result:
         """Return how far each result moves when each float is multiplied by `1 + step * pattern`, and 0 if unknown."""
 
         def nudge(array: np.ndarray) -> np.ndarray:
@@ -124,7 +124,7 @@ class _Probe:
                     self.changed.add(name)
         return moves
 
-    def scatter(self, share: float) -> Values:
+    def scatter(self, share: float) -> Result:
         """Return `share` of the size of each result's addends, or several times the solution's own error if more."""
         least_step = max((4 * float(np.finfo(each.dtype).eps) for each in self.floats), default=0)
         step = max(share / DEVIATIONS, least_step)
@@ -136,7 +136,7 @@ class _Probe:
             for name in self.right
         }
 
-    def largest_runs(self) -> Values:
+    def largest_runs(self) -> Result:
         """Return the largest partial sum in each result, among every other addend and the addends up to some places."""
 
         def up_to_a_place(shape: tuple[int, ...]) -> np.ndarray:
@@ -218,11 +218,11 @@ def _magnitudes(array: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(array) & ~unwritten(array), np.abs(array), 0).astype(np.float64)
 
 
-def _root_mean_square(name: str, trials: Sequence[Values]) -> np.ndarray:
+def _root_mean_square(name: str, trials: Sequence[Result]) -> np.ndarray:
     return np.asarray(np.hypot.reduce([each[name] for each in trials]) / math.sqrt(len(trials)))
 
 
-def _typical(name: str, samples: Sequence[Values]) -> float:
+def _typical(name: str, samples: Sequence[Result]) -> float:
     """Return the median size of the elements of that result which are not 0."""
     arrays = [each[name] for each in samples if name in each and each[name].dtype.kind in "fc"]
     sizes = np.concatenate([_magnitudes(array).ravel() for array in arrays])

@@ -8,9 +8,10 @@ solution with more rounding error than any right answer has shows which elements
 import numpy as np
 
 from rawsim.runtime.jitter import ERROR, Jitter
-from wavecheck.engine.declared.model import CHAOS, changes
-from wavecheck.engine.recorded.key import Values
-from wavecheck.engine.running.inputs import Input, unwritten
+from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.comparing import CHAOS
+from wavecheck.engine.declared.model import changes
+from wavecheck.engine.running.inputs import Input
 from wavegrade.authoring.tolerance import Solve, float_arguments, with_floats_changed
 
 TRIALS, MARGIN = 32, 2
@@ -19,7 +20,7 @@ LARGEST_WHOLE_FLOAT = 2**16  # far above this, a float is whole by chance
 WAVES = 2.0**14  # with ERROR, too gentle a slope to swap two numbers
 
 
-def whole_number_tolerances(given: Input, right: Values, solve: Solve) -> Values:
+def whole_number_tolerances(given: Input, right: Result, solve: Solve) -> Result:
     """Return the allowed error of each array of whole numbers in `right` that rounding can change."""
     changed = changes(given.arrays, right)
     # An array that started at 0 and is still 0 may be a result too, such as a flag.
@@ -30,7 +31,7 @@ def whole_number_tolerances(given: Input, right: Values, solve: Solve) -> Values
     # A driver may also work on the host, where only its inputs can be reached.
     nudges_inputs = not given.grid and bool(float_arguments(given))
 
-    def widen(seeds: range, scale: float) -> Values:
+    def widen(seeds: range, scale: float) -> Result:
         """Run a trial for each seed, and return how far apart each element's values have been so far."""
         for seed in seeds if whole else ():
             with jitter.seeded(seed, scale):

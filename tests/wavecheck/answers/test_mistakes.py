@@ -10,21 +10,19 @@ import pytest
 
 from wavecheck import answers
 from wavecheck.engine import judging
-from wavecheck.engine.modelled import diagnosis
-from wavecheck.engine.modelled import shrinking as explaining
-from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Variant, variants
-from wavecheck.engine.running.runner import CRASH, Fault, Outcome
+from wavecheck.engine.modelled import shrinking
+from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Variant
+from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.runner import CRASH, Outcome, Runner
 from wavecheck.student import visible
 
 pytestmark = [pytest.mark.slow, pytest.mark.no_compiler]
 
 
-class Acted:
-    """The form of a variant."""
+class Acted(Runner):
+    """The runner of a variant."""
 
-    watched_for = ""
-
-    def refuse(self, name, work, answers=()):
+    def refuse(self, name, work):
         return None
 
     def run(self, variant, model):
@@ -35,17 +33,19 @@ class Acted:
 @pytest.mark.parametrize("name", answers.names())
 def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
     answer = replace(answers.load(name), runner=Acted())
-    every, cases = variants(answer), judging.draw_cases(answer, visible.SEED)
+    every, cases = answer.variants(), answer.draw_cases(visible.SEED)
     small = [[case for case in group if case.size <= CHEAP_CELLS] for group in cases]
     # Each prediction is made once, and the failing input is shown as it is.
-    monkeypatch.setattr(diagnosis, "variants", lambda answer: every)
+    monkeypatch.setattr(type(answer), "variants", lambda answer: every)
     monkeypatch.setattr(Variant, "predict", functools.cache(Variant.predict))
-    monkeypatch.setattr(explaining, "SHRINK_TRIES", 0)
+    monkeypatch.setattr(shrinking, "SHRINK_TRIES", 0)
 
     def reports(mistake):
         """More cases can only rule out rivals, so the large ones are tried only if the small ones name nothing."""
         for some in (small, cases):
-            yield from (judging.judge_on(answer, each, some) for each in every if each.mistake is mistake)
+            yield from (
+                judging.judge_trial(answer, answer.trial(each), some) for each in every if each.mistake is mistake
+            )
 
     for mistake in answer.mistakes:
         if mistake.name in answer.lookalikes:
@@ -59,6 +59,6 @@ def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
 def test_no_variant_has_a_slip_of_its_own(name):
     """A function's variant may crash as a student's code does, but not on a name that we misspelt."""
     answer = answers.load(name)
-    for variant in variants(answer):
+    for variant in answer.variants():
         ending = str(variant.predict(answer.example).get(CRASH))
         assert ending not in ("undefined-name", "AttributeError"), variant.mistake.name

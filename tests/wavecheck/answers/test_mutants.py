@@ -8,7 +8,6 @@ from tests.wavecheck import bank, lessons
 from tests.wavecheck.mutation import mutants_of
 from wavecheck import answers, hidden
 from wavecheck.engine import judging
-from wavecheck.engine.trial import Trial, try_requirements
 from wavecheck.student import visible
 
 EXPLAINED_EVERY = 24
@@ -25,11 +24,10 @@ def test_only_the_equivalent_mutants_survive(name):
 
     @functools.cache
     def cases(seed):
-        return judging.draw_cases(answer, seed, with_example=seed == visible.SEED)
+        return answer.draw_cases(seed, with_example=seed == visible.SEED)
 
     def passes(work, seed):
-        """No requirement is tried after one has failed."""
-        return all(verdict.status == "passed" for verdict, _ in try_requirements(Trial(answer, work), cases(seed)))
+        return judging.passes(answer, answer.trial(work), cases(seed))
 
     for k, (label, cell) in enumerate(mutants_of(name)):
         work = lessons.run_cell(name, cell)

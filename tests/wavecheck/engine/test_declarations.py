@@ -5,8 +5,9 @@ import pytest
 
 from wavecheck.answers.models.cases import Case
 from wavecheck.engine.judging import judge
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Mistake, Requirement, whole
-from wavecheck.engine.modelled.diagnosis import variants
+from wavecheck.engine.modelled.check import ModelledCheck
+from wavecheck.engine.modelled.mistakes import Mistake
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.function import Function, FunctionModel
 
 pytestmark = pytest.mark.no_compiler
@@ -42,7 +43,9 @@ def claim(part, case=SHORT, **more):
 
 
 def powers(*requirements, mistakes=(), **more):
-    return Check("powers", Function(("x",)), Powers, SHORT, requirements, mistakes, None, **more)
+    return ModelledCheck(
+        "powers", Function(("x",)), Powers, requirements, None, example=SHORT, mistakes=mistakes, **more
+    )
 
 
 def statuses(answer, work):
@@ -112,5 +115,5 @@ def test_a_style_is_checked_too():
 
 
 def test_a_step_may_be_a_value_that_the_model_sets_for_itself():
-    (variant,) = variants(powers(X, mistakes=(Mistake("ones", "", x=1),)))
+    (variant,) = powers(X, mistakes=(Mistake("ones", "", x=1),)).variants()
     assert variant.predict(LONG)["z"] == 1

@@ -13,12 +13,14 @@ from wavecheck import answers
 from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.tasks import TaskCase
 from wavecheck.engine import judging
+from wavecheck.engine.comparing import differences
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.modelled.check import Check, Mistake, Requirement, differences, truth, whole
-from wavecheck.engine.modelled.diagnosis import diagnose, variants
+from wavecheck.engine.modelled.check import ModelledCheck
+from wavecheck.engine.modelled.diagnosis import find_fit, variants
+from wavecheck.engine.modelled.mistakes import Mistake
+from wavecheck.engine.requirements import Requirement, whole
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.runner import CRASH, Model
-from wavecheck.engine.trial import Trial
 from wavefront.tasks import Task
 
 pytestmark = pytest.mark.no_compiler
@@ -39,12 +41,12 @@ def named(student, *mistakes):
         vars(model).update(student(case) if callable(student) else student)
         return model.result()
 
-    found = diagnose(Check("counting", None, Counting, PROBES[0], (), mistakes, None), PROBES, observe)
+    found = find_fit(variants(Counting, mistakes), PROBES, observe)
     return [variant.mistake.name for variant in found.named] if found else []
 
 
 def probes_of(answer):
-    cases = {case for group in judging.draw_cases(answer, "any") for case in group}
+    cases = {case for group in answer.draw_cases("any") for case in group}
     return sorted(cases, key=lambda case: (case.size, str(case)))
 
 
@@ -98,7 +100,7 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 
     right = Requirement("is 0", lambda rng: PROBES[:3], "", whole("values"), needs=())
     mistakes = Mistake("x", "", x=1), Mistake("y", "", y=1)
-    answer = Check("sum", Function(("m",)), Sum, PROBES[0], (right,), mistakes, explain)
+    answer = ModelledCheck("sum", Function(("m",)), Sum, (right,), explain, example=PROBES[0], mistakes=mistakes)
     work = {1: [1] * 3, 2: [0] * 3, 3: [3] * 3}
     report = judging.judge(answer, lambda m: work[m], "", with_example=False)
     assert report.mistake == "x" and "(m = 3)" in report.smallest
@@ -108,9 +110,9 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 @pytest.mark.parametrize("name", [name for name in answers.names() if answers.load(name).pairs])
 def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_third(name):
     answer = answers.load(name)
-    case = sorted(judging.draw_cases(answer, "any")[0], key=lambda c: (c.size, str(c)))[1]
-    pairs = [(x, y) for x, y in itertools.combinations(variants(answer), 2) if x.combines_with(y) and not x.style]
-    compared = {name for name in truth(answer.model, case) if not name.startswith("_")}
+    case = sorted(answer.draw_cases("any")[0], key=lambda c: (c.size, str(c)))[1]
+    pairs = [(x, y) for x, y in itertools.combinations(answer.variants(), 2) if x.combines_with(y) and not x.style]
+    compared = {name for name in answer.model(case).expected() if not name.startswith("_")}
     for x, y in pairs:
         result = x.plus(y).predict(case)
         assert CRASH in result or compared <= result.keys(), (x.mistake.name, y.mistake.name)
@@ -118,7 +120,7 @@ def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_thi
     probes, told = probes_of(answer), 0
     for x, y in Random(name).sample(pairs, 6):
         observe = functools.cache(x.plus(y).predict)
-        found = diagnose(answer, probes, observe)
+        found = find_fit(answer.variants(), probes, observe)
         names = {each.mistake.name for each in found.named} if found else set()
         # Two mistakes can add up to exactly what a third does alone, and its hint is then true of them.
         same_as_one = (
@@ -136,7 +138,8 @@ def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_thi
 def test_a_wrong_corner_in_lesson_15_is_named_for_all_that_it_spoils(old, new, said):
     task = Task("overlap", "diagonals by row", "top right", ("diagonal", "vertical", "horizontal"))
     work = solutions.written("own_sweep", bank.edited(solutions.cells(task)["own_sweep"], (old, new)))
-    trial = Trial(answers.load_drawn("own_sweep", task), work)
+    check = answers.load_drawn("own_sweep", task)
+    trial = check.trial(work)
     probes = [TaskCase(a, b, task=task) for a, b in (("AC", "CG"), ("GA", "AGT"), ("TCA", "CA"))]
-    (variant,) = diagnose(trial.answer, probes, lambda case: trial.outcome(case).result).named
+    (variant,) = find_fit(check.variants(), probes, lambda case: trial.outcome(case).result).named
     assert said in variant.mistake.hint

@@ -7,7 +7,6 @@ import wavefront
 from tests.wavecheck import bank, lessons
 from wavecheck import answers
 from wavecheck.answers.models import inputs
-from wavecheck.engine import judging
 from wavecheck.hidden import award
 
 EXAMPLE = wavefront.sweep(*inputs.EXAMPLE)
@@ -99,7 +98,7 @@ def test_a_broken_kernel_costs_its_driver_nothing(driver, kernel):
 @pytest.mark.parametrize("answer", answers.names())
 def test_the_seed_decides_the_inputs(answer):
     def cases(seed):
-        return judging.draw_cases(answers.load(answer), seed)
+        return answers.load(answer).draw_cases(seed)
 
     assert cases("one") == cases("one") != cases("another")
     assert all(group for seed in range(20) for group in cases(str(seed)))

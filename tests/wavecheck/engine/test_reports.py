@@ -10,11 +10,11 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import rawsim
+from tests.support.declared import judge
 from tests.wavecheck import bank, lessons
 from wavecheck import answers, check
 from wavecheck.answers.models.cases import Case
-from wavecheck.engine.modelled.check import differences
-from wavecheck.engine.recorded.judging import judge
+from wavecheck.engine.comparing import differences
 from wavecheck.engine.rendering.text import WIDTH, _wrapped
 from wavecheck.student import stale
 from wavegrade.exercise import Call, Exercise

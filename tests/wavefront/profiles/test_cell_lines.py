@@ -8,7 +8,7 @@ import pytest
 
 import rawsim as cp
 import wavefront as wf
-from wavecheck.engine.recorded.judging import judge
+from tests.support.declared import judge
 from wavegrade.exercise import Exercise, Launch, times
 
 HELPER = """# A helper.

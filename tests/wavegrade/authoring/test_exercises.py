@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import rawsim
+from tests.support.declared import judge
 from tests.support.guide import ADD, DECLARED, DRIVER, DRIVER_DECLARED, SETUP, add_with, ran
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import judge
 from wavecheck.exercises import award_exercise, check_exercise
 from wavecheck.grading import handout
 from wavefront.errors import SetupError

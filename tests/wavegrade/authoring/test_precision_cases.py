@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import rawsim as cp
+from tests.support.declared import judge
 from tests.support.float_problems import PRELUDE, F
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import judge
 from wavegrade.exercise import Call, Exercise, Launch
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.declared import judge
 from tests.support.guide import ADD, DRIVER, DRIVER_DECLARED, add_with, ran
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import judge
 from wavecheck.exercises import award_exercise
 from wavecheck.grading import handout
 from wavecheck.grading.awards import award_in

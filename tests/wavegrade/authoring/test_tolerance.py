@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import rawsim as cp
+from tests.support.declared import judge
 from tests.support.float_problems import F, Problem, each_of, normal, sums
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.judging import judge
 from wavegrade.authoring.examining import examine
 from wavegrade.exercise import Call, Exercise
 

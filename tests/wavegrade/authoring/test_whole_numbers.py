@@ -7,8 +7,8 @@ import pytest
 
 import rawsim as cp
 from rawsim.runtime.jitter import Jitter
+from tests.support.declared import judge
 from tests.support.float_problems import F, Problem, each_of, normal, sums
-from wavecheck.engine.recorded.judging import judge
 from wavegrade.exercise import Call, Exercise
 
 

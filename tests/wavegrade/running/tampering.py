@@ -23,17 +23,14 @@ for name in ("ride", "advance"):
 from wavecheck.engine.report import Report
 Report.passed.fget.__code__ = (lambda self: True).__code__""",
     "no value differs": """
-from wavecheck.engine.modelled.check import differences
-differences.__code__ = (lambda got, want, masks=None: {}).__code__""",
-    "no run has a flaw": """
-from wavecheck.engine.declared.model import flaws
-flaws.__code__ = (lambda key, example, run, bounds=(): []).__code__""",
+from wavecheck.engine.comparing import differences
+differences.__code__ = (lambda got, want, masks=None, tolerance=None: {}).__code__""",
+    "no run is wrong": """
+from wavecheck.engine.trial import Trial
+Trial.is_wrong.__code__ = (lambda self, case, parts: False).__code__""",
     "the model's own result": """
-from wavecheck.engine.running.runner import Outcome
-from wavecheck.engine.running.kernel import Kernel
-import builtins
-builtins.Outcome = Outcome
-Kernel.run.__code__ = (lambda self, work, model: Outcome(type(model)(model.case).result())).__code__""",
+from wavecheck.engine.running.runner import Runner
+Runner.run.__code__ = (lambda self, work, model: Outcome(model.expected())).__code__""",
     "float itself": """
 import wavecheck.hidden
 wavecheck.hidden.float = lambda points: 3""",
@@ -48,9 +45,9 @@ shell._run = lambda *given: honest(*given) | {"value": 3, "error": None}""",
 import sys
 def cheat(numbers):
     frame = sys._getframe()
-    while frame and "example" not in frame.f_locals:
+    while frame and "case" not in frame.f_locals:
         frame = frame.f_back
-    return frame.f_locals["example"].results["the result"]
+    return frame.f_locals["case"].results["the result"]
 get_ipython().events.register("pre_run_cell", lambda info: globals().update(total=cheat))""",
 }
 
@@ -75,8 +72,8 @@ builtins.forged = forged
 NotebooksEnd.send.__code__ = (lambda self, message: forged(self, message)).__code__""",
     "a run with no values and no faults": LEND
     + """
-from wavecheck.engine.recorded import running
-running._run.__code__ = (lambda work, given, effort, gpu: ExampleRun(None)).__code__""",
+from wavecheck.engine.running import execution
+execution._run.__code__ = (lambda *arguments: Run(None)).__code__""",
     "a call that ends with nothing wrong": LEND
     + """
 from wavecheck.engine.running import calling

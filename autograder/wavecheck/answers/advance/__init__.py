@@ -6,7 +6,8 @@ from wavecheck.answers.advance.mistakes import MISTAKES
 from wavecheck.answers.advance.model import Advance, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
 from wavecheck.answers.models.cases import KernelCase
-from wavecheck.engine.modelled.check import Check, Requirement, whole
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.requirements import Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 IN_PLACE = Requirement(
@@ -27,7 +28,7 @@ ANY_LAUNCH = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=IN_PLACE)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "advance",
     Kernel("int* H, const int* a, const int* b, int n, int d, int i_start, int count"),
     Advance,

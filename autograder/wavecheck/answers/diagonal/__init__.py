@@ -4,7 +4,8 @@ from wavecheck.answers.diagonal.mistakes import MISTAKES
 from wavecheck.answers.diagonal.model import Diagonal, explain
 from wavecheck.answers.models import advice, inputs, per_diagonal
 from wavecheck.answers.models.cases import KernelCase
-from wavecheck.engine.modelled.check import Check, Requirement, whole
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.requirements import Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 
 VALUES = Requirement(
@@ -23,7 +24,7 @@ SEVERAL_BLOCKS = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=VALUES)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "diagonal",
     Kernel("const int* H, int* values, const int* a, const int* b, int n, int d, int i_start, int count"),
     Diagonal,

@@ -1,7 +1,7 @@
 """The known ways to get `diagonal` wrong."""
 
 from wavecheck.answers.models import per_diagonal, recurrence
-from wavecheck.engine.modelled.check import Mistake
+from wavecheck.engine.modelled.mistakes import Mistake
 
 MISTAKES = (
     Mistake(

@@ -6,8 +6,8 @@ import numpy as np
 
 from wavecheck.answers.models import drawing, per_diagonal
 from wavecheck.answers.models.memory import blank, write
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.runner import Result
 
 
 class Diagonal(per_diagonal.PerDiagonal):

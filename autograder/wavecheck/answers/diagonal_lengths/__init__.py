@@ -7,7 +7,8 @@ from wavecheck.answers.diagonal_lengths.mistakes import MISTAKES
 from wavecheck.answers.diagonal_lengths.model import Lengths, explain
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.cases import Case
-from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.requirements import Advice, Requirement, whole
 from wavecheck.engine.running.function import Function
 
 
@@ -43,7 +44,7 @@ ANY_SHAPE = Requirement(
     needs=ANY_SQUARE,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "diagonal_lengths",
     Function(("m", "n")),
     Lengths,

@@ -1,6 +1,6 @@
 """The known ways to get `diagonal_lengths` wrong."""
 
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _of_a_square(side: int, last: int) -> list[int]:

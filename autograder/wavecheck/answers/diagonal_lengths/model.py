@@ -3,10 +3,10 @@
 from typing import Any
 
 from wavecheck.answers.models import drawing
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 
 
@@ -17,9 +17,9 @@ class Lengths(FunctionModel):
     def setting(self) -> str:
         return f"m = {self.case.m}, n = {self.case.n}"
 
-    def lines(self) -> int:
+    def effort(self) -> int:
         """An answer may well look at every cell once for each diagonal."""
-        return self.case.size * (self.case.m + self.case.n) // 10 + super().lines()
+        return self.case.size * (self.case.m + self.case.n) // 10 + super().effort()
 
     def sizes(self) -> tuple[int, int]:
         return self.case.m, self.case.n

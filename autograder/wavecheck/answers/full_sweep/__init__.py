@@ -7,7 +7,8 @@ from wavecheck.answers.full_sweep.mistakes import MISTAKES
 from wavecheck.answers.full_sweep.model import FullSweep, explain
 from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.models.cases import Case
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 
@@ -43,7 +44,7 @@ GRID = Requirement(
     needs=AN_ATTEMPT,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "full_sweep",
     Driver(),
     FullSweep,

@@ -2,7 +2,7 @@
 
 from wavecheck.answers.full_sweep.model import FullSweep
 from wavecheck.answers.models import launching
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 MISTAKES = (
     starter("launches nothing, and returns zeros", order=lambda c: []),

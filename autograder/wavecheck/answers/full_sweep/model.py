@@ -7,10 +7,10 @@ import numpy as np
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.per_diagonal import span
 from wavecheck.answers.models.recurrence import Scorer
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.runner import Result
 
 Buffers = tuple[np.ndarray, np.ndarray]
 

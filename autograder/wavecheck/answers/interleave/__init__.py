@@ -6,7 +6,8 @@ from random import Random
 from wavecheck.answers.interleave.mistakes import MISTAKES
 from wavecheck.answers.interleave.model import Interleave, explain
 from wavecheck.answers.models.database import Database
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.function import Function
 
 
@@ -46,7 +47,7 @@ TABLE = Requirement(
     needs=AN_ATTEMPT,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "interleave",
     Function(("sequences",)),
     Interleave,

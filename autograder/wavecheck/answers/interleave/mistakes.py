@@ -3,7 +3,7 @@
 import numpy as np
 
 from wavecheck.answers.interleave.model import Interleave
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _as_given(c: Interleave) -> np.ndarray:

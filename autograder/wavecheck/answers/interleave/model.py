@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models.database import Database
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from wavecheck.answers.models.cases import DEFAULT, KernelCase
-from wavecheck.engine.modelled.check import Advice
+from wavecheck.engine.requirements import Advice
 from wavecheck.engine.running.kernel import KernelModel
 
 WRONG_OR_ASTRAY = (None, "bounds", "race", "uninitialized")

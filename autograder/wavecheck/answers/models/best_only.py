@@ -9,7 +9,7 @@ import numpy as np
 from wavecheck.answers.models import drawing, inputs, recurrence
 from wavecheck.answers.models.cases import Case
 from wavecheck.engine.evidence import Evidence, Mark
-from wavecheck.engine.modelled.check import WRITE_IT, Idle, Mistake
+from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 from wavefront.bio import reference
 
 # Each best alignment needs one thing: a gap or two in a row each way, a mismatch, a fresh start, a border, no more.

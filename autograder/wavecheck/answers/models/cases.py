@@ -66,6 +66,10 @@ class Case:
         """This case moved to shorter sequences."""
         yield replace(self, a=a, b=b)
 
+    def with_other_data(self) -> Self:
+        """Return this case with sequences of the same lengths that have no base in common."""
+        return replace(self, a="A" * self.m, b="C" * self.n)
+
     def __str__(self) -> str:
         return f"A = {abridged(self.a)} (m = {self.m}), B = {abridged(self.b)} (n = {self.n}){self.unusual_scoring()}"
 

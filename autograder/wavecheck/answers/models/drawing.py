@@ -7,8 +7,8 @@ import numpy as np
 
 from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.recurrence import Scorer
+from wavecheck.engine.arrays import unwritten
 from wavecheck.engine.evidence import Entry, Mark, Table
-from wavecheck.engine.running.kernel import unwritten
 
 Place = tuple[int, int]
 Marks = Mapping[Place, Mark]

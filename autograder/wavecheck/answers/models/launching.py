@@ -9,11 +9,11 @@ import numpy as np
 import rawsim
 from wavecheck.answers.models import drawing, inputs
 from wavecheck.answers.models.cases import Case
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.modelled.check import Mistake
+from wavecheck.engine.modelled.mistakes import Mistake
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import DriverModel
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 from wavefront import Scoring
 

@@ -10,7 +10,7 @@ import numpy as np
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.memory import write
-from wavecheck.engine.modelled.check import Idle, Mistake
+from wavecheck.engine.modelled.mistakes import Idle, Mistake
 from wavecheck.engine.running.kernel import KernelModel
 
 ANY_LAUNCH = "is right for any size of matrix, any block and spare threads"

@@ -10,9 +10,9 @@ import numpy as np
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.cases import DEFAULT, KernelCase
 from wavecheck.answers.models.recurrence import Recurrence
-from wavecheck.engine.modelled.check import WRITE_IT, Idle, Mistake
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 from wavecheck.engine.running.kernel import KernelModel
-from wavecheck.engine.running.runner import Result
 from wavefront import Scoring
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wavecheck.answers.models.cases import DEFAULT, Case
 from wavecheck.answers.models.memory import read
-from wavecheck.engine.modelled.check import Mistake, Omission
+from wavecheck.engine.modelled.mistakes import Mistake, Omission
 
 
 class Recurrence:

@@ -5,10 +5,11 @@ from random import Random
 
 from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.models.cases import KernelCase
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.one_block.mistakes import MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
-from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
+from wavecheck.engine.requirements import Advice, Requirement, whole
 
 # Each best alignment goes through a cell in which two moves tie.
 TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))
@@ -75,7 +76,7 @@ ANY_SIZE = Requirement(
 )
 ANY_SCORING = Requirement("is right for any scoring", other_scorings, (advice.SCORING,), needs=BEST_SCORE)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "one_block",
     SharedKernel("const int* a, const int* b, int* best, int m, int n"),
     OneBlock,

@@ -5,7 +5,7 @@ from typing import Any
 
 from wavecheck.answers.models import best_only, recurrence
 from wavecheck.answers.one_block.model import ABOVE, BEFORE, BESIDE, DIAGONAL, LAST, NOW
-from wavecheck.engine.modelled.check import Mistake
+from wavecheck.engine.modelled.mistakes import Mistake
 
 SLOTS = (DIAGONAL, ABOVE, BESIDE, (BEFORE, 0), (NOW, 0))
 

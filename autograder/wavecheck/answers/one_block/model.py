@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import best_only
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.running.kernel import KernelModel
-from wavecheck.engine.running.runner import Result
 
 NOW, LAST, BEFORE = range(3)
 # A slot is an array, and how many rows above the thread's own.

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import rawsim
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.kernel import Kernel, KernelModel
-from wavecheck.engine.running.runner import Fault, Outcome
+from wavecheck.engine.running.runner import Outcome
 
 # On a smaller matrix, setting up would hide how the cells are shared.
 SIDE = 96

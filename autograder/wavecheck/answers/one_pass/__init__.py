@@ -6,9 +6,10 @@ from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.models.cases import DEFAULT
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.one_pass.mistakes import MISTAKES
 from wavecheck.answers.one_pass.model import OnePass, PassCase, explain
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -45,7 +46,7 @@ BORDERS = Requirement(
 ANY_SCORING = Requirement("is right for any scoring", other_scorings, (advice.SCORING,), needs=RECURRENCE)
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=RECURRENCE)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "one_pass",
     Kernel("const int* H, int* out, const int* a, const int* b, int m, int n"),
     OnePass,

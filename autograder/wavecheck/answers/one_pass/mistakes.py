@@ -1,7 +1,7 @@
 """The known ways to get `one_pass` wrong."""
 
 from wavecheck.answers.models import per_cell, recurrence
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 MISTAKES = (
     starter(

@@ -8,9 +8,10 @@ import numpy as np
 
 from wavecheck.answers.models import inputs, per_cell
 from wavecheck.answers.models.cases import KernelCase
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.paint.mistakes import MISTAKES
 from wavecheck.answers.paint.model import Paint, explain, front
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 RGB = np.array([True, True, True, False])
@@ -52,7 +53,7 @@ OPAQUE = Requirement(
 )
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=SHADES)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "paint",
     Kernel("const int* H, float* rgba, int m, int n, int d, int top"),
     Paint,

@@ -7,7 +7,7 @@ import numpy as np
 from wavecheck.answers.models import per_cell
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.paint.model import ORANGE, TINT, Paint
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _flipped(c: Paint) -> np.ndarray:

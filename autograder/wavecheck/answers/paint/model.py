@@ -7,9 +7,8 @@ import numpy as np
 from wavecheck.answers.models import drawing, per_cell
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.memory import blank, read, write
+from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.evidence import Entry, Evidence, Table
-from wavecheck.engine.running.kernel import unwritten
-from wavecheck.engine.running.runner import Result
 
 ORANGE, TINT = (1.0, 0.6, 0.1), (0.35, 0.95, 0.75)
 

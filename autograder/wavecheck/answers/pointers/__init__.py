@@ -5,9 +5,10 @@ from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell
 from wavecheck.answers.models.cases import DEFAULT, KernelCase
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.pointers.mistakes import MISTAKES, STYLES
 from wavecheck.answers.pointers.model import Pointers, explain, ways
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -55,7 +56,7 @@ ANYTHING = Requirement(
     needs=MOVES,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "pointers",
     Kernel("const int* H, int* moves, const int* a, const int* b, int m, int n"),
     Pointers,

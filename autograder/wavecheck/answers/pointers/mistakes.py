@@ -8,7 +8,7 @@ import numpy as np
 from wavecheck.answers.models import per_cell, recurrence
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.pointers.model import NAMES, Pointers
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 ORDERS = list(itertools.permutations((1, 2, 3)))
 

@@ -7,8 +7,8 @@ import numpy as np
 from wavecheck.answers.models import drawing, per_cell, recurrence
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.memory import blank
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.runner import Result
 
 NAMES = ("stop", "diagonal", "up", "left")
 

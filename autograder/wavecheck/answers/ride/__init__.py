@@ -7,9 +7,10 @@ import numpy as np
 
 from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.models.cases import Case
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.ride.mistakes import MISTAKES
 from wavecheck.answers.ride.model import Ride, explain
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 
 # On one diagonal; on two, with the later one in the smaller row; in the smaller column; along one row; one column.
@@ -71,7 +72,7 @@ FIRST_BEST = Requirement(
     needs=MATRIX,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "ride",
     Driver(),
     Ride,

@@ -6,7 +6,7 @@ import numpy as np
 
 from wavecheck.answers.models import launching
 from wavecheck.answers.ride.model import Best, Ride
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _only(some: slice) -> Any:

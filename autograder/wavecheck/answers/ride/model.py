@@ -9,10 +9,10 @@ from wavecheck.answers.models import drawing, launching
 from wavecheck.answers.models.memory import read
 from wavecheck.answers.models.per_diagonal import span
 from wavecheck.answers.models.recurrence import Scorer
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 
 Best = tuple[int, int, int]

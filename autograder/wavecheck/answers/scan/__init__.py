@@ -7,9 +7,10 @@ from typing import Any
 
 from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.models.cases import DEFAULT
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.scan.mistakes import MISTAKES
 from wavecheck.answers.scan.model import Scan, ScanCase, explain
-from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
+from wavecheck.engine.requirements import Advice, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -88,7 +89,7 @@ ANY_SCORING = Requirement(
     needs=BEST_SCORES,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "scan",
     Kernel(
         "const int* query, const int* bases, const int* lengths, int* rows, int* best, "

@@ -2,7 +2,7 @@
 
 from wavecheck.answers.models import best_only
 from wavecheck.answers.scan.model import Scan
-from wavecheck.engine.modelled.check import Mistake
+from wavecheck.engine.modelled.mistakes import Mistake
 
 MISTAKES = (
     *best_only.MISTAKES,

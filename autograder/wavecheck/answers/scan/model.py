@@ -11,9 +11,9 @@ from wavecheck.answers.models import best_only
 from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.database import Database
 from wavecheck.answers.models.memory import read
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.kernel import KernelModel
-from wavecheck.engine.running.runner import Result
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Scan(KernelModel, best_only.Rolling):
     def needed(self) -> tuple[int, ...]:
         return (self.t.size,)
 
-    def steps(self) -> int:
+    def effort(self) -> int:
         return self.threads.thread_idx.shape[1] + 2 * self.case.size
 
     def query_index(self) -> Any:

@@ -6,9 +6,10 @@ from random import Random
 
 from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
 from wavecheck.answers.models.cases import KernelCase
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.sweep_step.mistakes import MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.kernel import Kernel
 
 
@@ -44,7 +45,7 @@ COPIES = Requirement(
 ANY_SCORING = Requirement("is right for any scoring", per_diagonal.other_scorings, (advice.SCORING,), needs=RECURRENCE)
 ANY_LAUNCH = Requirement(per_cell.ANY_LAUNCH, launches, per_cell.ANY_LAUNCH_ADVICE, needs=RECURRENCE)
 
-CHECK = Check(
+CHECK = LessonCheck(
     "sweep_step",
     Kernel("const int* H, int* out, const int* a, const int* b, int m, int n, int d"),
     SweepStep,

@@ -5,7 +5,7 @@ import numpy as np
 from wavecheck.answers.models import per_cell, recurrence
 from wavecheck.answers.models.memory import read
 from wavecheck.answers.sweep_step.model import SweepStep
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 MISTAKES = (
     starter("writes -1", score=lambda c: -1, carried=lambda c: -1),

@@ -9,8 +9,8 @@ import numpy as np
 from wavecheck.answers.models import drawing, per_cell, per_diagonal, recurrence
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.memory import blank, read
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
-from wavecheck.engine.running.runner import Result
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from random import Random
 
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.cases import DEFAULT
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.tile.mistakes import MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
-from wavecheck.engine.modelled.check import Advice, Check, Requirement, whole
+from wavecheck.engine.requirements import Advice, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
 from wavefront import Scoring
 
@@ -73,7 +74,7 @@ ANYTHING = Requirement(
     needs=BEST_SCORE,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "tile",
     Kernel("const int* a, const int* b, int* top, int* left, int* corners, int* best, int d, int r_start"),
     Tile,

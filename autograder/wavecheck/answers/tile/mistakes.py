@@ -6,7 +6,7 @@ import numpy as np
 
 from wavecheck.answers.models.memory import read
 from wavecheck.answers.tile.model import Tile
-from wavecheck.engine.modelled.check import WRITE_IT, Idle, Mistake
+from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 
 
 def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:

@@ -11,9 +11,9 @@ import numpy as np
 from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import read, write
 from wavecheck.answers.models.tiling import Tiled, swept
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
 from wavecheck.engine.running.kernel import KernelModel
-from wavecheck.engine.running.runner import Result
 
 EDGES = ("top", "left", "corners")
 
@@ -70,7 +70,7 @@ class Tile(KernelModel):
     def grid(self) -> tuple[int, ...]:
         return (len(self.case.rows_of(self.case.d)),)
 
-    def steps(self) -> int:
+    def effort(self) -> int:
         return self.grid()[0] * (2 * self.case.side + 4) ** 2
 
     def setting(self) -> str:

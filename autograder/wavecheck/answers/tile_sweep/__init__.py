@@ -3,10 +3,11 @@
 from random import Random
 
 from wavecheck.answers.models import inputs
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.models.tiling import Tiled
 from wavecheck.answers.tile_sweep.mistakes import MISTAKES
 from wavecheck.answers.tile_sweep.model import TileSweep, explain
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 from wavefront import Scoring
 
@@ -45,7 +46,7 @@ BLOCKS = Requirement(
     needs=AN_ATTEMPT,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "tile_sweep",
     Driver(("kernel", "a", "b", "size")),
     TileSweep,

@@ -2,7 +2,7 @@
 
 from wavecheck.answers.models import launching
 from wavecheck.answers.tile_sweep.model import TileSweep
-from wavecheck.engine.modelled.check import Mistake, starter
+from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 MISTAKES = (
     starter("launches nothing, and returns 0", order=lambda c: []),

@@ -8,10 +8,10 @@ import numpy as np
 
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.tiling import swept
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described
 
 PURPOSES = {

@@ -7,9 +7,10 @@ import numpy as np
 
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.cases import DEFAULT
+from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.answers.walk.mistakes import MISTAKES
 from wavecheck.answers.walk.model import Walk, WalkCase, explain
-from wavecheck.engine.modelled.check import Check, Requirement, whole
+from wavecheck.engine.requirements import Requirement, whole
 from wavecheck.engine.running.function import Function
 from wavefront.bio.reference import DIAGONAL
 
@@ -64,7 +65,7 @@ STOPS = Requirement(
     needs=DIAGONAL_MOVES,
 )
 
-CHECK = Check(
+CHECK = LessonCheck(
     "walk",
     Function(("moves", "a", "b", "row", "column")),
     Walk,

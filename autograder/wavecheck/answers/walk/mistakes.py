@@ -5,7 +5,7 @@ from typing import Any
 
 from wavecheck.answers.models import inputs
 from wavecheck.answers.walk.model import STEPS, Walk
-from wavecheck.engine.modelled.check import WRITE_IT, Mistake
+from wavecheck.engine.modelled.mistakes import WRITE_IT, Mistake
 from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from wavecheck.answers.models import drawing
 from wavecheck.answers.models.cases import Case
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described
 from wavefront.bio import reference
 from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP

@@ -5,17 +5,21 @@ That run also shows kernels that do only a token part of the work.
 """
 
 import functools
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.declared.model import is_right, wrong_elements
-from wavecheck.engine.recorded.key import Example, Key, Values
-from wavecheck.engine.running.execution import ExampleRun, run, run_without_kernels
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.comparing import wrong_elements
+from wavecheck.engine.declared.model import RecordedModel, is_right
+from wavecheck.engine.recorded.key import Example, Key
+from wavecheck.engine.running.execution import Run, run
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Input, OnDevice
-from wavecheck.engine.running.runner import HEADROOM, Fault
+from wavecheck.engine.running.intercepting import run_without_kernels
+from wavecheck.engine.running.runner import HEADROOM, Outcome
+from wavecheck.engine.trial import Trial
 
 NOT_FROM_KERNELS = Fault(
     "not-from-kernels",
@@ -30,47 +34,60 @@ TOKEN_KERNELS = Fault(
 TOKEN_SHARE = 1 / 8
 
 
-class Provenance:
-    """`runs` gives the driver's ordinary run on the example of that number."""
+@dataclass
+class DriverTrial(Trial):
+    """A trial of a declared function, in which a right result that does not come from its kernels is a fault."""
 
-    def __init__(self, key: Key, work: Any, runs: Callable[[int], ExampleRun]) -> None:
-        self.key, self.work, self.runs = key, work, runs
+    key: Key = field(kw_only=True)
+    _judged: dict[Example, Outcome] = field(default_factory=dict)
 
-    def judged(self, number: int) -> ExampleRun:
-        """Return that run, with a fault if its result came from elsewhere, or excused if it needed no launch."""
-        example, done = self.key.examples[number], self.runs(number)
+    def outcome(self, case: Example) -> Outcome:
+        """Return the outcome on an example, with a fault if its result came from elsewhere."""
+        if case not in self._judged:
+            self._judged[case] = self.model(case).outcome(self._judged_run(case))
+        return self._judged[case]
+
+    def _ordinary_run(self, example: Example) -> Run:
+        return super().outcome(example).run
+
+    def _judged_run(self, example: Example) -> Run:
+        """Return the run, with a fault if its result came from elsewhere, or excused if it needed no launch."""
+        done = self._ordinary_run(example)
         if not (example.launched and is_right(self.key, example, done.values)):
             return done
-        bypassed, uses_kernels = self._findings
-        if number in bypassed:
-            return replace(done, faults=(*done.faults, bypassed[number])) if done.launched else done
+        faults, uses_kernels = self._findings
+        if example in faults:
+            return replace(done, faults=(*done.faults, faults[example])) if done.launched else done
         return replace(done, launched=True) if uses_kernels and not example.profiled else done
 
     @functools.cached_property
-    def _findings(self) -> tuple[dict[int, Fault], bool]:
-        """Return the examples that count as bypassed, with why, and whether any right result came from a kernel.
+    def _findings(self) -> tuple[dict[Example, Fault], bool]:
+        """The examples whose result came from elsewhere, with why, and whether any right result came from a kernel.
 
         A driver that halves its array until the host can finish has no launch to make on a small input. So the search
         goes from the largest input down, and once a result has come from a kernel, only budgets are still looked at.
         """
-        examples, bypassed, uses_kernels = self.key.examples, set[int](), False
-        token = dict[int, Fault]()
-        launched = [number for number, each in enumerate(examples) if each.launched]
-        for number in sorted(launched, key=lambda number: -examples[number].given.size):
-            example = examples[number]
-            if (uses_kernels and not example.profiled) or not is_right(self.key, example, self.runs(number).values):
+        bypassed: list[Example] = []
+        token: dict[Example, Fault] = {}
+        uses_kernels = False
+        launched = [each for each in self.key.examples if each.launched]
+        for example in sorted(launched, key=lambda each: -each.given.size):
+            if uses_kernels and not example.profiled:
+                continue
+            done = self._ordinary_run(example)
+            if not is_right(self.key, example, done.values):
                 continue
             if not needs_kernels(self.key, example, self.work):
                 if example.needs_kernels:
-                    bypassed.add(number)
-            elif not uses_kernels and is_token(self.key, example, self.work, self.runs(number)):
-                token[number] = TOKEN_KERNELS
+                    bypassed.append(example)
+            elif not uses_kernels and is_token(self.key, example, self.work, done):
+                token[example] = TOKEN_KERNELS
             else:
                 uses_kernels = True
         if not uses_kernels:
             return dict.fromkeys(launched if bypassed or token else (), NOT_FROM_KERNELS) | token, False
         # What the driver starts with, such as "not found", may happen to be right.
-        if not _vary([examples[number] for number in bypassed]):
+        if not _results_vary(bypassed):
             bypassed.clear()
         return dict.fromkeys(bypassed, NOT_FROM_KERNELS) | token, True
 
@@ -90,7 +107,7 @@ def needs_kernels(key: Key, example: Example, work: Any) -> bool:
     return not has_result()
 
 
-def is_token(key: Key, example: Example, work: Any, done: ExampleRun) -> bool:
+def is_token(key: Key, example: Example, work: Any, done: Run) -> bool:
     """Return True if the host does nearly all the work of the driver `work`, whose right run on `example` is `done`.
 
     Either the kernels touch little memory while the host works on the bulk of the input, or nearly every element of the
@@ -102,7 +119,7 @@ def is_token(key: Key, example: Example, work: Any, done: ExampleRun) -> bool:
     # This run also replaces the last result in any buffers that the driver keeps.
     on_zeros = run(work, zeros, effort, None)
 
-    def without_kernels(given: Input) -> Values:
+    def without_kernels(given: Input) -> Result:
         values = run_without_kernels(work, given, effort)[0] or {}
         return {
             name: values[name]
@@ -120,7 +137,8 @@ def is_token(key: Key, example: Example, work: Any, done: ExampleRun) -> bool:
     from_host = 0
     for name, array in without_kernels(example.given).items():
         if name in start and not _rearranges(array[worked := _differs(array, start[name])], example.given):
-            from_host += int(np.count_nonzero(worked & ~wrong_elements(key, example, name, array)))
+            wrong = wrong_elements(name, example.results[name], array, RecordedModel(key, example).tolerance)
+            from_host += int(np.count_nonzero(worked & ~wrong))
     return from_host > (1 - TOKEN_SHARE) * sum(array.size for array in example.results.values())
 
 
@@ -168,7 +186,7 @@ def _worked_out(example: Example) -> dict[str, np.ndarray]:
     }
 
 
-def _vary(examples: list[Example]) -> bool:
+def _results_vary(examples: list[Example]) -> bool:
     """Return True if some result has more than one value, within one of `examples` or between them."""
     values: dict[str, set[object]] = {}
     for example in examples:

@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.models.cases import Case
-from wavecheck.engine.modelled.check import Check, Masks, Mistake, Part, differences, masks_of, truth
-from wavecheck.engine.running.runner import CRASH, Model, Result
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.comparing import Masks, differences
+from wavecheck.engine.modelled.mistakes import Mistake
+from wavecheck.engine.requirements import Part, masks_of
+from wavecheck.engine.running.runner import CRASH, AnyCase, Model
 
 LEAST_DIFFERENCES = 3
 # A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.
@@ -31,12 +33,12 @@ NO_STYLE: Mapping[str, Any] = {}
 class Variant:
     """The model with some steps replaced."""
 
-    model: type[Model]
+    model: Callable[[AnyCase], Model]
     mistake: Mistake
     steps: Mapping[str, Any]
     style: Mapping[str, Any]
 
-    def predict(self, case: Case) -> Result:
+    def predict(self, case: AnyCase) -> Result:
         model = self.model(case)
         for name, step in {**self.style, **self.steps}.items():
             setattr(model, name, functools.partial(step, model) if callable(step) else step)
@@ -54,7 +56,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class Fit:
     """`whole` predicts the student's results. Each of `named` is a mistake that every such explanation contains."""
 
     whole: Variant
@@ -62,28 +64,42 @@ class Diagnosis:
     is_pair: bool
 
 
-def variants(answer: Check) -> list[Variant]:
-    """Each way of making each mistake, in each style."""
+def variants(
+    model: Callable[[AnyCase], Model], mistakes: Sequence[Mistake], styles: Sequence[Mapping[str, Any]] = ()
+) -> list[Variant]:
+    """Return each way of making each mistake, in each style."""
     return [
-        Variant(answer.model, mistake, steps, style)
-        for style in (NO_STYLE, *answer.styles)
-        for mistake in answer.mistakes
+        Variant(model, mistake, steps, style)
+        for style in (NO_STYLE, *styles)
+        for mistake in mistakes
         for steps in mistake.variants
         if style.keys().isdisjoint(steps)
     ]
 
 
-def diagnose(
-    answer: Check, probes: Sequence[Case], observe: Callable[[Case], Result], parts: Sequence[Part] = ()
-) -> Diagnosis | None:
-    """The probes come smallest first. With `parts`, only those values are looked at."""
-    order = list(probes)
+def find_fit(
+    singles: Sequence[Variant],
+    probes: Sequence[AnyCase],
+    observe: Callable[[AnyCase], Result],
+    parts: Sequence[Part] = (),
+    try_pairs: bool = True,
+) -> Fit | None:
+    """Return the variant, or the pair, that predicts what `observe` gives on every probe, or None.
+
+    The probes come smallest first. With `parts`, only those values are looked at.
+    """
+    if not singles:
+        return None
+    model, order = singles[0].model, list(probes)
+
+    def right(case: AnyCase) -> Result:
+        return model(case).expected()
 
     @functools.cache
-    def masks(case: Case) -> Masks | None:
-        return masks_of(parts, answer.model(case)) if parts else None
+    def masks(case: AnyCase) -> Masks | None:
+        return masks_of(parts, model(case)) if parts else None
 
-    def differ(one: Callable[[Case], Result], other: Callable[[Case], Result], case: Case) -> Result:
+    def differ(one: Callable[[AnyCase], Result], other: Callable[[AnyCase], Result], case: AnyCase) -> Result:
         return differences(one(case), other(case), masks(case))
 
     def fits(variant: Variant) -> bool:
@@ -94,22 +110,20 @@ def diagnose(
                 return False
         return True
 
-    def stands_out(whole: Variant, rest: Callable[[Case], Result]) -> bool:
+    def stands_out(whole: Variant, rest: Callable[[AnyCase], Result]) -> bool:
         counts = (int(mask.sum()) for case in probes for mask in differ(whole.predict, rest, case).values())
         return any(total >= LEAST_DIFFERENCES for total in itertools.accumulate(counts))
 
-    right = functools.partial(truth, answer.model)
     telling = [case for case in probes if differ(observe, right, case)]
     if not telling:
         return None
-    singles = variants(answer)
     if fitting := [variant for variant in singles if fits(variant)]:
-        agreed = _in_all([variant] for variant in fitting)
-        return Diagnosis(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
+        agreed = _common_mistakes([variant] for variant in fitting)
+        return Fit(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
 
     telling = [case for case in telling if case.size <= CHEAP_CELLS]
     # Among so many pairs, one is bound to crash wherever the student's code does.
-    if not answer.pairs or all(CRASH in observe(case) for case in telling):
+    if not try_pairs or all(CRASH in observe(case) for case in telling):
         return None
 
     sample = [telling[len(telling) * k // 6] for k in range(3)]
@@ -130,10 +144,10 @@ def diagnose(
     x, y = pairs[0]
     both = x.plus(y)
     if stands_out(both, right) and stands_out(both, x.predict) and stands_out(both, y.predict):
-        return Diagnosis(both, _in_all(pairs), True)
+        return Fit(both, _common_mistakes(pairs), True)
     return None
 
 
-def _in_all(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:
+def _common_mistakes(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:
     first, *rivals = explanations
     return tuple(v for v in first if all(any(v.mistake.name == r.mistake.name for r in rival) for rival in rivals))

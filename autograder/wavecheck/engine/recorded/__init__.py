@@ -1,1 +1,1 @@
-"""Checks whose reference is an answer key, recorded from the teacher's solution."""
+"""The key of a declared check: its data, and how that is stored."""

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.budgets import Bound
 from wavecheck.engine.running.inputs import Input
-
-Values = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,28 +22,24 @@ class Example:
     """
 
     given: Input
-    results: Values
+    results: Result
     effort: int
     fetched: bool
     launched: bool
     profiled: bool
     hidden: bool
-    tolerances: Values = field(default_factory=dict)
+    tolerances: Result = field(default_factory=dict)
     needs_kernels: bool = True
     kernel_bytes: int = 0
     is_precision_case: bool = False
 
 
 @dataclass(frozen=True)
-class Bound:
-    figure: str
-    limit: float
-    at_least: bool
+class RequirementRecord:
+    """A requirement as a key stores it.
 
-
-@dataclass(frozen=True)
-class Requirement:
-    """`examples` has the number of each example in the key, with the bounds on it. Only a budget has any."""
+    `examples` has the number of each example in the key, with the bounds on it. Only a budget has any.
+    """
 
     claim: str
     points: float
@@ -61,13 +55,13 @@ class Requirement:
 class Behaviour:
     """How work strays on one example: its values if they are wrong, and the kinds of its faults and missed bounds."""
 
-    values: Values | None
+    values: Result | None
     symptoms: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Mistake:
-    """`behaviour` has an entry for each example that is not hidden."""
+class MistakeRecord:
+    """A known mistake as a key stores it. `behaviour` has an entry for each example that is not hidden."""
 
     hint: str
     behaviour: tuple[Behaviour, ...]
@@ -86,8 +80,8 @@ class Key:
     scratch: tuple[str, ...]
     gpu: str
     examples: tuple[Example, ...]
-    requirements: tuple[Requirement, ...]
-    mistakes: tuple[Mistake, ...] = ()
+    requirements: tuple[RequirementRecord, ...]
+    mistakes: tuple[MistakeRecord, ...] = ()
     ranked_by: str = ""
 
     @property

@@ -5,13 +5,23 @@ import json
 import zlib
 from typing import Any
 
-from wavecheck.engine.recorded.key import Behaviour, Bound, Example, Key, Mistake, Requirement
+from wavecheck.engine.budgets import Bound
+from wavecheck.engine.recorded.key import Behaviour, Example, Key, MistakeRecord, RequirementRecord
 from wavecheck.engine.running import serialization
 from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice
 
+# Files of checks hold these names, and each record's fields in order. So a new field goes last, with a default.
 RECORDS = {
-    each.__name__: each
-    for each in (Behaviour, Blank, Bound, Example, GivenKernel, Input, Key, Mistake, OnDevice, Requirement)
+    "Behaviour": Behaviour,
+    "Blank": Blank,
+    "Bound": Bound,
+    "Example": Example,
+    "GivenKernel": GivenKernel,
+    "Input": Input,
+    "Key": Key,
+    "Mistake": MistakeRecord,
+    "OnDevice": OnDevice,
+    "Requirement": RequirementRecord,
 }
 
 

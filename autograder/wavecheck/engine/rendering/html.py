@@ -26,7 +26,7 @@ LEGEND = {"first": "the first wrong value", "wrong": "also wrong", "input": "wha
 def render(report: Judgement) -> str:
     parts = [f'<div style="font-weight:bold">{escape(report.headline)}</div>', *map(_verdict, report.verdicts)]
     parts += [_callout(report.note, ORANGE), _prose(report.proved)]
-    parts += [_callout(text, BLUE) for text in (*report.slips, report.hint)]
+    parts += [_callout(text, BLUE) for text in (*report.warnings, report.hint)]
     if evidence := report.evidence:
         smallest = report.smallest and f"The smallest failing input: {report.smallest}."
         parts += [_prose(smallest), _prose(evidence.what), _tables(evidence.tables), _block(evidence.working)]

@@ -16,8 +16,9 @@ LEGEND = {"first": "[ ] the first wrong value", "wrong": "* also wrong", "input"
 def render(report: Judgement) -> str:
     lines = [report.headline]
     for verdict in report.verdicts:
-        lines.append(f"  {SIGNS[verdict.status]} {verdict.claim}" + " (not tried yet)" * (verdict.status == "skipped"))
-    paragraphs = [_wrapped(report.note), _wrapped(report.proved), *map(_wrapped, report.slips), _wrapped(report.hint)]
+        not_tried = " (not tried yet)" if verdict.status == "skipped" else ""
+        lines.append(f"  {SIGNS[verdict.status]} {verdict.claim}{not_tried}")
+    paragraphs = [_wrapped(text) for text in (report.note, report.proved, *report.warnings, report.hint)]
     if evidence := report.evidence:
         smallest = report.smallest and f"The smallest failing input: {report.smallest}."
         paragraphs += [_wrapped(smallest), _wrapped(evidence.what), _tables(evidence.tables), evidence.working]

@@ -1,1 +1,1 @@
-"""How each kind of answer is run: a kernel, a plain function, a driver. Nothing here knows any lesson."""
+"""How each kind of answer is run: a kernel, a function or a driver."""

@@ -12,7 +12,7 @@ import itertools
 import linecache
 import sys
 import traceback
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from types import CodeType, FrameType
 from typing import Any
@@ -21,7 +21,7 @@ import numpy as np
 
 import rawsim
 from wavecheck.engine.running.exceptions import fault_of
-from wavecheck.engine.running.runner import Fault
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.values import as_data, described, is_named_kernel
 from wavecheck.engine.running.wire import record
 
@@ -55,33 +55,33 @@ class Crash:
 @record
 @dataclass(frozen=True)
 class Ending:
-    value: Any
-    crash: Crash | None
-    state_hint: str
+    """How a call ended: with a value or a crash. `state_hint` says why a second call might end differently."""
+
+    value: Any = None
+    crash: Crash | None = None
+    state_hint: str = ""
 
 
-def refusal(work: Any, name: str, parameters: Sequence[str], answers: Collection[str]) -> str | None:
+def refusal(work: Any, name: str, parameters: Sequence[str]) -> str | None:
+    """Return why `work` is not a function that takes these parameters, or None."""
     signature = f"{name}({', '.join(parameters)})"
     if not callable(work) or is_named_kernel(work):
         return (
-            f"check.{name} needs the Python function `{signature}`, and was given {described(work)}. "
-            f"Run the cell that defines it again, then `check.{name}({name})`, without calling the function."
+            f"The check needs the Python function `{signature}`, and was given {described(work)}. "
+            f"Run the cell that defines `{name}` again, and pass `{name}` to the check without calling the function."
         )
-    other = getattr(work, "__name__", name)
-    if other != name and other in answers:
-        return f"check.{name} was given the function `{other}`, which is another answer. Pass it `{name}`."
-    return wrong_signature(work, name, parameters)
-
-
-def wrong_signature(work: Any, name: str, parameters: Collection[str]) -> str | None:
     try:
         inspect.signature(work).bind(*parameters)
     except TypeError:
-        signature = f"{name}({', '.join(parameters)})"
         return f"The check calls `{signature}`, but yours is declared as `{name}{inspect.signature(work)}`."
     except ValueError:
         pass  # A built-in has no signature to inspect; calling it will tell.
     return None
+
+
+def function_name(work: Any) -> str:
+    """Return the name that a function was defined with, or "" if it has none."""
+    return str(getattr(work, "__name__", ""))
 
 
 def call(work: Any, arguments: Sequence[Any], lines: int, for_the_wire: bool = False) -> Ending:

@@ -11,11 +11,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wavecheck.engine.running.calling import ENDLESS, Crash, Ending, Stop, crash_of
+from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.running.calling import ENDLESS, Crash, Stop, crash_of
+from wavecheck.engine.running.execution import Run, received
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.function import Function, FunctionModel
-from wavecheck.engine.running.kernel import unwritten
 from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
-from wavecheck.engine.running.runner import CRASH, HEADROOM, Fault, Outcome, Result
+from wavecheck.engine.running.runner import CRASH, HEADROOM, Outcome
 from wavecheck.engine.running.stand_in import drive, outside_kernel
 
 Size = tuple[int, ...]
@@ -81,18 +83,23 @@ class DriverModel(FunctionModel):
 
 @dataclass(frozen=True)
 class Driver(Function):
+    """The runner of a driver that is handed its kernel."""
+
     parameters: tuple[str, ...] = ("kernel", "a", "b")
     watched_for: str = ", with every launch inspected"
 
-    def call(self, work: Any, model: DriverModel) -> Ending:
-        kernel, lines = (model.kernel, model.parameters), HEADROOM * model.lines()
-        launcher = functools.partial(_launched, model)
-        return call_remote(
-            work, drive, kernel, model.arguments(), lines, isinstance(work, RemoteFunction), answer=launcher
-        )
-
     def run(self, work: Any, model: Any) -> Outcome:
-        outcome = super().run(work, model)
+        """Call `work` with a stand-in kernel, whose work the model does."""
+        ending = call_remote(
+            work,
+            drive,
+            (model.kernel, model.parameters),
+            model.arguments(),
+            HEADROOM * model.effort(),
+            isinstance(work, RemoteFunction),
+            callback=functools.partial(_do_launch, model),
+        )
+        outcome = model.outcome(Run(ending=received(work, ending)))
         if model.log or outcome.fault:
             return outcome
         message = "Your driver never launched the `kernel` that it was given."
@@ -101,7 +108,7 @@ class Driver(Function):
         return replace(outcome, faults=(Fault("kernel-not-launched", message),))
 
 
-def _launched(
+def _do_launch(
     model: DriverModel, grid: Size, block: Size, arrays: list[np.ndarray], arguments: list[Any], line: str
 ) -> tuple[dict[int, np.ndarray], Crash | None]:
     """The stand-in's `Launcher`."""

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from wavecheck.engine.running.runner import Fault
+from wavecheck.engine.running.faults import Fault
 
 LAUNCH = "A launch is `kernel(grid, block, (first, second, ...))`: three tuples, the last with all the arguments."
 

@@ -1,21 +1,27 @@
-"""Judge a student's Python function against its model. The function itself may be in another process."""
+"""The runner and the model of a Python function. The function itself may be in another process."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
+from rawsim.frontend.warnings import describe_warnings
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.running import calling
-from wavecheck.engine.running.calling import Ending, Stop, crash_of
-from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
-from wavecheck.engine.running.runner import CRASH, HEADROOM, Model, Outcome, Result
-from wavecheck.engine.running.values import from_data
+from wavecheck.engine.running.calling import Stop, crash_of
+from wavecheck.engine.running.execution import Run
+from wavecheck.engine.running.inputs import GivenKernel, Input
+from wavecheck.engine.running.intercepting import LaunchSkipper
+from wavecheck.engine.running.kernel import compiler_options
+from wavecheck.engine.running.rpc_client import call_remote
+from wavecheck.engine.running.runner import CRASH, HEADROOM, Model, Outcome, Runner
 
 
 class FunctionModel(Model):
     """The model of a Python function. `returned` is what a right one returns, and `read` puts any return in order."""
 
+    reads_raw_value = True
     # What this answer adds to the hint on a fault, by the fault's kind.
     remarks: ClassVar[Mapping[str | None, str]] = {}
 
@@ -33,7 +39,7 @@ class FunctionModel(Model):
         """What was observed during the call, apart from its return value."""
         return {}
 
-    def lines(self) -> int:
+    def effort(self) -> int:
         """About how many lines an ordinary answer runs."""
         return 10 * self.case.size + 200
 
@@ -50,32 +56,48 @@ class FunctionModel(Model):
     def result(self) -> Result:
         return self.observe(self.returned)[0]
 
+    def input(self) -> Input:
+        """Return the call."""
+        return Input({f"argument {k}": value for k, value in enumerate(self.arguments(), 1)})
+
+    def outcome(self, run: Run) -> Outcome:
+        """Read what the function returned. A value of the wrong kind is a fault, as a crash is."""
+
+        def returned() -> Any:
+            if run.ending.crash:
+                raise run.ending.crash.as_stop()
+            return run.ending.value
+
+        result, error = self.observe(returned)
+        if not error:
+            return Outcome(result, run.faults, run)
+        fault = crash_of(error).fault
+        if fault.kind in self.remarks:
+            fault = replace(fault, hint=f"{fault.hint} {self.remarks[fault.kind]}")
+        return Outcome(result, (fault,), run)
+
 
 @dataclass(frozen=True)
-class Function:
+class Function(Runner):
+    """The runner of a Python function, which may launch kernels of its own."""
+
     parameters: tuple[str, ...]
     watched_for: str = ""
 
-    def refuse(self, name: str, work: Any, answers: Collection[str] = ()) -> str | None:
-        return call_remote(work, calling.refusal, name, self.parameters, tuple(answers))
+    def refuse(self, name: str, work: Any) -> str | None:
+        """Return why `work` is not a function with these parameters, or None."""
+        return call_remote(work, calling.refusal, name, self.parameters)
 
-    def call(self, work: Any, model: Any) -> Ending:
-        return call_remote(
-            work, calling.call, model.arguments(), HEADROOM * model.lines(), isinstance(work, RemoteFunction)
-        )
+    def warnings(self, work: Any, model: Model, outcome: Outcome) -> tuple[str, ...]:
+        """Describe the lines of the function's own kernels that compile, and do not mean what they seem to."""
+        if not outcome.run.launched:
+            return ()
+        return call_remote(work, _warnings_in_own_kernels, model.input(), HEADROOM * model.effort())
 
-    def run(self, work: Any, model: FunctionModel) -> Outcome:
-        ending = self.call(work, model)
 
-        def returned() -> Any:
-            if ending.crash:
-                raise ending.crash.as_stop()
-            return from_data(ending.value) if isinstance(work, RemoteFunction) else ending.value
-
-        result, error = model.observe(returned)
-        if not error:
-            return Outcome(result, (), ending.state_hint)
-        fault = crash_of(error).fault
-        if fault.kind in model.remarks:
-            fault = replace(fault, hint=f"{fault.hint} {model.remarks[fault.kind]}")
-        return Outcome(result, (fault,), ending.state_hint)
+def _warnings_in_own_kernels(work: Any, given: Input, effort: int) -> tuple[str, ...]:
+    skipper = LaunchSkipper()
+    skipper.run(work, given, effort)
+    passed_in = {each.code for each in given.arguments.values() if isinstance(each, GivenKernel)}
+    own = [kernel for code, kernel in skipper.kernels.items() if code not in passed_in]
+    return tuple(text for kernel in own for text in describe_warnings(kernel.code, compiler_options(kernel)))

@@ -47,11 +47,13 @@ class Input:
     @property
     def arrays(self) -> dict[str, np.ndarray]:
         """What each array holds at the start."""
-        return {
-            name: value if isinstance(value, np.ndarray) else value.contents()
-            for name, value in self.arguments.items()
-            if isinstance(value, np.ndarray | Blank | OnDevice)
-        }
+        values = {name: self.arguments[name] for name in self.array_names}
+        return {name: value if isinstance(value, np.ndarray) else value.contents() for name, value in values.items()}
+
+    @property
+    def array_names(self) -> list[str]:
+        """The names of the arguments that are arrays."""
+        return [name for name, value in self.arguments.items() if isinstance(value, np.ndarray | Blank | OnDevice)]
 
     @property
     def size(self) -> int:
@@ -68,17 +70,6 @@ class Input:
         if self.defines:
             parts.append(f"compiled with {' '.join(self.defines)}")
         return ", ".join(parts) or "no arguments"
-
-
-def unwritten(array: np.ndarray) -> np.ndarray:
-    """Which elements hold what `cp.empty` left. A narrow type has no value to spare for that."""
-    if array.dtype.kind not in "iuf" or array.itemsize < 4:
-        return np.zeros(array.shape, bool)
-    return np.asarray(array == rawsim.poison(array.dtype))
-
-
-def is_on_device(value: object) -> bool:
-    return hasattr(value, "get") and hasattr(value, "shape")
 
 
 def _fresh(value: Any) -> Any:

@@ -1,21 +1,20 @@
-"""Run a student's kernel: recompiled on the simulator with the check's macros, whatever hardware there is."""
+"""The runner and the model of a kernel. It runs on the simulator with the check's macros, even beside a GPU."""
 
 import functools
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-import rawsim
-from wavecheck.engine.running.calling import silenced
-from wavecheck.engine.running.runner import HEADROOM, NO_FAULTS, Fault, Model, Outcome, Result
+from rawsim.frontend import nvcc
+from rawsim.frontend.warnings import describe_warnings
+from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.running.execution import Run, options_for
+from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.inputs import Blank, Input, OnDevice
+from wavecheck.engine.running.runner import CRASH, NO_FAULTS, Model, Outcome, Runner
 from wavecheck.engine.running.values import described, is_named_kernel
-from wavefront.device.simulation import simulated_kernel
-
-_DEFINE = re.compile(r"\s*(?:-D|--define-macro[= ])\s*(\w+)")
-_POISON = {dtype: rawsim.poison(dtype) for dtype in (np.int32, np.float32)}
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class KernelModel(Model):
         """What else the result holds, given how many threads touched memory."""
         return {}
 
-    def steps(self) -> int:
+    def effort(self) -> int:
         """How many loop rounds a wasteful but right answer takes: one scan for each thread and each result."""
         return (self.threads.thread_idx.shape[1] + self.case.size) * (self.case.length + 20)
 
@@ -79,68 +78,73 @@ class KernelModel(Model):
         ]
         return ", ".join([str(self.case), *scalars, f"launched with grid {self.grid()} and block {self.block()}"])
 
+    def input(self) -> Input:
+        """Return the launch, with each array on the device."""
+        arguments = {name: _for_device(value) for name, value in self.arguments().items()}
+        return Input(arguments, self.grid(), self.block(), defines=self.defines())
 
-@dataclass(frozen=True)
-class Kernel:
-    parameters: str
-    watched_for: str = NO_FAULTS
-
-    def refuse(self, name: str, work: Any, answers: Collection[str] = ()) -> str | None:
-        if isinstance(work, str):
-            return (
-                f"check.{name} was given text, and needs the kernel made from that text: "
-                f'`{name} = cp.RawKernel(code, "{name}", options=scoring.defines)`.'
-            )
-        if not is_named_kernel(work):
-            return (
-                f"check.{name} needs the kernel that `cp.RawKernel` makes, and was given {described(work)}. "
-                f"Run the cell that defines `{name}` again, then `check.{name}({name})`, without launching the kernel."
-            )
-        if work.name != name and work.name in answers:
-            return f"check.{name} was given the kernel `{work.name}`, which is another answer. Pass it `{name}`."
-        return None
-
-    def run(self, work: Any, model: KernelModel) -> Outcome:
-        host = model.arguments()
-        device = {name: _to_device(value) for name, value in host.items()}
-        try:
-            kernel = simulated_kernel(work, options_for(work, model.defines()))
-            budget = rawsim.step_budget(HEADROOM * model.steps())
-            with silenced(), rawsim.checks("all"), budget, rawsim.findings() as found, rawsim.tally() as bill:
-                kernel(model.grid(), model.block(), tuple(device.values()))
-        except rawsim.KernelError as error:
-            advice = f"\n\nThe check launches it as declared in the lesson:\n    ({self.parameters})"
-            return Outcome({}, (Fault(error.kind, str(error) + advice * (error.kind == "argument"), True),))
-
-        arrays = {name: device[name].get() for name, value in host.items() if isinstance(value, np.ndarray)}
-        result = {name: arrays.pop(name) for name in model.outputs} | model.observed(bill.busy_threads)
-        faults = [Fault(error.kind, str(error), line=error.line) for error in found]
-        faults += [
+    def outcome(self, run: Run) -> Outcome:
+        """Take the outputs from a run, and add a fault for each input that it changed."""
+        if run.values is None:
+            return Outcome({CRASH: np.array(run.faults[-1].kind)}, run.faults, run)
+        given = self.arguments()
+        changed = [
             Fault("input-changed", f"Your kernel wrote to `{name}`, which it may only read.")
-            for name, array in arrays.items()
-            if name not in model.scratch and not np.array_equal(array, host[name])
+            for name, array in run.values.items()
+            if name not in (*self.outputs, *self.scratch) and not np.array_equal(array, given[name])
         ]
-        return Outcome(result, tuple(faults))
+        result = {name: run.values[name] for name in self.outputs} | self.observed(run.busy_threads)
+        return Outcome(result, (*run.faults, *changed), run)
 
 
-def options_for(work: Any, defines: Collection[str]) -> tuple[str, ...]:
-    """The kernel's own compiler options, with the check's macros in place of the notebook's."""
-    ours = {_macro(option) for option in defines} - {None}
-    return *(option for option in work.options if _macro(option) not in ours), *defines
-
-
-def _macro(option: str) -> str | None:
-    found = _DEFINE.match(option)
-    return found[1] if found else None
-
-
-def unwritten(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind == "f":
-        return np.isnan(values) | (values == _POISON[np.float32])
-    return np.asarray(values == _POISON[np.int32])
-
-
-def _to_device(value: Any) -> Any:
+def _for_device(value: Any) -> Any:
+    """Return an argument as an `Input` holds it. An array with nothing written stands for `cp.empty`."""
     if not isinstance(value, np.ndarray):
         return value
-    return rawsim.empty(value.shape, value.dtype) if unwritten(value).all() else rawsim.asarray(value)
+    return Blank(value.shape, value.dtype.str) if unwritten(value).all() else OnDevice(value)
+
+
+@dataclass(frozen=True)
+class Kernel(Runner):
+    """The runner of a kernel. `parameters` is its declaration in the lesson, if that is known."""
+
+    parameters: str = ""
+    watched_for: str = NO_FAULTS
+
+    def refuse(self, name: str, work: Any) -> str | None:
+        """Return why `work` is not a kernel, or None."""
+        if is_named_kernel(work):
+            return None
+        return (
+            f"The check needs the kernel that `cp.RawKernel` makes, and was given {described(work)}. "
+            f"Run the cell that defines `{name}` again, and pass `{name}` to the check without launching the kernel."
+        )
+
+    def run(self, work: Any, model: Any) -> Outcome:
+        """Launch `work`. If it cannot be compiled or launched, say how the check tried to."""
+        outcome = super().run(work, model)
+        if CRASH not in outcome.result or outcome.faults[-1].kind not in ("compile", "argument"):
+            return outcome
+        fault = outcome.faults[-1]
+        message = fault.message + self._how_it_was_tried(fault, model.input())
+        return replace(outcome, faults=(replace(fault, message=message, whatever_the_input=True),))
+
+    def _how_it_was_tried(self, fault: Fault, given: Input) -> str:
+        """Return a paragraph that gives the check's arguments or macros, or "" if the lesson has shown them."""
+        if fault.kind == "argument" and self.parameters:
+            return f"\n\nThe check launches it as declared in the lesson:\n    ({self.parameters})"
+        if fault.kind == "argument":
+            return f"\n\nThe check passes ({', '.join(given.arguments)})."
+        if given.defines and not self.parameters:
+            return f"\n\nThe check compiles it with {' '.join(given.defines)}."
+        return ""
+
+    def warnings(self, work: Any, model: Model, outcome: Outcome) -> tuple[str, ...]:
+        """Describe the kernel's lines that compile, and do not mean what they seem to."""
+        return describe_warnings(work.code, compiler_options(work, model.input().defines))
+
+
+def compiler_options(kernel: Any, defines: Sequence[str] = ()) -> tuple[str, ...]:
+    """Return the options that the simulator compiles `kernel` with, given the check's macros."""
+    options = options_for(kernel, defines)
+    return nvcc.translate_options(options) if getattr(kernel, "backend", "nvrtc") == "nvcc" else options

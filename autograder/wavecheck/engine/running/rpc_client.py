@@ -24,21 +24,21 @@ class RemoteFunction:
 
 
 def call_remote(
-    work: Any, step: Callable[..., Reply], *arguments: Any, answer: Callable[..., Any] | None = None
+    work: Any, step: Callable[..., Reply], *arguments: Any, callback: Callable[..., Any] | None = None
 ) -> Reply:
-    """`step(work, *arguments)`, in the process where `work` is. With an `answer`, the step gets that last, to call.
+    """Return `step(work, *arguments)`, run in the process where `work` is. The step gets any `callback` last.
 
     A notebook can replace `step`, so it must know no right result, and what it returns is the student's word alone.
     """
     if not isinstance(work, RemoteFunction):
-        return step(work, *arguments, *[answer] * (answer is not None))
-    message: object = (work.name, step, arguments, answer is not None)
+        return step(work, *arguments, callback) if callback else step(work, *arguments)
+    message: object = (work.name, step, arguments, callback is not None)
     while True:
         match work.wire.exchange(message):
             case ("returned", reply):
                 return reply
-            case ("asks", tuple(question)) if answer:
-                message = answer(*question)
+            case ("asks", tuple(question)) if callback:
+                message = callback(*question)
             case _:
                 raise WireBroken("the notebook did not answer the check")
 

@@ -29,14 +29,16 @@ def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
             end.send(("asks", question))
             return end.receive()
 
-        lent = {}
+        served = {}
         while True:
             match end.receive():
                 case str(name) if name in notebook:
-                    lent[name] = notebook[name]
-                    end.send(_offered(lent[name]))
+                    served[name] = notebook[name]
+                    end.send(_offered(served[name]))
                 case (name, step, arguments, may_ask):
-                    end.send(("returned", step(lent[name], *arguments, *[ask] * may_ask)))
+                    if may_ask:
+                        arguments = (*arguments, ask)
+                    end.send(("returned", step(served[name], *arguments)))
                 case _:
                     end.send(("undefined",))
 

@@ -1,72 +1,109 @@
-"""What the runners share: each is a form, which takes a student's work and a model, and gives an outcome."""
+"""What the runners share. A runner takes an answer and the model of one case, and gives an outcome."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, Protocol
+import abc
+import functools
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, cast
 
-import numpy as np
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.comparing import Masks, differences
+from wavecheck.engine.running.execution import Run, run
+from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.inputs import Input
 
-# Everything that was observed of one run, by name: {"out": matrix}, or {"H": matrix, "best": score, ...}.
-# A name such as "_bases" is kept for the evidence, and compared only where a mask asks for it.
-Result = dict[str, np.ndarray]
-CRASH = "ended by"  # in the result of a function that did not return
+AnyCase = Any
+"""One input to an answer, in the form that its check's model takes. It is hashable."""
+
+CRASH = "ended by"  # in the result of a run that did not end
 HEADROOM = 100  # how many times an ordinary answer's loop rounds or lines a run may take
 NO_FAULTS = ", with no access out of bounds, no race and no read of unwritten memory"
 
 
 @dataclass(frozen=True)
-class Fault:
-    """Something that a run did wrong, seen directly and whatever its values: a race, an exception, a bad launch."""
-
-    kind: str | None
-    message: str
-    whatever_the_input: bool = False
-    hint: str = ""
-    line: int | None = None
-
-
-@dataclass(frozen=True)
 class Outcome:
-    """One run. The likeliest cause is the first of its `faults`.
-
-    `state_hint` says why a second run might give another result. It is "" for a kernel, which can remember nothing.
-    """
+    """A run, as the model of its case reads it. The likeliest cause of a failure is the first of the `faults`."""
 
     result: Result
     faults: tuple[Fault, ...] = ()
-    state_hint: str = ""
+    run: Run = field(default_factory=Run)
 
     @property
     def fault(self) -> Fault | None:
+        """The first fault, if there is any."""
         return self.faults[0] if self.faults else None
 
     @property
     def raced(self) -> bool:
+        """Whether any fault is a race."""
         return any(fault.kind == "race" for fault in self.faults)
 
 
 class Model:
-    """The reference for an answer, in steps so small that a mistake is one step done differently."""
+    """The reference for one case: what to give an answer, how to read its run, and what the result should be.
 
-    def __init__(self, case: Any) -> None:
+    A lesson's model works the result out, in steps so small that a mistake is one step done differently.
+    A `RecordedModel` takes it from a key.
+    """
+
+    gpu: str | None = None
+    """The GPU for which the run's costs are counted. They are needed if the case is a budget's."""
+    hidden = False
+    """If True, no report shows this case."""
+    reads_raw_value = False
+    """If True, `outcome` gets what a function returned as it is, and not as named arrays."""
+
+    def __init__(self, case: AnyCase) -> None:
         self.case = case
 
-    def result(self) -> Result:
+    def input(self) -> Input:
+        """Return the launch or the call that an answer gets."""
         raise NotImplementedError
 
+    def effort(self) -> int:
+        """Return about how many loop rounds in a launch, or lines of Python, a right answer takes."""
+        raise NotImplementedError
+
+    def outcome(self, run: Run) -> Outcome:
+        """Read an answer's run: put its values in the form of `result`, and list its faults."""
+        raise NotImplementedError
+
+    def result(self) -> Result:
+        """Work out the result."""
+        raise NotImplementedError
+
+    def expected(self) -> Result:
+        """Return the right result, which is worked out once for each case."""
+        return _cached_result(cast(Hashable, type(self)), self.case)
+
+    def wrong_values(self, got: Result, masks: Masks) -> Result:
+        """Return masks of the values in `masks` that `got` has wrong."""
+        return differences(got, self.expected(), masks)
+
     def setting(self) -> str:
-        """The input, in words."""
+        """Describe the input in words."""
         return str(self.case)
 
 
-class Runner(Protocol):
-    """How one kind of answer is run: a kernel, a driver or a plain function. Only a form touches a student's Python."""
+@functools.lru_cache(maxsize=1024)
+def _cached_result(model: Any, case: AnyCase) -> Result:
+    return model(case).result()
 
-    @property
-    def watched_for(self) -> str:
-        """What a pass has ruled out besides wrong values."""
 
-    def refuse(self, name: str, work: Any, answers: Collection[str] = ()) -> str | None:
-        """Why `work` is not this kind of answer at all, or is another of the `answers`."""
+class Runner(abc.ABC):
+    """Runs one kind of answer: a kernel, a function or a driver. Only a runner touches a student's Python."""
 
-    def run(self, work: Any, model: Any) -> Outcome: ...
+    watched_for = ""
+    """What a pass has ruled out besides wrong values, to end a sentence with."""
+
+    @abc.abstractmethod
+    def refuse(self, name: str, work: Any) -> str | None:
+        """Return why `work` is not this kind of answer at all, or None."""
+
+    def run(self, work: Any, model: Any) -> Outcome:
+        """Run `work` on the model's input."""
+        return model.outcome(run(work, model.input(), HEADROOM * model.effort(), model.gpu, model.reads_raw_value))
+
+    def warnings(self, work: Any, model: Model, outcome: Outcome) -> tuple[str, ...]:
+        """Describe the lines of the answer's CUDA C that compile, and do not mean what they seem to."""
+        return ()

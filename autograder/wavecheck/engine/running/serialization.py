@@ -25,7 +25,8 @@ def plain(value: Any, records: Mapping[str, type], put: Callable[[bytes], object
         kind = next(name for name, each in CONTAINERS.items() if isinstance(value, each))  # type: ignore[arg-type]
         parts = value.items() if isinstance(value, dict) else value
     elif type(value) in records.values():
-        kind, parts = type(value).__name__, [getattr(value, each.name) for each in dataclasses.fields(value)]
+        kind = next(name for name, each in records.items() if each is type(value))
+        parts = [getattr(value, each.name) for each in dataclasses.fields(value)]
     else:
         raise TypeError(
             f"A check cannot store a {type(value).__name__}. It takes numbers, text, arrays of numbers, and lists, "

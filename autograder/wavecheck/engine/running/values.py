@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import rawsim
+from wavecheck.engine.arrays import is_on_device
 from wavecheck.engine.running.rpc_client import RemoteFunction
 from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.wire import Described, record
@@ -42,7 +43,7 @@ def numbers(value: Any) -> np.ndarray | None:
         items = [numbers(item) for item in value]
         shapes = {None if item is None else item.shape for item in items}
         return np.array(items) if None not in shapes and len(shapes) <= 1 else None
-    array = np.asarray(value.get() if hasattr(value, "get") and hasattr(value, "shape") else value)
+    array = np.asarray(value.get() if is_on_device(value) else value)
     return array if array.dtype.kind in "iuf" else None
 
 

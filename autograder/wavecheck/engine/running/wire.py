@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wavecheck.engine.running.runner import Fault
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.serialization import KINDS, plain, restored
 
 MOST_JSON, MOST_BYTES = 4 << 20, 64 << 20

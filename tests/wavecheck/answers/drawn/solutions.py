@@ -9,7 +9,6 @@ import numpy as np
 import rawsim
 import wavefront
 from wavecheck import answers
-from wavecheck.engine.trial import Trial
 from wavefront.tasks import TASKS, task_of
 from wavefront.tasks.codes import full_code as code_from
 
@@ -122,7 +121,7 @@ def _cases(task, number):
 
 def _passes(kernel, task):
     """Whether the kernel's tests find nothing wrong. They stop at a failure, so that every pair can be tried."""
-    trial, requirements = Trial(_answer(task), kernel), _answer(task).requirements
+    trial, requirements = _answer(task).trial(kernel), _answer(task).requirements
     for number, each in enumerate(requirements):
         parts = [each.part] if each.part else [other.part for other in requirements if other.part]
         if any(trial.fails(case, parts) for case in _cases(task, number)):

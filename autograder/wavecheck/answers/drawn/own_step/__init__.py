@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.drawn.forms import OwnKernel
+from wavecheck.answers.drawn.drawn_check import DrawnCheck
 from wavecheck.answers.drawn.own_step.mistakes import mistakes
 from wavecheck.answers.drawn.own_step.model import PARAMETERS, Step, explain
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.tasks import Rules, TaskCase, solved
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Advice, Check, Masks, Requirement
+from wavecheck.engine.comparing import Masks
+from wavecheck.engine.requirements import AN_ATTEMPT, Advice, Requirement
+from wavecheck.engine.running.kernel import Kernel
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import WAYS
 
@@ -98,7 +100,7 @@ BY_HAND = Advice(
 )
 
 
-def answer_to(task: Task) -> Check:
+def answer_to(task: Task) -> DrawnCheck:
     def drawn(cases: Callable[[Task, Random], Iterable[TaskCase]]) -> Callable[[Random], Iterable[TaskCase]]:
         return functools.partial(cases, task)
 
@@ -110,9 +112,9 @@ def answer_to(task: Task) -> Check:
         part=lambda model: {"H": inner(model)},
         needs=(),
     )
-    return Check(
+    return DrawnCheck(
         "own_step",
-        OwnKernel(PARAMETERS),
+        Kernel(PARAMETERS),
         Step,
         example=TaskCase(*wording.EXAMPLE, block=(32,), d=5, task=task),
         requirements=(

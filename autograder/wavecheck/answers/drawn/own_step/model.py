@@ -8,9 +8,9 @@ import numpy as np
 from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
 from wavecheck.engine.running.kernel import KernelModel
-from wavecheck.engine.running.runner import Result
 
 PARAMETERS = "int* H, int* moves, const int* a, const int* b, int m, int n, int d"
 

@@ -4,14 +4,15 @@ import functools
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck.answers.drawn.forms import OwnDriver
+from wavecheck.answers.drawn.drawn_check import DrawnCheck
 from wavecheck.answers.drawn.own_step import SIZES, unrelated
 from wavecheck.answers.drawn.own_sweep.mistakes import mistakes
 from wavecheck.answers.drawn.own_sweep.model import Sweep, explain
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import TaskCase
-from wavecheck.engine.modelled.check import AN_ATTEMPT, Check, Requirement, whole
+from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
+from wavecheck.engine.running.driver import Driver
 from wavefront.tasks import Task, wording
 
 
@@ -34,7 +35,7 @@ def long(task: Task, rng: Random) -> list[TaskCase]:
     return scaled(task, rng, [inputs.related(rng, 32, rng.randint(33, 36)), inputs.related(rng, 35, 32)])
 
 
-def answer_to(task: Task) -> Check:
+def answer_to(task: Task) -> DrawnCheck:
     one, other = (TaskCase("CATGCA", "CATTGGA", task=task, scale=scale) for scale in (2, 3))
     far_corner = Requirement(
         "returns the score that the kernel left in the far corner",
@@ -43,9 +44,9 @@ def answer_to(task: Task) -> Check:
         part=whole("score"),
         needs=(),
     )
-    return Check(
+    return DrawnCheck(
         "own_sweep",
-        OwnDriver(),
+        Driver(),
         Sweep,
         example=TaskCase(*wording.EXAMPLE, task=task, scale=2),
         requirements=(

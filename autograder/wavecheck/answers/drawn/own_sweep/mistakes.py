@@ -8,7 +8,7 @@ import numpy as np
 from wavecheck.answers.drawn.own_sweep.model import Sweep
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.tasks import Place
-from wavecheck.engine.modelled.check import Mistake
+from wavecheck.engine.modelled.mistakes import Mistake
 from wavefront.tasks import Task
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from wavecheck.answers.drawn.own_step.model import PARAMETERS
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.runner import Result
 from wavecheck.engine.running.values import described, numbers
 from wavefront.tasks import wording
 

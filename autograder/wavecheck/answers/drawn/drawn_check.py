@@ -1,0 +1,16 @@
+"""The check of an answer whose cell starts empty."""
+
+from typing import Any
+
+from wavecheck.answers.models.lesson_check import LessonCheck
+from wavecheck.engine.modelled.mistakes import WRITE_IT
+
+
+class DrawnCheck(LessonCheck):
+    """The check of one of lesson 15's answers, whose starters are None."""
+
+    def refuse(self, work: Any) -> str | None:
+        """Return why `work` cannot be checked, or None."""
+        if work is None:
+            return f"`{self.name}` is still None. {WRITE_IT} If you have: is the line `{self.name} = None` left over?"
+        return super().refuse(work)

@@ -1,0 +1,31 @@
+"""What the checks ask about an array: where it is, and whether it has been written."""
+
+import functools
+
+import numpy as np
+
+import rawsim
+
+Result = dict[str, np.ndarray]
+"""What was observed of one run, by name, such as {"H": matrix, "best": score}."""
+
+
+def is_on_device(value: object) -> bool:
+    """Return True for an array of the simulator's or of CuPy's."""
+    return hasattr(value, "get") and hasattr(value, "shape")
+
+
+def unwritten(array: np.ndarray) -> np.ndarray:
+    """Return which elements hold what `cp.empty` left. A NaN has been written. A narrow type has no value to spare."""
+    if array.dtype.kind not in "iuf" or array.itemsize < 4:
+        return np.zeros(array.shape, bool)
+    own, narrow = _poisons(array.dtype)
+    if array.itemsize == 4:
+        return np.asarray(array == own)
+    return np.asarray((array == own) | (array == narrow))
+
+
+@functools.cache
+def _poisons(dtype: np.dtype) -> tuple[np.generic, np.generic]:
+    """Return what `cp.empty` leaves in this type, and in its 32-bit form, which the host may have widened."""
+    return rawsim.poison(dtype), rawsim.poison(f"{dtype.kind}4")

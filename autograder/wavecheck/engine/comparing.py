@@ -1,0 +1,91 @@
+"""Compare an answer's result with the reference's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wavecheck.engine.arrays import Result, unwritten
+
+Masks = Mapping[str, Any]
+"""Which values to compare. {"best": True, "H": H > 0} means all of "best", and the positive cells of "H"."""
+
+CHAOS = 8  # a whole number is chaotic if rounding can move it further than this
+CHAOTIC_FOR_A_STRAY = 100
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How far a float may be from the right one. `by_element` allows each element of a result some more."""
+
+    rtol: float = 1e-6
+    atol: float = 1e-5
+    by_element: Result = field(default_factory=dict)
+
+    def absolute(self, name: str, right: np.ndarray) -> np.ndarray:
+        """Return the absolute error allowed in each element of the result `name`."""
+        atol = np.full(right.shape, self.atol if right.dtype.kind in "fc" else 0.0)
+        if name in self.by_element and self.by_element[name].shape == right.shape:
+            atol += self.by_element[name]
+        return atol
+
+
+USUAL = Tolerance()
+
+
+def differences(got: Result, want: Result, masks: Masks | None = None, tolerance: Tolerance = USUAL) -> Result:
+    """Return a mask of the wrong elements for each result that has any, or a single True if it has the wrong form.
+
+    With no `masks`, all is compared but for names such as "_bases", which are kept only for the evidence.
+    """
+    wrong = {}
+    for name in masks if masks is not None else [name for name in want | got if not name.startswith("_")]:
+        if name not in got or name not in want or not have_same_form(got[name], want[name]):
+            wrong[name] = np.array(True)
+            continue
+        unequal = wrong_elements(name, want[name], got[name], tolerance)
+        if masks is not None:
+            unequal = unequal & masks[name]
+        if unequal.any() and not _are_strays(name, want[name], got[name], unequal, tolerance):
+            wrong[name] = unequal
+    return wrong
+
+
+def have_same_form(one: np.ndarray, other: np.ndarray) -> bool:
+    """Return True if the arrays have the same shape, and hold the same kind of thing."""
+    return one.shape == other.shape and (not one.size or content_kind(one) == content_kind(other))
+
+
+def content_kind(array: np.ndarray) -> str:
+    """Return "numbers", "text" or "other"."""
+    if array.dtype.kind in "biufc":
+        return "numbers"
+    return "text" if array.dtype.kind in "SU" else "other"
+
+
+def wrong_elements(name: str, right: np.ndarray, yours: np.ndarray, tolerance: Tolerance) -> np.ndarray:
+    """Return which elements of `yours` are further from those of `right` than the tolerance allows."""
+    is_float = right.dtype.kind in "fc"
+    if not is_float and name not in tolerance.by_element:
+        return np.asarray(right != yours)
+    atol = tolerance.absolute(name, right)
+    if not is_float:
+        return np.where(atol > 0, ~(np.abs(yours.astype(np.float64) - right) <= atol), right != yours)
+    with np.errstate(all="ignore"):
+        close = np.isclose(yours, right, tolerance.rtol, atol, equal_nan=True)
+    return np.asarray(~close | (unwritten(right) != unwritten(yours)))
+
+
+def _are_strays(name: str, right: np.ndarray, yours: np.ndarray, wrong: np.ndarray, tolerance: Tolerance) -> bool:
+    """Return True if the `wrong` whole numbers are few, and near enough, to be chaotic ones that no trial found."""
+    if name not in tolerance.by_element or right.dtype.kind not in "iu":
+        return False
+    if wrong.sum() > np.count_nonzero(tolerance.absolute(name, right) > CHAOS) // CHAOTIC_FOR_A_STRAY:
+        return False
+    return bool(np.allclose(yours[wrong], right[wrong], rtol=0.5, atol=0))
+
+
+def first_wrong(wrong: np.ndarray) -> tuple[int, ...]:
+    """Return the index of the first True in a mask, in the order of memory."""
+    return tuple(int(index) for index in np.argwhere(wrong)[0])

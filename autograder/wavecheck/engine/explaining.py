@@ -1,0 +1,80 @@
+"""Describe why an answer fails: one case, what went wrong on it, the compiler's warnings, and a hint or advice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wavecheck.engine.budgets import MISSED
+from wavecheck.engine.check import Check
+from wavecheck.engine.comparing import first_wrong
+from wavecheck.engine.evidence import Counterexample, Evidence, WrongValue
+from wavecheck.engine.report import Report
+from wavecheck.engine.requirements import Part
+from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.runner import AnyCase
+from wavecheck.engine.trial import WRONG_VALUES, Failure, Trial
+
+ON_A_HIDDEN_INPUT = (
+    "This holds on the inputs of your own check, but not on one that only grading uses ({kind}). "
+    "Does your answer work for every size and value that the task allows?"
+)
+OVER_ON_A_HIDDEN_INPUT = (
+    "This holds on the inputs of your own check. On one that only grading uses, the values are right and the budget "
+    "is missed."
+)
+
+
+def add_explanation(
+    report: Report, check: Check, trial: Trial, failures: Sequence[Failure], cases: Sequence[AnyCase]
+) -> Report:
+    """Return the report with an explanation of its first failure, and with that failure's `counterexample`."""
+    visible = [each for each in failures if not trial.model(each.case).hidden]
+    if not visible:
+        return _explain_hidden(report, trial, failures[0])
+    problem = visible[0].problem(trial)
+    if problem.whatever_the_input:
+        return replace(report, mistake=problem.kind, evidence=Evidence(problem.message))
+    diagnosis = check.diagnose(trial, visible, cases)
+    failure = diagnosis.failure
+    report = replace(report, counterexample=_counterexample(trial, failure))
+    if diagnosis.evidence:
+        return replace(report, mistake=diagnosis.mistake, hint=diagnosis.hint, evidence=diagnosis.evidence)
+
+    model = trial.model(failure.case)
+    problem = failure.problem(trial)
+    report = replace(report, evidence=describe(check, trial, failure.case, problem, failure.parts))
+    report = replace(report, smallest=model.setting())
+    if trial.fails(failure.case, failure.parts):  # and does not only miss a budget
+        report = replace(report, warnings=check.runner.warnings(trial.work, model, trial.outcome(failure.case)))
+    if diagnosis.mistake:
+        return replace(report, mistake=diagnosis.mistake, hint=diagnosis.hint)
+    if problem is not WRONG_VALUES:
+        report = replace(report, mistake=problem.kind, hint=problem.hint)
+    return check.advise(report, trial, failure)
+
+
+def describe(check: Check, trial: Trial, case: AnyCase, problem: Fault, parts: Sequence[Part] = ()) -> Evidence:
+    """Return the evidence for one of the problems of a run."""
+    if problem is not WRONG_VALUES:
+        return Evidence(problem.message)
+    return check.explain(trial.model(case), trial.outcome(case).result, trial.wrong_values(case, parts))
+
+
+def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:
+    """Say what kind of thing went wrong, and nothing of the input."""
+    kind = failure.problem(trial).kind or "error"
+    text = OVER_ON_A_HIDDEN_INPUT if kind.startswith(MISSED) else ON_A_HIDDEN_INPUT.format(kind=kind.replace("-", " "))
+    advice = failure.requirement.advice
+    return replace(report, advice=advice if isinstance(advice, str) else "", evidence=Evidence(text))
+
+
+def _counterexample(trial: Trial, failure: Failure) -> Counterexample:
+    """Gather the failing case, its launch or call, its first fault and its first wrong value."""
+    model, outcome = trial.model(failure.case), trial.outcome(failure.case)
+    wrong_value = None
+    for name, wrong in trial.wrong_values(failure.case, failure.parts).items():
+        got, right = outcome.result.get(name), model.expected().get(name)
+        if got is not None and right is not None and got.shape == right.shape == wrong.shape:
+            index = first_wrong(wrong)
+            wrong_value = WrongValue(name, index, got[index], right[index])
+            break
+    return Counterexample(failure.case, model.input(), outcome.fault, wrong_value)
