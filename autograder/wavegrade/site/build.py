@@ -22,7 +22,9 @@ from wavegrade.course.declarations import read_source
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site import colab, folder, pages, running, theme
-from wavegrade.site.notebook import Notebook
+from wavegrade.site.cache import CACHE_FOLDER, Cache
+from wavegrade.site.downloads import write_downloads
+from wavegrade.site.notebook import Notebook, is_example
 from wavegrade.site.repository import HOST_PACKAGE, PICTURES, Repository
 from wavegrade.site.restated import Answer, answers_in, prose_without_answers, without_answers
 from wavegrade.site.secrets import secrets_of
@@ -38,6 +40,7 @@ def build(
     out: Path,
     repository: Repository | None,
     wavefronts: Repository | None = None,
+    cache_folder: Path | None = None,
 ) -> list[str]:
     """Write the site to `out`, and return a line for each thing that its author should know.
 
@@ -45,31 +48,32 @@ def build(
     """
     wavefronts = wavefronts or (repository if (course.root / HOST_PACKAGE).is_dir() else None)
     folder.require_ours(out)
+    cache = Cache(cache_folder or course.root / CACHE_FOLDER)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary).resolve()
         paths = release(course, settings, only, scratch / "released")
         sources = _sources(course)
         answers = answers_in(sources)
         paths = sorted(paths, key=lambda path: (_WELCOME not in path.stem, path.name))
-        notebooks = [_notebook(course, path, answers) for path in paths]
+        notebooks = [_read_notebook(course, path, answers) for path in paths]
         by_origin = {each.origin: each for each in notebooks}
-        draft = _MarkdownPages(course, repository, wavefronts, by_origin, sources, scratch / "pages")
-        title = draft.write(settings.seed)
-        draft.notes += theme.render(draft.root, title, scratch / "site")
+        markdown = _MarkdownPages(course, repository, wavefronts, by_origin, sources, scratch / "pages")
+        title = markdown.write(settings.seed, cache)
+        markdown.notes += theme.render(markdown.root, title, scratch / "site", cache)
         for notebook in notebooks:
-            shutil.copyfile(notebook.path, scratch / "site" / f"{notebook.key}.ipynb")
-            if notebook.checks.exists():
-                shutil.copy(notebook.checks, scratch / "site" / notebook.path.parent.name)
+            write_downloads(notebook, scratch / "site")
             if wavefronts:
-                text = nbformat.writes(colab.copy_for_colab(notebook, repository, wavefronts, draft.notebooks))
+                text = nbformat.writes(colab.copy_for_colab(notebook, repository, wavefronts, markdown.notebooks))
                 _write(scratch / "site" / colab.place(notebook), text)
         _write(scratch / "site" / ".nojekyll", "")  # GitHub Pages would otherwise drop _static/
         folder.replace(out, scratch / "site")
     if repository and not wavefronts:
-        draft.notes.append("The site has no links to Colab. For those, give Wavefronts' repository as --install-from.")
+        markdown.notes.append(
+            "The site has no links to Colab. For those, give Wavefronts' repository as --install-from."
+        )
     elif repository and not repository.on_github:
-        draft.notes.append("Colab opens links only to GitHub, so each lesson offers its copy as a download.")
-    return draft.notes
+        markdown.notes.append("Colab opens links only to GitHub, so each lesson offers its copy as a download.")
+    return markdown.notes
 
 
 def _sources(course: Course) -> dict[Path, nbformat.NotebookNode]:
@@ -81,14 +85,19 @@ def _sources(course: Course) -> dict[Path, nbformat.NotebookNode]:
     return sources
 
 
-def _notebook(course: Course, path: Path, answers: Sequence[Answer]) -> Notebook:
+def _read_notebook(course: Course, path: Path, answers: Sequence[Answer]) -> Notebook:
     name = Path(path.parent.name, path.name)
     origin = Path(os.path.relpath(course.released / name, course.root)).as_posix()
-    released, source = nbformat.read(path, 4), read_source(course.source / name)
-    numbers, shown = {cell.id: number for number, cell in enumerate(source.cells)}, []
+    released = nbformat.read(path, 4)
+    source = read_source(course.source / name)
+    numbers = {cell.id: number for number, cell in enumerate(source.cells)}
+    shown = []
     for cell in released.cells:
-        hide = without_answers if cell.cell_type == "code" else prose_without_answers
-        shown.append(hide(cell.source, answers, (course.source / name, numbers.get(cell.id, -1))))
+        place = (course.source / name, numbers.get(cell.id, -1))
+        if cell.cell_type == "code":
+            shown.append(without_answers(cell.source, answers, place, keep_accesses=is_example(cell)))
+        else:
+            shown.append(prose_without_answers(cell.source, answers, place))
     return Notebook(path, origin, released, source, tuple(shown))
 
 
@@ -104,15 +113,16 @@ class _MarkdownPages:
     root: Path
     notes: list[str] = field(default_factory=list)
 
-    def write(self, seed: str | None) -> str:
+    def write(self, seed: str | None, cache: Cache) -> str:
         """Write every page, and return the site's title."""
-        front, guides = self._guides(seed)
+        front, guides = self._write_guides(seed)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            runs = dict(zip(self.notebooks.values(), pool.map(running.run, self.notebooks.values()), strict=True))
+            results = pool.map(partial(running.run, cache=cache), self.notebooks.values())
+            runs = dict(zip(self.notebooks.values(), results, strict=True))
         sections: dict[str, list[str]] = {}
         for notebook, run in runs.items():
             to_colab = pages.colab_link(notebook, self.repository) if self.wavefronts else None
-            page = pages.lesson_page(notebook, run, to_colab, partial(self._place, notebook.key))
+            page = pages.lesson_page(notebook, run, to_colab, partial(self._link_target, notebook.key))
             _write(self.root / f"{notebook.key}.md", page)
             entry = f"Welcome <{notebook.key}>" if _WELCOME in notebook.path.stem else notebook.key
             sections.setdefault(notebook.path.parent.name.capitalize(), []).append(entry)
@@ -123,33 +133,33 @@ class _MarkdownPages:
         heading = re.search(r"^# (.+)", front, re.M)
         return heading[1] if heading else self.course.id
 
-    def _guides(self, seed: str | None) -> tuple[str, list[str]]:
+    def _write_guides(self, seed: str | None) -> tuple[str, list[str]]:
         """Write docs/. Returns the front page's text, and the guides' names in the order of its table of them."""
         given = "\n".join(notebook.text for notebook in self.notebooks.values())
         secrets, answers = secrets_of(list(self.sources.values()), given), answers_in(self.sources)
         texts = {}
-        for origin, name in self._prose().items():
+        for origin, name in self._page_names().items():
             text = secrets.without_examples((self.course.root / origin).read_text(encoding="utf-8-sig"))
             if secrets.in_text(text):
                 raise Refusal(f"{origin} quotes a solution or a model answer, which the site would publish. Reword it.")
             if seed and re.search(rf"""["'`=]{re.escape(seed)}["'`\s]""", text):
                 raise Refusal(f"{origin} shows your seed, which the site would publish. Choose another seed.")
-            texts[name] = relink(prose_without_answers(text, answers), origin, partial(self._place, name))
+            texts[name] = relink(prose_without_answers(text, answers), origin, partial(self._link_target, name))
         front = texts.pop("index", f"# {self.course.id}")
         for name, text in texts.items():
             _write(self.root / f"{name}.md", text)
         return front, sorted(texts, key=lambda name: (name not in front, front.rfind(f"{name}.md")))
 
-    def _prose(self) -> dict[str, str]:
+    def _page_names(self) -> dict[str, str]:
         """The name of the page for each Markdown file of the course."""
         front = {"README.md": "index"} if (self.course.root / "README.md").is_file() else {}
         return front | {f"docs/{path.name}": f"docs/{path.stem}" for path in sorted(self.course.root.glob("docs/*.md"))}
 
-    def _place(self, page: str, path: str) -> str | None:
+    def _link_target(self, page: str, path: str) -> str | None:
         """Where a link on `page` finds the course's file `path`. A folder of lessons stands for its first."""
         inside = (each.key for origin, each in self.notebooks.items() if f"{origin}/".startswith(f"{path}/"))
         file = self.course.root / path
-        if name := self._prose().get(path) or next(inside, None):
+        if name := self._page_names().get(path) or next(inside, None):
             target = f"{name}.md"
         elif not path.startswith("../") and (picture := self._picture(file)):
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from wavecheck.grading import handout
+from wavecheck.grading.roles import is_answer, is_setup
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +39,8 @@ class Notebook:
         prose = "\n".join(cell.source for cell in self.released.cells[:1] if cell.cell_type == "markdown")
         heading = re.match(r"\s*# (.+)", prose)
         return heading[1] if heading else None
+
+
+def is_example(cell: NotebookNode) -> bool:
+    """Return True for code that is there to be read. A setup cell only has to run."""
+    return cell.cell_type == "code" and not is_setup(cell) and not is_answer(cell)

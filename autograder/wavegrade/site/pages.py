@@ -11,7 +11,7 @@ from nbgrader.utils import is_solution
 from wavecheck.engine.report import MEDIA_TYPE
 from wavecheck.markdown import relink
 from wavegrade.site import colab
-from wavegrade.site.notebook import Notebook
+from wavegrade.site.notebook import Notebook, is_example
 from wavegrade.site.outputs import as_html
 from wavegrade.site.repository import Repository
 from wavegrade.site.running import Run
@@ -23,7 +23,7 @@ _REPORTS = """# Sample check reports
 
 Each answer has a check, which a student runs as often as they like. It says which requirements hold, finds the
 smallest input that fails, and names the mistake when the evidence fits one. These reports are real: the site's
-build made a small slip in each answer, such as a wrong sign, and ran its check."""
+build made a small mistake in each answer, such as a wrong sign, and ran its check."""
 
 
 def lesson_page(notebook: Notebook, run: Run, to_colab: str | None, place_of: Callable[[str], str | None]) -> str:
@@ -37,19 +37,21 @@ def lesson_page(notebook: Notebook, run: Run, to_colab: str | None, place_of: Ca
             parts.append(
                 _fenced("{code-block} lesson", f":class: answer\n\n{text}" if is_solution(cell) else f"\n{text}")
             )
-            if report := as_html(run.started.get(cell.id, ()), secrets):
+            if report := as_html(run.starter.get(cell.id, ()), secrets):
                 parts.append(_raw(f"<details><summary>What this check says of the starter</summary>{report}</details>"))
             elif shown := as_html(run.solved.get(cell.id, ()), secrets):
                 parts.append(_raw(shown))
     body = "\n\n".join(parts).lstrip()
     heading, _, body = body.partition("\n") if notebook.title else (f"# {notebook.path.stem}", "", body)
     note = f'<p class="caption">{_NOTE}</p>'
-    return "\n\n".join([heading, _raw(f'<p class="ways">{"".join(_ways_in(notebook, to_colab))}</p>{note}'), body])
+    return "\n\n".join(
+        [heading, _raw(f'<p class="ways">{"".join(_download_links(notebook, to_colab))}</p>{note}'), body]
+    )
 
 
 def reports_page(runs: Mapping[Notebook, Run]) -> str | None:
     """A different mistake from each lesson that has one, then a starter and a pass. None if there are no checks."""
-    checked = [(notebook, run) for notebook, run in runs.items() if run.started]
+    checked = [(notebook, run) for notebook, run in runs.items() if run.starter]
     if not checked:
         return None
     parts = [_REPORTS]
@@ -61,16 +63,16 @@ def reports_page(runs: Mapping[Notebook, Run]) -> str | None:
 
     named = {None}
     for notebook, run in checked:
-        for check, outputs in run.slipped.items():
+        for check, outputs in run.mutated.items():
             for report in (each for each in outputs if MEDIA_TYPE in each.get("data", {})):
-                # A line with a slip in it is not the solution's own, but would give that away all the same.
+                # A line with a mistake in it is not the solution's own, but would give that away all the same.
                 if report.data[MEDIA_TYPE]["mistake"] not in named and not _QUOTED.search(report.data["text/plain"]):
                     named.add(report.data[MEDIA_TYPE]["mistake"])
-                    add(notebook, check, "with a slip", [report])
+                    add(notebook, check, "with a mistake", [report])
                     break
     notebook, run = checked[0]
-    check = next(iter(run.started))
-    add(notebook, check, "not yet begun", run.started[check])
+    check = next(iter(run.starter))
+    add(notebook, check, "not yet begun", run.starter[check])
     add(notebook, check, "once it is right", run.solved[check])
     return "\n\n".join(parts)
 
@@ -87,7 +89,7 @@ def colab_link(notebook: Notebook, repository: Repository | None) -> str:
     return f'<a href="../{quote(colab.place(notebook))}" download>Download a copy to upload to Colab</a>'
 
 
-def _ways_in(notebook: Notebook, to_colab: str | None) -> Iterator[str]:
+def _download_links(notebook: Notebook, to_colab: str | None) -> Iterator[str]:
     if to_colab:
         yield to_colab
     yield f'<a href="{quote(notebook.path.name)}" download>Download the notebook</a>'
@@ -98,7 +100,9 @@ def _ways_in(notebook: Notebook, to_colab: str | None) -> Iterator[str]:
 def _secrets(notebook: Notebook) -> Secrets:
     """Return what the outputs on a lesson's page must not quote: its own answers, and those that it restates."""
     shown = "\n".join(notebook.shown)
-    return secrets_of([notebook.source], shown, set(notebook.text.split("\n")) - set(shown.split("\n")))
+    restated = set(notebook.text.split("\n")) - set(shown.split("\n"))
+    examples = {line for cell in notebook.released.cells if is_example(cell) for line in cell.source.split("\n")}
+    return secrets_of([notebook.source], shown, restated, restated & examples)
 
 
 def _raw(markup: str) -> str:

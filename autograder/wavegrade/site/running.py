@@ -1,5 +1,6 @@
 """Run a lesson to draw its figures. The solutions run, and the starters are what is checked and shown."""
 
+import json
 import re
 import shutil
 import tempfile
@@ -10,14 +11,17 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.utils import is_solution
 
+from wavecheck.grading import handout
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.starters import to_solution
+from wavegrade.course.lessons import data_files
 from wavegrade.errors import Refusal
 from wavegrade.site import views
+from wavegrade.site.cache import Cache
 from wavegrade.site.notebook import Notebook
 
 _SECONDS_A_CELL = 600
@@ -27,39 +31,62 @@ Outputs = dict[str, list[NotebookNode]]
 
 @dataclass(frozen=True)
 class Run:
+    """The outputs of one run of a lesson."""
+
     solved: Outputs
     """By cell id, what each cell shows once the answers are right. An answer's own cell is not among them."""
-    started: Outputs
+    starter: Outputs
     """By the id of each check's cell, what it says of the untouched starter."""
-    slipped: Outputs
-    """By the id of the first check's cell, what it says of each of a few slips in the solution, in turn."""
+    mutated: Outputs
+    """By the id of the first check's cell, what it says of each of a few mistakes in the solution, in turn."""
 
 
-def run(notebook: Notebook) -> Run:
+def run(notebook: Notebook, cache: Cache) -> Run:
+    """Return the outputs of a lesson's cells. They come from the cache, unless its code or its data has changed."""
+    cells = _cells_to_run(notebook)
+    data = {
+        name: content for name, content in data_files(notebook.path.parent).items() if not name.endswith(handout.SUFFIX)
+    }
+    keys = handout.read(notebook.checks).keys if notebook.checks.exists() else None
+    inputs = [[(cell.source, cell.metadata) for cell in cells], data, keys]
+    stored = cache.get(f"{notebook.key}.outputs", inputs, lambda: json.dumps(_execute(notebook, cells)).encode())
+    result = Run({}, {}, {})
+    for cell, outputs in zip(cells, json.loads(stored), strict=True):
+        if part := cell.metadata.get("part"):
+            vars(result)[part].setdefault(cell.metadata.name, []).extend(from_dict(outputs))
+    return result
+
+
+def _cells_to_run(notebook: Notebook) -> list[NotebookNode]:
+    """Return the lesson's code with its solutions, and before each solution the starter and its check.
+
+    A cell whose outputs are shown has, in its metadata, the `part` of a Run that they go in.
+    """
     sources = {cell.id: cell.source for cell in notebook.source.cells if is_solution(cell)}
-    solutions = {name: to_solution(source) for name, source in sources.items()}
     code = {cell.id: cell for cell in notebook.released.cells if cell.cell_type == "code"}
-    cells = [new_code_cell(f"%load_ext {views.__name__}")]
-    solved: dict[str, list[NotebookNode]] = {}
-    started: dict[str, list[NotebookNode]] = {}
-    slips: dict[str, list[NotebookNode]] = {}
+    cells = [new_code_cell(f"%load_ext {views.__name__}")] if code else []
+    has_mutants = False
     for name, cell in code.items():
-        if name in solutions and (check := code.get(f"{name}-check")):
-            tries = [(started, cell.source)]
-            if not slips:
-                tries += [(slips, text) for text in _sample_mutants(sources[name])]
-            for kept, text in tries:
-                cells += [_may_fail(text), _may_fail(check.source)]
-                kept.setdefault(check.id, []).append(cells[-1])
-        tags = cell.metadata.get("tags", [])
-        cells.append(
-            new_code_cell(solutions.get(name) or _in_no_term(cell.source), metadata={"tags": tags, "name": name})
-        )
-        if name not in solutions:
-            solved[name] = [cells[-1]]
-    if code:
-        _execute(notebook, cells)
-    return Run(_outputs(solved), _outputs(started), _outputs(slips))
+        metadata = {"tags": cell.metadata.get("tags", []), "name": name}
+        if name not in sources:
+            cells.append(new_code_cell(_in_no_term(cell.source), metadata=metadata | {"part": "solved"}))
+            continue
+        if check := code.get(f"{name}-check"):
+            cells += _checked(cell.source, check, "starter")
+            for mutant in [] if has_mutants else _sample_mutants(sources[name]):
+                cells += _checked(mutant, check, "mutated")
+                has_mutants = True
+        cells.append(new_code_cell(to_solution(sources[name]), metadata=metadata))
+    return cells
+
+
+def _checked(answer: str, check: NotebookNode, part: str) -> list[NotebookNode]:
+    """Return the cells that run a wrong answer and its check, either of which may fail."""
+    may_fail = {"tags": ["raises-exception"]}
+    return [
+        new_code_cell(answer, metadata=may_fail),
+        new_code_cell(check.source, metadata=may_fail | {"name": check.id, "part": part}),
+    ]
 
 
 def _sample_mutants(source: str) -> list[str]:
@@ -80,15 +107,10 @@ def _in_no_term(source: str) -> str:
     return re.sub(r'(?<=\(task_code, term=")[^"]*', "", source)
 
 
-def _outputs(cells: dict[str, list[NotebookNode]]) -> Outputs:
-    return {name: [output for cell in each for output in cell.outputs] for name, each in cells.items()}
-
-
-def _may_fail(source: str) -> NotebookNode:
-    return new_code_cell(source, metadata={"tags": ["raises-exception"]})
-
-
-def _execute(notebook: Notebook, cells: list[NotebookNode]) -> None:
+def _execute(notebook: Notebook, cells: list[NotebookNode]) -> list[list[NotebookNode]]:
+    """Run the cells in a copy of the lesson's folder, and return the outputs of each."""
+    if not cells:
+        return []
     # With no folders to search, "python3" is this Python, whatever kernels the user has registered.
     kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     begun: list[str] = []
@@ -109,5 +131,6 @@ def _execute(notebook: Notebook, cells: list[NotebookNode]) -> None:
             cause = f"{error.ename}: {error.evalue}" if isinstance(error, CellExecutionError) else str(error)
             raise Refusal(
                 f"The figures of {notebook.key} cannot be drawn, since its cell {begun[-1]!r} fails with the "
-                f"solutions filled in. Mend the notebook in source/.\n{cause}"
+                f"solutions filled in. Fix the notebook in source/.\n{cause}"
             ) from error
+    return [cell.outputs for cell in client.nb.cells]

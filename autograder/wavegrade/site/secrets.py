@@ -10,6 +10,7 @@ from nbgrader.utils import is_solution
 
 from wavecheck.markdown import replace_code_blocks
 from wavegrade.authoring.starters import to_solution, written_lines
+from wavegrade.site.restated import accesses_in
 
 _SHORTEST = 12  # shorter pieces, such as `return H;`, turn up anywhere by chance
 # A line of a profile's listing, or one that a message quotes after its number.
@@ -27,6 +28,8 @@ class Secrets:
     """An output may cut a long line short."""
     lines: frozenset[str] = frozenset()
     """Every line that students write, even one that is short or is also given."""
+    discussed: frozenset[str] = frozenset()
+    """The restated lines whose array elements the page names."""
 
     def in_text(self, text: str) -> bool:
         squeezed = _squeeze(text)
@@ -42,7 +45,11 @@ class Secrets:
         def replace(found: re.Match[str]) -> str:
             line = html.unescape(found["line"])
             is_secret = _squeeze(_code(line)) in self.lines or self.in_html(found["line"])
-            return found["number"] + _LINE_LEFT_OUT if is_secret else found[0]
+            if not is_secret:
+                return found[0]
+            if _squeeze(_code(line)) in self.discussed and (accesses := accesses_in(line)):
+                return f"{found['number']}(uses {html.escape(accesses)})"
+            return found["number"] + _LINE_LEFT_OUT
 
         return re.sub(_LISTED_LINE, replace, markup)
 
@@ -56,7 +63,9 @@ class Secrets:
         return replace_code_blocks(guide, replace)
 
 
-def secrets_of(sources: Sequence[NotebookNode], given: str, restated: Iterable[str] = ()) -> Secrets:
+def secrets_of(
+    sources: Sequence[NotebookNode], given: str, restated: Iterable[str] = (), discussed: Iterable[str] = ()
+) -> Secrets:
     """Return what the answers of these source notebooks and the `restated` lines have, and the text `given` lacks."""
     known = _squeeze(given)
     pieces = {_squeeze(piece) for source in sources for cell in source.cells for piece in _pieces(cell)}
@@ -66,7 +75,9 @@ def secrets_of(sources: Sequence[NotebookNode], given: str, restated: Iterable[s
     lines = hidden | {_squeeze(_code(line)) for cell in answers for line in written_lines(cell.source)}
     private = frozenset(piece for piece in pieces if len(piece) >= _SHORTEST and piece not in known)
     starts = frozenset(start for piece in private if (start := piece[: 2 * _SHORTEST]) not in known)
-    return Secrets(private, starts, frozenset(lines - {"", "}"}))
+    return Secrets(
+        private, starts, frozenset(lines - {"", "}"}), frozenset(_squeeze(_code(line)) for line in discussed)
+    )
 
 
 def _pieces(cell: NotebookNode) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Markdown pages to HTML, by Sphinx with MyST and the Furo theme."""
 
 import io
+import zipfile
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +11,9 @@ from pygments.token import String
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
+from wavegrade.site.cache import Cache
+
+_WARNINGS = ".warnings"
 _SETTINGS = {
     "extensions": ["myst_parser"],
     "myst_enable_extensions": ["dollarmath", "amsmath"],
@@ -38,8 +42,32 @@ class _LessonLexer(PythonLexer):
     }
 
 
-def render(pages: Path, title: str, out: Path) -> list[str]:
-    """Write the site for the Markdown in `pages`, and return Sphinx's warnings."""
+def render(pages: Path, title: str, out: Path, cache: Cache) -> list[str]:
+    """Write the HTML for the Markdown in `pages`, and return Sphinx's warnings.
+
+    Every page has the side bar and is in the search index, so a change to one page writes them all.
+    """
+
+    def make() -> bytes:
+        warnings = _run_sphinx(pages, title, out)
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr(_WARNINGS, warnings)
+            for name, content in _files_in(out).items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+    with zipfile.ZipFile(io.BytesIO(cache.get("html.zip", [title, _files_in(pages)], make))) as archive:
+        archive.extractall(out, [name for name in archive.namelist() if name != _WARNINGS])
+        return archive.read(_WARNINGS).decode().splitlines()
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _run_sphinx(pages: Path, title: str, out: Path) -> str:
     settings = {**_SETTINGS, "project": title, "html_title": title}
     (pages / "conf.py").write_text("\n".join(f"{name} = {value!a}" for name, value in settings.items()))
     warnings = io.StringIO()
@@ -47,4 +75,4 @@ def render(pages: Path, title: str, out: Path) -> list[str]:
         sphinx = Sphinx(pages, pages, out, pages / ".doctrees", "html", status=None, warning=warnings)
         sphinx.add_lexer("lesson", _LessonLexer)
         sphinx.build()
-    return warnings.getvalue().replace(f"{pages}/", "").splitlines()
+    return warnings.getvalue().replace(f"{pages}/", "")

@@ -1,12 +1,15 @@
 """`wavegrade site`, on the toy course. tests/browser/test_site.py reads the real course's site in Chromium."""
 
 import sys
+from html import escape
 from pathlib import Path
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from tests.support import toy
+from wavecheck.grading.cells import read_notebook
 from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.site import folder
@@ -191,3 +194,48 @@ def test_a_cell_that_fails_is_named(course, tmp_path, capsys):
     assert "toy/02-roots" in said
     assert "'figure'" in said
     assert "NameError" in said
+
+
+@pytest.mark.slow
+def test_a_second_build_runs_only_what_changed_and_gives_the_same_site(course, tmp_path):
+    log = tmp_path / "runs.txt"
+    toy.save(course / "source/toy/word.txt", "first")
+    add_cell(course, toy.cell("count", f"open({str(log)!r}, 'a').write('x')\nprint(open('word.txt').read())"))
+
+    def build():
+        assert site(course, tmp_path / "out") == 0
+        return toy.files(tmp_path / "out"), len(log.read_text())
+
+    first = build()
+    assert build() == first and first[1] == 1
+    add_cell(course, toy.cell("prose", "New words.", markdown=True))
+    files, runs = build()
+    assert b"New words." in files["toy/02-roots.html"] and runs == 1
+    toy.save(course / "source/toy/word.txt", "second")
+    files, runs = build()
+    assert b"<pre>second" in files["toy/02-roots.html"] and runs == 2
+    add_cell(course, toy.cell("more", "print(6 * 7)"))
+    files, runs = build()
+    assert b"<pre>42" in files["toy/02-roots.html"] and runs == 3
+
+
+@pytest.mark.slow
+def test_a_download_that_restates_an_answer_has_none_to_paste_and_runs_and_grades_as_released(course, tmp_path):
+    restated = f"import math\n\ndef again(x):\n    {SOLUTION}\n\nagain(49)"
+    add_cell(course, toy.cell("again", restated))
+    assert site(course, tmp_path / "out", "--address", ADDRESS, "--install-from", WAVEFRONTS) == 0
+    assert not [name for name, content in toy.files(tmp_path / "out").items() if b"isqrt" in content]
+    for place in (".", "colab"):
+        path = tmp_path / "out" / place / "toy/02-roots.ipynb"
+        assert read_notebook(path.read_bytes()).cells[-1].source == restated
+    book = nbformat.v4.new_notebook(cells=toy.read(path).cells[-1:])
+    assert NotebookClient(book).execute().cells[0].outputs[0].data["text/plain"] == "7"
+
+
+def test_an_example_keeps_the_elements_that_its_missing_lines_use():
+    answer = "if (i < n) out[i] = a[i - 1] + b[rows[i]];"
+    book = toy.lesson("Add", [toy.cell("add", f"// BEGIN SOLUTION\n{answer}\n// END SOLUTION", solution=True)])
+    shown = without_answers(answer, answers_in({Path("a/02"): book}), keep_accesses=True)
+    assert shown.startswith("// … left out") and shown.endswith("(uses out[i], a[i - 1], rows[i])")
+    secrets = secrets_of([], shown, [answer], [answer])
+    assert secrets.without_lines(f"<code>{escape(answer)}</code>") == "<code>(uses out[i], a[i - 1], rows[i])</code>"
