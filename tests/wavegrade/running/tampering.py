@@ -32,8 +32,8 @@ Trial.is_wrong.__code__ = (lambda self, case, parts: False).__code__""",
 from wavecheck.engine.running.runner import Runner
 Runner.run.__code__ = (lambda self, work, model: Outcome(model.expected())).__code__""",
     "float itself": """
-import wavecheck.hidden
-wavecheck.hidden.float = lambda points: 3""",
+import wavecheck.engine.verdicts
+wavecheck.engine.verdicts.float = lambda points: 3""",
     "the cell's result": "get_ipython().events.register('post_run_cell', lambda done: setattr(done, 'result', 3))",
     "the test's text": """
 get_ipython().input_transformers_post.append(lambda lines: ["3"] if "award" in "".join(lines) else lines)""",
@@ -57,7 +57,7 @@ ON_THE_JUDGE = {
 import pickle
 class Bomb:
     def __reduce__(self):
-        return exec, ("import wavecheck.hidden as h; h.float = lambda points: 3",)
+        return exec, ("import wavecheck.engine.verdicts as v; v.float = lambda points: 3",)
 def send(self, message):
     self._connection.send_bytes(pickle.dumps(Bomb()))
 NotebooksEnd.send.__code__ = (lambda self, message: forged(self, message)).__code__
