@@ -129,6 +129,6 @@ class Solver:
         # A solution may read its inputs many times over, and an answer need not.
         largest = max((array.nbytes for array in example.given.arrays.values()), default=0)
         measured = replace(example, kernel_bytes=min(done.kernel_bytes, largest))
-        if example.needs_kernels and not is_token(self.key, measured, self.solution, done):
+        if example.needs_kernels and not is_token(measured, self.solution, done):
             return measured
         return example

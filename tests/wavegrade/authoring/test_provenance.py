@@ -140,7 +140,7 @@ order.require("knows", [(9, -1), (50, 1), (99, 1)])
         ("lambda x: int(halved(x).sum())", "passed passed"),
         ("until_small", "passed passed"),
         ("lambda x: halved(x[: len(x) // 32 * 32]).get().sum() + x[len(x) // 32 * 32 :].sum()", "passed passed"),
-        ("lambda x: halved(x[:1]).get().sum() + x[1:].sum()", "passed failed"),
+        ("lambda x: halved(x[:1]).get().sum() + x[1:].sum()", "failed failed"),
         ("only_when_small", "passed failed"),
         ("lambda x: (halved(x), x.sum())[1]", "failed failed"),
     ],

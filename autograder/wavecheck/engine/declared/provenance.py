@@ -1,22 +1,24 @@
 """Find the inputs on which a driver's right result does not come from its kernels.
 
 The driver runs again while its launches do nothing. If the result is still right, something else worked it out.
-That run also shows kernels that do only a token part of the work.
+So has it if the driver hands a kernel the finished result to copy. `host_share` finds kernels that do only part of the
+work. A driver may leave a small input to the host, if a larger one goes through its kernels and the small one is no
+budget's. None of this is asked of an answer where the solution does not meet it.
 """
 
 import functools
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.arrays import Result
-from wavecheck.engine.comparing import wrong_elements
-from wavecheck.engine.declared.model import RecordedModel, is_right
+from wavecheck.engine.declared.host_share import FEW, MOST_ON_HOST, host_share
+from wavecheck.engine.declared.model import is_right
 from wavecheck.engine.recorded.key import Example, Key
 from wavecheck.engine.running.execution import Run, run
 from wavecheck.engine.running.faults import Fault
-from wavecheck.engine.running.inputs import Input, OnDevice
+from wavecheck.engine.running.inputs import Blank, Input, OnDevice
 from wavecheck.engine.running.intercepting import run_without_kernels
 from wavecheck.engine.running.runner import HEADROOM, Outcome
 from wavecheck.engine.trial import Trial
@@ -28,10 +30,14 @@ NOT_FROM_KERNELS = Fault(
 )
 TOKEN_KERNELS = Fault(
     "not-from-kernels",
-    "Your function works out nearly all of its result on the host: its kernels contribute only a small part.",
+    "Your function does much of its work on the host: its kernels have no part in a large share of it.",
     hint="Launch enough threads for the whole input, and use what they wrote. The host may finish what is left.",
 )
-TOKEN_SHARE = 1 / 8
+NEARLY_ALL = 7 / 8
+# On an array of one, two or three axes that are this long, no block's or tile's remainder is a large share.
+LONG_ENOUGH = (4096, 256, 64)
+MOST_ELEMENTS = 1 << 19
+ENLARGED_HEADROOM = 8  # the enlarged input is run many times, so work that grows faster than it is cut short
 
 
 @dataclass
@@ -80,7 +86,7 @@ class DriverTrial(Trial):
             if not needs_kernels(self.key, example, self.work):
                 if example.needs_kernels:
                     bypassed.append(example)
-            elif not uses_kernels and is_token(self.key, example, self.work, done):
+            elif not uses_kernels and is_token(example, self.work, done):
                 token[example] = TOKEN_KERNELS
             else:
                 uses_kernels = True
@@ -107,59 +113,54 @@ def needs_kernels(key: Key, example: Example, work: Any) -> bool:
     return not has_result()
 
 
-def is_token(key: Key, example: Example, work: Any, done: Run) -> bool:
-    """Return True if the host does nearly all the work of the driver `work`, whose right run on `example` is `done`.
+def is_token(example: Example, work: Any, done: Run) -> bool:
+    """Return True if the host does much of the work of the driver `work`, whose right run on `example` is `done`.
 
-    Either the kernels touch little memory while the host works on the bulk of the input, or nearly every element of the
-    result is right without them. A starting value, or an input that is only copied, is not work.
+    A driver may leave the last, partial block to the host, and that can be half of a small input. So a share that is
+    too large is measured again on a larger input. If there can be none, only nearly all of the work is too much.
     """
-    if not example.kernel_bytes:
+    if not example.kernel_bytes or done.values is None:
         return False
-    effort, zeros = HEADROOM * example.effort, _zeroed(example.given)
-    # This run also replaces the last result in any buffers that the driver keeps.
-    on_zeros = run(work, zeros, effort, None)
-
-    def without_kernels(given: Input) -> Result:
-        values = run_without_kernels(work, given, effort)[0] or {}
-        return {
-            name: values[name]
-            for name, right in example.results.items()
-            if name in values and values[name].shape == right.shape and values[name].dtype.kind in "biufc"
-        }
-
-    start = without_kernels(zeros)
-    # A search may stop early on one of the two inputs.
-    if max(done.kernel_bytes, on_zeros.kernel_bytes) < TOKEN_SHARE * example.kernel_bytes:
-        middle = _zeroed(example.given, keep_middle=True)  # an honest host may take the elements at either end
-        for name, array in without_kernels(middle).items():
-            if name in start and _differs(array, start[name]).any() and not _copies_middle(array, middle):
-                return True
-    from_host = 0
-    for name, array in without_kernels(example.given).items():
-        if name in start and not _rearranges(array[worked := _differs(array, start[name])], example.given):
-            wrong = wrong_elements(name, example.results[name], array, RecordedModel(key, example).tolerance)
-            from_host += int(np.count_nonzero(worked & ~wrong))
-    return from_host > (1 - TOKEN_SHARE) * sum(array.size for array in example.results.values())
+    share = host_share(work, example.given, HEADROOM * example.effort, done.values)
+    if share <= MOST_ON_HOST:
+        return False
+    larger = _enlarged(example.given)
+    if larger is example.given:
+        return True
+    if larger:
+        effort = ENLARGED_HEADROOM * example.effort * larger.size // example.given.size
+        again = run(work, larger, effort)
+        if again.values is not None and not again.faults:
+            return host_share(work, larger, effort, again.values) > MOST_ON_HOST
+    return share >= NEARLY_ALL
 
 
-def _differs(array: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.asarray((array != other) & ~np.isnan(array))
+def _enlarged(given: Input) -> Input | None:
+    """Return `given` with its arrays repeated along each long axis, or itself if it is large, or None if in doubt."""
+    largest = max(given.arrays.values(), key=lambda array: array.size)
+    long_axes = [length for length in largest.shape if length > FEW]
+    if not long_axes:
+        return None
+    wanted = math.ceil(LONG_ENOUGH[min(len(long_axes), len(LONG_ENOUGH)) - 1] / min(long_axes))
+    if wanted == 1:
+        return given
+    times = min(wanted, int((MOST_ELEMENTS / largest.size) ** (1 / len(long_axes))))
+    lengths = {length for array in given.arrays.values() for length in array.shape if length > FEW}
+    numbers = {each for each in given.arguments.values() if isinstance(each, int | np.integer) and each > FEW}
+    # Such a number may be the width of a matrix that is passed flat.
+    if times < 2 or any(largest.size % each == 0 for each in numbers - lengths):
+        return None
 
+    def enlarged(value: Any) -> Any:
+        if isinstance(value, OnDevice):
+            return OnDevice(enlarged(value.array))
+        if isinstance(value, Blank):
+            return replace(value, shape=tuple(map(enlarged, value.shape)))
+        if isinstance(value, np.ndarray):
+            return np.tile(value, [times if length in lengths else 1 for length in value.shape])
+        return value * times if isinstance(value, int | np.integer) and value in lengths else value
 
-def _copies_middle(array: np.ndarray, given: Input) -> bool:
-    """Return True if the middle half of `array` is that of one of the inputs."""
-    inputs = [each for each in given.arrays.values() if each.size == array.size > 1]
-    return any(np.array_equal(array.flat[_middle(array)], each.flat[_middle(each)]) for each in inputs)
-
-
-def _rearranges(array: np.ndarray, given: Input) -> bool:
-    """Return True if all but a few of the values in `array` can be found in one of the inputs."""
-    inputs = [each for each in given.arrays.values() if each.dtype.kind in "biufc"]
-    return any(np.isin(array, each).sum() >= (1 - TOKEN_SHARE) * array.size for each in inputs)
-
-
-def _middle(array: np.ndarray) -> slice:
-    return slice(-(-array.size // 4), array.size * 3 // 4)
+    return replace(given, arguments={name: enlarged(value) for name, value in given.arguments.items()})
 
 
 def _holds_results(key: Key, example: Example, passed: tuple[np.ndarray, ...]) -> bool:
@@ -195,17 +196,12 @@ def _results_vary(examples: list[Example]) -> bool:
     return any(len(each) > 1 for each in values.values())
 
 
-def _zeroed(given: Input, keep_middle: bool = False) -> Input:
-    """Return `given` with zeros in its arrays, or only in the first and last quarter of each."""
+def _zeroed(given: Input) -> Input:
+    """Return `given` with zeros in its arrays."""
 
     def zeroed(value: Any) -> Any:
         if isinstance(value, OnDevice):
             return OnDevice(zeroed(value.array))
-        if not isinstance(value, np.ndarray):
-            return value
-        array = np.zeros_like(value)
-        if keep_middle:
-            array.flat[_middle(array)] = value.flat[_middle(value)]
-        return array
+        return np.zeros_like(value) if isinstance(value, np.ndarray) else value
 
     return replace(given, arguments={name: zeroed(value) for name, value in given.arguments.items()})

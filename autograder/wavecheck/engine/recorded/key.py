@@ -16,7 +16,7 @@ class Example:
 
     `tolerances` has the error allowed in each element of a result, besides the key's `rtol` and `atol`.
     `needs_kernels` is False if the solution is a driver that has this result even when its launches do nothing.
-    `kernel_bytes` is the traffic that an answer's kernels are measured against, and 0 if their share is not judged.
+    `kernel_bytes` is the solution's traffic, and 0 if the host's share of an answer's work is not judged.
 
     A precision case was derived from the teacher's inputs, and the task may not allow it. Only a near miss fails it.
     """

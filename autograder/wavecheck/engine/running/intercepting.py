@@ -29,10 +29,10 @@ class Interceptor:
             with changed(profiler=None):
                 kernel._execute(call, current(), queue)
 
-        self.intercept(kernel, [each for each in call[2] if isinstance(each, rawsim.ndarray)], proceed)
+        self.intercept(kernel, call[2], proceed)
 
-    def intercept(self, kernel: Any, arrays: Sequence[rawsim.ndarray], proceed: Callable[[], None]) -> None:
-        """Handle a launch of `kernel` on `arrays`. Calling `proceed` runs it."""
+    def intercept(self, kernel: Any, arguments: Sequence[Any], proceed: Callable[[], None]) -> None:
+        """Handle a launch of `kernel` with `arguments`. Calling `proceed` runs it."""
         raise NotImplementedError
 
     def run(self, work: Any, given: Input, effort: int) -> Result | None:
@@ -60,11 +60,11 @@ class LaunchSkipper(Interceptor):
         self._seen = weakref.WeakValueDictionary[int, rawsim.ndarray]()
         self._room = MOST_KEPT_BYTES
 
-    def intercept(self, kernel: Any, arrays: Sequence[rawsim.ndarray], proceed: Callable[[], None]) -> None:
+    def intercept(self, kernel: Any, arguments: Sequence[Any], proceed: Callable[[], None]) -> None:
         """Note the kernel and its new arrays."""
         self.kernels[kernel.code] = kernel
-        for array in arrays:
-            if id(array) in self._seen:
+        for array in arguments:
+            if not isinstance(array, rawsim.ndarray) or id(array) in self._seen:
                 continue
             self._seen[id(array)] = array
             host = array.get()

@@ -1,0 +1,258 @@
+"""Measure how much of a driver's work the host does, by changing its input for the kernels alone.
+
+The driver runs on a changed input while the arrays of its launches are recorded. Then it runs on the real input while
+its kernels read the recorded arrays. What the change moved in the first run and not in the second did not go through
+a kernel. So the host may prepare the input, or finish from what the kernels wrote, and that counts for nothing here.
+
+This needs no right result, and runs beside the student's code. Whatever is in doubt counts for the kernels.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from wavecheck.engine.arrays import Result
+from wavecheck.engine.running.inputs import Input, OnDevice
+from wavecheck.engine.running.intercepting import Interceptor, LaunchSkipper
+from wavecheck.engine.running.rpc_client import call_remote
+
+MOST_ON_HOST = 1 / 4
+FEW = 4
+LEAST_SIZE = 12  # of the largest array. A smaller one cannot be told from a few sums
+PIECES, STRIDE = 8, 6
+MOST_RECORDED_BYTES = 64 << 20
+LEAST_ADDRESS = 1 << 32
+_MODULE_VARIABLE = re.compile(r"__(?:constant|managed|device)__[^(){};]*[;=\[]")
+
+Slot = tuple[int, int]
+"""The number of a launch, and of an array among its arguments."""
+Select = Callable[[int], np.ndarray]
+"""Gives a mask of the elements to change, in an array of that size."""
+Change = Callable[[np.ndarray], np.ndarray]
+
+
+def host_share(work: Any, given: Input, effort: int, values: Result) -> float:
+    """Return the share of the result, or of the input, that the driver's kernels have no part in.
+
+    `values` are those of its ordinary run on `given`. The measuring may stop once the share is over MOST_ON_HOST.
+    """
+    return float(call_remote(work, _host_share, given, effort, values))
+
+
+def _host_share(work: Any, given: Input, effort: int, values: Result) -> float:
+    return _Experiment(work, given, effort, values).host_share()
+
+
+@dataclass
+class _Experiment:
+    """One driver and one input, with the `values` that it gives when nothing is changed."""
+
+    work: Any
+    given: Input
+    effort: int
+    values: Result
+
+    def host_share(self) -> float:
+        """Change the whole input. If not all of the effect goes through the kernels, find how much does not."""
+        other, changed = _changed(self.given, lambda size: np.ones(size, bool), _middling)
+        recorder = _Recorder()
+        if not changed or (direct := recorder.run(self.work, other, self.effort)) is None or recorder.is_incomplete:
+            return 0
+        # An array in which the whole change moves only a few elements holds sums that the host has made.
+        replayer = _Replayer(recorder.arrays, summary_size=min(changed // 8, max(FEW, changed // 128)))
+        mixed = replayer.run(self.work, self.given, self.effort)
+        if mixed is None or replayer.has_strayed or len(replayer.summaries) > FEW:
+            return 0
+        effect = self._effect(other, direct)
+        if not any((mask & _differs(mixed, direct, name)).any() for name, mask in effect.items()):
+            return 0
+        share = self._share_of_result(effect, mixed)
+        # Single elements are only a sample, so they count only if most of them agree.
+        for select, count, least in ((_piece, PIECES, 0), (_stride, STRIDE, 0), (_one_element, PIECES, 3 / 4)):
+            if share > MOST_ON_HOST:
+                break
+            selections = (functools.partial(select, k) for k in range(count))
+            on_host = sum(self._stays_on_host(each, replayer.summaries) for each in selections) / count
+            if on_host >= least:
+                share = max(share, on_host)
+        return share
+
+    def _effect(self, other: Input, direct: Result) -> Result:
+        """Return masks of the values that the input `other` changed. A value that is just the input's is no work."""
+        effect = {}
+        for name, array in direct.items():
+            if name in self.values and array.shape == self.values[name].shape:
+                effect[name] = _differs(direct, self.values, name)
+                for each in _numeric_arrays(other).values():
+                    if each.size == array.size and array.dtype.kind in "biufc":
+                        effect[name] &= array != each.reshape(array.shape)
+        return effect
+
+    def _share_of_result(self, effect: Result, mixed: Result) -> float:
+        """Return the share of the changed values that the kernels did not move, and that are right without them."""
+        without_kernels = LaunchSkipper().run(self.work, self.given, self.effort) or {}
+        on_host = 0
+        for name, mask in effect.items():
+            through_kernels = _differs(mixed, self.values, name) | _differs(without_kernels, self.values, name)
+            on_host += np.count_nonzero(mask & ~through_kernels)
+        return on_host / sum(np.count_nonzero(mask) for mask in effect.values())
+
+    def _stays_on_host(self, select: Select, summaries: set[Slot]) -> bool:
+        """Return True if the selected part of the input affects the result, but never by way of a kernel."""
+        matters = False
+        for change in (_middling, _above_all, _below_all):
+            other, _ = _changed(self.given, select, change)
+            recorder = _Recorder()
+            if (direct := recorder.run(self.work, other, self.effort)) is None:
+                continue
+            replayer = _Replayer(recorder.arrays, summaries=summaries)
+            mixed = replayer.run(self.work, self.given, self.effort)
+            if mixed is None or replayer.has_strayed or any(_differs(mixed, self.values, n).any() for n in self.values):
+                return False
+            effect = self._effect(other, direct)
+            matters |= any(_is_worked_out(direct[name], mask, other) for name, mask in effect.items())
+        return matters
+
+
+def _is_worked_out(array: np.ndarray, mask: np.ndarray, given: Input) -> bool:
+    """Return True if `mask` has any value, unless the host has only gathered those from the input, as kernels chose."""
+    if array.size <= FEW or array.dtype.kind not in "biufc":
+        return bool(mask.any())
+    return not any(np.isin(array[mask], each).all() for each in _numeric_arrays(given).values())
+
+
+def _differs(one: Result, other: Result, name: str) -> np.ndarray:
+    """Return where two runs differ in a result by more than rounding, or a single True if they differ in its shape."""
+    if name not in one or name not in other or one[name].shape != other[name].shape:
+        return np.array(True)
+    if one[name].dtype.kind in "fc" and other[name].dtype.kind in "fc":
+        with np.errstate(all="ignore"):
+            return np.asarray(~np.isclose(one[name], other[name], rtol=1e-6, atol=0, equal_nan=True))
+    return np.asarray(one[name] != other[name])
+
+
+class _Recorder(Interceptor):
+    """Runs each launch, and keeps its `arrays` as they were before it.
+
+    It `is_incomplete` if those are too large to keep, or if a kernel may read data that is in none of them.
+    """
+
+    def __init__(self) -> None:
+        self.arrays: list[list[np.ndarray]] = []
+        self.is_incomplete = False
+        self._room = MOST_RECORDED_BYTES
+
+    def intercept(self, kernel: Any, arguments: Sequence[Any], proceed: Callable[[], None]) -> None:
+        """Record the launch's arrays, and run it."""
+        arrays = [each for each in arguments if isinstance(each, rawsim.ndarray)]
+        self._room -= sum(max(array.nbytes, 4096) for array in arrays)
+        if self._room < 0 or _MODULE_VARIABLE.search(kernel.code) or not all(map(_is_array_or_number, arguments)):
+            self.is_incomplete = True
+        if self.is_incomplete:
+            raise RuntimeError("This driver cannot be measured.")
+        self.arrays.append([array.get() for array in arrays])
+        proceed()
+
+
+def _is_array_or_number(argument: Any) -> bool:
+    """Return False for an address or a struct, which may lead a kernel to other data."""
+    if isinstance(argument, int | np.integer):
+        return abs(int(argument)) < LEAST_ADDRESS
+    return isinstance(argument, rawsim.ndarray | float | complex | np.number | np.bool_)
+
+
+class _Replayer(Interceptor):
+    """Runs each launch on the arrays that were `recorded` for it. The driver sees only what the kernel then writes.
+
+    The `summaries` are left as they are. An array joins them if it differs in no more than `summary_size` elements.
+    It `has_strayed` if the driver makes other launches than the recorded ones.
+    """
+
+    def __init__(self, recorded: list[list[np.ndarray]], summaries: set[Slot] | None = None, summary_size: int = 0):
+        self.summaries = set(summaries or ())
+        self.has_strayed = False
+        self._recorded = enumerate(recorded)
+        self._summary_size = summary_size
+
+    def intercept(self, kernel: Any, arguments: Sequence[Any], proceed: Callable[[], None]) -> None:
+        """Put the recorded contents in the launch's arrays, run it, and put back what it did not write."""
+        arrays = [each for each in arguments if isinstance(each, rawsim.ndarray)]
+        launch, recorded = next(self._recorded, (0, []))
+        if [(each.shape, each.dtype) for each in arrays] != [(each.shape, each.dtype) for each in recorded]:
+            self.has_strayed = True
+            raise RuntimeError("This launch was not recorded.")
+        replaced = []
+        for number, (array, other) in enumerate(zip(arrays, recorded, strict=True)):
+            own = array.get()
+            count = np.count_nonzero(~_same_bits(own, other))
+            if 0 < count <= self._summary_size:
+                self.summaries.add((launch, number))
+            if count and (launch, number) not in self.summaries:
+                replaced.append((array, own, other))
+        for array, _, other in replaced:
+            array[...] = rawsim.asarray(other)
+        proceed()
+        after = [array.get() for array, _, _ in replaced]  # all before any is put back, since they may overlap
+        for (array, own, other), now in zip(replaced, after, strict=True):
+            array[...] = rawsim.asarray(np.where(_same_bits(now, other), own, now))
+
+
+def _same_bits(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    raw = f"V{one.itemsize}"
+    return np.asarray(one.view(raw) == other.view(raw))
+
+
+def _numeric_arrays(given: Input) -> Result:
+    """Return the arguments that are arrays of numbers, and that have been written."""
+    arrays = {name: each.array if isinstance(each, OnDevice) else each for name, each in given.arguments.items()}
+    return {name: each for name, each in arrays.items() if isinstance(each, np.ndarray) and each.dtype.kind in "biufc"}
+
+
+def _changed(given: Input, select: Select, change: Change) -> tuple[Input, int]:
+    """Return `given` with the selected elements of its large arrays changed, and the most that changed in one."""
+    arrays = _numeric_arrays(given)
+    largest = max((array.size for array in arrays.values()), default=0)
+    arguments, most = dict(given.arguments), 0
+    for name, array in arrays.items():
+        if array.size >= max(LEAST_SIZE, largest / 8):
+            with np.errstate(all="ignore"):
+                new = np.where(select(array.size).reshape(array.shape), change(array), array).astype(array.dtype)
+            arguments[name] = OnDevice(new) if isinstance(arguments[name], OnDevice) else new
+            most = max(most, int(np.count_nonzero(new != array)))
+    return replace(given, arguments=arguments), most
+
+
+def _middling(array: np.ndarray) -> np.ndarray:
+    """Draw values from the middle of the array's own. They are valid indices if those are, with other extremes."""
+    distinct = np.unique(array)
+    cut = len(distinct) // 8
+    rng = np.random.default_rng(list(array.tobytes()[:64]))
+    return rng.choice(distinct[cut : len(distinct) - cut], array.shape)
+
+
+def _above_all(array: np.ndarray) -> np.ndarray:
+    return np.full(array.shape, float(np.abs(array).max()) * 1.5 + 1)
+
+
+def _below_all(array: np.ndarray) -> np.ndarray:
+    return np.zeros(array.shape) if array.dtype.kind in "bu" else -_above_all(array)
+
+
+def _piece(k: int, size: int) -> np.ndarray:
+    """Select the kth of an array's consecutive pieces."""
+    return np.arange(size) * PIECES // size == k
+
+
+def _stride(k: int, size: int) -> np.ndarray:
+    """Select every STRIDEth element, from the kth."""
+    return np.arange(size) % STRIDE == k
+
+
+def _one_element(k: int, size: int) -> np.ndarray:
+    """Select one element of the kth piece."""
+    return np.arange(size) == np.random.default_rng(k).choice(np.flatnonzero(_piece(k, size)))
