@@ -6,6 +6,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
+  - anywidget>=0.9.21,<1
   - biopython>=1.85,<2
   - charset-normalizer>=3.3,<4
   - cattrs>=25.1

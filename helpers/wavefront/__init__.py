@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from wavefront.bio.room import require_room
     from wavefront.bio.samples import LESSON_PAIR, bundled, globins, orchids, shuffled
     from wavefront.bio.scoring import AffineScoring, Scoring
+    from wavefront.debugger.opening import debug, show_threads
+    from wavefront.debugger.recorded import record
     from wavefront.device.backend import announce, on_gpu
     from wavefront.device.simulation import bill
     from wavefront.edits import edit_distance
@@ -27,8 +29,6 @@ if TYPE_CHECKING:
     from wavefront.views.animation import animate
     from wavefront.views.by_score import animate_by_score
     from wavefront.views.examination import examine
-    from wavefront.views.recording import record
-    from wavefront.views.threads import show_threads
 
     cp: Any
 else:

@@ -17,6 +17,7 @@ DRAWING = (
     "plot_matrix",
     "plot_occupancy",
     "show_threads",
+    "debug",
     "examine",
     "compare",
     "roofline",

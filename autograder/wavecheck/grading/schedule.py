@@ -16,7 +16,7 @@ from wavecheck.grading.rebuild import is_unchanged, restates_an_answer
 from wavecheck.grading.roles import answer_of, is_added, is_code_answer, is_locked, is_setup, is_test, name_of
 from wavecheck.grading.syntax import LONGEST_CELL, UNPARSABLE, parse_python
 
-DRAWS = re.compile(r"wf\.(figures\.\w+|plot_\w+|animate\w*|show_threads|examine)")
+DRAWS = re.compile(r"wf\.(figures\.\w+|plot_\w+|animate\w*|show_threads|debug|examine)")
 LONGEST_CHAIN = 100
 
 

@@ -184,7 +184,7 @@ class EventReader:
         bits &= (1 << 8 * width) - 1
         found = []
         for element in range(first, first + max(1, width // size)):
-            key: Any = located.identity + element * size
+            key: Any = located.array.address + element * size
             if located.array.space == "shared":
                 key = key, self._index, thread.number // self._block_size
             part = bits >> 8 * size * (element - first) & (1 << 8 * size) - 1

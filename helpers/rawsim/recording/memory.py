@@ -25,12 +25,11 @@ _MOST_NUMBERS = 1024  # of one local array
 
 @dataclass(frozen=True)
 class Located:
-    """An array at its device `address`. `identity` is an address that stays the same from launch to launch."""
+    """An array, with its region and the address at which the simulator has it."""
 
     array: Array
     region: int | None
     address: int
-    identity: int
 
 
 class Arrays:
@@ -86,9 +85,10 @@ class Arrays:
             unwritten = np.zeros(count, bool) if marks is None else marks[span][:: dtype.itemsize] != 0
         else:
             values, unwritten = np.zeros(count, dtype), np.ones(count, bool)
-        array = Array(region.name, region.space, _shape(region, passed, count), values, unwritten, position, raw)
-        identity = address if position is None else self._start.addresses.get(position, address)
-        self.all.append(Located(array, number, address, identity))
+        original = address if position is None else self._start.addresses.get(position, address)
+        shape = _shape(region, passed, count)
+        array = Array(region.name, region.space, shape, values, unwritten, position, raw, original)
+        self.all.append(Located(array, number, address))
         self._by_tag[address >> WINDOW_BITS].append(self.all[-1])
 
 

@@ -23,6 +23,7 @@ class Array:
 
     `values` is flat, and has the elements as the launch found them. `unwritten` is True for those that held nothing.
     `argument` is its position among the arguments, if it is one. A `raw` array holds structs, cut into plain words.
+    `address` stays the same from launch to launch, even if the array was copied from a GPU for each.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Array:
     unwritten: np.ndarray
     argument: int | None = None
     raw: bool = False
+    address: int = 0
 
     def label(self, element: int) -> str:
         """Return an element as the kernel indexes it: `H[12]` through a pointer, and `tile[1][4]` in a 2D variable."""

@@ -242,7 +242,7 @@ def _read_log(recording: Recording, run: _Run, log: _Log, writes: Writes) -> Arr
     scalars = {
         parameter.name: np.asarray(value).item()
         for parameter, value in zip(program.parameters, start.arguments, strict=True)
-        if parameter.type.kind in ("bool", "int", "uint", "float")
+        if parameter.type.kind in ("bool", "int", "uint", "float") and not parameter.name.startswith("__")
     }
     launch = RecordedLaunch(
         start.number, program.name, start.kernel.code, start.grid, start.block, scalars, [], log.threads, log.fits

@@ -67,7 +67,10 @@ def chosen_backend() -> Backend:
 
 def _simulator(reason: str) -> Backend:
     """Return the simulator as the backend, with the reason for choosing it."""
-    return Backend(import_module("rawsim"), False, f"Kernels run on the CPU simulator ({reason}).")
+    import rawsim
+
+    rawsim.KernelError.debugger_hint = "To step through this launch, run wf.debug() in a new cell."
+    return Backend(rawsim, False, f"Kernels run on the CPU simulator ({reason}).")
 
 
 def cupy_failure() -> str | None:
@@ -75,7 +78,9 @@ def cupy_failure() -> str | None:
     try:
         if machine.installed_versions("cupy-cuda12x", "cupy-cuda13x"):
             # Left to itself, CuPy takes any NVRTC wheel ahead of a toolkit's, even one for the wrong CUDA.
-            import_module("rawsim.frontend.nvrtc").version()
+            from rawsim.frontend import nvrtc
+
+            nvrtc.version()
         # A warning on stderr would cost a graded cell its points.
         with warnings.catch_warnings(action="ignore"):
             run_probe(import_module("cupy"))

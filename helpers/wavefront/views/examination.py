@@ -79,7 +79,7 @@ def examine(
     `args` may hold NumPy or device arrays: the launch runs on copies. Without `show`, every array that the kernel
     wrote is shown. A fault, even one that stops the kernel from compiling, is shown and never raised.
     """
-    replay = Snapshot(kernel, grid, block, args, shared_mem).replay(printing=True)
+    replay = Snapshot(kernel, grid, block, args, shared_mem).replay()
     if replay.launch is None:
         return Examination({}, replay.findings)
     if show is None:

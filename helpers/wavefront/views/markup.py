@@ -11,6 +11,8 @@ import numpy as np
 import rawsim
 from wavefront.figures.style import BLUE, RED
 
+# Claimed by the JupyterLab extension, which shows an output's HTML until its widget is live.
+STILL_OR_LIVE = "application/vnd.wavefront.view+json"
 MONOSPACE = "font-family:var(--jp-code-font-family,monospace);font-size:12.5px"
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,12 +10,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 import rawsim
+from rawsim.recording.replay import MOST_ROUNDS, name_the_limit
 from rawsim.settings import current, trace
 from rawsim.traces import TracedLaunch
-from wavefront.device.copying import copy_arguments, is_array
+from wavefront.device.copying import copy_arguments
 from wavefront.device.simulation import simulated_kernel
 
-_MOST_ROUNDS = 10_000_000  # of loops, in all threads; launches small enough to look at need far fewer
 _ROUNDS_TRACED_OF_AN_ENDLESS_LOOP = 50_000
 
 
@@ -36,17 +35,11 @@ class Snapshot:
         self._args = copy_arguments(args, rawsim)
         self.kernel = simulated_kernel(kernel)
         self.grid, self.block, self.shared_mem = grid, block, shared_mem
-        self.nbytes = sum(arg.nbytes for arg in self._args if is_array(arg))
 
-    def findings(self) -> list[rawsim.KernelError]:
-        with redirect_stdout(io.StringIO()):
-            return self._run(self.fresh_arguments())
-
-    def replay(self, printing: bool = False) -> Replay:
+    def replay(self) -> Replay:
         """Run once for the verdict and once for the trace, which is far too slow to wait for an endless loop."""
         args = self.fresh_arguments()
-        with redirect_stdout(sys.stdout if printing else io.StringIO()):
-            findings = self._run(args)
+        findings = self._run(args)
         endless = any(finding.kind == "timeout" for finding in findings)
         with redirect_stdout(io.StringIO()), trace() as launches:
             self._run(self.fresh_arguments(), _ROUNDS_TRACED_OF_AN_ENDLESS_LOOP if endless else None)
@@ -58,10 +51,12 @@ class Snapshot:
         return Replay(launch, values, findings)
 
     def fresh_arguments(self) -> tuple[Any, ...]:
+        """Return the arguments, with new copies of the arrays on the simulator."""
         return copy_arguments(self._args, rawsim)
 
     def _run(self, args: tuple[Any, ...], rounds: int | None = None) -> list[rawsim.KernelError]:
-        budget = rounds or current().budget or _MOST_ROUNDS
+        """Launch with every check, and return the findings."""
+        budget = rounds or current().budget or MOST_ROUNDS
         with rawsim.checks("all"), rawsim.step_budget(budget), rawsim.findings() as found:
             try:
                 self.kernel(self.grid, self.block, args, shared_mem=self.shared_mem)
@@ -69,16 +64,5 @@ class Snapshot:
                 return [refusal]
         if not current().budget:
             for finding in found:
-                _name_the_limit(finding, self.kernel.name, budget)
+                name_the_limit(finding, self.kernel.name)
         return found
-
-
-def _name_the_limit(finding: rawsim.KernelError, kernel: str, rounds: int) -> None:
-    """A correct kernel can pass this limit, which is far below the simulator's own."""
-    if finding.out_of_budget:
-        details = str(finding).partition("\n")[2]
-        headline = (
-            f"Stopped: {kernel} was still going after {rounds:,} loop rounds in all its threads, this view's limit.\n"
-            "Either a loop never ends, or the launch is only too long to show: then try a smaller input."
-        )
-        finding.args = finding.kind, f"{headline}\n{details}", finding.line

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets
 
 from wavefront.views.drawing import Drawing
+from wavefront.views.markup import STILL_OR_LIVE
 
-# Claimed by labextension/, which shows the still in a reopened notebook.
-_STILL_OR_LIVE = "application/vnd.wavefront.view+json"
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 # The class of the slider that labextension/ hands the keys to, after a click on the picture.
 MAIN_SLIDER = "wavefront-main-slider"
@@ -22,8 +21,8 @@ class View(ipywidgets.VBox):
     # ipywidgets 7 displays a widget through this method, which would leave the still out.
     _ipython_display_ = None
 
-    def __init__(self, children: Sequence[ipywidgets.Widget], still: Drawing, caption: str = "") -> None:
-        self.still, self._caption = still, caption
+    def __init__(self, children: Sequence[ipywidgets.Widget], still: Drawing) -> None:
+        self.still = still
         super().__init__(children, layout={"width": "100%", "max_width": f"{still.width}px"})
         self.add_class("wavefront-view")
 
@@ -34,38 +33,10 @@ class View(ipywidgets.VBox):
         note = "<p><small>A still picture. Run this cell in Jupyter to move it.</small></p>"
         return {
             "text/plain": repr(self),
-            "text/html": self.still.picture()._repr_html_() + self._caption + note,
+            "text/html": self.still.picture()._repr_html_() + note,
             _WIDGET: {"version_major": 2, "version_minor": 0, "model_id": self.model_id},
-            _STILL_OR_LIVE: {},
+            STILL_OR_LIVE: {},
         }
-
-
-class Pointer(ipywidgets.Text):
-    """A hidden text box through which a view's picture reports clicks and drags, which ipywidgets cannot hear."""
-
-    _REPORT = (
-        "if (event.buttons !== 1) return;"
-        "const box = this.getBoundingClientRect(), scale = this.viewBox.baseVal.width / box.width;"
-        "const input = this.closest('.wavefront-view').querySelector('.wavefront-pointer input');"
-        "input.value = [(event.clientX - box.x) * scale, (event.clientY - box.y) * scale, event.type, event.timeStamp];"
-        "input.dispatchEvent(new Event('change', {bubbles: true}))"
-    )
-
-    def __init__(self, listener: Callable[[float, float, bool], None]) -> None:
-        """`listener` gets x and y in the drawing's units, and whether this is a drag."""
-        super().__init__(layout={"display": "none"})
-        self.add_class("wavefront-pointer")
-
-        def hear(change: Any) -> None:
-            x, y, kind, _ = change.new.split(",")
-            listener(float(x), float(y), kind == "pointermove")
-
-        self.observe(hear, "value")
-
-    def watching(self, drawing: Drawing) -> str:
-        """The drawing as SVG that reports here."""
-        handlers = f'onpointerdown="{self._REPORT}" onpointermove="this.onpointerdown(event)" cursor="pointer"'
-        return drawing.svg(handlers)
 
 
 def slider(description: str, **settings: Any) -> ipywidgets.IntSlider:
