@@ -1,6 +1,9 @@
 """The real course's site, built once and read in Chromium from its files, with no server and no kernel."""
 
+import base64
+import gzip
 import html
+import json
 import re
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
@@ -90,7 +93,7 @@ def test_a_page_has_each_cell_and_figure_and_a_link_to_colab(site, lesson):
     shortened = [cell for cell in code if "".join(cell.text.split()) not in text]
     assert len(shortened) <= min(3, markup.count("gives away a graded answer"))
     assert all("".join(cell.text.split("\n")[0].split()) in text for cell in shortened)
-    figures = [cell for cell in code if re.search(r"wf\.(figures\.|plot_|animate|show_threads)", cell.text)]
+    figures = [cell for cell in code if re.search(r"wf\.(figures\.|plot_|animate)", cell.text)]
     assert len(re.findall(r'<div class="output">(<div class="sweep".*?>)?<(img|svg)', markup)) >= len(figures)
     assert f'/colab/{lesson.path.parent.name}/{lesson.path.name}">Open in Colab' in markup
     assert markup.count("What this check says of the starter") == len(lesson.answers)
@@ -186,6 +189,22 @@ def test_the_sweep_steps_and_plays(site, browser):
     assert frame.inner_html() != middle
     page.get_by_role("button", name="Play").click()
     expect(d).not_to_have_text("3", timeout=60_000)
+
+
+def test_a_visitor_steps_through_a_race_and_no_debugger_shows_an_answer(site, browser):
+    page = browser.new_page()
+    page.goto((site / "wavefronts/02-the-anti-diagonal-goes-all-at-once.html").as_uri())
+    debugger = page.locator(".wfd")
+    expect(debugger).to_contain_text("Race: one thread of in_place")
+    debugger.get_by_text("if (i < 1").click()
+    debugger.get_by_role("button", name="◀ line").click()
+    expect(debugger.locator(".wfd-line.current")).to_contain_text("int i = blockIdx.y")
+    shown = []
+    for path in site.rglob("*.html"):
+        for packed in re.findall(r'data-recording="([^"]+)"', path.read_text(encoding="utf-8")):
+            shown.append(gzip.decompress(base64.b64decode(packed)).decode())
+    assert {launch["kernel"] for text in shown for launch in json.loads(text)["launches"]} >= {"ring", "whisper"}
+    assert not [text for text in shown if re.search("MISMATCH|one_pass|sweep_step", text)]
 
 
 def test_search_finds_a_lesson(site, browser):

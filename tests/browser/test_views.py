@@ -1,4 +1,4 @@
-"""The slider and the thread view, by mouse and by keyboard."""
+"""The slider and the debugger in JupyterLab, by mouse and by keyboard."""
 
 import json
 import re
@@ -74,6 +74,11 @@ def test_the_slider_steps_by_keys_and_plays_and_pauses(lab):
         lab.page.keyboard.press(key)
         expect(picture(film)).to_have_attribute("aria-label", re.compile(f"at diagonal {d + step} "))
 
+    picture(film).click(position={"x": 5, "y": 5})  # which hands the keys to the slider
+    lab.page.keyboard.press("ArrowLeft")
+    expect(picture(film)).to_have_attribute("aria-label", re.compile(f"at diagonal {d} "))
+    lab.page.keyboard.press("ArrowRight")
+
     button = film.locator(".widget-play button").first
     button.click()
     lab.page.wait_for_function(
@@ -99,104 +104,72 @@ def test_a_saved_notebook_holds_a_still_picture_and_shows_it_without_a_kernel(la
     assert "model not found" not in lab.cell("preview").inner_text()
 
 
-def test_threads_are_picked_by_click_and_by_key(lab):
+def test_the_debugger_picks_a_thread_and_numbers_lines_as_their_cells_do(lab):
     start(lab, 3, until="diagonal")
     lab.type("diagonal", answer(3, "diagonal"))
     lab.run("diagonal")
     lab.run("pull")
     view = lab.run("threads")
-
-    def click(text, nth=0):
-        picture(view).scroll_into_view_if_needed()
-        picture(view).locator("text").get_by_text(text, exact=True).nth(nth).click()
-
-    click("20")
-    expect(view).to_contain_text("threadIdx.x = 20, blockIdx.x = 0")
-    expect(view).to_contain_text("This thread is idle")
-    click("5")
-    expect(view).to_contain_text("wrote values[5]")
-    expect(view).to_contain_text("read H[53]")  # thread 5 of diagonal 10 has cell (6, 4)
+    inspector = view.locator(".wfd-inspector")
+    view.get_by_title("lane 20", exact=True).click()
+    expect(inspector).to_contain_text("It is idle")
+    view.get_by_title("lane 5", exact=True).click()
     typed = lab.text("diagonal").splitlines()
     line = 1 + next(k for k, text in enumerate(typed) if "values[t] =" in text)
-    expect(view.locator("tr", has_text="wrote values[5]").locator("td").first).to_have_text(str(line))
-    expect(view.locator("tr", has_text="read H[53]").locator("td").first).to_have_text("CELL_SCORE 5")
-    view.locator(".noUi-handle:visible").click()
-    lab.page.keyboard.press("ArrowRight")
-    expect(view).to_contain_text("wrote values[6]")
+    expect(inspector).to_contain_text(f"Thread 5, line {line}")
+    expect(inspector).to_contain_text("writes values[5]")
+    inspector.get_by_role("button", name="diag =").click()
+    expect(inspector).to_contain_text("line 5 of CELL_SCORE")
+    expect(inspector).to_contain_text("H[53]")  # thread 5 of diagonal 10 has cell (6, 4)
 
 
-def test_a_race_shows_both_threads_and_a_record_steps_through_its_launches(lab):
-    start(lab, 2, until="race-threads")
-    race = lab.run("race-threads")
-    expect(picture(race)).to_have_attribute("aria-label", re.compile(r"A race on H\[\d+\] joins thread .* and thread"))
-
-    for name in ("sweep_step", "full_sweep", "run"):
-        lab.run(name)
+def test_a_record_steps_through_its_launches(lab):
+    start(lab, 2, until="threads")
     expect(lab.run("threads")).to_contain_text("No launch of sweep_step has been recorded")
     for name in ("sweep_step", "full_sweep"):
         lab.type(name, answer(2, name))
         lab.run(name)
     lab.run("run")
     view = lab.run("threads")
-    drag(lab, view.locator(".noUi-handle").first, 600)
-    expect(picture(view)).to_contain_text("d = 17")
-    expect(view).to_contain_text("wrote out[89]")
+    view.get_by_role("slider", name="launch").press("End")
+    expect(view.locator(".wfd-heading")).to_contain_text("d = 17")
+    expect(view.locator(".wfd-inspector")).to_contain_text("writes out[89]")
 
 
-def test_arrows_step_the_slider_after_a_click_on_its_track_and_never_fold_the_lesson(lab):
+def test_the_debugger_fits_the_screen_takes_its_keys_and_leaves_a_story_when_reopened(lab):
     start(lab, 2, until="race-threads")
-    view = lab.run("race-threads")
-    track, readout = view.locator(".noUi-base").first, view.locator(".widget-readout").first
-    track.click(position={"x": track.bounding_box()["width"] * 8 / 15, "y": 1})
-    expect(readout).to_have_text("8")
-    expect(view.locator(".noUi-state-tap")).to_have_count(0)  # the handle takes no key while it glides there
-    lab.page.keyboard.press("ArrowLeft")
-    expect(view).to_contain_text("threadIdx = (7,")
-    before = [(cell["id"], cell["cell_type"], cell["metadata"]) for cell in lab.cells()]
-    for key in [*["ArrowLeft"] * 10, "m", "b"]:  # past the slider's end, and then two of Jupyter's commands
+    cell = lab.cell("race-threads")
+    cell.focus()
+    lab.page.keyboard.press("Shift+Enter")  # which leaves the focus in the cell below
+    debugger = cell.locator(".wfd")
+    expect(debugger).to_contain_text("Race: one thread of in_place")
+    assert debugger.bounding_box()["height"] < lab.notebook.locator(".jp-Notebook").bounding_box()["height"]
+    cell.focus()
+    tab_to(lab, debugger)
+    before = [(each["id"], each["cell_type"], each["metadata"]) for each in lab.cells()]
+    for key in [*["ArrowLeft"] * 20, "m", "b", "ArrowDown"]:  # past the first step, and two of Jupyter's commands
         lab.page.keyboard.press(key)
-    expect(view).to_contain_text("threadIdx = (0,")
-    assert [(cell["id"], cell["cell_type"], cell["metadata"]) for cell in lab.cells()] == before
+    expect(debugger.locator(".wfd-line.current")).to_contain_text("int j = blockIdx.x")
+    assert [(each["id"], each["cell_type"], each["metadata"]) for each in lab.cells()] == before
 
-    picture(view).click(position={"x": 5, "y": 5})
-    lab.page.keyboard.press("ArrowRight")
-    expect(view).to_contain_text("threadIdx = (1,")
+    lab.come_back_later()
+    lab.open(lesson(2).path.name)
+    expect(lab.cell("race-threads").get_by_text("One thread's story")).to_be_visible()
+    assert "model not found" not in lab.cell("race-threads").inner_text()
 
 
-def tab_to(lab, control, key="Tab"):
+def test_a_fault_says_how_to_open_it(lab):
+    start(lab, 2, until="race-threads")
+    lab.type("race-threads", "in_place((1,), (16, 16), (cp.asarray(zeros), cp.asarray(a), cp.asarray(b), m, n))")
+    expect(lab.run("race-threads")).to_contain_text("run wf.debug() in a new cell")
+    lab.type("race-threads", "wf.debug()")
+    expect(lab.run("race-threads").locator(".wfd-fault")).to_contain_text("Race")
+
+
+def tab_to(lab, control):
     for _ in range(12):
-        lab.page.keyboard.press(key)
+        lab.page.keyboard.press("Tab")
         lab.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         if control.evaluate("node => node === document.activeElement"):
             return
-    pytest.fail(f"{key} never reached {control}")
-
-
-def test_the_thread_view_works_with_the_keyboard_alone(lab):
-    start(lab, 2, until="race-threads")
-    view, press = lab.cell("race-threads"), lab.page.keyboard.press
-    view.focus()
-    press("Shift+Enter")  # which leaves the focus in the cell below
-    expect(picture(view)).to_be_visible()
-    sliders = view.get_by_role("slider")
-
-    tab_to(lab, sliders.first, "Shift+Tab")
-    press("Home")
-    tab_to(lab, sliders.nth(1))
-    press("End")
-    press("ArrowLeft")
-    expect(view).to_contain_text("threadIdx = (0, 14)")
-
-    tab_to(lab, view.get_by_role("spinbutton"))
-    lab.page.keyboard.type("23\n")
-    expect(view).to_contain_text("H[23]: written by thread (3, 2)")
-    expect(view).to_contain_text("threadIdx = (3, 2)")
-    tab_to(lab, view.get_by_role("button", name="Who touched it?"))
-    press("Enter")
-    expect(view).to_contain_text("threadIdx = (4, 2)")
-    tab_to(lab, view.locator(".wavefront-view select"), "Shift+Tab")
-    press("ArrowDown")
-    expect(view).to_contain_text("a[7]: read by thread (1, 8)")
-
-    lab.cell("race-text").focus()
-    tab_to(lab, sliders.first)
+    pytest.fail(f"Tab never reached {control}")

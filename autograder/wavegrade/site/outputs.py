@@ -7,17 +7,20 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from wavefront.debugger.view import standalone_html
 from wavegrade.site.secrets import Secrets
-from wavegrade.site.views import FRAMES, STILL
+from wavegrade.site.views import FRAMES, RECORDING
 
 _WITHHELD = "<p><em>This output quotes the answer, so it is left out here. Run the lesson to see it.</em></p>"
+_NO_DEBUGGER = "<p><em>In the notebook, the debugger opens here on your own kernel.</em></p>"
 
 
 def as_html(outputs: Iterable[NotebookNode], secrets: Secrets) -> str:
     outputs = list(outputs)
     # A check that fails shows its report, and then raises an error that only points to it.
     errors = [output for output in outputs if output.output_type == "error"]
-    parts = filter(None, map(_html, [output for output in outputs if output not in errors] or errors))
+    shown = [output for output in outputs if output not in errors] or errors
+    parts = filter(None, (_html(output, secrets) for output in shown))
     return "".join(f'<div class="output">{_without(secrets, part)}</div>' for part in parts)
 
 
@@ -27,7 +30,7 @@ def _without(secrets: Secrets, markup: str) -> str:
     return _WITHHELD if secrets.in_html(markup) else markup
 
 
-def _html(output: NotebookNode) -> str:
+def _html(output: NotebookNode, secrets: Secrets) -> str:
     if output.output_type == "stream":
         # What goes to stderr is about this run, such as a progress bar, and not about the lesson.
         return _text(output.text) if output.name == "stdout" else ""
@@ -36,13 +39,27 @@ def _html(output: NotebookNode) -> str:
     data = output.data
     if FRAMES in data:
         return _player(**data[FRAMES])
-    if STILL in data:
-        return f'{data[STILL]["svg"]}<p class="caption">A still picture. In the notebook, you can explore it.</p>'
+    if RECORDING in data:
+        return _debugger(data[RECORDING], secrets)
     if markup := data.get("text/html") or data.get("image/svg+xml"):
         return markup
     if "image/png" in data:
         return f'<img alt="{escape(data.get("text/plain", ""))}" src="data:image/png;base64,{data["image/png"]}">'
     return _text(data.get("text/plain", ""))
+
+
+def _debugger(recording: dict[str, Any], secrets: Secrets) -> str:
+    """Return a live debugger, unless its kernel is an answer. A string that restates an answer is left out of it."""
+    for source in recording["sources"]:
+        secret = {string for string, _, text in source if text and secrets.in_text(text)}
+        if "" in secret:  # the kernel's own string
+            return _NO_DEBUGGER
+        source[:] = [[string, number, None if string in secret else text] for string, number, text in source]
+    for fault in (fault for launch in recording["launches"] for fault in launch["faults"]):
+        fault["text"] = secrets.without_lines(fault["text"])
+        if secrets.in_text(fault["text"]):
+            return _NO_DEBUGGER
+    return standalone_html(recording)
 
 
 def _text(text: str) -> str:

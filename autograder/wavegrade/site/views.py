@@ -4,22 +4,21 @@ from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from wavefront.debugger.view import Debugger
 from wavefront.views.animation import Animation
-from wavefront.views.view import View
 
 FRAMES = "application/vnd.wavegrade.frames+json"
-STILL = "application/vnd.wavegrade.still+json"
+RECORDING = "application/vnd.wavegrade.recording+json"
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     formatter = shell.display_formatter.mimebundle_formatter  # type: ignore[union-attr]
-    formatter.for_type(View, _still)
+    formatter.for_type(Debugger, _recording)
     formatter.for_type(Animation, _frames)
 
 
-def _still(view: View) -> dict[str, Any]:
-    """The picture alone: the words under a thread view quote the kernel, which here is the solution."""
-    return {STILL: {"svg": view.still.svg()}}
+def _recording(debugger: Debugger) -> dict[str, Any]:
+    return {RECORDING: debugger.data()}
 
 
 def _frames(sweep: Animation) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rawsim
-from tests.wavefront.views.kernels import BROKEN, RUNNING_TOTAL, SHIFT, TRANSPOSE, ints, kernel, zeros
+from tests.support.small_kernels import BROKEN, RUNNING_TOTAL, SHIFT, TRANSPOSE, ints, kernel, zeros
 from wavefront import examine
 
 

@@ -92,7 +92,7 @@ export function source({ recording, step, thread }) {
     const line = k + 1;
     const wasHiding = hiding;
     hiding = text === null;
-    if (hiding) return !wasHiding && html`<div class="wfd-string">${string || "given code"} is given, and is stepped over</div>`;
+    if (hiding) return !wasHiding && html`<div class="wfd-string">${string || "This code"} is not shown: it answers an exercise</div>`;
     if (!text.trim() && (string !== lastString || line === launch.source.length)) return "";
     const title = string !== lastString && (string || lastString) && html`<div class="wfd-string">${string || "the kernel's cell"}</div>`;
     lastString = string;
@@ -199,10 +199,11 @@ function arrayPanel(view, array, number) {
       )}</table>`}</div>`;
 }
 
-/** Return a panel for each array, the shared ones first. */
+/** Return a panel for each array, the shared ones first, and then those that are written. */
 export function arrays(view) {
   const numbered = view.step.launch.arrays.map((array, number) => ({ array, number }));
-  numbered.sort((a, b) => (b.array.space === "shared") - (a.array.space === "shared"));
+  const rank = ({ array }) => (array.space === "shared" ? 0 : array.isWritten ? 1 : 2);
+  numbered.sort((a, b) => rank(a) - rank(b));
   return numbered.map(({ array, number }) => arrayPanel(view, array, number));
 }
 

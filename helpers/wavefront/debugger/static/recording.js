@@ -59,6 +59,7 @@ export class Recording {
       if (kind === "read" || kind === "write") event.array = launch.arrays[target];
       else event.variable = this.variables[target];
       if (note === "unwritten" || note === "absent" || (note === "outside" && kind === "read")) event.value = "?";
+      if (kind === "write") event.array.isWritten = true;
       this.events.push(event);
       event.step?.events.push(event);
       if (event.step) launch.events.push(event);
