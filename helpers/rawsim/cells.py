@@ -18,6 +18,7 @@ _KERNEL = re.compile(r"__global__\s+void\s+(\w+)")
 LEAST_LIKENESS = 0.6  # the share of its lines that a string keeps when values are filled in
 _foreign: list[str] = []
 _library: list[str] = []
+_programs: dict[str, tuple["TypedString", ...]] = {}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,17 @@ class TypedString:
 
 def typed_strings(source: str) -> tuple[TypedString, ...]:
     """Return the strings that `source` was joined from, the kernel's own first. Empty if no cell holds that."""
-    return _typed_strings(source, _cells())
+    return _programs.get(source) or _typed_strings(source, _cells())
+
+
+def add_program(source: str, files: Sequence[TypedString]) -> None:
+    """Let messages name the lines of a whole program, whose files were joined into `source`."""
+    _programs[source] = tuple(files)
+
+
+def is_program(source: str) -> bool:
+    """Return True if the source is a whole program's, so that advice must speak of C and not of CuPy."""
+    return source in _programs
 
 
 def cells_of(source: str) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -66,6 +67,10 @@ class Profiling(Protocol):
         """Run a launch, and count it for the profile."""
 
 
+def _write(text: str, is_note: bool) -> None:
+    sys.stdout.write(text)
+
+
 @dataclass(frozen=True, eq=False)
 class Settings:
     """How launches run now: the sum of the `with` blocks that the caller is in."""
@@ -79,6 +84,7 @@ class Settings:
     captures: tuple[Any, ...] = ()  # each a runtime.launch_start.Launches
     tallies: tuple[Tally, ...] = ()
     profiler: Profiling | None = None  # the innermost
+    show: Callable[[str, bool], None] = _write  # takes what a kernel printed or, with True, a note of ours
     mode: Mode = field(init=False)
     all_tallies: tuple[Tally, ...] = field(init=False)  # all that count launches and copies
 

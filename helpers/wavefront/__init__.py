@@ -4,6 +4,7 @@ Each name is loaded on first use, so that a machine with only NumPy and CuPy can
 """
 # ruff: noqa: F401
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from wavefront.lazy import lazy_imports
@@ -44,3 +45,17 @@ else:
 
     def __dir__():
         return __all__
+
+
+def _cuda(line: str, cell: str) -> None:
+    """Compile this cell as a whole CUDA program, and run it. It takes the options that `wavefront run --help` lists.
+
+    With --examine, it runs on the simulator, and what goes wrong is shown without stopping the notebook.
+    """
+    from wavefront.programs.magic import run_cell
+
+    run_cell(line, cell)
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    _shell.register_magic_function(_cuda, "cell", "cuda")

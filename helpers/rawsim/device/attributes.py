@@ -27,6 +27,15 @@ _FACTS = (
     ("MemoryClockRate", "memoryClockRate", 5_001_000),  # kHz. With the next, the data sheet's 320 GB/s
     ("GlobalMemoryBusWidth", "memoryBusWidth", 256),
     ("ConcurrentKernels", "concurrentKernels", 1),
+    ("GpuOverlap", "deviceOverlap", 1),
+    ("AsyncEngineCount", "asyncEngineCount", 3),
+    ("UnifiedAddressing", "unifiedAddressing", 1),
+    ("CanMapHostMemory", "canMapHostMemory", 1),
+    ("ManagedMemory", "managedMemory", 1),
+    ("ConcurrentManagedAccess", "concurrentManagedAccess", 1),
+    ("MemoryPoolsSupported", "memoryPoolsSupported", 1),
+    ("MaxPitch", "memPitch", 2**31 - 1),
+    ("TextureAlignment", "textureAlignment", 512),
     ("CooperativeLaunch", "cooperativeLaunch", 0),  # there is no grid.sync()
 )
 

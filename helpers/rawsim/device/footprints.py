@@ -68,6 +68,7 @@ class ArrayUse:
     origin: int
     view: np.ndarray
     key: Any = ...
+    is_of_program: bool = False
 
     @cached_property
     def bounds(self) -> tuple[int, int]:

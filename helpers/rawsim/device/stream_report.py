@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rawsim.cells import is_program
 from rawsim.device.footprints import ATOMIC, WRITE, Footprint, KernelUse, Use
 from rawsim.device.ordering import DEFAULT, Queue
 from rawsim.errors import KernelError
@@ -45,6 +46,13 @@ class Side:
         """The kernel's line, quoted, or "" for an array operation."""
         return quote(self.use.shadowing.source, self.line) if isinstance(self.use, KernelUse) else ""
 
+    @property
+    def is_of_program(self) -> bool:
+        """Whether the work is a whole program's, so that advice must speak of C and not of CuPy."""
+        if isinstance(self.use, KernelUse):
+            return is_program(self.use.shadowing.source)
+        return self.use.is_of_program
+
     def stream(self, article: str) -> str:
         """Return words for the stream, such as "the default stream" or "another stream"."""
         if self.queue is DEFAULT:
@@ -68,6 +76,8 @@ def stream_race(first: Side, second: Side) -> KernelError:
         "Send both to one stream, or call .synchronize() on the first stream in between. To order them without "
         "stopping Python: second.wait_event(first.record())."
     )
+    if first.is_of_program or second.is_of_program:
+        advice = "Send both to one stream, or put cudaStreamSynchronize or cudaStreamWaitEvent in between."
     quoted = "\n".join(filter(None, dict.fromkeys((first.quoted, second.quoted))))
     array, element = second.element or first.element or (None, None)
     return KernelError(

@@ -17,6 +17,10 @@ from rawsim.settings import add_to_tallies
 Work = Callable[[], object]
 
 
+class Capturing(RuntimeError):
+    """Raised when the host would have to wait for a stream whose work is only being recorded."""
+
+
 @dataclass(eq=False)
 class _Capture:
     """The work recorded since `origin` began to capture, with the stream of each piece."""
@@ -180,9 +184,9 @@ def wait(what: str, stream: Stream | None = None) -> None:
 
 
 def refuse_capture(what: str, stream: Stream | None = None) -> None:
-    """Raise RuntimeError if the stream is capturing, since `what` has to wait for the device."""
+    """Raise Capturing if the stream is capturing, since `what` has to wait for the device."""
     if recording(stream):
-        raise RuntimeError(
+        raise Capturing(
             f"{what} has to wait for the device, and between begin_capture() and end_capture() nothing runs: "
             "launches are only recorded. Move it before the capture, or after graph.launch()."
         )
@@ -247,6 +251,11 @@ class Event(Partial):
         if self._capture:
             refuse_capture("event.synchronize()", self._capture.origin)
         ordering.finish(self._seen[0])
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the host has already waited for the work before the event."""
+        return all(tick <= queue.finished for queue, tick in self._seen[0].items())
 
     @property
     def done(self) -> bool:

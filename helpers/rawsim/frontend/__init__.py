@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import NamedTuple
 
@@ -11,12 +11,14 @@ from rawsim.errors import KernelError
 from rawsim.frontend import clang, confinement, nvcc, nvrtc
 from rawsim.frontend.compiled import MARKS_HEADER, NVCC_HEADER, WARP_REDUCE_HEADER, Compiled, Crashed, Refused
 from rawsim.frontend.diagnostics import error_lines, explain, explain_crash, require_text
-from rawsim.frontend.marks import find_marks
+from rawsim.frontend.marks import Marks, find_marks
 
 _FRONT_ENDS = {"nvrtc": (nvrtc, "nvidia-cuda-nvrtc-cu12"), "clang": (clang, "ziglang")}
 # Options that tune the code for a GPU. Here they would only clash with ours, or strip the debug information.
 _TUNING = re.compile(r"--?(arch|gpu-architecture|dopt|lineinfo|generate-line-info|G|device-debug|ftz|dlto)(=|$)")
 _MOST_TRIES = 4
+# A whole program compiles its own kernels. By their first option: what compiles a text, optimised or not.
+program_compilers: dict[str, Callable[[str, bool], Compiled]] = {}
 
 
 def _front_end() -> ModuleType:
@@ -37,9 +39,9 @@ def compiler_version() -> str:
     return str(_front_end().version())
 
 
-def counts_registers() -> bool:
+def counts_registers(options: Sequence[str] = ()) -> bool:
     """Return True if the compiler includes NVIDIA's assembler, which alone knows how many registers a kernel takes."""
-    return _front_end() is nvrtc
+    return program_compilers.keys().isdisjoint(options) and _front_end() is nvrtc
 
 
 def compile_source(
@@ -55,6 +57,8 @@ def compile_source(
     With `optimised_for`, an architecture such as 75, the PTX is what a GPU would run, with only line numbers. With
     `marked`, it has the marks that some checks need: see marks.py.
     """
+    if options and options[0] in program_compilers:
+        return program_compilers[options[0]](source, optimised_for is not None)
     require_text(source, [*options, *expressions])
     kept = tuple(option for option in options if not _TUNING.match(option))
     if "__reduce_" in source:  # reading a header costs time, which other kernels are spared
@@ -80,19 +84,25 @@ class _Request(NamedTuple):
 
 @lru_cache(maxsize=128)
 def _with_marks(request: _Request, source: str) -> Compiled:
-    """Compile with all the marks that the compiler accepts. Any error that is raised comes from the source itself."""
-    marks = find_marks(source)
-    refused: set[int] = set()
     with_header = request._replace(options=(*request.options, MARKS_HEADER))
+    return compile_with_marks(find_marks(source), partial(_cached, with_header), partial(_cached, request, source))
+
+
+def compile_with_marks(marks: Marks, marked: Callable[[str], Compiled], plain: Callable[[], Compiled]) -> Compiled:
+    """Compile with all the marks that the compiler accepts. Any error that is raised comes from the source itself.
+
+    `marked` compiles a text that has marks, and `plain` compiles the source as it is.
+    """
+    refused: set[int] = set()
     for tried in range(_MOST_TRIES if marks.insertions else 0):
         try:
-            return _cached(with_header, marks.applied(but_lines=refused))
+            return marked(marks.applied(but_lines=refused))
         except (Refused, Crashed, KernelError) as refusal:
-            _cached(request, source)
+            plain()
             if (lines := error_lines(str(refusal))) <= refused:
                 break
             refused |= lines if tried else {min(lines)}  # the others may only follow from the first
-    return _cached(request, source)
+    return plain()
 
 
 @lru_cache(maxsize=128)

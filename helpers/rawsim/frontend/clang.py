@@ -20,23 +20,25 @@ _PRELUDE = Path(__file__).parent / "prelude" / "prelude.h"
 # A file system that holds only our headers, since clang also has pragmas that open files. See confinement.py.
 CONFINING = (f"-ivfsoverlay{Path(__file__).parent / 'own_headers.json'}",)
 _DEVICE = "nvptx64-nvidia-cuda"
+FOR_GPU = ("--cuda-gpu-arch=sm_75", "--cuda-feature=+ptx73")
+WARNINGS = (
+    *("-Wno-everything", "-Werror=return-mismatch", "-fno-caret-diagnostics"),
+    *("-Wunused-value", "-Wunused-variable", "-Wunused-but-set-variable", "-Wuninitialized", "-Wdivision-by-zero"),
+    *("-Wformat", "-Wno-format-security", "-Wno-format-zero-length"),
+)
 # The host is named so that sizes and mangled names are the same on every machine.
 _TO_IR = (
     *("-x", "cuda", "--target=x86_64-unknown-linux-gnu", "--cuda-device-only", "-nocudainc", "-nocudalib", "-nostdinc"),
-    *("--cuda-gpu-arch=sm_75", "--cuda-feature=+ptx73", "-std=c++17", "-fgpu-flush-denormals-to-zero"),
-    *("-fno-strict-aliasing", "-emit-llvm"),
-    *("-Wno-everything", "-Werror=vla", "-Werror=return-mismatch", "-fno-caret-diagnostics"),
-    *("-Wunused-value", "-Wunused-variable", "-Wunused-but-set-variable", "-Wuninitialized", "-Wdivision-by-zero"),
-    *("-Wformat", "-Wno-format-security", "-Wno-format-zero-length"),
-    *("-include", str(_PRELUDE), f"-I{HEADERS}"),
+    *(*FOR_GPU, "-std=c++17", "-fgpu-flush-denormals-to-zero", "-fno-strict-aliasing", "-emit-llvm"),
+    *(*WARNINGS, "-Werror=vla", "-include", str(_PRELUDE), f"-I{HEADERS}"),
 )
-_FOR_CHECKS = (
+FOR_CHECKS = (
     # -O1 with no passes optimises nothing, and keeps unused parameters in the debug information where -O0 does not.
     *("-g", "-fstandalone-debug", "-O1", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers"),
     *("--cuda-noopt-device-debug", "-fno-strict-return", "-fno-discard-value-names"),
 )
 # Without the last, to pass an unset variable to a shuffle would let LLVM assume that no thread leaves it unset.
-_FOR_COUNTS = ("-gline-directives-only", "-O3", "-fno-strict-return", "-Xclang", "-no-enable-noundef-analysis")
+FOR_COUNTS = ("-gline-directives-only", "-O3", "-fno-strict-return", "-Xclang", "-no-enable-noundef-analysis")
 _TO_PTX = ("-x", "ir", f"--target={_DEVICE}", "-march=sm_75", "--cuda-feature=+ptx73", "-w")
 # NVRTC's options as clang spells them. The others that NVRTC knows change nothing that the simulator can see.
 _OPTIONS = {
@@ -65,8 +67,7 @@ _VECTOR_COPY = re.compile(
 _REGISTER_KINDS = {"i32": "r", "i64": "l", "ptr": "l", "float": "f", "double": "d"}
 
 
-@cache
-def _zig() -> str | None:
+def zig_path() -> str | None:
     """Return the path of the zig program in the ziglang wheel, or None if that is not installed."""
     spec = find_spec("ziglang")
     return which("zig", path=Path(spec.origin).parent) if spec and spec.origin else None
@@ -75,7 +76,7 @@ def _zig() -> str | None:
 def _clang(flags: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
     """Run clang with `text` as its input. Raise Refused or Crashed if it fails."""
     done = subprocess.run(
-        [str(_zig()), "clang", *flags], input=text, capture_output=True, encoding="utf-8", errors="replace"
+        [str(zig_path()), "clang", *flags], input=text, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode < 0:
         raise Crashed(done.returncode)
@@ -88,7 +89,7 @@ def _clang(flags: Sequence[str], text: str = "") -> subprocess.CompletedProcess[
 def version() -> str | None:
     """Return such as "clang 22.1", or None if clang is missing or does not run."""
     try:
-        found = _zig() and re.search(r"clang version (\d+\.\d+)", _clang(["--version"]).stdout)
+        found = zig_path() and re.search(r"clang version (\d+\.\d+)", _clang(["--version"]).stdout)
     except (OSError, Refused, Crashed):
         return None
     return f"clang {found[1]}" if found else None
@@ -104,18 +105,23 @@ def compile_source(
         for number, expression in enumerate(expressions)
     )
     text = f'#line 1 "{SOURCE_NAME}"\n{source}\n\n#line 1 "name_expressions"\n{wanted}'
-    purpose = _FOR_CHECKS if optimised_for is None else _FOR_COUNTS
+    purpose = FOR_CHECKS if optimised_for is None else FOR_COUNTS
     words = "\n".join([text, *options])
     unused = (part for part, name in _RARELY_USED.items() if not re.search(f"{name}|{_ANY_NAME}", words))
     spared = [f"-D__RAWSIM_NO_{part}" for part in unused]
     front = _clang([*_TO_IR, *purpose, *spared, *_translate_options(options), "-S", "-o", "-", "-"], text)
     ir = front.stdout
     symbols = dict(zip(expressions, re.findall(r"@__rawsim_name_\d+\(\) [^@]*@([\w$]+)", ir), strict=False))
-    if optimised_for is None:
-        level, ir = "-O0", _into_registers(ir)
-    else:
+    return Compiled(to_ptx(ir, optimised_for is not None), symbols, log=front.stderr)
+
+
+def to_ptx(ir: str, optimised: bool) -> str:
+    """Turn the LLVM IR that clang wrote with FOR_CHECKS or, if `optimised`, with FOR_COUNTS into PTX."""
+    if optimised:
         level, ir = "-O3", _copy_vectors_whole(ir)
-    return Compiled(_clang([*_TO_PTX, level, "-S", "-o", "-", "-"], ir).stdout, symbols, log=front.stderr)
+    else:
+        level, ir = "-O0", _into_registers(ir)
+    return _clang([*_TO_PTX, level, "-S", "-o", "-", "-"], ir).stdout
 
 
 def _translate_options(options: Sequence[str]) -> Iterator[str]:

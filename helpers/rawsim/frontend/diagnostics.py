@@ -18,6 +18,8 @@ _FUNCTION_AS_VARIABLE = re.compile(
     r'|"?inline"? specifier allowed on function'
 )
 
+_HOST_CODE = re.compile(r"\b(?:int|void)\s+main\s*\(|\bcuda(?:Malloc\w*|Memcpy\w*|Free|DeviceSynchronize)\s*\(")
+
 # What a GPU accepts and the simulator leaves out, as the compiler meets it.
 _LEFT_OUT = {
     r"mma\.h|wmma|nvcuda": "tensor cores",
@@ -43,9 +45,10 @@ def explain(log: str, source: str, options: Sequence[str] = ()) -> KernelError:
         line = int(use[1] or use[2])
     if confinement.MARK in text:
         return confinement.file_access_error(source, line)
-    for pattern, feature in _LEFT_OUT.items():
-        if re.search(pattern, text):
-            return unsupported_error(Unsupported(feature, line), source)
+    if host := _HOST_CODE.search(code_only(source)):
+        return _host_code_error(source, source.count("\n", 0, host.start()) + 1)
+    if feature := left_out_feature(text):
+        return unsupported_error(Unsupported(feature, line), source)
     if line and _is_after_the_gap(text, log[first.end() :]):
         line = _code_line_before(source, line)
     hint, line = hint_for(FirstError(text, line, source, options))
@@ -54,6 +57,21 @@ def explain(log: str, source: str, options: Sequence[str] = ()) -> KernelError:
     return KernelError(
         "compile", paragraphs(f"The kernel does not compile: {text}.", quote(source, line), advice), line
     )
+
+
+def left_out_feature(text: str) -> str | None:
+    """Return the feature that a compiler's error is about, if it is one that the simulator leaves out."""
+    return next((feature for pattern, feature in _LEFT_OUT.items() if re.search(pattern, text)), None)
+
+
+def _host_code_error(source: str, line: int) -> KernelError:
+    """Return the error for a RawKernel whose text has part of a whole program."""
+    advice = (
+        "A RawKernel holds only kernels and their __device__ functions, and Python is its host. To run a whole "
+        "program, put it in a cell that starts with %%cuda, or in a file for `wavefront run`."
+    )
+    headline = "The kernel does not compile: this is host code, from a whole CUDA program."
+    return KernelError("compile", paragraphs(headline, quote(source, line), advice), line)
 
 
 def error_lines(log: str) -> set[int]:
@@ -69,11 +87,11 @@ def _cause(errors: list[re.Match[str]]) -> re.Match[str]:
     return next((error for error in errors if not _FUNCTION_AS_VARIABLE.search(error["text"])), errors[0])
 
 
-def explain_crash(crash: Crashed) -> KernelError:
+def explain_crash(crash: Crashed, what: str = "kernel") -> KernelError:
     """Return the error for a compiler that ended with no message."""
     return KernelError(
         "compile",
-        f"The kernel does not compile: the compiler stopped with no message (exit code {crash}).\n\n"
+        f"The {what} does not compile: the compiler stopped with no message (exit code {crash}).\n\n"
         "It crashed, or the machine ran out of memory. Look for a macro or a template that expands without end, or for "
         "very deep nesting. Taking code out until the rest compiles will find the place.",
     )

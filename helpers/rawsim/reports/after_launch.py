@@ -1,6 +1,5 @@
 """After a launch: print what it printed, hand out its trace and its counts, and raise what it did wrong."""
 
-import sys
 from collections.abc import Sequence
 
 from rawsim.layout import State
@@ -32,6 +31,8 @@ def report(launch: FinishedLaunch, unchecked: list[str], settings: Settings, not
         notes[name] = f"Note: checks were reduced. {name} is too large to watch for races, so none will be found in it."
     fresh = [] if errors else [f"{text}\n" for key, text in notes.items() if key not in noted]
     noted.update(() if errors else notes)
-    if text := printf.output(launch.printed, launch.state.printed) + "".join(fresh):
-        sys.stdout.write(text)
+    if text := printf.output(launch.printed, launch.state.printed):
+        settings.show(text, False)
+    for note in fresh:
+        settings.show(note, True)
     settings.deliver(errors)

@@ -26,12 +26,12 @@ def _outside(fault: RecordedFault) -> KernelError:
             what = f"{place.name}, which is a null pointer"
         else:
             what = "a null pointer" if fault.record.pointer < 1 << 32 else "a wild pointer"
-        return fault.error(
-            "bounds",
-            f"{doing} through {what}.",
-            fault.first_seen,
-            "On a GPU this stops CUDA until Python is restarted.",
-        )
+        effect = "On a GPU this stops CUDA until Python is restarted."
+        if fault.in_program:
+            effect = "On a GPU every later call would fail with cudaErrorIllegalAddress."
+            if not place:
+                effect += " Is it a host pointer, or a freed one, that came inside a struct or an array?"
+        return fault.error("bounds", f"{doing} through {what}.", fault.first_seen, effect)
     count = place.size // place.item
     advice = []
     size = f"has {plural(count, 'element')}" if place.shape else "is a single value"
@@ -43,7 +43,8 @@ def _outside(fault: RecordedFault) -> KernelError:
             ended = f"the {{ }} in which {place.name} is declared had ended"
         return fault.error("bounds", f"{doing} {fault.indexed} after {ended}.", fault.first_seen)
     if place.region.space == "shared" and not place.region.size:
-        advice.append(f"The launch sets the size of {place.name}, in bytes: this one had shared_mem={place.size}.")
+        had = f"{place.size} as the third value in <<<>>>" if fault.in_program else f"shared_mem={place.size}"
+        advice.append(f"The launch sets the size of {place.name}, in bytes: this one had {had}.")
     if unsigned := _below_zero(element):
         element -= 1 << 32
         advice.append(unsigned)
@@ -132,7 +133,8 @@ def _read_only(fault: RecordedFault) -> KernelError:
 def _unwritten(fault: RecordedFault) -> KernelError:
     """Return the error for a read of memory that nothing has written."""
     assert fault.place is not None
-    from_empty = "cp.empty leaves whatever was in memory before. On a GPU that is often zeros, which hides the mistake."
+    maker = "An allocation" if fault.in_program else "cp.empty"
+    from_empty = f"{maker} leaves whatever was in memory before. On a GPU that is often zeros, which hides the mistake."
     advice = {
         "shared": "Shared memory starts each block with whatever was there before.",
         "local": "A local variable starts with whatever was there before.",
@@ -200,7 +202,8 @@ def _timeout(fault: RecordedFault) -> KernelError:
     if launch.program.yields:
         details.append("If it waits for a later block: a GPU need not start that block until this one has ended.")
     if launch.setup.budget_restarts:
-        details.append(f"If the work really is this long, allow more: with cp.step_budget({100 * rounds:_}): ...")
+        how = f"--step-budget {100 * rounds}" if fault.in_program else f"with cp.step_budget({100 * rounds:_}): ..."
+        details.append(f"If the work really is this long, allow more: {how}")
     error = fault.error(
         "timeout",
         f"Endless loop: {fault.kernel} was still going after {plural(rounds, 'round')}.",

@@ -7,6 +7,7 @@ import numpy as np
 
 from rawsim import layout
 from rawsim.analysis.sites import Site
+from rawsim.cells import is_program
 from rawsim.errors import KernelError, Kind, ThreadLocation
 from rawsim.layout import Fault, Finding
 from rawsim.reports.finished_launch import FinishedLaunch, Place
@@ -57,6 +58,11 @@ class RecordedFault:
         if len(place.shape) == 2:
             return "{}[{}] (row {}, column {})".format(place.name, element, *place.indices(element))
         return f"{place.name}[{element}]" + (f" (index {place.indices(element)})" if len(place.shape) > 2 else "")
+
+    @property
+    def in_program(self) -> bool:
+        """Whether the kernel belongs to a whole program, so that advice must speak of C and not of CuPy."""
+        return is_program(self.launch.source)
 
     def line(self, line: int | None) -> str:
         """Return a line's name in a message, such as "line 7"."""

@@ -20,6 +20,7 @@ from rawsim.frontend import compile_source, counts_registers
 from rawsim.frontend.compiled import Resources
 from rawsim.frontend.diagnostics import unsupported_error
 from rawsim.ptx.dwarf import DebugInfo, read_debug_info
+from rawsim.ptx.offsets import split_name, with_offsets
 from rawsim.ptx.parse import parse
 from rawsim.ptx.syntax import Operand, Symbol
 from rawsim.runtime import turns
@@ -72,10 +73,13 @@ class Image:
     def launcher(self, name: str, instrument: Instrument | None = None) -> Launcher:
         with turns.lock, self._refusing():
             if name not in self._launchers:
-                kernel = self._module.functions.get(self._symbols.get(name, name))
+                symbol, offsets = split_name(self._symbols.get(name, name))
+                kernel, debug = self._module.functions.get(symbol), self._debug
                 if kernel is None or not kernel.entry:
                     raise self._not_found(name)
-                program = analyse(self._module, self._debug, kernel, self._source, bool(self._checked), instrument)
+                if offsets:
+                    kernel, debug = with_offsets(kernel, debug, offsets)
+                program = analyse(self._module, debug, kernel, self._source, bool(self._checked), instrument)
                 variables = {
                     number: self._variable(region.symbol)
                     for number, region in enumerate(program.regions)
@@ -108,7 +112,7 @@ class Image:
 
     def resources(self, name: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> Resources | None:
         """Return what a kernel takes on the simulated GPU, or None if the compiler cannot tell."""
-        if not counts_registers():
+        if not counts_registers(options):
             return None
         try:
             compiled = compile_source(self._source, options, expressions, GPU.architecture)

@@ -187,13 +187,13 @@ class RawKernel(Partial):
             gpu_limits.require_registers(self._name, threads, resources)
         notes = {
             "instructions": gpu_limits.instruction_notes(launcher.program, self.code),
-            "shared memory": gpu_limits.shared_memory_notes(self._name, self.shared_size_bytes + shared_mem),
+            "shared memory": gpu_limits.shared_memory_notes(launcher.program.name, self.shared_size_bytes + shared_mem),
             "printf": printf_mistakes(self.code, module._load().log, launcher.program.printing_lines),
         }
         for topic, texts in notes.items():
             if texts and topic not in self._noted:
                 self._noted.add(topic)
-                print(*texts, sep="\n")
+                current().show("\n".join(texts) + "\n", True)
         self._vetted.add((block, shared_mem))
 
     def _execute(self, call: Call, settings: Settings, queue: Queue | None) -> None:

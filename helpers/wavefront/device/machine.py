@@ -11,14 +11,23 @@ CUPY_PACKAGES = ("cupy", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x")
 
 def driver_version() -> tuple[int, int] | None:
     """Return the newest CUDA version that the NVIDIA driver supports, or None with no driver."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return None
-    version = ctypes.c_int()
-    if driver.cuDriverGetVersion(ctypes.byref(version)) != 0 or version.value == 0:
+    driver, version = _load_driver(), ctypes.c_int()
+    if driver is None or driver.cuDriverGetVersion(ctypes.byref(version)) != 0 or version.value == 0:
         return None
     return cuda_version(version.value)
+
+
+def has_gpu() -> bool:
+    """Return True if the NVIDIA driver offers a GPU. It refuses to start with none."""
+    driver = _load_driver()
+    return driver is not None and driver.cuInit(0) == 0
+
+
+def _load_driver() -> ctypes.CDLL | None:
+    try:
+        return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return None
 
 
 def cuda_version(number: int) -> tuple[int, int]:

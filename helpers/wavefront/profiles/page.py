@@ -8,6 +8,7 @@ from html import escape
 from typing import Any
 
 from rawsim import Profile
+from rawsim.cells import is_program
 from rawsim.profiler.results import Counts, KernelProfile, duration
 from rawsim.wording import line_label, plural
 from wavefront.errors import InputError
@@ -243,6 +244,8 @@ def listing(kernel: KernelProfile, whole: float, brief: bool = False) -> str:
     lines = list(enumerate(kernel.source.split("\n"), 1))
     written = [number for number, text in lines if text.strip()]
     for number, text in lines[written[0] - 1 : written[-1]]:
+        if is_program(kernel.source) and not any(abs(number - line) <= 2 for line in kernel.lines):
+            continue  # most of a program's text is the host's, or another kernel's
         if brief and kernel.lines[number].seconds < kernel.seconds / 50 and not kernel.lines[number].atomics:
             continue
         cells = "".join(cell(kernel.lines[number]) for cell in columns.values())

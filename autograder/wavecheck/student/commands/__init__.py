@@ -10,6 +10,7 @@ from pathlib import Path
 from wavecheck.student.startup import skip_slow_imports
 from wavecheck.student.workspace import DEFAULT_FOLDER
 from wavefront.errors import Explained
+from wavefront.programs.options import add_options, split_arguments
 
 JUPYTER_SETTING = re.compile(r"--[A-Z]\w+\.\w+=.*")
 
@@ -20,8 +21,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     skip_slow_imports()
     parser = _parser()
-    options, settings = parser.parse_known_args(arguments)
-    options.settings = settings
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    own, for_program = split_arguments(words) if words[:1] == ["run"] else (words, [])
+    options, settings = parser.parse_known_args(own)
+    if options.command == "run":  # argparse stops taking files at the first option
+        options.files += [Path(text) for text in settings if not text.startswith("-")]
+        settings = [text for text in settings if text.startswith("-")]
+    options.settings, options.arguments = settings, for_program
     if options.command is None and not settings:
         parser.print_help()
         return 0
@@ -53,6 +59,8 @@ def _run_command(options: argparse.Namespace) -> int:
             from wavecheck.student.commands.reset import run
         case "submit":
             from wavecheck.student.commands.submit import run
+        case "run":
+            from wavecheck.student.commands.run import run
         case _:
             from wavecheck.student.commands.doctor import run
     return run(options)
@@ -95,5 +103,6 @@ def _parser() -> argparse.ArgumentParser:
     for each in (status, submit):
         only = "these lessons, by their numbers, if your course has not handed out the rest"
         each.add_argument("--only", nargs="+", type=int, default=[], metavar="N", help=only)
+    add_options(command("run", "compile and run a whole CUDA program"), needs_files=True)
     command("doctor", "explain what runs your kernels, and how to fix what is missing")
     return parser

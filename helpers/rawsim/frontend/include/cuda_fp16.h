@@ -7,6 +7,13 @@ typedef unsigned short __half_bits;  // by this name the simulator knows that an
 struct __align__(2) __half_raw { unsigned short x; };
 struct __align__(4) __half2_raw { unsigned short x, y; };
 
+// A whole program's host has forms of its own for these three.
+#ifndef __BITS_FROM
+#define __BITS_FROM(instruction, bits, kind, value) asm(instruction " %0, %1;" : "=h"(bits) : kind(value))
+#define __VALUE_FROM(instruction, kind, value, bits) asm(instruction " %0, %1;" : "=" kind(value) : "h"(bits))
+#define __BITS_FROM_TWO(instruction, bits, a, b) asm(instruction " %0, %1, %2;" : "=h"(bits) : "h"(a), "h"(b))
+#endif
+
 #define __HALF_INTEGERS(X) \
     X(short, short, "s16", "h") X(ushort, unsigned short, "u16", "h") X(int, int, "s32", "r") \
     X(uint, unsigned, "u32", "r") X(ll, long long, "s64", "l") X(ull, unsigned long long, "u64", "l")
@@ -20,18 +27,18 @@ struct __align__(2) __half {
     __RAWSIM_INLINE volatile __half& operator=(const __half_raw& raw) volatile { return __x = raw.x, *this; }
     __RAWSIM_INLINE volatile __half& operator=(const volatile __half_raw& raw) volatile { return __x = raw.x, *this; }
 #ifndef __CUDA_NO_HALF_CONVERSIONS__
-    __RAWSIM_INLINE __half(float value) { asm("cvt.rn.f16.f32 %0, %1;" : "=h"(__x) : "f"(value)); }
-    __RAWSIM_INLINE __half(double value) { asm("cvt.rn.f16.f64 %0, %1;" : "=h"(__x) : "d"(value)); }
+    __RAWSIM_INLINE __half(float value) { __BITS_FROM("cvt.rn.f16.f32", __x, "f", value); }
+    __RAWSIM_INLINE __half(double value) { __BITS_FROM("cvt.rn.f16.f64", __x, "d", value); }
     __RAWSIM_INLINE operator float() const {
         float value;
-        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(__x));
+        __VALUE_FROM("cvt.f32.f16", "f", value, __x);
         return value;
     }
 #define __CONVERT(name, T, type, kind)                                                                \
-    __RAWSIM_INLINE __half(T value) { asm("cvt.rn.f16." type " %0, %1;" : "=h"(__x) : kind(value)); } \
+    __RAWSIM_INLINE __half(T value) { __BITS_FROM("cvt.rn.f16." type, __x, kind, value); }            \
     __RAWSIM_INLINE operator T() const {                                                              \
         T value;                                                                                      \
-        asm("cvt.rzi." type ".f16 %0, %1;" : "=" kind(value) : "h"(__x));                             \
+        __VALUE_FROM("cvt.rzi." type ".f16", kind, value, __x);                                       \
         return value;                                                                                 \
     }
     __HALF_INTEGERS(__CONVERT)
@@ -89,13 +96,13 @@ __RAWSIM_INLINE __half2 __word_as_half2(unsigned word) {
 #define __TO_HALF(name, T, instruction, kind)                      \
     __RAWSIM_INLINE __half name(T value) {                         \
         __half result;                                             \
-        asm(instruction " %0, %1;" : "=h"(result.__x) : kind(value)); \
+        __BITS_FROM(instruction, result.__x, kind, value);         \
         return result;                                             \
     }
 #define __FROM_HALF(name, T, instruction, kind)                    \
     __RAWSIM_INLINE T name(__half a) {                             \
         T result;                                                  \
-        asm(instruction " %0, %1;" : "=" kind(result) : "h"(a.__x)); \
+        __VALUE_FROM(instruction, kind, result, a.__x);            \
         return result;                                             \
     }
 #define __EACH_ROUNDING(X, ...) X(_rn, "rn", __VA_ARGS__) X(_rz, "rz", __VA_ARGS__) X(_rd, "rm", __VA_ARGS__) X(_ru, "rp", __VA_ARGS__)
@@ -131,7 +138,7 @@ __RAWSIM_INLINE __half2 __lowhigh2highlow(__half2 a) { return __half2(a.y, a.x);
 #define __ARITHMETIC(name, suffix, instruction)                                                            \
     __RAWSIM_INLINE __half __h##name##suffix(__half a, __half b) {                                         \
         __half result;                                                                                     \
-        asm(instruction ".f16 %0, %1, %2;" : "=h"(result.__x) : "h"(a.__x), "h"(b.__x));                   \
+        __BITS_FROM_TWO(instruction ".f16", result.__x, a.__x, b.__x);                                     \
         return result;                                                                                     \
     }                                                                                                      \
     __RAWSIM_INLINE __half2 __h##name##2##suffix(__half2 a, __half2 b) {                                   \

@@ -115,7 +115,7 @@ __SEVERAL_RESULTS(double, )
     }
 
 __BY_PRECISION(float, f, int)
-__BY_PRECISION(double, , long)
+__BY_PRECISION(double, , long long)
 
 __BUILTIN float __expf(float x) { return expf(x); }
 __BUILTIN float __exp10f(float x) { return exp10f(x); }
@@ -138,8 +138,8 @@ __BUILTIN float __int_as_float(int x) { return __cast<float>(x); }
 __BUILTIN float __uint_as_float(unsigned x) { return __cast<float>(x); }
 __BUILTIN long long __double_as_longlong(double x) { return __cast<long long>(x); }
 __BUILTIN double __longlong_as_double(long long x) { return __cast<double>(x); }
-__BUILTIN int __double2hiint(double x) { return __cast<long>(x) >> 32; }
-__BUILTIN int __double2loint(double x) { return __cast<long>(x); }
+__BUILTIN int __double2hiint(double x) { return __cast<long long>(x) >> 32; }
+__BUILTIN int __double2loint(double x) { return __cast<long long>(x); }
 __BUILTIN double __hiloint2double(int high, int low) { return __cast<double>((size_t)high << 32 | (unsigned)low); }
 
 // The intrinsics that name their rounding: `suffix` is CUDA's name for it, and `mode` is PTX's.

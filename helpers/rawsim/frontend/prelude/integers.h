@@ -21,7 +21,11 @@
     __EXTREME(min, T, r, bits) __EXTREME(max, T, r, bits) __PTX1(T, r, abs, T, r, "abs.s" bits)
 
 __MIN_MAX_ABS(int, r, "32")
+#if __SIZEOF_LONG__ == 8
 __MIN_MAX_ABS(long, l, "64")
+#else
+__MIN_MAX_ABS(long, r, "32")
+#endif
 __MIN_MAX_ABS(long long, l, "64")
 __BUILTIN long labs(long x) { return abs(x); }
 __BUILTIN long long llabs(long long x) { return abs(x); }
@@ -54,10 +58,10 @@ __PTX2(int, r, __mul24, int, int, "mul24.lo.s32")
 __PTX2(unsigned, r, __umul24, unsigned, unsigned, "mul24.lo.u32")
 __PTX3(unsigned, r, __sad, int, unsigned, "sad.s32")
 __PTX3(unsigned, r, __usad, unsigned, unsigned, "sad.u32")
-__BUILTIN int __hadd(int x, int y) { return ((long)x + y) >> 1; }
-__BUILTIN int __rhadd(int x, int y) { return ((long)x + y + 1) >> 1; }
-__BUILTIN unsigned __uhadd(unsigned x, unsigned y) { return ((long)x + y) >> 1; }
-__BUILTIN unsigned __urhadd(unsigned x, unsigned y) { return ((long)x + y + 1) >> 1; }
+__BUILTIN int __hadd(int x, int y) { return ((long long)x + y) >> 1; }
+__BUILTIN int __rhadd(int x, int y) { return ((long long)x + y + 1) >> 1; }
+__BUILTIN unsigned __uhadd(unsigned x, unsigned y) { return ((long long)x + y) >> 1; }
+__BUILTIN unsigned __urhadd(unsigned x, unsigned y) { return ((long long)x + y + 1) >> 1; }
 
 #define __DOT_PRODUCTS(T, types, Bytes)                                             \
     __PTX3(T, r, __dp4a, T, T, "dp4a" types)                                        \

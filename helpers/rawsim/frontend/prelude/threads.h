@@ -43,10 +43,10 @@ __BUILTIN int __uni_sync(unsigned mask, int vote) { return __nvvm_vote_uni_sync(
         if constexpr (sizeof(T) == 4)                                                        \
             return __cast<T>(__nvvm_shfl_sync_##mode##_i32(mask, __cast<int>(value), lane, limits));  \
         int low, high;                                                                       \
-        asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(__cast<long>(value)));     \
+        asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(__cast<long long>(value))); \
         low = __nvvm_shfl_sync_##mode##_i32(mask, low, lane, limits);                        \
         high = __nvvm_shfl_sync_##mode##_i32(mask, high, lane, limits);                      \
-        long both;                                                                           \
+        long long both;                                                                      \
         asm("mov.b64 %0, {%1, %2};" : "=l"(both) : "r"(low), "r"(high));                     \
         return __cast<T>(both);                                                              \
     }
@@ -73,9 +73,9 @@ template <class To, class From> __BUILTIN To __cast(From value) {
 __WARP_FUNCTIONS(int, 32, int)
 __WARP_FUNCTIONS(unsigned, 32, int)
 __WARP_FUNCTIONS(float, 32, int)
-__WARP_FUNCTIONS(long, 64, long)
-__WARP_FUNCTIONS(unsigned long, 64, long)
-__WARP_FUNCTIONS(long long, 64, long)
-__WARP_FUNCTIONS(unsigned long long, 64, long)
-__WARP_FUNCTIONS(double, 64, long)
+__WARP_FUNCTIONS(long, 64, long long)
+__WARP_FUNCTIONS(unsigned long, 64, long long)
+__WARP_FUNCTIONS(long long, 64, long long)
+__WARP_FUNCTIONS(unsigned long long, 64, long long)
+__WARP_FUNCTIONS(double, 64, long long)
 #endif
