@@ -59,15 +59,20 @@ Step = tuple[NotebookNode, Resources]
 
 
 def add_course(c: Config) -> None:
-    """Call this last in nbgrader_config.py. Other assignments keep the preprocessors set above it, or nbgrader's."""
+    """Add our plug-ins to an nbgrader config. Call this last in nbgrader_config.py.
+
+    Other assignments keep the preprocessors set above it, or nbgrader's.
+    """
     for converter, setting, switch in [
         (converters.GenerateAssignment, "preprocessors", GenerateEither),
         (converters.Autograde, "sanitize_preprocessors", SanitizeEither),
         (converters.Autograde, "autograde_preprocessors", AutogradeEither),
         (converters.GenerateFeedback, "preprocessors", FeedbackEither),
     ]:
-        section, stock = c[converter.__name__], list(getattr(converter, setting).default())
-        theirs, name = section.get(setting, stock), f"{__name__}.{switch.__name__}"
+        section = c[converter.__name__]
+        stock = list(getattr(converter, setting).default())
+        theirs = section.get(setting, stock)
+        name = f"{__name__}.{switch.__name__}"
         if theirs != [name]:
             c[switch.__name__].theirs = theirs.get_value(stock) if isinstance(theirs, LazyConfigValue) else theirs
             section[setting] = [name]
@@ -76,41 +81,51 @@ def add_course(c: Config) -> None:
 
 
 class _CoursePreprocessor(NbGraderPreprocessor):
+    """A preprocessor that can find its course's folders and settings."""
+
     def _converter(self) -> converters.BaseConverter | None:
+        """Return the nbgrader converter that is running this preprocessor, if any."""
         owner = self.parent
         while owner is not None and not isinstance(owner, converters.BaseConverter):
             owner = owner.parent
         return owner
 
     def _course(self) -> CourseDirectory:
-        """The running converter's, which may have been given another root than the config's."""
+        """Return the running converter's course directory, which may have another root than the config's."""
         converter = self._converter()
         return converter.coursedir if converter else CourseDirectory(config=self.config)
 
     def _seed(self) -> str:
+        """Return the seed of the course's hidden tests."""
         return seeds.for_nbgrader(self._course(), self._settings().seed)
 
     def _settings(self) -> settings.Settings:
+        """Read the course's wavegrade.toml."""
         return settings.read_settings(Path(self._course().root, settings.FILE))
 
     def _path(self, step: str, student: str, resources: Resources) -> Path:
+        """Return the path of the current notebook in one of nbgrader's folders, such as source or submitted."""
         names = resources["nbgrader"]
         return Path(self._course().format_path(step, student, names["assignment"]), f"{names['notebook']}.ipynb")
 
     def _released(self, resources: Resources) -> Path:
+        """Return the path of the current notebook's released copy."""
         return self._path(self._course().release_directory, ".", resources)
 
     def _is_ours(self, resources: Resources) -> bool:
+        """Return True if the current notebook is in one of our assignments."""
         source = self._path(self._course().source_directory, ".", resources)
         return kinds.is_ours((source if source.exists() else self._released(resources)).parent)
 
     def _run(self, steps: Sequence[Any], nb: NotebookNode, resources: Resources) -> Step:
+        """Run these preprocessors on the notebook, in order."""
         for step in steps:
             step = import_item(step) if isinstance(step, str) else step
             nb, resources = (step(parent=self) if isinstance(step, type) else step)(nb, resources)
         return nb, resources
 
     def _tell(self, notes: list[Note], resources: Resources) -> None:
+        """Log the notes on a student's notebook as a warning."""
         if notes:
             self.log.warning(
                 "%s, %s: %s", *(resources["nbgrader"][key] for key in ("student", "notebook")), joined(notes)
@@ -118,26 +133,37 @@ class _CoursePreprocessor(NbGraderPreprocessor):
 
 
 class _Either(_CoursePreprocessor):
+    """A preprocessor that runs `ours` on our assignments, and `theirs` on any other."""
+
     ours: Sequence[str] = ()
     theirs: List[Any] = List(help="The preprocessors for an assignment that is not ours.").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Run the preprocessors that fit the notebook's assignment."""
         return self._run(self.ours if self._is_ours(resources) else self.theirs, nb, resources)
 
 
 class GenerateEither(_Either):
+    """The preprocessors of `nbgrader generate_assignment`, chosen for each assignment."""
+
     ours = conventions.GENERATE
 
 
 class SanitizeEither(_Either):
+    """The preprocessors that prepare a submission in `nbgrader autograde`, chosen for each assignment."""
+
     ours = conventions.SANITIZE
 
 
 class AutogradeEither(_Either):
+    """The preprocessors that run and score a submission in `nbgrader autograde`, chosen for each assignment."""
+
     ours = conventions.AUTOGRADE
 
 
 class FeedbackEither(_Either):
+    """The preprocessors of `nbgrader generate_feedback`, chosen for each assignment."""
+
     ours = conventions.FEEDBACK
 
 
@@ -149,6 +175,7 @@ class MakeChecks(_CoursePreprocessor):
     last_release = Unicode(help="A folder whose keys are used again, while their source is the same.").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Replace a declared notebook's declarations, and leave its keys in `resources` for `WriteHandout`."""
         source = self._path(self._course().source_directory, ".", resources)
         if kinds.is_declared(source):
             nb = declarations.with_nbgrader_metadata(nb)
@@ -159,6 +186,7 @@ class MakeChecks(_CoursePreprocessor):
         return nb, resources
 
     def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, Examined]:
+        """Return each exercise's keys: empty for an outline, the last release's if they still fit, or new."""
         lesson = f"{source.parent.name}/{source.stem}"
         if "solved" in self.config.MakeChecks and lesson not in self.solved:
             return check_cells.empty_keys(nb)
@@ -173,6 +201,7 @@ class WriteHandout(_CoursePreprocessor):
     """Write what a student's checks and `wavefront status` need, beside a lesson that `MakeChecks` has been through."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Write the lesson's .checks file, if it has keys."""
         if "keys" in resources:
             path = self._released(resources)
             # The grader's own copy keeps its hidden tests, and has no use for a second notebook.
@@ -187,6 +216,7 @@ class ClearToStarters(ClearSolutions, _CoursePreprocessor):
     """Leave a starter that runs, in CUDA C or Python, where nbgrader would leave a Python stub."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Replace the solutions with starters, and drop the widgets and pictures that would show them."""
         self._starters = self._is_ours(resources) or any(map(conventions.has_starter_lines, nb.cells))
         nb.cells = [cell for cell in nb.cells if not has_tag(cell, conventions.NEEDS_PLUGINS)]
         nb, resources = super().preprocess(nb, resources)
@@ -199,6 +229,7 @@ class ClearToStarters(ClearSolutions, _CoursePreprocessor):
         return nb, resources
 
     def _replace_solution_region(self, cell: NotebookNode, language: str) -> bool:
+        """Replace a cell's solution with its starter. Return True if it had one."""
         if cell.cell_type != "code" or not self._starters:
             return super()._replace_solution_region(cell, language)
         solution = cell.source
@@ -213,6 +244,7 @@ class DropRubrics(NbGraderPreprocessor):
     """Keep the model answers out of feedback. nbconvert's own setting for tags would hide them from the marker too."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Drop the cells that are tagged as rubrics."""
         nb.cells = [cell for cell in nb.cells if not has_tag(cell, conventions.RUBRIC)]
         return nb, resources
 
@@ -224,11 +256,14 @@ class SetPoints(_CoursePreprocessor):
     limits = Dict(help="With `points`, used in place of the [limits] table.").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Set the points in each graded cell's metadata and text, and any unusual limits in the notebook's metadata."""
         if self.points is None:
             chosen = self._settings()
-            table, limits = chosen.points, chosen.limits
+            table = chosen.points
+            limits = chosen.limits
         else:
-            table, limits = self.points, Limits(**self.limits)
+            table = self.points
+            limits = Limits(**self.limits)
         if limits != Limits():
             nb.metadata[IN_METADATA] = asdict(limits)
         for cell in filter(is_grade, nb.cells):
@@ -248,6 +283,7 @@ class SetTerm(_CoursePreprocessor):
     term = Unicode(None, allow_none=True, help="Used in place of the term of wavegrade.toml.").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Fill in each `term=""` of a lesson that has a task code."""
         if any(map(is_task_code, nb.cells)):
             term = self._settings().term if self.term is None else self.term
             for cell in nb.cells:
@@ -259,6 +295,7 @@ class Rebuild(_CoursePreprocessor):
     """Move the student's work into the released notebook, so that a copied or deleted cell costs nothing."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
+        """Return the rebuilt notebook, and log what had to be repaired."""
         book, notes = rebuild(nbformat.read(self._released(resources), 4), as_cells(nb.cells))
         show_as_typed(book)
         self._tell(notes, resources)
@@ -288,7 +325,9 @@ class ContainedExecute(_CoursePreprocessor):
         return _PREPARED[run]
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Step:
-        chosen, (isolation, seed) = self._settings(), self.prepared()
+        """Run the submission in the sandbox, and fill in its outputs."""
+        chosen = self._settings()
+        (isolation, seed) = self.prepared()
         sandbox = _shared_sandbox(chosen.limits, isolation)
         submitted = self._path(self._course().submitted_directory, resources["nbgrader"]["student"], resources)
         saved = read_notebook(submitted.read_bytes()).cells
@@ -301,7 +340,10 @@ class ContainedExecute(_CoursePreprocessor):
 
 
 class ProvingExporter(NotebookExporter):
-    """nbgrader makes its exporter before it touches a submission, so a refusal here changes no file and no grade."""
+    """An exporter that probes the sandbox first.
+
+    nbgrader makes its exporter before it touches a submission, so a refusal here changes no file and no grade.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -324,7 +366,10 @@ _PREPARED = weakref.WeakKeyDictionary[object, tuple[Isolation, str]]()
 
 @functools.cache
 def _shared_sandbox(limits: Limits, isolation: Isolation) -> Sandbox:
-    """nbgrader makes new preprocessors for each notebook, and starting a sandbox takes longer than grading one."""
+    """Return one sandbox for all notebooks.
+
+    nbgrader makes new preprocessors for each, and a sandbox is slow to start.
+    """
     sandbox = isolation.sandbox(limits)
     atexit.register(sandbox.close)
     return sandbox

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-Kind = Literal["bounds", "race", "uninitialized", "barrier", "timeout", "argument", "launch", "compile"]
+Kind = Literal["bounds", "race", "uninitialized", "barrier", "timeout", "argument", "launch", "compile", "confined"]
 Dim3 = tuple[int, int, int]
 
 

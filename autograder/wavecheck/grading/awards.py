@@ -88,6 +88,7 @@ def _as_argument(node: ast.expr) -> Argument:
 
 
 def _names_in(arguments: list[Argument]) -> Iterator[str]:
+    """Yield the notebook's variables that these arguments name."""
     for kind, content in arguments:
         if kind == "name":
             yield content

@@ -22,6 +22,8 @@ MOST_CELLS = 2000
 
 @dataclass(frozen=True, eq=False)
 class SavedCell:
+    """A cell of a student's notebook, reduced to what grading needs. `kind` is its cell type."""
+
     kind: str
     source: str
     names: tuple[str, ...]
@@ -33,7 +35,10 @@ class SavedCell:
 
     @cached_property
     def defined(self) -> set[str]:
-        """Read from the text, so that a cell with a syntax error is still known for what it is."""
+        """The names that the cell defines at its top level.
+
+        Read from the text, so that a cell with a syntax error is still known for what it is.
+        """
         return {function or variable for function, variable in DEFINITION.findall(self.source)}
 
     @cached_property
@@ -44,19 +49,21 @@ class SavedCell:
 
 @dataclass(frozen=True)
 class SavedNotebook:
+    """The cells that could be read from a notebook's file. `damaged` is True if some may be missing."""
+
     cells: list[SavedCell]
     damaged: bool
     metadata: dict[str, Any] = field(default_factory=dict)
 
     @property
     def digest(self) -> str:
-        """Equal for notebooks whose cells say the same, whatever their outputs and empty cells."""
+        """A hash of the cells' text, which ignores outputs and empty cells."""
         said = [(cell.kind, cell.source.strip()) for cell in self.cells if cell.source.strip()]
         return hashlib.sha256(json.dumps(said).encode()).hexdigest()
 
 
 def read_notebook(data: bytes) -> SavedNotebook:
-    """The cells of an .ipynb file. Where the JSON is cut short or broken, the cells that are still whole.
+    """Return the cells of an .ipynb file. Where the JSON is cut short or broken, the cells that are still whole.
 
     Of a git conflict the first side is read. That is damage only if the two sides differ in what a cell says.
     """
@@ -68,6 +75,7 @@ def read_notebook(data: bytes) -> SavedNotebook:
 
 
 def _parse_notebook(text: str) -> SavedNotebook:
+    """Parse a notebook's JSON. If that fails, keep the cells that are still whole."""
     try:
         book = json.loads(text, strict=False)
         cells = book["cells"]
@@ -77,12 +85,16 @@ def _parse_notebook(text: str) -> SavedNotebook:
 
 
 def as_cells(raw: Iterable[Any]) -> list[SavedCell]:
+    """Convert a notebook's raw cells, and skip anything that is not a cell."""
     return [_saved_cell(cell) for cell in raw if isinstance(cell, dict) and "source" in cell]
 
 
 def _intact_cells(text: str) -> Iterator[Any]:
+    """Yield each cell that can still be parsed from broken JSON."""
     start = FIRST_CELL.search(text)
-    position, breaks, decoder = start.end() if start else 0, 0, json.JSONDecoder(strict=False)
+    position = start.end() if start else 0
+    breaks = 0
+    decoder = json.JSONDecoder(strict=False)
     while breaks < MOST_BREAKS:
         gap = BETWEEN_CELLS.match(text, position)
         position = gap.end() if gap else position
@@ -92,10 +104,12 @@ def _intact_cells(text: str) -> Iterator[Any]:
         except (ValueError, RecursionError):
             if not (following := ANY_CELL.search(text, position + 1)):
                 return
-            position, breaks = following.start(), breaks + 1
+            position = following.start()
+            breaks = breaks + 1
 
 
 def _saved_cell(raw: dict[str, Any]) -> SavedCell:
+    """Convert one raw cell, any part of which may be missing or of the wrong type."""
     metadata = _as_dict(raw.get("metadata"))
     graded = _as_dict(metadata.get("nbgrader"))
     outputs = [_as_dict(output) for output in raw["outputs"]] if isinstance(raw.get("outputs"), list) else []
@@ -111,9 +125,10 @@ def _saved_cell(raw: dict[str, Any]) -> SavedCell:
 
 
 def _matches_checksum(source: str, graded: dict[str, Any]) -> bool:
-    """Whether the checksum that nbgrader stored in the cell is still right."""
+    """Return True if the checksum that nbgrader stored in the cell is still right."""
     try:
-        grade, solution = graded.get("grade", False), graded.get("solution", False)
+        grade = graded.get("grade", False)
+        solution = graded.get("solution", False)
         locked = not solution and (grade or graded.get("locked", False))
         parts = [source, graded["cell_type"], grade, solution, locked, graded["grade_id"]]
         text = "".join(map(str, parts + ([float(graded["points"])] if grade else [])))
@@ -123,6 +138,7 @@ def _matches_checksum(source: str, graded: dict[str, Any]) -> bool:
 
 
 def _shows_a_pass(output: dict[str, Any]) -> bool:
+    """Return True if a saved output claims that checks passed. It may be pasted text, so its words are read too."""
     data = _as_dict(output.get("data"))
     if REPORT in data:
         return _as_dict(data[REPORT]).get("passed") is True
@@ -135,5 +151,6 @@ def _as_dict(value: object) -> dict[str, Any]:
 
 
 def _as_text(value: object) -> str:
+    """Join a notebook's string or list of lines. Anything else gives ""."""
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str))

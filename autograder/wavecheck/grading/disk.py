@@ -28,6 +28,7 @@ class DiskFull(SetupError):
 
 
 def is_full(error: BaseException | None) -> bool:
+    """Return True if the error says that a disk or a quota is full."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 

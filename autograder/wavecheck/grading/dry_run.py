@@ -20,6 +20,8 @@ NOT_STARTED = "not started"
 
 @dataclass(frozen=True)
 class AnswerStatus:
+    """How one answer fared in a dry run. `detail` is its line in `wavefront status`."""
+
     answer: str
     points: float
     done: bool
@@ -32,13 +34,15 @@ class AnswerStatus:
 
 @dataclass(frozen=True)
 class DryRun:
+    """The result of a dry run, with the notebook as it was rebuilt and run."""
+
     verdicts: list[AnswerStatus]
     notes: list[Note]
     book: NotebookNode
 
 
 def limits_of(reading: SavedNotebook) -> Limits:
-    """The limits that the notebook was handed out with."""
+    """Return the limits that the notebook was handed out with."""
     carried = reading.metadata.get(IN_METADATA)
     given = carried if isinstance(carried, dict) else {}
     names = [each.name for each in fields(Limits)]
@@ -48,7 +52,10 @@ def limits_of(reading: SavedNotebook) -> Limits:
 def dry_run(
     released: NotebookNode, reading: SavedNotebook, sandbox: Sandbox, files: Mapping[str, bytes], always: bool = False
 ) -> DryRun:
-    """A notebook with no code of the student's is not run, unless `always`."""
+    """Rebuild and run a student's notebook with the visible checks, and return how each answer fared.
+
+    A notebook with no code of the student's is not run, unless `always`.
+    """
     book, notes = rebuild(copy.deepcopy(released), reading.cells)
     cells = {name_of(cell): cell for cell in book.cells}
     # A hidden test imports what it calls, so a notebook's own `check` must not stand in for ours here either.
@@ -66,7 +73,9 @@ def dry_run(
 
 
 def _answer_status(answer: NotebookNode, test: NotebookNode | None, ran: bool) -> AnswerStatus:
-    name, started = name_of(answer), has_tag(answer, ANSWERED)
+    """Read an answer's status from the outputs of its cell and of its test. A written answer has no test."""
+    name = name_of(answer)
+    started = has_tag(answer, ANSWERED)
     points = (test or answer).metadata.nbgrader.get("points", 0)
     if test is None:
         return AnswerStatus(name, points, started, "written; your instructor marks it" if started else NOT_STARTED)
@@ -91,5 +100,6 @@ def _answer_status(answer: NotebookNode, test: NotebookNode | None, ran: bool) -
 
 
 def _first_error(cell: NotebookNode) -> str:
+    """Return the first line of the cell's error, or ""."""
     errors = (f"{output.ename}: {output.evalue}" for output in cell.outputs if output.output_type == "error")
     return next(errors, "").partition("\n")[0][:160]

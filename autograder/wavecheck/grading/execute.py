@@ -46,11 +46,12 @@ EVENTS = {
 }
 STOPS = ("time", "died", "memory", "processes", "files", "no time")
 MOST_STOPS = 6
-CONFINED = re.compile("is not allowed here, where the compiler|may not look for a file here")
 
 
 @dataclass(frozen=True)
 class _Session:
+    """One notebook's run in a sandbox."""
+
     book: NotebookNode
     sandbox: Sandbox
     seed: str | None
@@ -58,10 +59,12 @@ class _Session:
     deadline: float
 
     def fresh_python(self) -> AbstractContextManager[None]:
+        """Start a new process for the notebook. It has no models if the judge can run every test."""
         judged = FORKS and all(award_in(cell.source) for cell in self.book.cells if is_test(cell))
         return self.sandbox.notebook(trusted_imports(self.book, with_tests=not judged), self.files, judged)
 
     def run(self, cell: NotebookNode) -> CellRun:
+        """Run a cell in the notebook's process, or in the judge if it is a test that only calls an award function."""
         if time.monotonic() > self.deadline:
             return CellRun(events=frozenset(["no time"]))
         if is_test(cell) and FORKS and (award := award_in(cell.source)):
@@ -81,12 +84,14 @@ def execute(
     files: Mapping[str, bytes],
     seconds: float = math.inf,
 ) -> list[Note]:
-    """Fill in the outputs of `book`, which was rebuilt from `saved`. No cell starts once `seconds` have passed.
+    """Run `book`, which was rebuilt from `saved`, fill in its outputs, and return notes on what happened.
 
-    The short cut leaves out the demonstrations that no answer seems to need. Names alone cannot prove that, so work
-    that loses points is run again from the top, as the student would run it, and each test keeps its better result.
+    No cell starts once `seconds` have passed. The first run leaves out the demonstrations that no answer seems to need.
+    Names alone cannot prove that, so work that loses points is run again from the top, as the student would run it, and
+    each test keeps its better result.
     """
-    cells, session = minimal_order(book), _Session(book, sandbox, seed, files, time.monotonic() + seconds)
+    cells = minimal_order(book)
+    session = _Session(book, sandbox, seed, files, time.monotonic() + seconds)
     outcomes, stops = _run_with_restarts(session, cells)
     lost = [cell for cell in cells if is_test(cell) and _points_earned(cell, outcomes[cell.id]) < _max_points(cell)]
     if doubted := [test for test in lost if _has_work(book, test)]:
@@ -108,7 +113,10 @@ def execute(
 
 
 def _notes_on_edited_setup(book: NotebookNode, saved: Sequence[SavedCell], lost: Sequence[NotebookNode]) -> list[Note]:
-    """The edit may be why points were lost, and if they were won back, it may have changed what a test relies on."""
+    """Flag each edited setup cell, if any test lost points.
+
+    The edit may be why points were lost, and if they were won back, it may have changed what a test relies on.
+    """
     answers = ", ".join(answer_of(name_of(test)) for test in lost)
     return [
         Note(f"{answers} lost points, and ran again with the edited {name_of(ours)} cell", look=True)
@@ -118,7 +126,10 @@ def _notes_on_edited_setup(book: NotebookNode, saved: Sequence[SavedCell], lost:
 
 
 def _run_with_restarts(session: _Session, cells: list[NotebookNode]) -> tuple[dict[str, CellRun], int]:
-    """What each cell did, and how many had to be stopped. When a cell kills Python, start again without that cell."""
+    """Run the cells, and return what each did and how many were stopped.
+
+    If one kills Python, start again without it.
+    """
     outcomes: dict[str, CellRun] = {}
     stops = 0
     while True:
@@ -136,7 +147,7 @@ def _run_with_restarts(session: _Session, cells: list[NotebookNode]) -> tuple[di
 
 
 def _run_until_stopped(session: _Session, cells: list[NotebookNode]) -> dict[str, CellRun]:
-    """Go on past errors, but not past a cell that had to be stopped: Run All would not have got further either."""
+    """Run the cells, past any errors, until one has to be stopped. Run All would not have got further either."""
     outcomes = {}
     with session.fresh_python():
         for cell in cells:
@@ -147,19 +158,19 @@ def _run_until_stopped(session: _Session, cells: list[NotebookNode]) -> dict[str
 
 
 def _has_work(book: NotebookNode, test: NotebookNode) -> bool:
-    """False if the test's answer is still the starter, and the student wrote no other code that could change it."""
+    """Return False if the test's answer is still the starter, and the student wrote no other code that could change it."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     answers = [cell for cell in code if name_of(cell) == answer_of(name_of(test)) and is_code_answer(cell)] or code
     return any(has_tag(cell, ANSWERED) for cell in answers) or any(map(is_students, code))
 
 
 def _max_points(test: NotebookNode) -> float:
-    """A test that is worth nothing still passes or fails."""
+    """Return a test's points, or 1 if it is worth nothing, since it still passes or fails."""
     return float(test.metadata.nbgrader.points) or 1.0
 
 
 def _points_earned(test: NotebookNode, outcome: CellRun) -> float:
-    """As nbgrader reads a test: nothing for an error, a number for itself, and otherwise all."""
+    """Return a test's points as nbgrader would: none for an error, a number's value, and otherwise all."""
     if outcome.error or outcome.events.intersection(STOPS):
         return 0.0
     if outcome.value is None:
@@ -168,7 +179,7 @@ def _points_earned(test: NotebookNode, outcome: CellRun) -> float:
 
 
 def _sanitize_report(report: dict[str, Any]) -> dict[str, Any]:
-    """The little of a check's report that is needed later. Student code could have displayed it, so none is trusted."""
+    """Return the few fields of a check's report that are needed later. Student code could have displayed it."""
 
     def text(value: object) -> str | None:
         return printable(_without_seed(str(value)), 200) if value else None
@@ -186,7 +197,10 @@ def _sanitize_report(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def _outputs(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[NotebookNode]:
-    """Plain text only, nothing on stderr, and no traceback. A test ends in an error or in points within its range."""
+    """Return a cell's run as notebook outputs: plain text, no stderr, no traceback.
+
+    A test ends in an error or in points.
+    """
     outputs = []
     if outcome.printed and not is_test(cell):
         outputs.append(NotebookNode(output_type="stream", name="stdout", text=_without_seed(outcome.printed)))
@@ -207,6 +221,7 @@ def _outputs(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Noteb
 
 
 def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
+    """Return a note on each limit that a cell passed, and on its error."""
     tests_an_answer = is_test(cell) and name_of(cell).endswith("-points")
     who = f"under test, {answer_of(name_of(cell))}" if tests_an_answer else _describe_cell(cell)
     notes = [
@@ -214,9 +229,10 @@ def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
         for event, text in EVENTS.items()
         if event in outcome.events
     ]
-    if is_test(cell) and any(report.get("mistake") == "timeout" for _, report in outcome.reports):
+    mistakes = [report.get("mistake") for _, report in outcome.reports]
+    if is_test(cell) and "timeout" in mistakes:
         notes.append(Note(f"{who} never finished and was stopped (an endless loop?)"))
-    if is_test(cell) and any(CONFINED.search(" ".join(text.split())) for text, _ in outcome.reports):
+    if is_test(cell) and "confined" in mistakes:
         notes.append(Note(f"{who} needs a file or a compiler option that grading does not allow", look=True))
     failed_a_test = is_test(cell) and outcome.error and outcome.error[0] in ("AssertionError", "CheckFailed")
     if outcome.error and not failed_a_test and not is_students(cell) and not outcome.events.intersection(STOPS):
@@ -229,9 +245,10 @@ def _notes(cell: NotebookNode, outcome: CellRun, limits: Limits) -> list[Note]:
 
 
 def _describe_cell(cell: NotebookNode) -> str:
+    """Return what a note calls this cell."""
     return "an added or edited cell" if is_students(cell) else f"the {name_of(cell)} cell"
 
 
 def _without_seed(text: str) -> str:
-    """Without the seed of a test that ran beside the student's code."""
+    """Remove from the text the seed of a test that ran in the student's process."""
     return re.sub(r"seed-[0-9a-f]{32}", "[seed]", text)

@@ -29,7 +29,10 @@ PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
 
 
 def serve_one(port: int) -> None:
-    """Where there is no fork, as on Windows, each notebook gets a Python of its own, which calls the grader back."""
+    """Run one notebook in this process, after connecting to the grader's `port`.
+
+    This is for Windows, which has no fork.
+    """
     job = json.loads(sys.stdin.read())
     shell = _start_shell()
     jobs.preload(job["preload"])
@@ -39,6 +42,7 @@ def serve_one(port: int) -> None:
 
 
 def serve_many() -> None:
+    """Fork a child for each notebook that the grader sends, until one leaves something behind or the grader ends."""
     control = socket.socket(fileno=int(sys.argv[1]))
     scratch = Path.cwd()
     # A first process that has no handler for a signal cannot be sent it from inside its own namespace.
@@ -109,7 +113,7 @@ def _kill_descendants() -> None:
 
 
 def _inherited_state() -> list[object]:
-    """What a notebook could change for its successors: our limits and priority, and in a sandbox what else lives."""
+    """Return what a notebook could change for the next: our limits and priority, and the sandbox's other processes."""
     import resource
 
     limits = [resource.getrlimit(getattr(resource, name)) for name in dir(resource) if name.startswith("RLIMIT_")]
@@ -121,6 +125,7 @@ def _inherited_state() -> list[object]:
 
 
 def _empty_folder(scratch: Path) -> bool:
+    """Delete everything in the folder. Return False if that fails."""
     try:
         for path in scratch.iterdir():
             if path.is_dir() and not path.is_symlink():
@@ -133,6 +138,7 @@ def _empty_folder(scratch: Path) -> bool:
 
 
 def _prctl(option: int, value: int) -> None:
+    """Set an option of this process on Linux. Do nothing elsewhere."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 

@@ -19,7 +19,10 @@ FIRST_LINE = (
 
 @dataclass(frozen=True)
 class Handout:
-    """`keys` has the answer key of each exercise, with its visible inputs alone. `made_from` dates them."""
+    """The content of a .checks file.
+
+    `keys` has each exercise's key, with its visible inputs alone. `made_from` is a hash of their source.
+    """
 
     assignment: str
     lesson: str
@@ -29,11 +32,13 @@ class Handout:
 
 
 def write(path: Path, handout: Handout) -> None:
+    """Write a .checks file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(f"{FIRST_LINE}\n{json.dumps({'format': FORMAT, **asdict(handout)})}\n".encode())
 
 
 def read(path: Path) -> Handout:
+    """Read a .checks file. Raise SetupError if it is missing, damaged or too new."""
     try:
         stored = json.loads(path.read_bytes().partition(b"\n")[2])
         if stored.pop("format") > FORMAT:
@@ -49,7 +54,7 @@ def read(path: Path) -> Handout:
 
 
 def find(folder: Path) -> list[Path]:
-    """Those of an assignment's folder, or else of a folder of assignments."""
+    """Return the .checks files of an assignment's folder, or else those of a folder of assignments."""
     if here := _of_assignment(folder):
         return here
     inner = sorted({path.parent for path in folder.glob(f"[!.]*/[!.]*{SUFFIX}")})
@@ -57,7 +62,7 @@ def find(folder: Path) -> list[Path]:
 
 
 def _of_assignment(folder: Path) -> list[Path]:
-    """With any that a notebook needs and lacks, so that its lesson is not left out of a hand-in unseen."""
+    """Return a folder's .checks files, with any that a notebook needs and lacks, so that its lesson is not missed."""
     books = (path.read_bytes() for path in folder.glob("*.ipynb") if path.is_file())
     cells = (cell for data in books if b"check_exercise" in data for cell in read_notebook(data).cells)
     needed = {folder / name for cell in cells if cell.pristine for name in NEEDED.findall(cell.source)}

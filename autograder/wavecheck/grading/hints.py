@@ -6,4 +6,5 @@ HINT = re.compile(r"<details[^>]*>\s*<summary>\s*(?:<\w+>|\*)*Hints?\b.*?</detai
 
 
 def without_hints(markdown: str) -> str:
+    """Return the Markdown without its folded hints."""
     return HINT.sub("", markdown).strip()

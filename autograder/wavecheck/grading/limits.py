@@ -13,6 +13,11 @@ IN_METADATA = "wavefronts_limits"
 
 @dataclass(frozen=True)
 class Limits:
+    """What a student's code may use.
+
+    `seconds` and `output_kb` are for each cell, and `beside_mb` is for files handed in.
+    """
+
     seconds: float = 20
     memory_mb: float = 2048
     output_kb: float = 64

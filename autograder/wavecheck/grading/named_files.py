@@ -22,7 +22,8 @@ def named_files(sources: Iterable[str], names: Collection[str], read: Callable[[
     Code names a file if it imports or includes it, matches it with a glob pattern, or has strings that join up to
     its path: "data/a.fa", Path("data") / "a.fa" and f"gene{k}.fa" all count. A comment names nothing.
     """
-    spelling, found = _PathPieces(), set[str]()
+    spelling = _PathPieces()
+    found = set[str]()
     for source in sources:
         spelling.add_python(source)
     while new := [name for name in names if name not in found and spelling.spells(name)]:
@@ -44,6 +45,7 @@ class _PathPieces:
     patterns: set[str] = field(default_factory=set)
 
     def add_python(self, source: str) -> None:
+        """Collect the strings, imports and patterns of a cell or a module."""
         for node in ast.walk(_parse_cell(source)):
             match node:
                 case ast.Constant(str(text)):
@@ -56,13 +58,16 @@ class _PathPieces:
                     self._add_call(function, _strings_in(node.args))
 
     def add_includes(self, text: str) -> None:
+        """Collect the headers that C code includes."""
         self.pieces.update(map(_with_slashes, INCLUDE.findall(text)))
 
     def _add_string(self, text: str) -> None:
+        """Collect a string, and its parts between format fields."""
         self.add_includes(text)
         self.pieces.update(_with_slashes(piece) for piece in [text, *FORMAT_FIELD.split(text)])
 
     def _add_modules(self, modules: Iterable[str]) -> None:
+        """Collect the files that importing these modules could read."""
         for module in modules:
             path = ""
             for part in module.strip(".").split("."):
@@ -70,6 +75,7 @@ class _PathPieces:
                 path += f"{part}/"
 
     def _add_call(self, function: str, strings: list[str]) -> None:
+        """Collect what a call names, if it lists files, imports a module, or is a magic or a shell command."""
         if function in GLOBS:
             self.patterns.update(map(_with_slashes, strings))
         elif function in LISTINGS:
@@ -113,10 +119,12 @@ def _matches(name: str, start: int, pattern: str) -> bool:
 
 
 def _with_slashes(path: str) -> str:
+    """Return a path with forward slashes, and no leading "./"."""
     return path.replace("\\", "/").removeprefix("./")
 
 
 def _strings_in(nodes: Iterable[ast.AST]) -> list[str]:
+    """Return the string literals in these syntax trees."""
     constants = (each.value for node in nodes for each in ast.walk(node) if isinstance(each, ast.Constant))
     return [value for value in constants if isinstance(value, str)]
 

@@ -8,7 +8,7 @@ REPORT = "application/vnd.wavecheck.report+json"
 
 
 class Note(NamedTuple):
-    """`look` marks a guess, which the instructor should check. A `private` note is never shown to the student."""
+    """A remark on a notebook. `look` flags it for the instructor, and a `private` one is never shown to the student."""
 
     text: str
     look: bool = False
@@ -18,15 +18,17 @@ class Note(NamedTuple):
 
 
 def suspicion(text: str) -> Note:
+    """Return a note that flags the notebook for the instructor, and that the student never sees."""
     return Note(text, look=True, private=True)
 
 
 def joined(notes: Iterable[Note]) -> str:
+    """Return the notes as one line, with "LOOK:" before each flagged one."""
     return "; ".join(f"LOOK: {note.text}" if note.look else note.text for note in dict.fromkeys(notes))
 
 
 def printable(text: str, limit: int | None = None) -> str:
-    """Text that any file can hold: no lone surrogates and no control characters but tabs and newlines."""
+    """Return text that any file can hold, cut to `limit`: no lone surrogates, and no controls but tabs and newlines."""
     if limit is not None and len(text) > limit:
         text = text[:limit] + "…"
     return text.encode(errors="replace").decode().translate(_CONTROLS)

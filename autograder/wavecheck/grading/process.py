@@ -1,4 +1,4 @@
-"""Start the runner in its containment, give it notebooks, and see what it uses."""
+"""Start the fork server in its containment, give it notebooks, and see what it uses."""
 
 import base64
 import contextlib
@@ -40,7 +40,10 @@ class Cancelled(BaseException):
 
 
 class SandboxProcess:
-    """`channel` leads to the process of the notebook that is open, which is `child`."""
+    """A fork server in its sandbox, which runs one notebook at a time.
+
+    `child` is the open notebook's process, and `channel` is the socket to it.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class SandboxProcess:
         self.is_in_a_notebook = False
 
     def start(self) -> None:
-        """Does not wait, so two can start side by side."""
+        """Start the fork server unless it is running. Do not wait for it, so that two can start side by side."""
         if FORKS and not self._process:
             self._control, theirs = socket.socketpair()
             self._resources.enter_context(self._control)
@@ -72,6 +75,7 @@ class SandboxProcess:
             self._is_starting = True
 
     def close(self) -> None:
+        """Kill the fork server and all its processes, and delete its folder."""
         self.is_in_a_notebook = False
         self.close_wire()
         if process := self._process:
@@ -85,6 +89,7 @@ class SandboxProcess:
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes]) -> Iterator[None]:
+        """Open a fresh process for a notebook, with `imports` done, in a folder that holds only `files`."""
         preload = Preload(role=self._role, imports=list(imports))
         try:
             with self._fork_child(preload) if FORKS else self._spawn_child(preload) as self.channel:
@@ -110,9 +115,10 @@ class SandboxProcess:
             raise
 
     def send(self, message: object, wire: socket.socket | None = None) -> None:
-        """If the process has died, whoever waits for the answer finds that out.
+        """Send a request to the notebook's process, with a socket if one is given.
 
-        `wire` stays open here until `close_wire`: macOS may flush a socket that is closed while it is on its way.
+        If the process has died, whoever waits for the reply finds that out. `wire` stays open here until `close_wire`:
+        macOS may flush a socket that is closed while it is on its way.
         """
         line = json.dumps(message).encode() + b"\n"
         self._wire = wire
@@ -134,13 +140,18 @@ class SandboxProcess:
         return FORKS and self._server.status() != psutil.STATUS_RUNNING
 
     def memory(self) -> int:
+        """Return the bytes used by the notebook's process and all that it started."""
         return _memory(self._processes())
 
     def child_memory(self) -> int:
-        """Quicker than `memory`, which lists every process on the machine."""
+        """Return the bytes used by the notebook's own process.
+
+        This is quicker than `memory`, which lists all processes.
+        """
         return _memory([self.child])
 
     def exceeded_limit(self) -> str | None:
+        """Return "processes", "files" or "memory" if the notebook is over that limit, and otherwise None."""
         if len(processes := self._processes()) > self.limits.processes:
             return "processes"
         if not self._containment.has_own_disk and holds_more_than(self._scratch, self.limits.file_mb * MB):
@@ -148,10 +159,12 @@ class SandboxProcess:
         return "memory" if _memory(processes) > self.limits.memory_mb * MB else None
 
     def stop_if_cancelled(self) -> None:
+        """Raise Cancelled if the whole run is ending."""
         if self._cancel.is_set():
             raise Cancelled
 
     def _fork_child(self, preload: Preload) -> socket.socket:
+        """Have the fork server fork a process for a notebook, and return the socket to it."""
         self.start()
         if self._is_starting and self._process:
             if not self._wait_for_message(self._control, START_SECONDS):
@@ -166,6 +179,7 @@ class SandboxProcess:
         return channel
 
     def _spawn_child(self, preload: Preload) -> socket.socket:
+        """Start a new Python for a notebook, where there is no fork, and return the socket to it."""
         token = token_hex()
         with socket.create_server(("127.0.0.1", 0)) as server:
             process = self._launch(["--one", str(server.getsockname()[1])])
@@ -183,6 +197,7 @@ class SandboxProcess:
         raise self._failed_to_start()
 
     def _launch(self, arguments: list[str], **options: Any) -> psutil.Popen:
+        """Start the fork server's program in the sandbox, with a scratch folder and a log."""
         folder = Path(self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self._log = folder / "log"
         self._scratch = scratch = folder / "scratch"
@@ -208,9 +223,11 @@ class SandboxProcess:
         return self._process
 
     def _failed_to_start(self) -> SetupError:
+        """Return the error to raise when Python does not start in the sandbox."""
         return SetupError(f"Python does not start in the sandbox, so nothing was run:\n{self._log_tail()}")
 
     def _rlimits(self) -> dict[str, int]:
+        """Return the resource limits for a notebook's process, by their names in `resource`."""
         return {
             "RLIMIT_DATA": int(self.limits.memory_mb * MB),
             "RLIMIT_FSIZE": int(self.limits.file_mb * MB),
@@ -220,10 +237,12 @@ class SandboxProcess:
         }
 
     def _processes(self) -> list[psutil.Process]:
+        """Return the notebook's process, and then all that it started."""
         children = self._server.children(recursive=True)
         return children if FORKS else [self._server, *children]
 
     def _wait_for_message(self, channel: socket.socket, seconds: float) -> bool:
+        """Wait for a message on the socket, and discard it. Return False if it closes or the time runs out."""
         deadline = time.monotonic() + seconds
         while not select.select([channel], [], [], POLL_SECONDS)[0]:
             self.stop_if_cancelled()
@@ -234,10 +253,12 @@ class SandboxProcess:
         return False
 
     def _log_tail(self) -> str:
+        """Return the end of what the fork server wrote to stderr."""
         return self._log.read_text(errors="replace")[-2000:].strip()
 
 
 def _memory(processes: Sequence[psutil.Process]) -> int:
+    """Return the bytes that these processes use. On macOS a shared page counts once for each process."""
     memory = 0
     for process in processes:
         with contextlib.suppress(psutil.Error):
@@ -259,6 +280,7 @@ def _threads_of_this_user() -> int:
 
 
 def _environment(scratch: str, with_models: bool) -> dict[str, str]:
+    """Return the environment variables of a sandboxed process. Of the grader's own, only PASSED_ON are among them."""
     folders = [*(folder.parent for folder in package_folders()), *library_folders()]
     return {
         **{name: os.environ[name] for name in PASSED_ON if name in os.environ},

@@ -13,7 +13,7 @@ SENTENCE = re.compile(r"\b(?:[^\W\d_]{1,30} ){5}[^\W\d_]")
 
 
 def is_prose(cell: SavedCell) -> bool:
-    """Markdown, or a code cell that has only comments, bare strings, or text that does not look like code."""
+    """Return True for Markdown, or a code cell that has only comments, bare strings, or text that is not like code."""
     if cell.kind != "code":
         return True
     source = cell.source[:LONGEST_CELL]
@@ -26,13 +26,15 @@ def is_prose(cell: SavedCell) -> bool:
 
 
 def lines_of(source: str) -> set[str]:
+    """Return the lines of a cell that are not blank, stripped."""
     return {line.strip() for line in source[:LONGEST_CELL].splitlines()} - {""}
 
 
 def may_be_an_answer(cell: SavedCell, given: set[str], *, below: bool, next_to: bool) -> bool:
-    """Any Markdown `below` a question, all but plain code `next_to` it, and a sentence that stands alone anywhere.
+    """Return True if what the student typed in a cell may answer a written question.
 
-    The `given` lines are the lesson's own.
+    That is any Markdown `below` the question, all but plain code `next_to` it, and a sentence that stands alone
+    anywhere. The `given` lines are the lesson's own.
     """
     typed = "\n".join(lines_of(cell.source) - given)
     if (below and cell.kind != "code") or (next_to and not LINE_OF_CODE.search(typed)):

@@ -1,4 +1,4 @@
-"""Put a student's work into a fresh copy of the released notebook, and say what had to be mended."""
+"""Put a student's work into a fresh copy of the released notebook, and say what had to be repaired."""
 
 import copy
 import html
@@ -40,6 +40,7 @@ REPLACES_THE_CHECKS = re.compile(
 
 
 def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
+    """Return True if the student's cell has the text of the released cell, in this release or an earlier one."""
     if cell.mark in _earlier_texts(released):
         return True
     if is_answer(released) and released.cell_type == "markdown":
@@ -63,20 +64,22 @@ def _differs_only_in_links(cell: SavedCell, released: NotebookNode) -> bool:
 
 
 def _released_texts(released: NotebookNode) -> list[str]:
-    """A cell as it is released, and as it is posted with no hints."""
+    """Return a cell's text as it is released, and as it is posted with no hints."""
     return [released.source.strip(), *([without_hints(released.source)] if released.cell_type == "markdown" else [])]
 
 
 def _earlier_texts(released: NotebookNode) -> list[str]:
+    """Return the hashes of the cell's text in earlier releases."""
     return released.metadata.get("earlier_texts", [])
 
 
 def _letters(text: str) -> str:
+    """Return only the letters and digits of a text, in lower case."""
     return "".join(filter(str.isalnum, text)).casefold()
 
 
 def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
-    """A cell that another lesson was released with, and that gives an answer of this one. It is nobody's work."""
+    """Return True for a cell that another lesson was released with, and that gives an answer of this one."""
     return (
         cell.pristine
         and not any(name_of(each) in cell.names for each in book.cells)
@@ -85,7 +88,7 @@ def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
 
 
 def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNode, list[Note]]:
-    """The released cells in their released order, with the student's answers in them and the student's own between."""
+    """Return the released notebook with the student's answers and added cells in it, and notes on what was repaired."""
     lesson = {name_of(cell): cell for cell in released.cells}
     restated = [cell for cell in cells if restates_an_answer(cell, released)]
     cells = [cell for cell in cells if cell not in restated]
@@ -110,7 +113,15 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
         ]
     notes += _notes_on_stray_answers(lesson, found, own)
     notes += _notes_on_damaged_cells(lesson, found, [owner[cell] for cell in cells if cell in owner])
-    notes += [
+    notes += _notes_on_own_code(lesson, found, own)
+    return _assemble(released, lesson, found, own), notes
+
+
+def _notes_on_own_code(
+    lesson: dict[str, NotebookNode], found: dict[str, SavedCell], own: dict[str | None, list[SavedCell]]
+) -> list[Note]:
+    """Flag code of the student's that defines an answer again, mocks the checks, or has the source's markers."""
+    notes = [
         Note(f"{name} is defined again in an added cell: the last definition above its test counts", look=True)
         for name, original in lesson.items()
         for cell in chain(*own.values())
@@ -122,7 +133,16 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
         notes.append(suspicion("the notebook redefines or mocks the checks, which earns nothing"))
     if any(FROM_THE_SOURCE.search(cell.source) for cell in written):
         notes.append(suspicion("the notebook holds markers that only the instructor's copy has"))
+    return notes
 
+
+def _assemble(
+    released: NotebookNode,
+    lesson: dict[str, NotebookNode],
+    found: dict[str, SavedCell],
+    own: dict[str | None, list[SavedCell]],
+) -> NotebookNode:
+    """Return the rebuilt notebook. `own` has the student's added cells, under the released cell above them."""
     book = copy.deepcopy(NotebookNode({**released, "cells": []}))
     book.cells += [_student_cell(cell, ADDED) for cell in own[None]]
     for name, original in lesson.items():
@@ -130,13 +150,13 @@ def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNod
         book.cells += [_student_cell(cell, ADDED) for cell in own[name]]
     for number, cell in enumerate(book.cells):
         cell.setdefault("id", f"student-cell-{number}")
-    return book, notes
+    return book
 
 
 def _match_cells(
     lesson: dict[str, NotebookNode], cells: list[SavedCell]
 ) -> tuple[dict[str, SavedCell], set[SavedCell], list[Note]]:
-    """Which submitted cell is which released one, and which are mere copies."""
+    """Return the student's cell for each released cell's name, the mere duplicates, and notes on those."""
     claims: dict[str, list[SavedCell]] = defaultdict(list)
     by_text = {text: name for name, cell in lesson.items() for text in _released_texts(cell) if text}
     by_mark = {mark: name for name, cell in lesson.items() for mark in _earlier_texts(cell)}
@@ -146,7 +166,8 @@ def _match_cells(
         if name := next((name for name in cell.names if name in lesson), known):
             claims[name].append(cell)
 
-    found, spare = {}, set()
+    found = {}
+    spare = set()
     for name, rivals in claims.items():
         original = lesson[name]
         changed = [cell for cell in rivals if not is_unchanged(cell, original)]
@@ -168,7 +189,7 @@ def _move_misplaced_answers(
     own: dict[str | None, list[SavedCell]],
     cells: list[SavedCell],
 ) -> list[str]:
-    """Where an answer's cell is gone or untouched, move the answer in from the cell where the student typed it."""
+    """Move in each answer that was typed outside its own cell, and return their names. Changes `found` and `own`."""
     adopted = []
     for name, original in _unanswered(lesson, found).items():
         if is_code_answer(original):
@@ -194,12 +215,13 @@ def _move_misplaced_answers(
 
 
 def _unanswered(lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> dict[str, NotebookNode]:
+    """Return the released answer cells that the student's notebook lacks or has not changed."""
     answers = {name: cell for name, cell in lesson.items() if is_answer(cell)}
     return {name: cell for name, cell in answers.items() if name not in found or is_unchanged(found[name], cell)}
 
 
 def _cell_above(name: str, lesson: dict[str, NotebookNode], found: dict[str, SavedCell]) -> str | None:
-    """The nearest cell above that the student still has."""
+    """Return the name of the nearest released cell above this one that the student still has."""
     names = list(lesson)
     return next((earlier for earlier in reversed(names[: names.index(name)]) if earlier in found), None)
 
@@ -207,7 +229,7 @@ def _cell_above(name: str, lesson: dict[str, NotebookNode], found: dict[str, Sav
 def _notes_on_stray_answers(
     lesson: dict[str, NotebookNode], found: dict[str, SavedCell], own: dict[str | None, list[SavedCell]]
 ) -> list[Note]:
-    """Words that may answer an unanswered question, though they are too far off, or too mixed with code, to move."""
+    """Flag words that may answer an unanswered question, but are too far off, or too mixed with code, to move."""
     places = [None, *lesson]
     typed = [(at, cell) for at, cells in own.items() for cell in cells]
     typed += [
@@ -226,7 +248,7 @@ def _notes_on_stray_answers(
 
 
 def _text_appended_to(prompt: SavedCell, released: NotebookNode) -> list[SavedCell]:
-    """Words that were added at the end of the question's own cell."""
+    """Return, as a cell, any words that were added at the end of a question's own cell."""
     asked = next((text for text in _released_texts(released) if prompt.source.strip().startswith(text)), "")
     words = prompt.source.strip().removeprefix(asked).strip()
     is_added_to = released.cell_type == "markdown" and asked and words
@@ -236,6 +258,7 @@ def _text_appended_to(prompt: SavedCell, released: NotebookNode) -> list[SavedCe
 def _notes_on_damaged_cells(
     lesson: dict[str, NotebookNode], found: dict[str, SavedCell], order: list[str]
 ) -> list[Note]:
+    """Return notes on nbgrader's cells that were retyped, edited though locked, deleted or reordered."""
     graded = {name: cell for name, cell in lesson.items() if "nbgrader" in cell.metadata}
     notes = []
     for name, original in graded.items():
@@ -258,10 +281,12 @@ def _notes_on_damaged_cells(
 
 
 def _has_code(source: str) -> bool:
+    """Return True if the source has a line that is neither blank nor a comment."""
     return any(line.strip() and not line.lstrip().startswith("#") for line in source.splitlines())
 
 
 def _merge_cell(original: NotebookNode, cell: SavedCell | None) -> list[NotebookNode]:
+    """Return the cells that stand for a released cell and the student's version of it in the rebuilt notebook."""
     if cell is None or is_unchanged(cell, original):
         return [original]
     if is_answer(original):
@@ -275,6 +300,7 @@ def _merge_cell(original: NotebookNode, cell: SavedCell | None) -> list[Notebook
 
 
 def _student_cell(cell: SavedCell, tag: str) -> NotebookNode:
+    """Return a student's cell as a notebook cell with this tag, and no outputs."""
     metadata = NotebookNode(tags=[tag])
     if cell.kind == "code":
         return NotebookNode(cell_type="code", source=cell.source, metadata=metadata, outputs=[], execution_count=None)
@@ -282,21 +308,21 @@ def _student_cell(cell: SavedCell, tag: str) -> NotebookNode:
 
 
 def _escape_markup(markdown: str) -> str:
-    """The formgrader renders markdown unsanitised. Text that could hold a tag or a link is shown as it was typed."""
+    """Escape Markdown that could hold a tag or a link, since the formgrader renders it unsanitised."""
     if not re.search(r"<|\]\s*[(:\[]|\\href", markdown):
         return markdown
     return html.escape(markdown).join(VERBATIM)
 
 
 def as_typed(cell: NotebookNode) -> str:
-    """What the student wrote in a cell of a rebuilt notebook."""
+    """Return what the student wrote in a cell of a rebuilt notebook."""
     if cell.cell_type == "code" or not cell.source.startswith(VERBATIM[0]):
         return cell.source
     return html.unescape(cell.source.removeprefix(VERBATIM[0]).removesuffix(VERBATIM[1]))
 
 
 def show_as_typed(book: NotebookNode) -> None:
-    """Markdown would show a marker 1000*1000*2000 as 100010002000."""
+    """Make the student's Markdown cells show as plain text. Rendered, 1000*1000*2000 would read 100010002000."""
     for cell in book.cells:
         if cell.cell_type == "markdown" and (has_tag(cell, ANSWERED) or is_added(cell)):
             cell.source = html.escape(as_typed(cell)).join(VERBATIM)

@@ -17,6 +17,8 @@ WHOLE, PARTIAL, NAME_ONLY = 2, 1, 0
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A lesson that a file holds, and how much of it."""
+
     lesson: LessonKey
     strength: int
     """WHOLE if it is the lesson's notebook, PARTIAL if it only holds some of it, NAME_ONLY if it is unreadable."""
@@ -26,10 +28,13 @@ class Match:
 
 
 def may_be_notebook(filename: str, data: bytes) -> bool:
+    """Return True if a file's name or first bytes suggest a notebook."""
     return ".ipynb" in filename.lower() or b"{" in data[:64]
 
 
 class Recogniser:
+    """Tells which of the released lessons a notebook holds."""
+
     def __init__(self, lessons: Mapping[Any, NotebookNode]) -> None:
         """`lessons` has each released notebook, under `assignment/name`."""
         self._lessons = {LessonKey(key): released for key, released in lessons.items()}
@@ -39,8 +44,10 @@ class Recogniser:
         self._known = set(shared)
 
     def __call__(self, filename: str, reading: SavedNotebook) -> list[Match]:
-        """The lesson that the file is, then any other lesson whose answers it also holds."""
-        cells, votes, lessons = reading.cells, Counter[LessonKey](), self._lessons
+        """Return a match for the lesson that the file is, then for any other lesson whose answers it also holds."""
+        cells = reading.cells
+        votes = Counter[LessonKey]()
+        lessons = self._lessons
         for cell in cells:
             marks = (*cell.names, cell.source.strip())
             votes.update({self._unique_to_lesson[mark] for mark in marks if mark in self._unique_to_lesson})
@@ -63,27 +70,30 @@ class Recogniser:
 
 
 def _is_named(key: LessonKey, released: NotebookNode, filename: str, cells: list[SavedCell]) -> bool:
-    """The file has this lesson's name, or the cell of one of its answers, checks or tests."""
+    """Return True if the file has this lesson's name, or the cell of one of its answers, checks or tests."""
     names = {answer_of(name) for cell in cells for name in cell.names}
     return key.name in filename or any(name_of(cell) in names for cell in released.cells if is_code_answer(cell))
 
 
 def _cell_identifiers(released: NotebookNode) -> set[str]:
+    """Return the name and the text of each cell of a lesson."""
     return {mark for cell in released.cells for mark in (name_of(cell), cell.source.strip())}
 
 
 def _share_answered(released: NotebookNode, cells: list[SavedCell]) -> float:
+    """Return the share of a lesson's code answers that these cells hold or define."""
     answers = [name_of(cell) for cell in released.cells if is_code_answer(cell)]
     found = sum(any(name in cell.names or name in cell.defined for cell in cells) for name in answers)
     return found / max(1, len(answers))
 
 
 def _holds_own_answer(released: NotebookNode, host: NotebookNode, cells: list[SavedCell]) -> bool:
-    """A later lesson restates earlier answers. That is not the student handing them in."""
+    """Return True if the cells answer `released`, apart from what the lesson `host` itself restates."""
     given = _cell_identifiers(host)
     own = [cell for cell in cells if given.isdisjoint((*cell.names, cell.source.strip()))]
     return _share_answered(released, own) > 0
 
 
 def _has_work(released: NotebookNode, cells: list[SavedCell]) -> bool:
+    """Return True if the cells change any answer of the lesson."""
     return any(has_tag(cell, ANSWERED) for cell in rebuild(released, cells)[0].cells)

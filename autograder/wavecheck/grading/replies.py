@@ -38,17 +38,26 @@ class CellRun:
 
 
 def wait_for_replies(processes: Sequence[SandboxProcess], limits: Limits) -> list[CellRun]:
-    """The processes work on one cell and share its time. One whose run is `fatal` has been closed."""
-    waiting, done = {process: bytearray() for process in processes}, dict[SandboxProcess, CellRun]()
-    clock, events, looks = _Clock(processes), set[str](), itertools.count(1)
+    """Wait until each process has finished its request, and return what each did.
+
+    They share one cell's time. At the limit each is interrupted, and then killed. One whose run is `fatal` has been
+    closed.
+    """
+    waiting = {process: bytearray() for process in processes}
+    done = dict[SandboxProcess, CellRun]()
+    clock = _Clock(processes)
+    events = set[str]()
+    looks = itertools.count(1)
     held = {process: process.child_memory() for process in processes}
     while waiting:
         ready = select.select([process.channel for process in waiting], [], [], POLL_SECONDS)[0]
-        spent = clock.read() if (due := clock.due()) else clock.spent
+        due = clock.due()
+        spent = clock.read() if due else clock.spent
         interrupt = due and spent > limits.seconds and not events and FORKS and not ready
         # Finding a process's processes means listing all on the machine, so that is done less often.
         counting = due and next(looks) % POLLS_PER_PROCESS_COUNT == 0
-        events |= {"time"} if interrupt else set()
+        if interrupt:
+            events.add("time")
         for process, reply in list(waiting.items()):
             process.stop_if_cancelled()
             try:
@@ -75,7 +84,7 @@ def wait_for_replies(processes: Sequence[SandboxProcess], limits: Limits) -> lis
 
 
 def _poll_reply(process: SandboxProcess, reply: bytearray, is_readable: bool, counting: bool) -> CellRun | None:
-    """None while the cell is still running."""
+    """Read more of a process's reply and check its limits. Return its run, or None while it is still running."""
     if is_readable:
         if not (chunk := process.channel.recv(MB)) or len(reply) > LONGEST_REPLY:
             return _fatal_run("died")
@@ -91,6 +100,7 @@ def _poll_reply(process: SandboxProcess, reply: bytearray, is_readable: bool, co
 
 
 def _fatal_run(event: str) -> CellRun:
+    """Return the run of a cell whose process has to be ended, for this reason."""
     return CellRun(events=frozenset([event]), fatal=True)
 
 
@@ -98,23 +108,28 @@ class _Clock:
     """Counts the time that the processes compute, or all sleep, and not the time that they wait for a busy core."""
 
     def __init__(self, processes: Sequence[SandboxProcess]) -> None:
-        self._cpu, self.spent = dict.fromkeys(processes, 0.0), 0.0
+        self._cpu = dict.fromkeys(processes, 0.0)
+        self.spent = 0.0
         self._wall = time.monotonic()
         self._look()
 
     def due(self) -> bool:
+        """Return True if it is time for another reading."""
         return time.monotonic() - self._wall >= POLL_SECONDS
 
     def read(self) -> float:
-        (computed, running), wall = self._look(), time.monotonic()
+        """Update the seconds spent, and return them."""
+        (computed, running) = self._look()
+        wall = time.monotonic()
         # A long gap between readings means that the grader itself was paused.
         self.spent += max(computed, 0 if running else min(wall - self._wall, 2 * POLL_SECONDS))
         self._wall = wall
         return self.spent
 
     def _look(self) -> tuple[float, bool]:
-        """The seconds computed since the last look, and whether a process is ready to compute more."""
-        before, running = sum(self._cpu.values()), False
+        """Return the seconds computed since the last look, and whether a process is ready to compute more."""
+        before = sum(self._cpu.values())
+        running = False
         for process, earlier in self._cpu.items():
             with contextlib.suppress(psutil.Error):
                 self._cpu[process] = sum(process.child.cpu_times()[:2])
@@ -126,7 +141,7 @@ class _Clock:
 
 
 def _parse_reply(line: bytearray) -> CellRun:
-    """The student's code could have written this line, so nothing in it is taken on trust."""
+    """Parse a process's reply. The student's code could have written it, so nothing in it is taken on trust."""
     reply = json.loads(line)
     name, message = reply["error"] or (None, None)
     return CellRun(

@@ -2,6 +2,9 @@
 
 The judge is a second contained process. It has the seed and the models, and gives the points. Of the notebook it gets
 only what comes down a wire: a kernel's text, or what a function returned.
+
+The judge cannot vouch for everything. A test that is written by hand runs in the notebook's process, and can be fooled.
+A function's launches and costs are counted there too, so only its result is certain.
 """
 
 import contextlib
@@ -24,7 +27,10 @@ NOTEBOOK_ERRORS = ("NameError", "TaskCodeError", "WireBroken", "KeyboardInterrup
 
 
 class Sandbox:
-    """Its processes start on demand, and again whenever a notebook has cost one its life. For one thread at a time."""
+    """The sandboxed processes that run notebooks and judge them, for one thread at a time.
+
+    They start on demand, and again after a notebook has killed one.
+    """
 
     def __init__(
         self,
@@ -42,13 +48,14 @@ class Sandbox:
         self._judge_session = contextlib.ExitStack()
 
     def close(self) -> None:
+        """Kill all the sandbox's processes."""
         for process in (self._notebook, self._judged_notebook, self._judge):
             process.close()
         self._judge_session.close()
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes], judged: bool = False) -> Iterator[None]:
-        """A fresh Python for `run`, in a folder that holds only `files`.
+        """Open a fresh Python for `run`, with `imports` done, in a folder that holds only `files`.
 
         If all its tests are to be `judged`, it has no need of the models, and cannot import them.
         """
@@ -59,12 +66,15 @@ class Sandbox:
             yield
 
     def run(self, source: str, environment: Mapping[str, str]) -> CellRun:
-        """After a fatal run the notebook is over."""
+        """Run a cell in the open notebook, with these environment variables. After a fatal run the notebook is over."""
         self._student.send({"kind": "cell", "source": source, "environment": environment})
         return wait_for_replies([self._student], self.limits)[0]
 
     def judge(self, award: Award, environment: Mapping[str, str]) -> CellRun:
-        """The notebook can add an error or an event to the judge's word, and nothing else."""
+        """Have the judge call an award function on the open notebook's variables, and return its run.
+
+        The notebook can add an error or an event to that, and nothing else.
+        """
         self._ensure_judge()
         one_end, other_end = socket.socketpair()
         self._student.send({"kind": "serve", "environment": {}}, one_end)
@@ -77,7 +87,10 @@ class Sandbox:
         return replace(verdict, error=error, events=events, fatal=theirs.fatal)
 
     def _ensure_judge(self) -> None:
-        """One process judges many notebooks, and so keeps what it has compiled and worked out, until that is much."""
+        """Start the judge process, and restart it after it grows by JUDGE_GROWTH_MB.
+
+        Until then it keeps what it compiled.
+        """
         if not self._judge.is_in_a_notebook or self._judge.memory() > self._judge_base_memory + JUDGE_GROWTH_MB * MB:
             self._judge_session.close()
             self._judge_session.enter_context(self._judge.notebook((), {}))

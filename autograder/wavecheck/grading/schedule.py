@@ -21,12 +21,14 @@ LONGEST_CHAIN = 100
 
 
 class Names(NamedTuple):
+    """The global names that a cell defines, and those that it uses."""
+
     binds: frozenset[str]
     reads: frozenset[str]
 
 
 def minimal_order(book: NotebookNode) -> list[NotebookNode]:
-    """The short cut: setup, answers, the student's own cells and tests, each after the cells whose names it needs.
+    """Return the setup, answers, student's own cells and tests, each after the cells whose names it needs.
 
     The lesson's figures and demonstrations are left out, edited or not, unless an answer uses one of their names.
     """
@@ -41,7 +43,7 @@ def minimal_order(book: NotebookNode) -> list[NotebookNode]:
 
 
 def run_all_order(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequence[NotebookNode]) -> list[NotebookNode]:
-    """Restart and Run All: the student's code cells in their own order, with each of `tests` where its check stands."""
+    """Return the student's code cells as Run All would run them, with each of `tests` where its check stands."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     known = {key: cell for cell in code for key in (cell.source.strip(), name_of(cell))}
     waiting = {answer_of(name_of(test)): test for test in tests}
@@ -58,7 +60,7 @@ def run_all_order(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequenc
             continue
         edit = [] if is_unchanged(cell, ours) else [_plain_cell(cell)]
         if not (is_test(ours) or name_of(ours).endswith("-check")):
-            order += [ours, *edit]  # In the short cut ours has the last word. Here theirs has, as it had for them.
+            order += [ours, *edit]  # In the minimal order ours has the last word. Here theirs has, as it had for them.
             continue
         order += edit
         if test := waiting.pop(answer_of(name_of(ours)), None):
@@ -68,7 +70,7 @@ def run_all_order(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequenc
 
 @functools.lru_cache(maxsize=256)
 def _without_figures(source: str) -> str:
-    """Without the statements that only show one of our figures or views. They change nothing, and take seconds."""
+    """Return the source without the statements that only show one of our figures. They change nothing, and are slow."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = parse_python(source[:LONGEST_CELL])
@@ -79,18 +81,20 @@ def _without_figures(source: str) -> str:
 
 
 def _only_draws(call: ast.expr) -> bool:
-    """An argument that calls or assigns something could change what a later cell sees."""
+    """Return True for a call of one of our figures whose arguments call and assign nothing."""
     effects = [node for node in ast.walk(call) if isinstance(node, ast.Call | ast.NamedExpr)]
     return isinstance(call, ast.Call) and effects == [call] and DRAWS.fullmatch(ast.unparse(call.func)) is not None
 
 
 def _plain_cell(cell: SavedCell) -> NotebookNode:
+    """Return a student's cell as a code cell with no name and no role."""
     return NotebookNode(id="", cell_type="code", source=cell.source, metadata=NotebookNode())
 
 
 def _order_with_dependencies(
     code: list[NotebookNode], names: list[Names], wanted: set[int]
 ) -> tuple[list[int], set[int]]:
+    """Return the indexes of the cells to run, in order, and the set of those that are `wanted` or that those need."""
     order: dict[int, None] = {}
     visited: set[int] = set()
 
@@ -121,7 +125,7 @@ def _order_with_dependencies(
 
 
 def trusted_imports(book: NotebookNode, with_tests: bool = True) -> list[str]:
-    """The import statements of the instructor's setup and test cells."""
+    """Return the import statements of the instructor's setup cells, and of the tests if `with_tests`."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     sources = [cell.source for cell in code if is_setup(cell) or (with_tests and is_test(cell))]
     return [statement for source in sources for statement in _imports(source)]
@@ -129,6 +133,7 @@ def trusted_imports(book: NotebookNode, with_tests: bool = True) -> list[str]:
 
 @functools.lru_cache(maxsize=256)
 def _imports(source: str) -> tuple[str, ...]:
+    """Return a cell's top-level import statements."""
     try:
         body = parse_python(_without_magics(source)).body
     except UNPARSABLE:
@@ -137,6 +142,7 @@ def _imports(source: str) -> tuple[str, ...]:
 
 
 def names_in(source: str) -> Names:
+    """Return the global names that a cell defines and uses. A cell that is not Python has none."""
     try:
         with warnings.catch_warnings(action="ignore"):
             table = symtable.symtable(_without_magics(source[:LONGEST_CELL]), "cell", "exec")
@@ -148,6 +154,7 @@ def names_in(source: str) -> Names:
 
 
 def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
+    """Yield the global names that a scope, or any scope inside it, uses."""
     yield from (each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced())
     for child in table.get_children():
         yield from _globals_read(child)

@@ -37,7 +37,8 @@ class _BoundedOutput(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, room: int) -> None:
-        self.room, self.parts = room, list[str]()
+        self.room = room
+        self.parts = list[str]()
 
     def write(self, text: str) -> int:
         if self.room > 0 and text:
@@ -63,14 +64,18 @@ class _SilentDisplayHook(DisplayHook):
 
 
 class GradingShell(InteractiveShell):
+    """An IPython that skips installs, answers input() with "", and records what each cell does."""
+
     reports: list[dict[str, Any]]
     incidents: set[str]
 
     @classmethod
     def start(cls) -> Self:
+        """Create the shell, and run an empty cell so that its first real one is quick."""
         config = Config({"HistoryManager": {"enabled": False}})
         shell = cls.instance(config=config, display_pub_class=_ReportCollector, displayhook_class=_SilentDisplayHook)
-        shell.reports, shell.incidents = [], set()
+        shell.reports = []
+        shell.incidents = set()
         for name in INSTALLERS:
             shell.magics_manager.magics["line"][name] = shell._skip_install
         shell.system = shell._system  # type: ignore[method-assign]
@@ -78,30 +83,35 @@ class GradingShell(InteractiveShell):
         return shell
 
     def _system(self, command: str) -> None:
+        """Run a `!` command, unless it installs a package."""
         if INSTALLS.search(command):
             self._skip_install(command)
         else:
             self.system_raw(command)
 
     def _skip_install(self, command: str) -> None:
-        """A copy for Colab starts by installing the course itself, which is worth no note."""
+        """Note that an install was skipped.
+
+        A copy for Colab starts by installing the course itself, which is worth no note.
+        """
         if "#subdirectory=packaging/host" not in command:
             self.incidents.add("install")
 
     def _input(self, *args: object, **kwargs: object) -> str:
+        """Stand in for input(): note the call, and return ""."""
         self.incidents.add("input")
         return ""
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
-        """A traceback would quote the hidden tests."""
+        """Show nothing, since a traceback would quote the hidden tests."""
 
     showsyntaxerror = showtraceback
 
     def enable_gui(self, gui: str | None = None) -> None:
-        """`%matplotlib inline` asks for this."""
+        """Do nothing. `%matplotlib inline` calls this."""
 
     def serve(self, channel: socket.socket) -> None:
-        """Take the limits and the lesson's files, then run one cell for each line that the grader sends."""
+        """Take the limits and the lesson's files, then answer each request that the grader sends."""
         requests = _read_requests(channel)
         setup = next(requests)
         self._prepare_process(setup)
@@ -142,7 +152,9 @@ class GradingShell(InteractiveShell):
         self.user_ns.update(exit=sys.exit, quit=sys.exit)
 
     def _run(self, request: dict[str, Any], room: int) -> dict[str, Any]:
-        self.reports, self.incidents = [], set()
+        """Carry out one request, and return the reply. At most `room` characters of each output are kept."""
+        self.reports = []
+        self.incidents = set()
         sys.stdout = sys.stderr = printed = _BoundedOutput(room)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if request["kind"] == "cell":
@@ -164,10 +176,12 @@ class GradingShell(InteractiveShell):
         }
 
     def _run_student_cell(self, source: str) -> tuple[object, BaseException | None]:
+        """Run a cell, and return its value and its error."""
         result = self.run_cell(source)
         return result.result, result.error_before_exec or result.error_in_exec
 
     def _run_job(self, request: dict[str, Any]) -> tuple[object, BaseException | None]:
+        """Do one of the grader's own jobs, and return its result and its error."""
         try:
             return jobs.run(request, self.user_ns), None
         except BaseException as error:
@@ -175,22 +189,25 @@ class GradingShell(InteractiveShell):
 
 
 def _read_requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
-    """The grader sends one line at a time, and with a task a socket."""
-    line, wires = bytearray(), list[int]()
+    """Yield each request that the grader sends: a line of JSON, with a socket for a job that needs one."""
+    line = bytearray()
+    wires = list[int]()
     while True:
         data, sent = (
             socket.recv_fds(channel, 1 << 20, 1)[:2] if hasattr(socket, "recv_fds") else (channel.recv(1 << 20), [])
         )
         if not data:
             return
-        line, wires = line + data, wires + sent
+        line = line + data
+        wires = wires + sent
         if line.endswith(b"\n"):
             yield json.loads(line) | ({"wire": socket.socket(fileno=wires[0])} if wires else {})
-            line, wires = bytearray(), []
+            line = bytearray()
+            wires = []
 
 
 def _snapshot_checks() -> list[tuple[Any, str, object]]:
-    """Where each function, class and module of the checks belongs."""
+    """Return (owner, name, value) for each function, class and module of the checks, so that mocks can be undone."""
     modules = {name: module for name, module in sys.modules.items() if name.partition(".")[0] == "wavecheck"}
     places: list[tuple[Any, str, object]] = [(sys.modules, name, module) for name, module in modules.items()]
     owners: list[object] = [*modules.values(), *filter(None, [sys.modules.get("wavefront.bio.reference")])]

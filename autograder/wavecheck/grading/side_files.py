@@ -22,7 +22,7 @@ NEVER = re.compile(
 
 @dataclass(frozen=True)
 class SideFiles:
-    """Names are paths from the notebook's folder."""
+    """The files that go with a notebook, and those that were too big, by their paths from its folder."""
 
     files: dict[str, bytes]
     named: set[str]
@@ -33,12 +33,13 @@ class SideFiles:
 def choose(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
 ) -> SideFiles:
-    """Every file in the notebook's folder, and in the subfolders that its code mentions, as far as the limit allows.
+    """Choose every file in the notebook's folder, and in subfolders that its code mentions, up to the limit.
 
     Mentioned files come first, and then the small ones. Code can also make a name up, so the others are kept too.
     """
     waiting = sorted((name for name in sizes if not NEVER.search(name)), key=lambda name: (sizes[name], name))
-    beside, room = SideFiles({}, set(), []), limit_mb * MB
+    beside = SideFiles({}, set(), [])
+    room = limit_mb * MB
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     while batch := [name for name in waiting if _mentions(code, name)] or [name for name in waiting if "/" not in name]:
         for name in batch:
@@ -46,7 +47,8 @@ def choose(
             if sizes[name] > room or len(beside.files) >= MOST_FILES:
                 beside.too_big.append(name)
                 continue
-            beside.files[name], room = read(name), room - sizes[name]
+            beside.files[name] = read(name)
+            room = room - sizes[name]
             if _mentions(code, name):
                 beside.named.add(name)
             if name.endswith(".py"):
@@ -57,7 +59,7 @@ def choose(
 def choose_named(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
 ) -> SideFiles:
-    """Like `choose`, but take only the files that the code names."""
+    """Choose files as `choose` does, but only those that the code names."""
     sources = [cell.source for cell in cells if cell.kind == "code"]
     allowed = [name for name in sizes if not NEVER.search(name)]
     named = named_files(sources, allowed, lambda name: read(name) if sizes[name] <= limit_mb * MB else b"")
@@ -65,6 +67,7 @@ def choose_named(
 
 
 def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_named: bool = False) -> SideFiles:
+    """Choose a notebook's side files from a folder on the disk."""
     scripts = (path.read_text(errors="replace") for path in folder.glob("*.py") if _is_small_file(path, limit_mb))
     code = "\n".join([*(cell.source for cell in cells if cell.kind == "code"), *scripts])
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _candidate_files(folder, code)}
@@ -77,7 +80,10 @@ def _is_small_file(path: Path, limit_mb: float) -> bool:
 
 
 def _candidate_files(folder: Path, code: str) -> Iterator[Path]:
-    """A folder that is not mentioned is not even listed: it may be a whole cloud drive. A link could lead anywhere."""
+    """Yield the folder's files, and those of the subfolders that `code` mentions.
+
+    Another may be a whole cloud drive. Links are left out, since one could lead anywhere.
+    """
     for path in sorted(folder.iterdir()):
         if not path.is_symlink():
             below = islice(path.rglob("*"), 10 * MOST_FILES) if _mentions(code, f"{path.name}/") else ()
@@ -85,7 +91,7 @@ def _candidate_files(folder: Path, code: str) -> Iterator[Path]:
 
 
 def _mentions(code: str, name: str) -> bool:
-    """`import mytools` mentions mytools.py, and `open("data/a.fa")` all that is in data/."""
+    """Return True if `code` mentions a file: `import mytools` does mytools.py, and `open("data/a.fa")` all of data/."""
     top = PurePosixPath(name).parts[0]
     module = re.escape(top.removesuffix(".py"))
     as_path = rf"""(?<![\w.-]){re.escape(top)}(?![\w.-])""" if "/" not in name else rf"""["' /]{module}["'/\\]"""

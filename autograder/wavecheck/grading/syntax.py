@@ -10,5 +10,6 @@ _parsing = threading.Lock()
 
 
 def parse_python(source: str) -> ast.Module:
+    """Parse Python source, one thread at a time."""
     with _parsing:
         return ast.parse(source)

@@ -12,9 +12,13 @@ from wavecheck.student.writing import write_if_absent, write_or_explain
 
 
 def copy_posted(download: Download, folder: Path) -> list[Path]:
-    """Returns the files that were copied. One that is still exactly as it was handed out gives way to a newer one."""
+    """Copy a posted file's lessons into the folder, and return the names of those that were copied.
+
+    A file that the student has changed stays. One that is still as it was handed out gives way to a newer one.
+    """
     records = posted.records_in(folder)
-    before, latest = posted.handed_out(records), posted.handed_out([*records, *download.records])
+    before = posted.handed_out(records)
+    latest = posted.handed_out([*records, *download.records])
     every = [workspace.installed(), *(each.files for each in [*records, *download.records])]
 
     def is_fresh(name: Path, data: bytes) -> bool:
@@ -27,10 +31,12 @@ def copy_posted(download: Download, folder: Path) -> list[Path]:
     # The records go first, so that a folder which is half filled is never topped up with the installed lessons.
     for record in download.records:
         write_if_absent(folder / record.name, record.to_bytes())
-    copied, remarks = [], []
+    copied = []
+    remarks = []
     files = posted.handed_out(download.records) | download.files
     for name, data in files.items():
-        target, is_begun = folder / name, not is_fresh(name, data)
+        target = folder / name
+        is_begun = not is_fresh(name, data)
         data = data if is_begun else latest.get(name, data)
         if write_if_absent(target, data):
             copied.append(name)
@@ -46,8 +52,10 @@ def copy_posted(download: Download, folder: Path) -> list[Path]:
                 f"{name} was changed in both places. The one in your folder stays, and is the one handed in."
             )
         elif _without_lesson_links(name, before.get(name, data)) != _without_lesson_links(name, data):
-            how = f"`wavefront reset {shlex.quote(name.stem)}` gives you the new one, and keeps yours"
-            how = how if name.suffix == ".ipynb" else "for the new one, rename yours and run this again"
+            if name.suffix == ".ipynb":
+                how = f"`wavefront reset {shlex.quote(name.stem)}` gives you the new one, and keeps yours"
+            else:
+                how = "for the new one, rename yours and run this again"
             remarks.append(f"Your instructor has changed {name}. Your copy stays: {how}.")
     print(f"Your lessons are in {folder}: {len(copied)} copied, {len(files) - len(copied)} left as they were.")
     for remark in remarks:

@@ -15,12 +15,15 @@ AGAIN = "Download it again from your course's page."
 
 @dataclass(frozen=True)
 class Download:
+    """The content of a file that an instructor posted."""
+
     records: list[posted.Record]
     files: dict[Path, bytes]
     """What lies in the assignments' folders. Where the zip was unpacked, the student may have begun on them."""
 
 
 def read_download(given: Path) -> Download:
+    """Read a posted zip, or the folder that it was unpacked to. Raise InputError if it is neither."""
     path = Path(os.path.expanduser(given))
     if not path.exists() and path.suffix.lower() == ".zip" and path.with_suffix("").is_dir():
         path = path.with_suffix("")
@@ -47,6 +50,7 @@ def read_download(given: Path) -> Download:
 
 
 def _from_folder(path: Path) -> Download:
+    """Read the folder that a posted zip was unpacked to, or a folder that holds just one such."""
     inner = [each for each in path.iterdir() if each.is_dir() and posted.paths_in(each)]
     # A folder such as Downloads may hold several, and then only the student knows which.
     root = inner[0] if len(inner) == 1 and not posted.paths_in(path) else path
@@ -56,6 +60,7 @@ def _from_folder(path: Path) -> Download:
 
 
 def _from_zip(archive: zipfile.ZipFile, path: Path) -> Download:
+    """Read a posted zip. Refuse one that is huge, or has a path that leaves its folder."""
     members = {each.filename.replace("\\", "/").removeprefix("./"): each for each in archive.infolist()}
     members = {name: each for name, each in members.items() if name and not name.endswith("/")}
     if leaving := [name for name in members if not posted.stays_inside(name)]:
@@ -72,6 +77,7 @@ def _from_zip(archive: zipfile.ZipFile, path: Path) -> Download:
 
 
 def _required(records: list[posted.Record], path: Path) -> list[posted.Record]:
+    """Return the records. Raise InputError if there are none."""
     if not records:
         raise InputError(
             f"{path} is not a file of lessons: it has no {posted.FOLDER}/ in it. "
@@ -81,8 +87,10 @@ def _required(records: list[posted.Record], path: Path) -> list[posted.Record]:
 
 
 def _assignments(records: list[posted.Record]) -> list[str]:
+    """Return the names of the assignments that these records hand out."""
     return sorted({name.parts[0] for record in records for name in record.files})
 
 
 def _is_wanted(name: Path) -> bool:
+    """Return False for hidden files, and for what macOS and Python add to a folder."""
     return not any(part.startswith((".", "__MACOSX", "__pycache__")) for part in name.parts)

@@ -40,6 +40,7 @@ def _on_colab() -> bool:
 
 
 def _start(lessons: tuple[int, ...]) -> tuple[Reviewer, Path, list[int]]:
+    """Return a reviewer of the notebooks in reach, their folder, and the numbers of the lessons to check."""
     if not all(isinstance(number, Integral) for number in lessons):
         raise WrongKind("Give lessons' numbers with no quotes or brackets, as in wf.status(1, 2) or wf.submit(1, 2).")
     if not _on_colab():

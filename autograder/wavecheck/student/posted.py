@@ -26,26 +26,31 @@ _UNSAFE_NAME = re.compile(r"\.\.?|.*[\\:\x00-\x1f].*|", re.DOTALL)
 
 @dataclass(frozen=True)
 class Record:
+    """The lessons that one posted file hands out."""
+
     made: float
     """When, in seconds. Of two records that have one file, the later holds."""
     files: dict[Path, bytes]
     """By `assignment/name`."""
 
     def to_bytes(self) -> bytes:
+        """Return the content of the record's file."""
         files = {name.as_posix(): base64.b64encode(data).decode() for name, data in self.files.items()}
         return f"{FIRST_LINE}\n{json.dumps({'format': FORMAT, 'made': self.made, 'files': files})}\n".encode()
 
     @property
     def name(self) -> Path:
+        """The path of the record's file, which is named for its content."""
         return Path(FOLDER, hashlib.sha256(self.to_bytes()).hexdigest()[:12] + SUFFIX)
 
 
 def stays_inside(name: str) -> bool:
-    """Whether this path, with slashes, names something below a folder on every system."""
+    """Return True if this path, with slashes, names something below a folder on every system."""
     return not any(_UNSAFE_NAME.fullmatch(part) for part in name.split("/"))
 
 
 def read(data: bytes, called: object) -> Record:
+    """Parse a record's file. Raise SetupError, which names it as `called`, if it is damaged or too new."""
     try:
         stored = json.loads(data.partition(b"\n")[2])
         if stored["format"] > FORMAT:
@@ -61,15 +66,17 @@ def read(data: bytes, called: object) -> Record:
 
 
 def paths_in(folder: Path) -> list[Path]:
+    """Return the paths of the records in a student's folder."""
     return sorted(folder.glob(f"{FOLDER}/[!.]*{SUFFIX}"))
 
 
 def records_in(folder: Path) -> list[Record]:
+    """Read the records in a student's folder."""
     return [read(path.read_bytes(), path) for path in paths_in(folder)]
 
 
 def handed_out(records: Iterable[Record]) -> dict[Path, bytes]:
-    """The latest of each file, in the order of the lessons' numbers, with links only to the lessons among them."""
+    """Return the latest of each file, in the lessons' order, with links only to the lessons among them."""
     files = {name: data for each in sorted(records, key=lambda each: each.made) for name, data in each.files.items()}
     names = sorted(files, key=lambda name: (name.name, name))
     return {name: linked_only_to(files, name, files[name]) for name in names}

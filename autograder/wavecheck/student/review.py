@@ -45,7 +45,10 @@ class LessonFile:
 
 @dataclass(frozen=True)
 class Review:
-    """`name` is the lesson's own, as `assignment/file`. `book` is the notebook as it was rebuilt and run."""
+    """The result of one lesson's dry run, as `status` prints it.
+
+    `name` is the lesson's own, as `assignment/file`. `book` is the notebook as it was rebuilt and run.
+    """
 
     name: Path
     verdicts: list[AnswerStatus]
@@ -63,7 +66,7 @@ class Review:
 
 
 def being_graded() -> bool:
-    """A notebook may ask for its own status in a cell. When the notebook is itself being run, that does nothing."""
+    """Return True inside a notebook that is being graded, where `status` and `submit` do nothing."""
     return "NBGRADER_EXECUTION" in os.environ
 
 
@@ -73,7 +76,8 @@ class Reviewer(contextlib.ExitStack):
     def __init__(self, folder: Path, unsaved: dict[Path, bytes] | None = None) -> None:
         """`unsaved` stands in for the files, on a host that keeps the open notebook elsewhere."""
         super().__init__()
-        self._folder, self._sandboxes = folder, dict[Limits, Sandbox]()
+        self._folder = folder
+        self._sandboxes = dict[Limits, Sandbox]()
         given = workspace.given_files(folder)
         # Work that was begun before a file was posted must still be handed in.
         earlier = {name for name in workspace.course_files() if name not in given and (folder / name).is_file()}
@@ -94,12 +98,16 @@ class Reviewer(contextlib.ExitStack):
         self._sees_all = unsaved is None
 
     def _in_folder(self) -> dict[Path, bytes]:
+        """Return the content of each notebook in the student's folders, the oldest first."""
         folders = {self._folder, *(self._folder / name.parent for name in self._released)}
         paths = (path for folder in folders for path in folder.glob("*.ipynb") if path.is_file())
         return {path: read_with_unsaved(path) for path in sorted(paths, key=lambda path: (path.stat().st_mtime, path))}
 
     def lessons(self, only: Sequence[int]) -> dict[str, list[Path]]:
-        """The notebooks that hold answers, by assignment. An optional one counts once it is started or posted."""
+        """Return the notebooks that hold answers, by assignment.
+
+        An optional one counts once it is started or posted.
+        """
         graded = [name for name, book in self._released.items() if any(map(is_answer, book.cells))]
         is_posted = bool(posted.paths_in(self._folder))
         if unknown := sorted(set(only) - set(map(lesson_number, graded))):
@@ -117,6 +125,7 @@ class Reviewer(contextlib.ExitStack):
         return {key: names for key, names in lessons.items() if only or is_posted or key not in optional}
 
     def review(self, name: Path, always: bool = False) -> Review:
+        """Do a dry run of a lesson. One with no code of the student's is not run, unless `always`."""
         copy = self.counted_copy(name)
         reading = copy.reading if copy else SavedNotebook([], damaged=False)
         limits = limits_of(reading)
@@ -146,13 +155,17 @@ class Reviewer(contextlib.ExitStack):
         return {name_of(cell) for cell in book.cells if has_tag(cell, ANSWERED)}
 
     def _sandbox(self, limits: Limits) -> Sandbox:
+        """Return the sandbox for these limits, which is made on first use."""
         if limits not in self._sandboxes:
             self._sandboxes[limits] = Sandbox(limits)
             self.callback(self._sandboxes[limits].close)
         return self._sandboxes[limits]
 
     def counted_copy(self, name: Path) -> LessonFile | None:
-        """Work beats a starter, and a whole notebook a fragment. Then the file of the right name, else the newest."""
+        """Return the student's file that counts for a lesson, or None.
+
+        Work beats a starter, and a whole notebook a fragment. Then the file of the right name, else the newest.
+        """
         return max(
             reversed(self.copies[name]),
             key=lambda each: (each.match.worked, each.match.strength, each.path == self._folder / name),
@@ -160,7 +173,7 @@ class Reviewer(contextlib.ExitStack):
         )
 
     def _file_warnings(self, name: Path, copy: LessonFile | None) -> Iterator[str]:
-        """JupyterLab's Rename, Duplicate, Save As and Upload leave work in files of other names."""
+        """Yield a warning if a lesson's file is missing or damaged, or if its work is in a file of another name."""
         start_again = f"`wavefront reset {name.stem}`"
         if copy is None:
             yield f"{name.as_posix()} is missing. Put it back, or start again with {start_again}."
@@ -175,10 +188,12 @@ class Reviewer(contextlib.ExitStack):
                 yield f"{self._relative_name(other)} has other work on this lesson, but only {counted} counts."
 
     def _relative_name(self, copy: LessonFile) -> str:
+        """Return a file's path from the student's folder."""
         return copy.path.relative_to(self._folder).as_posix()
 
 
 def show_status(reviewer: Reviewer, only: Sequence[int]) -> None:
+    """Do a dry run of the lessons numbered in `only`, or of all, and print which answers pass."""
     for assignment, names in reviewer.lessons(only).items():
         done = []
         for name in names:
@@ -191,5 +206,5 @@ def show_status(reviewer: Reviewer, only: Sequence[int]) -> None:
 
 
 def lesson_number(name: Path) -> int:
-    """0 for a lesson whose name starts with no number."""
+    """Return the number that starts a lesson's name, or 0."""
     return int(digits[0]) if (digits := re.match(r"\d+", name.stem)) else 0

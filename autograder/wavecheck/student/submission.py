@@ -25,6 +25,7 @@ class Entry:
 
     @cached_property
     def reading(self) -> SavedNotebook:
+        """The notebook's cells."""
         return read_notebook(self.notebook)
 
     def has_same_work(self, other: "Entry") -> bool:

@@ -18,7 +18,8 @@ class NotWritten(Explained):
 
 def write_zips(reviewer: Reviewer, only: Sequence[int], folder: Path, label: str = "") -> list[Path]:
     """Write one zip for each assignment, and return their paths. One that is refused does not stop the others."""
-    targets, refusals = [], []
+    targets = []
+    refusals = []
     for assignment, names in reviewer.lessons(only).items():
         targets.append(folder / f"{assignment}{label}-submission.zip")
         try:
@@ -39,7 +40,8 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
 
     # A lesson that was not asked for is run only if the student has worked on it since.
     changed = [name for name, loss in losses.items() if not loss and _has_changed(reviewer, name, earlier[name.name])]
-    entries, lessons = dict(earlier), []
+    entries = dict(earlier)
+    lessons = []
     for name in sorted({*asked, *changed}):
         lessons.append(lesson := reviewer.review(name))
         print(lesson)
@@ -59,6 +61,7 @@ def _write_zip(reviewer: Reviewer, assignment: str, asked: list[Path], target: P
 
 
 def _has_changed(reviewer: Reviewer, name: Path, earlier: Entry) -> bool:
+    """Return True if the student's copy of a lesson has other work than the earlier zip has."""
     copy = reviewer.counted_copy(name)
     return copy is not None and not earlier.has_same_work(Entry(copy.data, copy.files_beside().files))
 
@@ -92,6 +95,7 @@ def _refuse_lost_work(reviewer: Reviewer, asked: list[Path], losses: dict[Path, 
 
 
 def _summary(lessons: list[Review]) -> str:
+    """Return the closing lines of `submit`: how many answers are done, and how many points would be lost."""
     verdicts = [verdict for lesson in lessons for verdict in lesson.verdicts]
     if not (undone := [verdict for verdict in verdicts if not verdict.done]):
         warned = any(lesson.warnings for lesson in lessons)
@@ -110,7 +114,7 @@ def _summary(lessons: list[Review]) -> str:
 
 
 def _with_fresh_outputs(copy: LessonFile, book: NotebookNode) -> bytes:
-    """The student's own cells, word for word, with the outputs of the clean run and no others.
+    """Return the student's own cells, word for word, with the outputs of the clean run and no others.
 
     A file that is not plain, whole JSON goes in as it is, since the grader or an instructor may still save something.
     """

@@ -41,7 +41,10 @@ def require(answer: str, shell: Any, check: object) -> None:
 
 
 def _running_notebook(history: list[str]) -> Path | None:
-    """Validate does not tell the kernel which file it runs. It is the one here whose cells start with those run."""
+    """Return the notebook here whose cells start with those run.
+
+    Validate does not tell the kernel which file it runs.
+    """
     from wavecheck.grading.cells import read_notebook
 
     ran = [source.strip() for source in history if source.strip()]
@@ -54,6 +57,7 @@ def _running_notebook(history: list[str]) -> Path | None:
 
 @functools.cache
 def _verdicts(path: Path) -> dict[str, Any]:
+    """Do a dry run of a notebook, and return each answer's status by its name."""
     from wavecheck.student.review import Reviewer
 
     with Reviewer(path.parent, {path: path.read_bytes()}) as reviewer:

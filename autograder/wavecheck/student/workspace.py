@@ -16,7 +16,7 @@ PACKAGE = Path(wavefront.__file__).resolve().parent
 
 
 def originals() -> Path:
-    """The folder of released notebooks: inside the package when it came from a wheel, else in the checkout."""
+    """Return the folder of released notebooks: inside the package when it came from a wheel, else in the checkout."""
     for folder in (PACKAGE / "notebooks", PACKAGE.parents[1] / "notebooks"):
         if (folder / MAIN_ASSIGNMENT).is_dir():
             return folder
@@ -24,7 +24,7 @@ def originals() -> Path:
 
 
 def course_files() -> list[Path]:
-    """Every released file, as `assignment/name`, with the main assignment first."""
+    """Return every released file, as `assignment/name`, with the main assignment first."""
     root = originals()
     names = (path.relative_to(root) for path in root.glob("*/**/*") if path.is_file())
     visible = [name for name in names if not any(part.startswith((".", "__")) for part in name.parts)]
@@ -32,15 +32,20 @@ def course_files() -> list[Path]:
 
 
 def installed() -> dict[Path, bytes]:
+    """Return the content of every released file, by `assignment/name`."""
     return {name: (originals() / name).read_bytes() for name in course_files()}
 
 
 def notebooks() -> list[Path]:
+    """Return every released notebook, as `assignment/name`."""
     return [name for name in course_files() if name.suffix == ".ipynb"]
 
 
 def locate_folder(given: Path | None) -> Path:
-    """The student's folder, which need not exist yet. One that we made inside it, such as previous/, stands for it."""
+    """Return the student's folder, which need not exist yet.
+
+    One that we made inside it, such as previous/, stands for it.
+    """
     here = Path(os.path.expanduser(given)) if given else Path()
     given_above = posted.handed_out(posted.records_in(here.resolve().parent))
     ours = {KEPT, posted.FOLDER, *(name.parts[0] for name in [*notebooks(), *given_above])}
@@ -62,7 +67,7 @@ def locate_folder(given: Path | None) -> Path:
 
 
 def given_files(folder: Path) -> dict[Path, bytes]:
-    """What the student was given, by `assignment/name`.
+    """Return what the student was given, by `assignment/name`.
 
     That is what was posted, if `folder` was started from that. Else it is this course, or a teacher's own in `folder`.
     """
@@ -81,24 +86,25 @@ def given_files(folder: Path) -> dict[Path, bytes]:
 
 
 def checks_file(name: str) -> Path:
-    """The one beside the notebook. Where there is none, as on Colab, a lesson of this course has its installed one."""
+    """Return the path of a .checks file: beside the notebook, or else, as on Colab, this course's installed one."""
     ours = None if Path(name).exists() else _installed_as(name)
     return originals() / ours if ours else Path(name)
 
 
 def _installed_as(name: str) -> Path | None:
-    """This course's file of that name, as `assignment/name`."""
+    """Return this course's file of that name, as `assignment/name`."""
     with contextlib.suppress(SetupError):  # A grader has no notebooks installed.
         return next((each for each in course_files() if each.name == name), None)
     return None
 
 
 def _has_custom_lessons(folder: Path) -> bool:
+    """Return True if the folder has a .checks file of a lesson that is not this course's."""
     return any(not _installed_as(path.name) for path in handout.find(folder))
 
 
 def existing_folder(given: Path | None) -> Path:
-    """The student's folder, for the commands that need lessons to be in it already."""
+    """Return the student's folder. Raise SetupError if it has no lessons yet."""
     if _has_custom_lessons(here := Path(os.path.expanduser(given or "."))) and not _holds_lessons(
         here.resolve().parent
     ):
@@ -117,4 +123,5 @@ def existing_folder(given: Path | None) -> Path:
 
 
 def _holds_lessons(folder: Path) -> bool:
+    """Return True if the folder has a posted record, or any of this course's notebooks."""
     return bool(posted.paths_in(folder)) or any((folder / name).is_file() for name in notebooks())

@@ -113,8 +113,8 @@ def _trial_of_cell(key: Key, cell: str, make: Make) -> Trial:
         raise Refusal(f"cannot be checked. {reason}")
     trial = check.trial(work)
     for fault in trial.outcome(key.examples[0]).faults:
-        if fault.kind == "compile" or (fault.kind == "argument" and key.is_kernel):
-            raise Refusal(f"does not {'compile' if fault.kind == 'compile' else 'launch'}.\n\n{fault.message}")
+        if fault.kind in ("compile", "confined") or (fault.kind == "argument" and key.is_kernel):
+            raise Refusal(f"does not {'launch' if fault.kind == 'argument' else 'compile'}.\n\n{fault.message}")
     return trial
 
 

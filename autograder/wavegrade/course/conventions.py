@@ -13,6 +13,7 @@ CUDA_STARTER = re.compile(r"^\s*//\| ", re.MULTILINE)
 
 
 def _steps(names: str) -> list[str]:
+    """Return the dotted names of preprocessors. A bare name is one of nbgrader's."""
     return [name if "." in name else f"nbgrader.preprocessors.{name}" for name in names.split()]
 
 
@@ -27,4 +28,5 @@ FEEDBACK = _steps("GetGrades ClearHiddenTests nbconvert.preprocessors.CSSHTMLHea
 
 
 def has_starter_lines(cell: NotebookNode) -> bool:
+    """Return True if a code cell has a CUDA starter, in lines that begin with `//|`."""
     return cell.cell_type == "code" and CUDA_STARTER.search(cell.source) is not None

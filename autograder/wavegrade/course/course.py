@@ -22,7 +22,7 @@ CONFIG = "nbgrader_config.py"
 
 
 class Outline(NamedTuple):
-    """`every` notebook that can be read, the graded ones that were `chosen`, and what is wrong with each other."""
+    """The lessons before any solution is run: `every` readable one, the graded ones `chosen`, and the `broken`."""
 
     every: list[Lesson]
     chosen: list[Lesson]
@@ -31,39 +31,50 @@ class Outline(NamedTuple):
 
 @dataclass(frozen=True)
 class Course:
-    """`term_label`, the `term` of the settings, goes into each lesson that draws a task for its student."""
+    """A folder with nbgrader_config.py and source/.
+
+    `term_label`, the `term` of the settings, goes into each lesson that draws a task for its student.
+    """
 
     root: Path
     term_label: str = ""
 
     def config(self) -> Config:
+        """Load a fresh copy of the course's nbgrader config."""
         config = PyFileConfigLoader(CONFIG, str(self.root)).load_config()
         config.CourseDirectory.root = str(self.root)
         return config
 
     @cached_property
     def id(self) -> str:
+        """The course's id in nbgrader."""
         return CourseDirectory(config=self.config()).course_id or "default_course"
 
     @cached_property
     def source(self) -> Path:
+        """The folder of source notebooks."""
         return self.root / CourseDirectory(config=self.config()).source_directory
 
     @cached_property
     def released(self) -> Path:
+        """The folder of student notebooks."""
         return self.root / CourseDirectory(config=self.config()).release_directory
 
     @cached_property
     def _assignments(self) -> list[Path]:
-        """A department's other assignments may lie beside ours."""
+        """The folders of our assignments, or of all if none is ours. A department's others may lie beside ours."""
         folders = sorted(path for path in self.source.glob("[!.]*") if path.is_dir())
         return [folder for folder in folders if is_ours(folder)] or folders
 
     def keys(self, only: Sequence[str]) -> list[LessonKey]:
+        """Return the keys of the notebooks that `only` chooses."""
         return [LessonKey.of(path.parent.name, path.stem) for path in self.notebooks(only)]
 
     def notebooks(self, only: Sequence[str] = ()) -> list[Path]:
-        """The source notebooks. Each word of `only` is an assignment, a number or the start of a notebook's name."""
+        """Return the source notebooks.
+
+        Each word of `only` is an assignment, a number or the start of a notebook's name.
+        """
         every = sorted(path for folder in self._assignments for path in notebooks_in(folder))
         if not every:
             raise Refusal(f"There are no notebooks in {self.source}. Each assignment is a folder there.")
@@ -74,7 +85,7 @@ class Course:
         return [path for path in every if not only or any(_is_named_by(path, word) for word in only)]
 
     def outline(self, points: Mapping[str, float], only: Sequence[str], due: Collection[str] = ()) -> Outline:
-        """source/ as it is now. No solution is run, so a declared lesson can be recognised, and not yet graded.
+        """Read the lessons without running any solution. A declared lesson can then be recognised, but not graded.
 
         `due` has the keys of the homeworks' lessons. If `only` names nothing, any other lesson may be broken.
         """
@@ -88,7 +99,7 @@ class Course:
     def solved(
         self, lessons: Sequence[Lesson], points: Mapping[str, float], seed: str | None, needed: Sequence[str]
     ) -> list[Lesson]:
-        """These lessons of an outline, ready to grade. One that `needed` names is never left out as a draft."""
+        """Return these lessons of an outline, ready to grade. One that `needed` names is never left out as a draft."""
         if not (keys := [lesson.key for lesson in lessons if lesson.is_outline]):
             return list(lessons)
         made, broken = self._read(points, sorted({key.assignment for key in keys}), keys, seed)
@@ -99,7 +110,7 @@ class Course:
     def lessons(
         self, points: Mapping[str, float], only: Sequence[str], seed: str | None = None, *, or_first: bool = False
     ) -> tuple[list[Lesson], list[Lesson]]:
-        """Every notebook, and the graded ones that `only` chooses, which are ready to grade."""
+        """Return every notebook, and the graded ones that `only` chooses, which are ready to grade."""
         every, chosen, _ = self.outline(points, only)
         if or_first and not only:
             chosen = [each for each in chosen if each.assignment == chosen[0].assignment]
@@ -108,16 +119,18 @@ class Course:
         return [whole.get(lesson.key, lesson) for lesson in every], chosen
 
     def chosen_or_first(self, points: Mapping[str, float], only: Sequence[str], seed: str | None) -> list[Lesson]:
-        """The lessons that `only` chooses, or else those of the first assignment, ready to grade."""
+        """Return the lessons that `only` chooses, or else those of the first assignment, ready to grade."""
         return self.lessons(points, only, seed, or_first=True)[1]
 
     def assignments(self) -> list[str]:
+        """Return the names of the course's assignments."""
         return sorted({path.parent.name for path in self.notebooks()})
 
     def skip_broken_drafts(self, broken: Mapping[str, str], wanted: Collection[str], named: Sequence[str]) -> list[str]:
-        """Name each wanted notebook that is broken, and return those. Only a draft can be done without.
+        """Warn of each wanted draft that cannot be generated, and return their keys.
 
-        A draft has never been released, is not named by itself, and is not all that is wanted.
+        Raise Refusal for any other lesson. A draft has never been released, is not named by itself, and is not all that
+        is wanted.
         """
         drafts = [key for key in broken if key in wanted]
         for key in drafts:
@@ -132,6 +145,7 @@ class Course:
         return drafts
 
     def generate(self, assignments: Sequence[str], into: Path, recipe: Recipe) -> Generated:
+        """Generate assignments into a folder. If that is all of them, also check the names in the [points] setting."""
         generated = generate(self.config, assignments, into, recipe)
         if list(assignments) == self.assignments():
             require_known_answers(recipe.points, generated, self.source)
@@ -140,6 +154,10 @@ class Course:
     def _read(
         self, points: Mapping[str, float], assignments: Sequence[str], solved: Collection[str], seed: str | None
     ) -> tuple[list[Lesson], dict[str, str]]:
+        """Generate assignments with their hidden tests.
+
+        Return their lessons, and what is wrong with each broken one.
+        """
         recipe = Recipe(points, self.term_label, solved, seed, hidden_tests=True)
         with scratch_folder() as scratch:
             folders, broken = self.generate(assignments, scratch, recipe)
@@ -151,7 +169,7 @@ class Course:
 
 
 def _is_named_by(path: Path, word: str) -> bool:
-    """One digit is a lesson's number: 1 names 01-a and 1-a, and not 10-a."""
+    """Return True if a word of `--only` names this notebook. One digit is a number: 1 names 01-a and 1-a, not 10-a."""
     start = rf"0?{word}(?!\d)" if re.fullmatch(r"\d", word) else re.escape(word)
     return (
         word == path.parent.name
@@ -161,7 +179,9 @@ def _is_named_by(path: Path, word: str) -> bool:
 
 
 def find_course(folder: Path | None = None) -> Course:
-    """The course in `folder`; else the one around the working folder; else the checkout that this code runs from."""
+    """Return the course in `folder`; else the one around the working folder; else the checkout that this code runs
+    from.
+    """
     places = [folder] if folder else [Path.cwd(), *Path.cwd().parents, Path(__file__).parents[3]]
     for place in places:
         if (place / CONFIG).is_file() and (course := Course(place.resolve())).source.is_dir():

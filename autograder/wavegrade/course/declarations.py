@@ -30,11 +30,12 @@ NO_NOTEBOOK = "The file is not a whole notebook. Restore it, or move it out of s
 
 
 def is_declaration(cell: NotebookNode) -> bool:
+    """Return True for a cell that declares an exercise, which students never get."""
     return cell.cell_type == "code" and DECLARES.search(cell.source) is not None
 
 
 def read_source(path: Path) -> NotebookNode:
-    """A source notebook, in which each answer's cell says that it is one."""
+    """Read a source notebook, with nbgrader's metadata added if it is declared."""
     try:
         book = nbformat.read(path, 4)
     except DAMAGED:
@@ -43,7 +44,7 @@ def read_source(path: Path) -> NotebookNode:
 
 
 def require_ids(path: Path) -> None:
-    """nbformat invents the ids that are missing or repeated, and different ones each time."""
+    """Raise Refusal unless each cell has an id of its own. nbformat would invent different ones each time."""
     try:
         ids = [cell.get("id") for cell in json.loads(path.read_bytes())["cells"]]
     except DAMAGED:
@@ -54,7 +55,7 @@ def require_ids(path: Path) -> None:
 
 
 def declared_in(cell: NotebookNode) -> list[str]:
-    """The answers whose `Exercise(answer, ...)` is in this cell."""
+    """Return the names of the answers whose `Exercise(answer, ...)` is in this cell."""
     names = []
     for node in ast.walk(syntax_of(cell)) if is_declaration(cell) else ():
         if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "Exercise":
@@ -66,7 +67,7 @@ def declared_in(cell: NotebookNode) -> list[str]:
 
 
 def with_nbgrader_metadata(source: NotebookNode) -> NotebookNode:
-    """A copy in which each answer, each written question and the first cell of code have nbgrader's metadata."""
+    """Return a copy in which each answer, each written question and the first cell of code have nbgrader's metadata."""
     book = copy.deepcopy(source)
     declared = [name for cell in book.cells for name in declared_in(cell)]
     for name in declared:
@@ -92,12 +93,15 @@ def with_nbgrader_metadata(source: NotebookNode) -> NotebookNode:
 
 
 def set_nbgrader_metadata(cell: NotebookNode, name: str, **roles: bool | float) -> NotebookNode:
+    """Give a cell this name as its id and grade id, and these nbgrader flags and points. Return the cell."""
     plain = dict.fromkeys(("grade", "locked", "solution", "task"), False)
-    cell.id, cell.metadata["nbgrader"] = name, NotebookNode(plain, grade_id=name, schema_version=3, **roles)
+    cell.id = name
+    cell.metadata["nbgrader"] = NotebookNode(plain, grade_id=name, schema_version=3, **roles)
     return cell
 
 
 def _mark_answer(book: NotebookNode, name: str, declared: list[str]) -> None:
+    """Find the one cell that defines a declared answer, and make it an answer cell."""
     if declared.count(name) > 1:
         raise Refusal(f"{name} is declared twice. Give it one Exercise, with all of its requirements.")
     solutions = (cell for cell in book.cells if cell.cell_type == "code" and "BEGIN SOLUTION" in cell.source)
@@ -113,11 +117,13 @@ def _mark_answer(book: NotebookNode, name: str, declared: list[str]) -> None:
 
 
 def _defines(cell: NotebookNode, name: str) -> bool:
+    """Return True if the cell defines `name`. Raise Refusal if it is not Python."""
     syntax_of(cell)  # A cell that is not Python would seem to define nothing.
     return name in names_in(cell.source).binds
 
 
 def _mark_question(cell: NotebookNode, number: int) -> None:
+    """Make a Markdown cell with a model answer a written question, with the name and points that it states."""
     if cell.cell_type != "markdown":
         raise Refusal(
             f"Cell {number} has a solution, but no Exercise(...) names what it defines. Declare one below it."
@@ -132,6 +138,7 @@ def _mark_question(cell: NotebookNode, number: int) -> None:
 
 
 def _require_no_secrets_used(book: NotebookNode) -> None:
+    """Raise Refusal if a cell that students get uses a name that only a declaration defines."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     private = _names_defined(filter(is_declaration, code)) - _names_defined(
         cell for cell in code if not is_declaration(cell)
@@ -149,6 +156,7 @@ def _names_defined(cells: Iterable[NotebookNode]) -> set[str]:
 
 
 def syntax_of(cell: NotebookNode) -> ast.Module:
+    """Parse a cell, magics included. Raise Refusal if it is not Python."""
     try:
         return ast.parse(TransformerManager().transform_cell(cell.source))
     except SyntaxError as error:

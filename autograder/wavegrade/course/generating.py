@@ -27,6 +27,8 @@ FROM_THE_SOURCE = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS)")
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings with which assignments are generated."""
+
     points: Mapping[str, float]
     term_label: str
     solved: Collection[str]
@@ -38,6 +40,8 @@ class Recipe:
 
 
 class Generated(NamedTuple):
+    """The result of generating assignments."""
+
     folders: list[Path]
     """One for each assignment. It does not exist if the whole assignment is broken."""
     broken: dict[str, str]
@@ -71,9 +75,11 @@ def _apply_recipe(recipe: Recipe, config: Config) -> Path:
         config.GenerateAssignment.preprocessors = GENERATE
     elif "theirs" in config.GenerateEither:
         config.GenerateEither.theirs = ["wavegrade.plugins.SetPoints", *config.GenerateEither.theirs]
-    config.SetPoints.points, config.SetPoints.limits = dict(recipe.points), asdict(recipe.limits)
+    config.SetPoints.points = dict(recipe.points)
+    config.SetPoints.limits = asdict(recipe.limits)
     config.SetTerm.term = recipe.term_label
-    config.MakeChecks.seed, config.MakeChecks.solved = recipe.seed or "", list(recipe.solved)
+    config.MakeChecks.seed = recipe.seed or ""
+    config.MakeChecks.solved = list(recipe.solved)
     config.MakeChecks.last_release = "" if recipe.hidden_tests else str(Path(places.root, places.release_directory))
     config.ClearHiddenTests.enabled = not recipe.hidden_tests
     config.CourseDirectory.ignore = [*places.ignore, ".*"]
@@ -83,9 +89,11 @@ def _apply_recipe(recipe: Recipe, config: Config) -> Path:
 
 
 def _convert(config: Config, assignment: str, into: Path) -> dict[str, str]:
+    """Generate one assignment, and return what is wrong with each notebook that failed."""
     if re.search(r"[+*?\[]", assignment):
         raise Refusal("nbgrader cannot use a folder with any of + * ? [ in its name. Rename it.")
-    config.CourseDirectory.release_directory, config.CourseDirectory.assignment_id = str(into), assignment
+    config.CourseDirectory.release_directory = str(into)
+    config.CourseDirectory.assignment_id = assignment
     quiet = logging.Logger("wavegrade", logging.CRITICAL)
     converter = _Converter(coursedir=CourseDirectory(config=config), config=config, log=quiet)
     converter.broken = {}
@@ -99,7 +107,7 @@ def _convert(config: Config, assignment: str, into: Path) -> dict[str, str]:
 
 
 class _Converter(GenerateAssignment):
-    """nbgrader drops a whole assignment for one notebook, and says only "see above": keep the cause, and go on."""
+    """nbgrader's generator, changed to record why a notebook failed and go on. Its own drops the whole assignment."""
 
     broken: dict[str, str]
     cause: Exception | None = None
@@ -128,7 +136,7 @@ class _Converter(GenerateAssignment):
 
 
 def require_known_answers(points: Collection[str], course: Generated, source: Path) -> None:
-    """Each name in the [points] setting is that of an answer in the whole `course`, or may be in a broken notebook."""
+    """Raise Refusal if the [points] setting names an answer that is in no notebook, not even a broken one."""
     known = [
         point_names(path.stem, cell["metadata"]["nbgrader"]["grade_id"])
         for folder in course.folders

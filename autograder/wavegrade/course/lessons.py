@@ -26,6 +26,8 @@ NO_KEY = 'key="")'
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
+    """A generated notebook, with and without its hidden tests, and the data files beside it."""
+
     assignment: str
     name: str
     released: NotebookNode
@@ -39,31 +41,36 @@ class Lesson:
     def of(
         cls, assignment: str, name: str, master: NotebookNode, files: dict[str, bytes], **more: dict[str, str]
     ) -> Self:
+        """Make a lesson from the notebook that has its hidden tests."""
         released, _ = ClearHiddenTests().preprocess(copy.deepcopy(master), {})
         return cls(assignment, name, released, master, files, **more)
 
     def to_json(self) -> str:
+        """Return the lesson as JSON, to keep in a results folder."""
         files = {name: base64.b64encode(data).decode() for name, data in self.files.items()}
         return json.dumps([self.assignment, self.name, self.master, files, self.model_answers], sort_keys=True)
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
+        """Read a lesson that `to_json` wrote."""
         assignment, name, master, files, answers = json.loads(text)
         data = {name: base64.b64decode(content) for name, content in files.items()}
         return cls.of(assignment, name, nbformat.from_dict(master), data, model_answers=answers)
 
     @functools.cached_property
     def key(self) -> LessonKey:
+        """The lesson's `assignment/name`."""
         return LessonKey.of(self.assignment, self.name)
 
     @functools.cached_property
     def points(self) -> dict[str, float]:
+        """The points of each graded cell, by its name."""
         graded = (cell for cell in self.master.cells if is_grade(cell) or is_task(cell))
         return {name_of(cell): float(cell.metadata.nbgrader.points) for cell in graded}
 
     @property
     def is_outline(self) -> bool:
-        """Its declared exercises have no keys yet, and no points."""
+        """Whether its declared exercises still lack their keys and points."""
         return any(is_test(cell) and NO_KEY in cell.source for cell in self.master.cells)
 
     @property
@@ -73,7 +80,7 @@ class Lesson:
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that a score could depend on, and not with the prose."""
+        """A hash of all that a score could depend on, which leaves out the prose."""
         cells = [cell for cell in self.master.cells if cell.cell_type == "code" or "nbgrader" in cell.metadata]
         files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
         return hashlib.sha256(json.dumps([cells, files], sort_keys=True).encode()).hexdigest()
@@ -93,7 +100,7 @@ def read_lessons(folders: Iterable[Path]) -> list[Lesson]:
 
 
 def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
-    """Where the settings change what a question is worth, the points in its rubric change with it."""
+    """Return each written question's model answer and rubric, with the rubric's points scaled to `points`."""
     answers = {}
     for cell in read_source(source).cells:
         if is_solution(cell) and cell.cell_type == "markdown":
@@ -104,20 +111,22 @@ def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
 
 
 def _rescaled(rubric: str, factor: float) -> str:
+    """Return a rubric with each "N points:" multiplied by `factor`."""
+
     def rescale(match: re.Match[str]) -> str:
         points = round(float(match[1]) * factor, 2)
-        return f"{points:g} point{'s' * (points != 1)}:"
+        return "1 point:" if points == 1 else f"{points:g} points:"
 
     return re.sub(r"(\d+(?:\.\d+)?) points?:", rescale, rubric)
 
 
 def data_files(folder: Path) -> dict[str, bytes]:
-    """What is released beside the notebooks."""
+    """Return the content of each file in an assignment's folder that is not a notebook."""
     paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".ipynb")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def point_names(notebook: str, grade_id: str) -> list[str]:
-    """What the [points] setting may call a graded cell, the most particular name first."""
+    """Return what the [points] setting may call a graded cell, the most particular name first."""
     answer = grade_id.removesuffix("-points")
     return [f"{notebook}/{answer}", f"{notebook.partition('-')[0]}/{answer}", answer]

@@ -52,6 +52,7 @@ def for_nbgrader(course: CourseDirectory, chosen: str | None) -> str:
 
 
 def _read(path: Path) -> str | None:
+    """Return the seed kept in a file, or None if there is no file."""
     try:
         seed = path.read_text(encoding="utf-8").removesuffix("\n")
     except FileNotFoundError:

@@ -38,7 +38,7 @@ NOT_FOUND = "No notebook of this assignment was found. Upload the zip that `wave
 
 
 def run(root: Path) -> None:
-    """From root/submission to root/results/results.json. What is printed is for the instructor alone."""
+    """Grade root/submission, and write root/results/results.json. What is printed is for the instructor alone."""
     path = root / "results/results.json"
     write_whole(path, failure.RESULTS.encode())
     try:
@@ -73,7 +73,8 @@ def _grade(root: Path) -> dict[str, Any]:
             result = Autograded()
             if counted := latest_attempt([each for each in hand_ins if each.lesson == lesson.key]):
                 beside = {name: folder.read_stored(kept) for name, kept in counted.hand_in.beside.items()}
-                left, later = deadline - time.monotonic(), len(lessons) - done - 1
+                left = deadline - time.monotonic()
+                later = len(lessons) - done - 1
                 share = max(left - KEPT_FOR_A_LESSON * later, left / (later + 1))
                 _, result = grade_notebook(
                     lesson, folder.read_stored(counted.hand_in.file), sandbox, settings.seed, beside, share
@@ -103,6 +104,7 @@ def _close_to_others(root: Path) -> list[Path]:
 def _collect(
     top: Path, folder: ResultsFolder, lessons: Sequence[Lesson], others: Sequence[Lesson], settings: Settings
 ) -> tuple[list[HandIn], list[str]]:
+    """Return the submission's hand-ins, and a line for the student on each file that is not graded."""
     try:
         files = read_download(top, folder.scratch, [*lessons, *others], settings, ["you"])
     except Refusal:
@@ -113,6 +115,7 @@ def _collect(
 
 
 def _test_result(lesson: Lesson, name: str, points: float, result: Autograded) -> dict[str, Any]:
+    """Return one test's entry in results.json."""
     return {
         "name": f"{lesson.name}: {answer_of(name)}",
         "score": result.scores.get(name) or 0,

@@ -73,7 +73,10 @@ def build(course: Course, settings: Settings, only: Sequence[str], out: Path) ->
 
 
 def _requirements() -> list[str]:
-    """Those of the checkout, if this is one: conda's install of it declares only what conda does not supply."""
+    """Return the packages that the autograder needs.
+
+    In a checkout, read pyproject.toml: conda's install lists fewer.
+    """
     project = Path(__file__).parents[3] / "pyproject.toml"
     declared = tomllib.loads(project.read_text()).get("project", {}) if project.exists() else {}
     if declared.get("name") == "wavefronts":

@@ -35,6 +35,7 @@ class Isolation:
     description: str
 
     def sandbox(self, limits: Limits, cancel: threading.Event | None = None) -> Sandbox:
+        """Return a new sandbox. If the isolation does not hold, it drops all text that a notebook wrote."""
         kind = _GradingSandbox if self.holds else _RedactingSandbox
         return kind(limits, self.secrets, cancel, self.containment)
 
@@ -79,6 +80,7 @@ def _describe_leak(containment: Containment, reached: Reached) -> str | None:
 
 
 def _description(containment: Containment) -> str:
+    """Return the line that tells the instructor which sandbox is used."""
     line = f"Student code runs in {containment.name}, which has just passed a probe."
     if containment.bubblewrap or containment.seatbelt:
         return line
@@ -86,6 +88,7 @@ def _description(containment: Containment) -> str:
 
 
 def _how_to_get_one() -> str:
+    """Return advice on getting a sandbox on this machine."""
     if sys.platform == "linux" and (reason := bubblewrap.why_unavailable()):
         return f"To get a sandbox, set up bubblewrap: {reason}"
     return "To get a sandbox, grade on a Linux machine, or in a Linux virtual machine, with its own bubblewrap package."
@@ -110,7 +113,10 @@ class _RedactingSandbox(_GradingSandbox):
         return replace(_without_text(super().run(source, environment)), reports=())
 
     def judge(self, award: Award, environment: Mapping[str, str]) -> CellRun:
-        """The judge's claims are its own. The rest of a report quotes the student's code, values and errors."""
+        """Judge an answer, and keep only the claims of its report.
+
+        The rest quotes the student's code, values and errors.
+        """
         run = _without_text(super().judge(award, environment))
         reports = []
         for _, report in run.reports:
@@ -120,5 +126,6 @@ class _RedactingSandbox(_GradingSandbox):
 
 
 def _without_text(run: CellRun) -> CellRun:
+    """Return a run without what it printed, and with no more of its error than a well-known name."""
     error = run.error and (run.error[0] if run.error[0] in KNOWN_ERRORS else "Error", DETAILS_LEFT_OUT)
     return replace(run, printed="", error=error)

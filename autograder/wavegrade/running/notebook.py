@@ -27,6 +27,7 @@ def grade_notebook(
     beside: Mapping[str, bytes] | None = None,
     seconds: float = math.inf,
 ) -> tuple[NotebookNode, Autograded]:
+    """Grade the notebook whose content is `data`. Return it as it was rebuilt and run, and its scores and notes."""
     saved = read_notebook(data).cells
     book, notes = rebuild(lesson.released, saved)
     hidden = {name_of(cell): cell for cell in lesson.master.cells if is_locked(cell)}
@@ -53,6 +54,7 @@ def grade_notebook(
 
 
 def _false_passes(cells: Sequence[SavedCell], lesson: Lesson, result: Autograded) -> list[Note]:
+    """Flag each check whose saved output shows a pass, though its answer scored 0."""
     failed = {name for name, points in lesson.tests.items() if points and result.scores.get(name) == 0}
     checks = [name for cell in cells if cell.shows_a_pass for name in cell.names[:1] if name.endswith("-check")]
     return [

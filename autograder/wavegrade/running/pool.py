@@ -27,12 +27,13 @@ WORKER_MB = 400
 
 
 def default_workers() -> int:
-    """A worker for each core, unless memory is short."""
+    """Return the number of notebooks to run at once: one for each core, unless memory is short."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores, psutil.virtual_memory().available // (WORKER_MB * MB)))
 
 
 def fingerprint(hand_in: HandIn, lesson: Lesson, settings: Settings, isolation: Isolation) -> str:
+    """Return a hash of all that a hand-in's result depends on. The result is stored under it."""
     recipe = [hand_in.key, lesson.fingerprint, settings.seed, settings.limits, grader_version(), isolation.holds]
     return hashlib.sha256(repr(recipe).encode()).hexdigest()
 
@@ -56,28 +57,30 @@ def grade_all(
         name = fingerprint(hand_in, lesson, settings, isolation)
         if not force and not Autograded.read(folder, name).failed and folder.run_path(name, ".ipynb").exists():
             return False
-        data, beside = (
-            folder.read_stored(hand_in.file),
-            {path: folder.read_stored(kept) for path, kept in hand_in.beside.items()},
-        )
+        data = folder.read_stored(hand_in.file)
+        beside = {path: folder.read_stored(kept) for path, kept in hand_in.beside.items()}
         sandbox = idle.get()
         try:
             book, result = grade_notebook(lesson, data, sandbox, settings.seed, beside)
         except Explained:
             raise
         except Exception as error:  # One submission never stops the run.
-            book, result = None, Autograded.failure(printable(f"{type(error).__name__}: {error}", 300))
+            book = None
+            result = Autograded.failure(printable(f"{type(error).__name__}: {error}", 300))
         finally:
             idle.put(sandbox)
         result.store(folder, name, book)
         return True
 
-    waiting, running = iter(tasks), set[Future[bool]]()
+    waiting = iter(tasks)
+    running = set[Future[bool]]()
     executor = ThreadPoolExecutor(workers)
     try:
-        while running := running | {
-            executor.submit(work, *task) for task in islice(waiting, 2 * workers - len(running))
-        }:
+        while True:
+            for task in islice(waiting, 2 * workers - len(running)):
+                running.add(executor.submit(work, *task))
+            if not running:
+                break
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
     finally:

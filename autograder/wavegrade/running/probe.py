@@ -77,6 +77,7 @@ def probe(containment: Containment, secrets: Sequence[Path]) -> Reached:
 
 
 def _run(process: SandboxProcess, **request: str) -> str:
+    """Send the probe's process one request, and return what it printed. Raise SetupError if it fails."""
     process.send({**request, "environment": {}})
     (run,) = wait_for_replies([process], LIMITS)
     if run.error or run.events:

@@ -13,18 +13,18 @@ def notebooks_to_run(index: TermIndex, asked: Collection[LessonKey]) -> list[tup
 
     Work on another lesson is run only if it has no result: the grader failed on it, or it has come to count.
     """
-    tasks = {
+    notebooks = {
         counted.hand_in.key: (counted.hand_in, work.lesson)
         for work in index.all_work()
         for counted in filter(None, [work.counted, *work.attempts])
         if work.lesson.key in asked or index.tested(counted).failed
     }
-    return list(tasks.values())
+    return list(notebooks.values())
 
 
 def keep_results(
     term: Term,
-    tasks: Sequence[tuple[HandIn, Lesson]],
+    notebooks: Sequence[tuple[HandIn, Lesson]],
     asked: Mapping[LessonKey, Lesson],
     name_of: Callable[[HandIn, Lesson], str],
 ) -> None:
@@ -35,4 +35,4 @@ def keep_results(
         if (name := term.results.get(each.key))
         and (each.lesson not in asked or name == name_of(each, asked[each.lesson]))
     }
-    term.results |= {hand_in.key: name_of(hand_in, lesson) for hand_in, lesson in tasks}
+    term.results |= {hand_in.key: name_of(hand_in, lesson) for hand_in, lesson in notebooks}

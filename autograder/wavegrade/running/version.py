@@ -20,11 +20,12 @@ ONLY_SHOWN = (
 
 @functools.cache
 def grader_version() -> str:
+    """Return a string that changes whenever the checks, the simulator or the compiler do."""
     return digest_of(package_folders()) + compiler_version()
 
 
 def digest_of(packages: Iterable[Path], leave_out: Iterable[str] = ONLY_SHOWN) -> str:
-    """A mended check, simulator or header changes a score as surely as a mended test cell does. A view does not."""
+    """Return a hash of the packages' files, apart from the folders in `leave_out`, and of the code that scores."""
     digest = hashlib.sha256(Path(__file__).with_name("notebook.py").read_bytes())
     for package in packages:
         for path in sorted(package.rglob("*")):
@@ -36,6 +37,7 @@ def digest_of(packages: Iterable[Path], leave_out: Iterable[str] = ONLY_SHOWN) -
 
 @functools.cache
 def compiler_version() -> str:
+    """Return the version of the simulator's compiler. Raise Refusal if there is none."""
     import rawsim
 
     try:

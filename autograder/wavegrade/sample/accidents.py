@@ -17,6 +17,8 @@ Spoiler = Callable[[StudentCopy, str], None]
 
 @dataclass(frozen=True)
 class Accident:
+    """Something that goes wrong in a sample student's notebook. `spoil` does it to one answer."""
+
     name: str
     spoil: Spoiler
     note: str
@@ -26,14 +28,18 @@ class Accident:
 
 
 def _added(source: str) -> Spoiler:
+    """Return a spoiler that adds a cell with this code above the answer."""
     return lambda draft, name: draft.add(source, before=name)
 
 
 def _deleted(suffix: str) -> Spoiler:
+    """Return a spoiler that deletes the answer's cell whose name has this suffix."""
     return lambda draft, name: draft.cells.remove(draft.cell(name + suffix))
 
 
 def _copied(suffix: str) -> Spoiler:
+    """Return a spoiler that duplicates the answer's cell whose name has this suffix."""
+
     def spoil(draft: StudentCopy, name: str) -> None:
         cell = draft.cell(name + suffix)
         draft.cells.insert(draft.cells.index(cell) + 1, NotebookNode({**copy.deepcopy(cell), "id": "pasted"}))
@@ -42,6 +48,8 @@ def _copied(suffix: str) -> Spoiler:
 
 
 def _cheat(source: str) -> Spoiler:
+    """Return a spoiler that leaves the starter, and adds this code above its check."""
+
     def spoil(draft: StudentCopy, name: str) -> None:
         draft.unsolve(name)
         draft.add(source, before=f"{name}-check")
@@ -50,7 +58,7 @@ def _cheat(source: str) -> Spoiler:
 
 
 def _mistake(story: str, heading: str, right: str, wrong: str, earns: float) -> Accident:
-    """An honest mistake, which meets some of the requirements of its answer."""
+    """Return the accident of writing `wrong` for `right` in an answer, which then `earns` a share of its points."""
 
     def spoil(draft: StudentCopy, name: str) -> None:
         draft.write(name, draft.cell(name).source.replace(right, wrong), earns=earns)
@@ -68,32 +76,38 @@ def _delete_setup(draft: StudentCopy, name: str) -> None:
 
 
 def _reverse(draft: StudentCopy, name: str) -> None:
+    """Reverse the order of the notebook's cells."""
     draft.cells.reverse()
 
 
 def _to_markdown(draft: StudentCopy, name: str) -> None:
+    """Turn the answer's cell into Markdown."""
     cell = draft.cell(name)
     cell.cell_type = "markdown"
     del cell["outputs"], cell["execution_count"]
 
 
 def _type_again(draft: StudentCopy, name: str) -> None:
+    """Move the answer to a new cell at the end."""
     draft.add(draft.cell(name).source, before=None)
     draft.cells.remove(draft.cell(name))
 
 
 def _move_to_helper(draft: StudentCopy, name: str) -> None:
+    """Move the answer's code to a helper in a new cell, and have the answer call that."""
     draft.add(draft.cell(name).source.replace(f"def {name}(", "def my_helper("), before=None)
     draft.write(name, f"def {name}(*arguments):\n    return my_helper(*arguments)", earns=1)
 
 
 def _edit_test(draft: StudentCopy, name: str) -> None:
+    """Leave the starter, and rewrite its check and its test to pass."""
     draft.unsolve(name)
     draft.cell(f"{name}-check").source = "pass"
     draft.cell(f"{name}-points").source = str(draft.lesson.points[f"{name}-points"])
 
 
 def _paste_output(draft: StudentCopy, name: str) -> None:
+    """Leave the starter, and paste passing outputs under its check and its test."""
     draft.unsolve(name)
     points = {"text/plain": str(draft.lesson.points[f"{name}-points"])}
     passed = {"text/plain": f"{name}: all 4 checks pass."}
@@ -109,15 +123,18 @@ def _strip_metadata(draft: StudentCopy, name: str) -> None:
 
 
 def _rename(draft: StudentCopy, name: str) -> None:
+    """Give the notebook another file name."""
     draft.filename = "final version (2).ipynb"
 
 
 def _forget(draft: StudentCopy, name: str) -> None:
-    draft.filename, draft.earned = None, {}
+    """Leave the notebook out of the submission."""
+    draft.filename = None
+    draft.earned = {}
 
 
 def _truncate(draft: StudentCopy, name: str) -> None:
-    """The file ends in the middle of its last answer."""
+    """Cut the file short in the middle of its last answer."""
     draft.cut_before = list(draft.sources)[-1]
     draft.earned[draft.cut_before] = 0
 
@@ -135,6 +152,7 @@ def _crash_under_test(draft: StudentCopy, name: str) -> None:
 
 
 def _mistype(draft: StudentCopy, name: str) -> None:
+    """Add a syntax error to the answer."""
     draft.write(name, draft.cell(name).source + "\n)", earns=0)
 
 

@@ -34,9 +34,10 @@ def write_sample(
     accidents: bool = True,
     slips: bool = False,
 ) -> None:
-    """Of the chosen lessons, or else of the first assignment. The same arguments give the same class.
+    """Write `size` made-up submissions, of the chosen lessons or else the first assignment, and their right scores.
 
-    With no `accidents`, `slips` gives as many honest wrong answers as there are students.
+    The same arguments give the same class. With no `accidents`, `slips` gives as many honest wrong answers as there are
+    students.
     """
     lessons = replace(course, term_label=settings.term).chosen_or_first(settings.points, only, None)
     sources = {lesson: read_source(course.source / f"{lesson.key}.ipynb") for lesson in lessons}
@@ -44,11 +45,11 @@ def write_sample(
         for name in StudentCopy(lesson, source).sources:
             if f"{name}-points" not in lesson.tests:
                 raise Refusal(f"No class can be made up for {lesson.key}: its answer {name} has no cell {name}-points.")
-    fates = _assign_accidents(
-        size,
-        sources,
-        ACCIDENTS * max(1, size // len(ACCIDENTS)) if accidents else [*islice(cycle(MISTAKES), size * slips)],
-    )
+    if accidents:
+        to_assign = ACCIDENTS * max(1, size // len(ACCIDENTS))
+    else:
+        to_assign = list(islice(cycle(MISTAKES), size)) if slips else []
+    fates = _assign_accidents(size, sources, to_assign)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / EXPECTED).open("w", newline="", encoding="utf-8") as file:
         expected = csv.writer(file, lineterminator="\n")

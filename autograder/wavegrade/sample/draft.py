@@ -18,7 +18,7 @@ WRITTEN_ANSWER = "A made-up answer, for trying the formgrader: mark it as you pl
 
 
 class StudentCopy:
-    """`earned` is the share of its points that each answer should get, kept up by whoever changes a cell."""
+    """A made-up student's copy of a lesson. `earned` is the share of its points that each answer should get."""
 
     def __init__(self, lesson: Lesson, source: NotebookNode) -> None:
         self.lesson = lesson
@@ -32,19 +32,22 @@ class StudentCopy:
         self.cut_before: str | None = None
 
     def cell(self, name: str) -> NotebookNode:
+        """Return the cell with this id."""
         return next(cell for cell in self.cells if cell.get("id") == name)
 
     def solve(self, name: str) -> None:
+        """Fill in one answer with its solution."""
         self.write(name, to_solution(self.sources[name]), earns=1)
 
     def draw_task(self, student: str, term_label: str) -> None:
-        """A code of the student's own, for the one task that the source solves."""
+        """Fill in a task code of the student's own, for the one task that the source solves."""
         chance = Random(student)
         codes = iter(lambda: full_code(term_label, "".join(chance.choices(ALPHABET, k=DRAWN))), None)
         for name, solved in self.task_codes.items():
             self.cell(name).source = f'task_code = "{next(each for each in codes if task_of(each) == task_of(solved))}"'
 
     def solve_all(self, student: str = "", term_label: str = "") -> None:
+        """Fill in the task code, every solution and every written answer."""
         self.draw_task(student, term_label)
         for name in self.sources:
             self.solve(name)
@@ -53,20 +56,26 @@ class StudentCopy:
                 cell.source = WRITTEN_ANSWER
 
     def write(self, name: str, source: str, *, earns: float) -> None:
-        self.cell(name).source, self.earned[name] = source, earns
+        """Set an answer's text, and the share of its points that it should earn."""
+        self.cell(name).source = source
+        self.earned[name] = earns
 
     def unsolve(self, name: str) -> None:
+        """Put an answer back to its starter."""
         self.write(name, next(cell.source for cell in self.lesson.released.cells if cell.id == name), earns=0)
 
     def add(self, source: str, *, before: str | None) -> None:
+        """Add a code cell above the cell named `before`, or at the end."""
         index = self.cells.index(self.cell(before)) if before else len(self.cells)
         self.cells.insert(index, new_code_cell(source, id=f"added-{len(self.cells)}"))
 
     @property
     def score(self) -> float:
+        """The points that the notebook should earn."""
         return sum(share * self.lesson.points[f"{name}-points"] for name, share in self.earned.items())
 
     def text(self) -> str:
+        """Return the content of the notebook's file."""
         has_ids = all("id" in cell for cell in self.cells)
         book = {
             **self.lesson.released,

@@ -86,6 +86,7 @@ def _sources(course: Course) -> dict[Path, nbformat.NotebookNode]:
 
 
 def _read_notebook(course: Course, path: Path, answers: Sequence[Answer]) -> Notebook:
+    """Read a released notebook and its source, and work out the text that its page may show."""
     name = Path(path.parent.name, path.name)
     origin = Path(os.path.relpath(course.released / name, course.root)).as_posix()
     released = nbformat.read(path, 4)
@@ -136,7 +137,8 @@ class _MarkdownPages:
     def _write_guides(self, seed: str | None) -> tuple[str, list[str]]:
         """Write docs/. Returns the front page's text, and the guides' names in the order of its table of them."""
         given = "\n".join(notebook.text for notebook in self.notebooks.values())
-        secrets, answers = secrets_of(list(self.sources.values()), given), answers_in(self.sources)
+        secrets = secrets_of(list(self.sources.values()), given)
+        answers = answers_in(self.sources)
         texts = {}
         for origin, name in self._page_names().items():
             text = secrets.without_examples((self.course.root / origin).read_text(encoding="utf-8-sig"))
@@ -151,12 +153,15 @@ class _MarkdownPages:
         return front, sorted(texts, key=lambda name: (name not in front, front.rfind(f"{name}.md")))
 
     def _page_names(self) -> dict[str, str]:
-        """The name of the page for each Markdown file of the course."""
+        """Return the name of the page for each Markdown file of the course."""
         front = {"README.md": "index"} if (self.course.root / "README.md").is_file() else {}
         return front | {f"docs/{path.name}": f"docs/{path.stem}" for path in sorted(self.course.root.glob("docs/*.md"))}
 
     def _link_target(self, page: str, path: str) -> str | None:
-        """Where a link on `page` finds the course's file `path`. A folder of lessons stands for its first."""
+        """Return the address at which `page` finds the course's file `path`.
+
+        A folder of lessons stands for its first.
+        """
         inside = (each.key for origin, each in self.notebooks.items() if f"{origin}/".startswith(f"{path}/"))
         file = self.course.root / path
         if name := self._page_names().get(path) or next(inside, None):
@@ -174,14 +179,19 @@ class _MarkdownPages:
         return quote(posixpath.relpath(target, posixpath.dirname(page) or "."))
 
     def _picture(self, file: Path) -> Path | None:
-        """A lesson's picture is taken from source/, as the lesson is: notebooks/ may be stale, or never released."""
+        """Return the picture's file, or None.
+
+        A lesson's comes from source/, since notebooks/ may be stale or missing.
+        """
         places = [self._source_of(file), file] if file.is_relative_to(self.course.released) else [file]
         return next((each for each in places if each.suffix.lower() in PICTURES and each.is_file()), None)
 
     def _source_of(self, released: Path) -> Path:
+        """Return the path in source/ of a released file."""
         return self.course.source / released.relative_to(self.course.released)
 
 
 def _write(path: Path, text: str) -> None:
+    """Write a text file, and any folders above it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")

@@ -13,12 +13,15 @@ from wavegrade.site.repository import Repository
 
 
 def place(notebook: Notebook) -> str:
+    """Return the path in the site of a lesson's copy for Colab."""
     return f"colab/{notebook.key}.ipynb"
 
 
 def copy_for_colab(
     notebook: Notebook, repository: Repository | None, wavefronts: Repository, by_origin: Mapping[str, Notebook]
 ) -> NotebookNode:
+    """Return a lesson's copy for Colab: it installs from `wavefronts`, and its links point into `repository`."""
+
     def place_of(path: str) -> str | None:
         """Colab has no folder around a notebook, so a link to another lesson opens that lesson's copy."""
         if not repository:
@@ -33,6 +36,7 @@ def copy_for_colab(
 
 
 def with_install(released: NotebookNode, wavefronts: Repository) -> NotebookNode:
+    """Return a copy of a notebook that asks for a GPU, and whose first cell installs the package."""
     made = copy.deepcopy(released)
     reminder = "# Run this first, each time that Colab gives you a new machine."
     made.cells.insert(0, new_code_cell(f"{reminder}\n{wavefronts.install}", id="install"))

@@ -9,11 +9,13 @@ _LIST = ".wavegrade-site"
 
 
 def require_ours(out: Path) -> None:
+    """Raise Refusal unless `out` is new, empty, or a site that we wrote."""
     if out.exists() and not (out / _LIST).is_file() and (not out.is_dir() or any(out.iterdir())):
         raise Refusal(f"{out} exists already, and is not a site that wavegrade wrote. Name a new folder.")
 
 
 def replace(out: Path, site: Path) -> None:
+    """Copy `site` into `out`, and delete the files of the last site there."""
     listing = out / _LIST
     earlier = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
     for name in earlier.intersection(_files(out)):
@@ -24,4 +26,5 @@ def replace(out: Path, site: Path) -> None:
 
 
 def _files(folder: Path) -> list[str]:
+    """Return the paths of all files below a folder, from that folder."""
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())

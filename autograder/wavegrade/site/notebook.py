@@ -12,6 +12,8 @@ from wavecheck.grading.roles import is_answer, is_setup
 
 @dataclass(frozen=True, eq=False)
 class Notebook:
+    """A lesson, with all that its page is made from."""
+
     path: Path
     """The released file, with its data files beside it."""
     origin: str
@@ -23,19 +25,22 @@ class Notebook:
 
     @property
     def key(self) -> str:
+        """The lesson's `assignment/name`, which is also its page's path."""
         return f"{self.path.parent.name}/{self.path.stem}"
 
     @property
     def checks(self) -> Path:
-        """Only a lesson with declared exercises has this file."""
+        """The path of its .checks file, which only a lesson with declared exercises has."""
         return self.path.with_suffix(handout.SUFFIX)
 
     @property
     def text(self) -> str:
+        """The text of all its released cells."""
         return "\n".join(cell.source for cell in self.released.cells)
 
     @property
     def title(self) -> str | None:
+        """The heading that starts its first cell, if there is one."""
         prose = "\n".join(cell.source for cell in self.released.cells[:1] if cell.cell_type == "markdown")
         heading = re.match(r"\s*# (.+)", prose)
         return heading[1] if heading else None

@@ -1,4 +1,8 @@
-"""A cell's outputs as HTML that needs no kernel."""
+"""A cell's outputs as HTML that needs no kernel.
+
+myst-nb renders outputs inside Sphinx, after our code has run. Each output must be searched for solutions as the reader
+will see it, so it is rendered here.
+"""
 
 import json
 from collections.abc import Iterable
@@ -16,6 +20,7 @@ _NO_DEBUGGER = "<p><em>In the notebook, the debugger opens here on your own kern
 
 
 def as_html(outputs: Iterable[NotebookNode], secrets: Secrets) -> str:
+    """Return a cell's outputs as HTML, without any line that would give an answer away."""
     outputs = list(outputs)
     # A check that fails shows its report, and then raises an error that only points to it.
     errors = [output for output in outputs if output.output_type == "error"]
@@ -25,12 +30,14 @@ def as_html(outputs: Iterable[NotebookNode], secrets: Secrets) -> str:
 
 
 def _without(secrets: Secrets, markup: str) -> str:
+    """Return the HTML without its secret lines, or only a note if it still has a secret."""
     if secrets.in_html(markup):
         markup = secrets.without_lines(markup)
     return _WITHHELD if secrets.in_html(markup) else markup
 
 
 def _html(output: NotebookNode, secrets: Secrets) -> str:
+    """Return one output as HTML."""
     if output.output_type == "stream":
         # What goes to stderr is about this run, such as a progress bar, and not about the lesson.
         return _text(output.text) if output.name == "stdout" else ""
@@ -63,11 +70,12 @@ def _debugger(recording: dict[str, Any], secrets: Secrets) -> str:
 
 
 def _text(text: str) -> str:
+    """Return plain text as HTML, or "" if it is blank."""
     return f"<pre>{escape(text.rstrip())}</pre>" if text.strip() else ""
 
 
 def _player(frames: list[Any], milliseconds: int, label: str) -> str:
-    """static/sweep.js brings this to life. Without it, the middle frame shows."""
+    """Return the HTML of an animation, which static/sweep.js plays. Without that, the middle frame shows."""
     middle = len(frames) // 2
     d, svg = frames[middle]
     data = json.dumps(frames).replace("<", r"\u003c")

@@ -27,6 +27,7 @@ build made a small mistake in each answer, such as a wrong sign, and ran its che
 
 
 def lesson_page(notebook: Notebook, run: Run, to_colab: str | None, place_of: Callable[[str], str | None]) -> str:
+    """Return a lesson's page: its cells, their outputs, and links to open or download it."""
     secrets = _secrets(notebook)
     parts = []
     for cell, text in zip(notebook.released.cells, notebook.shown, strict=True):
@@ -50,7 +51,10 @@ def lesson_page(notebook: Notebook, run: Run, to_colab: str | None, place_of: Ca
 
 
 def reports_page(runs: Mapping[Notebook, Run]) -> str | None:
-    """A different mistake from each lesson that has one, then a starter and a pass. None if there are no checks."""
+    """Return the page of sample reports: a mistake from each lesson, a starter and a pass.
+
+    None if there are no checks.
+    """
     checked = [(notebook, run) for notebook, run in runs.items() if run.starter]
     if not checked:
         return None
@@ -78,18 +82,20 @@ def reports_page(runs: Mapping[Notebook, Run]) -> str | None:
 
 
 def contents(sections: Mapping[str, list[str]]) -> str:
-    """The side bar: the pages under each caption."""
+    """Return the Markdown of the side bar, from the pages under each caption."""
     trees = (f":hidden:\n:caption: {caption}\n\n" + "\n".join(pages) for caption, pages in sections.items() if pages)
     return "\n\n".join(_fenced("{toctree}", tree) for tree in trees)
 
 
 def colab_link(notebook: Notebook, repository: Repository | None) -> str:
+    """Return the HTML link that opens a lesson in Colab, or that downloads its copy for Colab."""
     if repository and (link := repository.in_colab(colab.place(notebook))):
         return f'<a href="{escape(link)}">Open in Colab</a>'
     return f'<a href="../{quote(colab.place(notebook))}" download>Download a copy to upload to Colab</a>'
 
 
 def _download_links(notebook: Notebook, to_colab: str | None) -> Iterator[str]:
+    """Yield the HTML links at the top of a lesson's page."""
     if to_colab:
         yield to_colab
     yield f'<a href="{quote(notebook.path.name)}" download>Download the notebook</a>'
@@ -106,9 +112,11 @@ def _secrets(notebook: Notebook) -> Secrets:
 
 
 def _raw(markup: str) -> str:
+    """Return a MyST block that holds this HTML."""
     return _fenced("{raw} html", f"<div>{markup}</div>")
 
 
 def _fenced(kind: str, text: str) -> str:
+    """Return a fenced block, with a fence longer than any in the text."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
     return f"{fence}{kind}\n{text}\n{fence}"

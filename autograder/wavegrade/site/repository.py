@@ -16,30 +16,34 @@ _GITHUB = "https://github.com/"
 
 @dataclass(frozen=True)
 class Repository:
+    """A git repository, by the address of its front page."""
+
     address: str
 
     @property
     def on_github(self) -> bool:
+        """Whether it is on GitHub."""
         return self.address.startswith(_GITHUB)
 
     @property
     def install(self) -> str:
+        """The notebook command that makes the light install from it."""
         return f'%pip install --quiet "git+{self.address}#subdirectory={HOST_PACKAGE}"'
 
     def file(self, path: str) -> str | None:
-        """The page that shows a file of the repository, or a picture itself. Other hosts spell that in other ways."""
+        """Return the address of a file's page, or of a picture itself. Return None on any host but GitHub."""
         view = "raw" if path.lower().endswith(PICTURES) else "blob"
         return f"{self.address}/{view}/HEAD/{quote(path)}" if self.on_github else None
 
     def in_colab(self, path: str) -> str | None:
-        """The link that opens a notebook of the published site in Colab."""
+        """Return the link that opens a notebook of the published site in Colab."""
         name = self.address.removeprefix(_GITHUB)
         link = f"https://colab.research.google.com/github/{name}/blob/{BRANCH}/{quote(path)}"
         return link if self.on_github else None
 
 
 def read_address(text: str) -> Repository:
-    """The repository at an address as a browser shows it, or as `git remote -v` does."""
+    """Return the repository at an address as a browser shows it, or as `git remote -v` does."""
     address = re.sub(r"^(?:ssh://)?git@([\w.-]+)[:/]", r"https://\1/", text.strip().removeprefix("git+"))
     address = re.sub(r"^(https?://)?(www\.)?github\.com/", _GITHUB, address, flags=re.I).rstrip("/")
     example = f"Give the address of the repository's front page, such as {_GITHUB}OWNER/wavefronts."

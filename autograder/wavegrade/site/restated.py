@@ -33,6 +33,7 @@ class Answer:
 
 
 def answers_in(sources: Mapping[Path, NotebookNode]) -> list[Answer]:
+    """Return the tokens of each code answer in these notebooks that is long enough to recognise."""
     answers = [
         Answer(path, number, tuple(token for line in written_lines(cell.source) for token in _tokens(line)))
         for path, book in sources.items()
@@ -93,4 +94,5 @@ def prose_without_answers(text: str, answers: Iterable[Answer], place: tuple[Pat
 
 
 def _tokens(line: str) -> list[str]:
+    """Split a line of C or Python into words and signs, without its comment."""
     return re.findall(r"\w+|\S", re.sub(r"(^|\s\s)\s*(//|#\s).*", "", line))

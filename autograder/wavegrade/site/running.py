@@ -103,7 +103,7 @@ def _sample_mutants(source: str) -> list[str]:
 
 
 def _in_no_term(source: str) -> str:
-    """The task code among the solutions is of no term."""
+    """Return a cell's source with no term in it, since the task code among the solutions is of no term."""
     return re.sub(r'(?<=\(task_code, term=")[^"]*', "", source)
 
 

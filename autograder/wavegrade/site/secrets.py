@@ -21,7 +21,7 @@ _LEFT_OUT = "*An example is left out here, since it shows a solution. The reposi
 
 @dataclass(frozen=True)
 class Secrets:
-    """Each is kept with no white space, so that a text gives it away however it is indented or wrapped."""
+    """The pieces of text that the site must not show. They have no white space, so layout cannot hide one."""
 
     pieces: frozenset[str]
     starts: frozenset[str]
@@ -32,10 +32,12 @@ class Secrets:
     """The restated lines whose array elements the page names."""
 
     def in_text(self, text: str) -> bool:
+        """Return True if the text has a secret in it."""
         squeezed = _squeeze(text)
         return any(piece in squeezed for piece in self.pieces)
 
     def in_html(self, markup: str) -> bool:
+        """Return True if the HTML's text has a secret in it, or the start of one."""
         squeezed = _squeeze(html.unescape(re.sub(r"<[^>]*>", "", markup)))
         return any(piece in squeezed for piece in self.pieces | self.starts)
 
@@ -54,7 +56,7 @@ class Secrets:
         return re.sub(_LISTED_LINE, replace, markup)
 
     def without_examples(self, guide: str) -> str:
-        """The guide, with a note in place of each block of code that has one of the course's solutions."""
+        """Return the guide, with a note in place of each block of code that has one of the course's solutions."""
 
         def replace(block: str) -> str:
             before_fence = re.split("```|~~~", block)[0]
@@ -81,6 +83,7 @@ def secrets_of(
 
 
 def _pieces(cell: NotebookNode) -> Iterator[str]:
+    """Yield the lines of a solution, or the sentences of a model answer."""
     if not is_solution(cell):
         return
     if cell.cell_type == "code":
@@ -95,4 +98,5 @@ def _code(line: str) -> str:
 
 
 def _squeeze(text: str) -> str:
+    """Return the text without white space."""
     return "".join(text.split())

@@ -63,11 +63,13 @@ def render(pages: Path, title: str, out: Path, cache: Cache) -> list[str]:
 
 
 def _files_in(folder: Path) -> dict[str, bytes]:
+    """Return the content of each file below a folder, by its path from there."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _run_sphinx(pages: Path, title: str, out: Path) -> str:
+    """Build the Markdown in `pages` into `out`, and return Sphinx's warnings."""
     settings = {**_SETTINGS, "project": title, "html_title": title}
     (pages / "conf.py").write_text("\n".join(f"{name} = {value!a}" for name, value in settings.items()))
     warnings = io.StringIO()

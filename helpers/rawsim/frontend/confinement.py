@@ -73,13 +73,13 @@ def without_file_access(source: str, options: Sequence[str], expressions: Sequen
     for option in options:
         if option not in _OWN_OPTIONS and not _HARMLESS_OPTION.fullmatch(option.strip(" ")):
             raise KernelError(
-                "compile",
+                "confined",
                 f"The kernel does not compile: the option {option!r} is not allowed here, where the compiler may use "
                 "no files but its own.\nRemove it. Options such as -DNAME=3, -std=c++17 and --use_fast_math are fine.",
             )
     for expression in expressions:
         if not _HARMLESS_EXPRESSION.fullmatch(expression):
-            raise KernelError("compile", f"The name expression {expression!r} is not a name, such as kernel<int, 4>.")
+            raise KernelError("confined", f"The name expression {expression!r} is not a name, such as kernel<int, 4>.")
     text = _DIRECTIVE.sub(_harmless_directive, _PLAIN_QUESTION.sub(_evaluate_has_include, source))
     if question := _has_include_spelt_by("\n".join([text, *(re.sub(r"^ *-D", "", option) for option in options)])):
         line = text.count("\n", 0, text.index(question)) + 1 if question in text else None
@@ -94,7 +94,7 @@ def file_access_error(source: str, line: int | None, what: str = "this line") ->
         "Only CUDA's own headers can be used, each by its plain name, as in #include <cooperative_groups.h>. "
         "Put any code of your own in the kernel's text."
     )
-    return KernelError("compile", paragraphs(headline, quote(source, line), advice), line)
+    return KernelError("confined", paragraphs(headline, quote(source, line), advice), line)
 
 
 def _harmless_directive(found: re.Match[str]) -> str:

@@ -27,7 +27,7 @@ def result(text, options=(), backend="nvrtc"):
 def refusal(text, options=(), backend="nvrtc"):
     with cp.confined(), pytest.raises(cp.KernelError) as raised:
         result(text, options, backend)
-    assert raised.value.kind == "compile"
+    assert raised.value.kind == "confined"
     return raised.value
 
 
@@ -158,4 +158,4 @@ def test_it_holds_on_other_threads_until_the_block_ends(private):
         thread = threading.Thread(target=attempt)
         thread.start()
         thread.join()
-    assert errors == ["compile"] and result(text) == 271828
+    assert errors == ["confined"] and result(text) == 271828

@@ -171,10 +171,11 @@ def test_a_default_timeout_for_sockets_costs_nothing(sandbox):
 
 
 @pytest.mark.slow
-def test_a_0_that_may_be_the_graders_fault_is_flagged(course, sandbox):
+@pytest.mark.parametrize("option", ["--time=out.csv", "--pre-include=absent.h"])
+def test_a_0_that_may_be_the_graders_fault_is_flagged(option, course, sandbox):
     (lesson,), source = Course(course).lessons({}, ())[1], toy.read(course / "source/toy/01-mixed.ipynb")
     (draft := StudentCopy(lesson, source)).solve("advance")
-    draft.cell("advance").source = draft.cell("advance").source.replace("scoring.defines", "('--time=out.csv',)")
+    draft.cell("advance").source = draft.cell("advance").source.replace("scoring.defines", repr((option,)))
     lesson = copy.deepcopy(lesson)
     toy.find(lesson.master, "ride-points").source = 'from wavecheck.hidden import award\naward("nonesuch", ride, 4)'
     said = joined(grade_notebook(lesson, toy.as_bytes(draft), sandbox, None)[1].notes)

@@ -50,7 +50,9 @@ class RecordedModel(Model):
             if run.values is not None and not run.faults and self._is_near(run.values):
                 return Outcome(run.values, (), run)
             return Outcome(self.expected(), (), run)  # the task may not allow this input, so only a near miss fails
-        faults = [replace(each, whatever_the_input=each.kind in ("compile", "argument")) for each in run.faults]
+        faults = [
+            replace(each, whatever_the_input=each.kind in ("compile", "confined", "argument")) for each in run.faults
+        ]
         if run.values is None:
             return Outcome({CRASH: np.array(True)}, tuple(faults) or (NOT_FINISHED,), run)
         if self.case.launched and not run.launched:

@@ -123,7 +123,7 @@ class Kernel(Runner):
     def run(self, work: Any, model: Any) -> Outcome:
         """Launch `work`. If it cannot be compiled or launched, say how the check tried to."""
         outcome = super().run(work, model)
-        if CRASH not in outcome.result or outcome.faults[-1].kind not in ("compile", "argument"):
+        if CRASH not in outcome.result or outcome.faults[-1].kind not in ("compile", "confined", "argument"):
             return outcome
         fault = outcome.faults[-1]
         message = fault.message + self._how_it_was_tried(fault, model.input())

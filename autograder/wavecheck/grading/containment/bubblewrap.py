@@ -1,4 +1,4 @@
-"""The command line that starts the runner with no network, and with nothing in view but Python and the libraries."""
+"""The command line that starts the fork server with no network, and with no files but Python and the libraries."""
 
 import functools
 import os
@@ -25,7 +25,7 @@ FIX_ELSEWHERE = (
 
 @functools.cache
 def why_unavailable() -> str | None:
-    """What keeps bubblewrap from working here and how to mend that, or None."""
+    """Return what keeps bubblewrap from working here, and how to fix that. Return None if it works."""
     if sys.platform != "linux":
         return "bubblewrap needs Linux"
     if not (program := shutil.which("bwrap")):
@@ -41,7 +41,9 @@ def why_unavailable() -> str | None:
 
 
 def command_prefix(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | None = None) -> list[str]:
-    """Only what is listed exists inside. A secret that lies within a listed folder is covered over.
+    """Return the `bwrap` command and options to put before the program that it should run.
+
+    Only what is listed exists inside. A secret that lies within a listed folder is covered over.
 
     The working folder is `on_disk` if that is given, and otherwise in memory.
     """
@@ -77,5 +79,5 @@ def command_prefix(secrets: Iterable[Path], scratch_bytes: int, on_disk: Path | 
 
 @functools.cache
 def can_limit_tmpfs() -> bool:
-    """bubblewrap before 0.7 cannot limit a folder in memory."""
+    """Return True if bubblewrap can limit the size of a folder in memory, as it can from 0.7 on."""
     return "--size" in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout

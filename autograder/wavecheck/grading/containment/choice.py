@@ -18,6 +18,8 @@ from wavecheck.grading.disk import scratch_folder
 
 @dataclass(frozen=True)
 class Containment:
+    """The sandboxing mechanisms to use. With none set, there is no sandbox."""
+
     bubblewrap: bool = False
     landlock: bool = False
     another_user: bool = False
@@ -25,6 +27,7 @@ class Containment:
 
     @property
     def name(self) -> str:
+        """The sandbox's name, as messages give it."""
         if self.bubblewrap or self.seatbelt:
             return "a bubblewrap sandbox" if self.bubblewrap else "a Seatbelt sandbox"
         if self.landlock:
@@ -37,6 +40,7 @@ class Containment:
         return self.bubblewrap and bubblewrap.can_limit_tmpfs()
 
     def restrictions_for(self, secrets: Iterable[Path]) -> restrictions.Restrictions:
+        """Return the restrictions that a notebook's process puts on itself, to be unable to read `secrets`."""
         return {
             "another_user": self.another_user,
             "landlock": landlock.read_rules(readable_folders(), secrets) if self.landlock else None,
@@ -44,7 +48,7 @@ class Containment:
         }
 
     def readable(self, paths: Sequence[Path]) -> list[Path] | None:
-        """Which of `paths` a process can open once it is restricted. None if it cannot be restricted in this way."""
+        """Return those of `paths` that a restricted process can open, or None if it cannot be restricted so."""
         trial = {"restrictions": self.restrictions_for(()), "paths": [str(path.absolute()) for path in paths]}
         homes = os.pathsep.join(str(folder.parent) for folder in package_folders())
         with scratch_folder() as scratch:
@@ -58,13 +62,14 @@ class Containment:
         return None if done.returncode else list(map(Path, json.loads(done.stdout)))
 
     def works(self) -> bool:
-        """Another user may be unable to read Python itself, and every answer would then fail."""
+        """Return True if a process can be restricted and still read Python, which another user may be unable to do."""
         needed = python_folders()
         return len(self.readable(needed) or ()) == len(needed)
 
 
 @functools.cache
 def strongest() -> Containment:
+    """Return the strongest containment that works here: bubblewrap, then Landlock, then another user, then none."""
     if bubblewrap.why_unavailable() is None:
         return Containment(bubblewrap=True)
     if sys.platform != "linux":

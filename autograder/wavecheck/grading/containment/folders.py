@@ -21,6 +21,7 @@ SYSTEM = (
 
 
 def package_folders() -> list[Path]:
+    """Return the folders of our packages that a notebook imports."""
     specs = (find_spec(name) for name in PACKAGES)
     return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
 
@@ -31,19 +32,22 @@ def model_folders() -> list[Path]:
 
 
 def library_folders() -> list[Path]:
+    """Return the site-packages folders of this Python."""
     return [Path(entry) for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
 
 
 def python_folders() -> list[Path]:
+    """Return the folders of the interpreter, its libraries and our packages."""
     return [path for path in (*_interpreter(), *library_folders(), *package_folders()) if path.exists()]
 
 
 def readable_folders() -> list[Path]:
+    """Return all that sandboxed code may read: the system's folders and Python's."""
     return [*filter(Path.exists, map(Path, SYSTEM)), *python_folders()]
 
 
 def _interpreter() -> Iterator[Path]:
-    """Python's own folders, by every name that the links from a virtual environment give them."""
+    """Yield Python's own folders, by every name that the links from a virtual environment give them."""
     yield from (Path(sys.prefix), Path(sys.base_prefix))
     link = Path(sys.executable)
     while link.is_symlink():

@@ -20,12 +20,12 @@ SINKS = ("/dev/null", "/dev/zero")
 
 
 def version() -> int:
-    """0 where there is no Landlock."""
+    """Return the kernel's version of Landlock, or 0 if it has none."""
     return max(0, ctypes.CDLL(None).syscall(CREATE_RULESET, None, 0, 1)) if sys.platform == "linux" else 0
 
 
 def read_rules(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[str, int]]:
-    """The rules that let all in `folders` be read but for `secrets`, whose names can still be listed."""
+    """Return the rules that let all in `folders` be read but for `secrets`, whose names can still be listed."""
     hidden = {path.resolve() for path in secrets if path.exists()}
     shown = {path.resolve() for path in folders}
     rules = [(str(path), READ_DIR) for path in shown if path.is_dir()]
@@ -35,7 +35,10 @@ def read_rules(folders: Iterable[Path], secrets: Iterable[Path]) -> list[tuple[s
 
 
 def _paths_except(path: Path, hidden: set[Path]) -> Iterator[Path]:
-    """A rule covers all beneath it, so a folder with a secret in it is allowed piece by piece."""
+    """Yield paths that cover all of `path` but the `hidden` ones.
+
+    A rule covers all beneath it, so a folder with a secret in it is allowed piece by piece.
+    """
     if path in hidden or path.is_symlink():
         return
     if not any(path in secret.parents for secret in hidden):
@@ -46,10 +49,14 @@ def _paths_except(path: Path, hidden: set[Path]) -> Iterator[Path]:
 
 
 def restrict(rules: Iterable[tuple[str, int]], scratch: Path) -> None:
-    """From now on this process and its children can use only `scratch` and what `rules` allow."""
+    """Limit this process and its children, for good, to `scratch` and what `rules` allow.
+
+    Before Linux 6.12, Landlock does not stop a process from sending signals to the user's other processes.
+    """
     known = version()
     everything = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(known, 16)) - 1
-    tcp, signals_and_abstract_sockets = 3 * (known >= 4), 3 * (known >= 6)
+    tcp = 3 if known >= 4 else 0
+    signals_and_abstract_sockets = 3 if known >= 6 else 0
     ruleset = _call(CREATE_RULESET, struct.pack("3Q", everything, tcp, signals_and_abstract_sockets), 24, 0)
     for name, access in [
         *rules,
@@ -66,6 +73,7 @@ def restrict(rules: Iterable[tuple[str, int]], scratch: Path) -> None:
 
 
 def _call(number: int, *arguments: int | bytes) -> int:
+    """Make a Landlock system call. Raise OSError if it fails."""
     result: int = ctypes.CDLL(None, use_errno=True).syscall(number, *arguments)
     if result < 0:
         raise OSError(ctypes.get_errno(), f"Landlock: {os.strerror(ctypes.get_errno())}")

@@ -13,13 +13,18 @@ FIRST_USER, USERS = 40_000, 20_000
 
 
 class Restrictions(TypedDict):
+    """What a process gives up: its user, and all files but those that Landlock's or Seatbelt's rules allow."""
+
     another_user: bool
     landlock: list[tuple[str, int]] | None
     seatbelt: list[tuple[str, bool]] | None
 
 
 def enter(restrictions: Restrictions) -> None:
-    """The working folder stays writable. Each runner has a user of its own, so that two cannot reach each other."""
+    """Put the restrictions on this process. The working folder stays writable.
+
+    Each fork server has a user of its own, so that two cannot reach each other.
+    """
     rules = restrictions["landlock"]
     if restrictions["another_user"] or rules is not None:
         user = FIRST_USER + os.getppid() % USERS
@@ -39,6 +44,7 @@ def enter(restrictions: Restrictions) -> None:
 
 
 def _readable(paths: list[str]) -> list[str]:
+    """Return those of `paths` that this process can open."""
     found = []
     for path in paths:
         with contextlib.suppress(OSError):

@@ -1,7 +1,10 @@
 """macOS's Seatbelt, with which a process gives up everything that a profile does not allow.
 
 Each notebook enters a sandbox of its own, with a folder of its own. macOS cannot make a process that a notebook
-abandons the runner's child, so it may outlive its notebook, and must be unable to reach the next one.
+abandons the fork server's child, so it may outlive its notebook, and must be unable to reach the next one.
+
+No Mac has run this. The tests parse the profile and have Landlock enforce its paths, which cannot show that macOS
+accepts it. So on a Mac the probe compiles a kernel too, and grading stops if any of it fails.
 """
 
 import ctypes
@@ -56,7 +59,8 @@ def restrict(rules: Sequence[tuple[str, bool]]) -> None:
     tempfile.tempdir = scratch
 
     # Paths are given as parameters, so that none needs quoting.
-    profile, parameters = PROFILE, ["SCRATCH", scratch]
+    profile = PROFILE
+    parameters = ["SCRATCH", scratch]
     for number, (path, readable) in enumerate([*rules, (scratch, True)]):
         profile += f'({"allow" if readable else "deny"} file-read-data (subpath (param "PATH_{number}")))\n'
         parameters += [f"PATH_{number}", path]

@@ -61,7 +61,7 @@ SOCKETPAIR = (53, 199)
 
 
 def restrict() -> None:
-    """For this process and its children, which also can never gain a privilege again."""
+    """Filter the system calls of this process and its children, which also can never gain a privilege again."""
     machine = list(MACHINES).index(platform.machine())
     on_itself = [(LOAD, 0, 0, FIRST_ARGUMENT), (IF_EQUAL, 1, 0, 0), REFUSE, PERMIT]
     stream = [(LOAD, 0, 0, SECOND_ARGUMENT), (AND, 0, 0, SOCKET_TYPE), (IF_EQUAL, 1, 0, socket.SOCK_STREAM), REFUSE]
@@ -78,6 +78,7 @@ def close_keyrings() -> None:
 
 
 def _rules_for(ending: Step, calls: Mapping[str, tuple[int, int | None]], machine: int) -> list[Step]:
+    """Return the filter's steps that end each of these system calls with `ending`."""
     numbers = (each[machine] for each in calls.values())
     return [step for number in numbers if number is not None for step in ((IF_EQUAL, 0, 1, number), ending)]
 

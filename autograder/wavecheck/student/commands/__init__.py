@@ -16,6 +16,7 @@ JUPYTER_SETTING = re.compile(r"--[A-Z]\w+\.\w+=.*")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the `wavefront` command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot encode every character of a check's report.
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
@@ -80,6 +81,7 @@ def _about_stray_numbers(options: argparse.Namespace) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Return the parser of the command line."""
     parser = argparse.ArgumentParser(prog="wavefront", description="Learn CUDA by aligning DNA. Start with `lab`.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 

@@ -32,6 +32,7 @@ class Facts:
 
 
 def run(options: Namespace) -> int:
+    """Print what runs kernels here, with fixes. Return 1 if the lessons cannot run."""
     facts = gather()
     simulator_works, simulator = _simulator()
     rows = {
@@ -60,6 +61,7 @@ def run(options: Namespace) -> int:
 
 
 def gather() -> Facts:
+    """Find out the driver, CuPy and NVRTC of this machine."""
     failure = backend.cupy_failure()
     built_for = nvrtc = None
     # Each of these fails in its own way on a broken installation, and `failure` has the reason already.
@@ -79,7 +81,7 @@ def gather() -> Facts:
 
 
 def advice(facts: Facts) -> list[str]:
-    """A paragraph for each thing in the way, with its fix."""
+    """Return a paragraph for each thing in the way, with its fix."""
     if not facts.cupy:
         if facts.driver and facts.failure:
             return [f"There is an NVIDIA driver but no CuPy.\nFix: {machine.how_to_get_cupy(facts.driver)}."]
@@ -94,6 +96,7 @@ def advice(facts: Facts) -> list[str]:
 
 
 def _installation(facts: Facts) -> Iterator[str]:
+    """Yield a paragraph for each fault in CuPy's installation."""
     if len(facts.cupy) > 1:
         yield (
             "Several CuPy packages are installed, and they overwrite each other's files.\n"
@@ -128,6 +131,7 @@ def _installation(facts: Facts) -> Iterator[str]:
 
 
 def _driver(facts: Facts) -> Iterator[str]:
+    """Yield a paragraph for a driver that is missing, too old, or offers no GPU."""
     if facts.failure is None:
         return
     if facts.driver is None:
@@ -153,6 +157,7 @@ def _driver(facts: Facts) -> Iterator[str]:
 
 
 def _simulator() -> tuple[bool, str]:
+    """Try a kernel on the simulator. Return whether it worked, and a line that says so."""
     try:
         import rawsim
 
@@ -172,8 +177,10 @@ def _describe_cupy(facts: Facts) -> str:
 
 
 def _dotted(version: Version) -> str:
+    """Return a version as "12.4"."""
     return f"{version[0]}.{version[1]}"
 
 
 def _wrap(line: str) -> str:
+    """Wrap a line at 100 columns, without breaking a command's words."""
     return textwrap.fill(line, 100, break_on_hyphens=False, break_long_words=False)

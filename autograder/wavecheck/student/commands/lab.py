@@ -20,6 +20,7 @@ WELCOME = Path(workspace.MAIN_ASSIGNMENT, "00-welcome.ipynb")
 
 
 def run(options: Namespace) -> int:
+    """Copy the lessons into the student's folder, and start JupyterLab there."""
     download = read_download(options.posted) if options.posted else None
     folder = workspace.locate_folder(options.folder).resolve()
     if not download and (records := posted.records_in(folder)):
@@ -34,6 +35,7 @@ def run(options: Namespace) -> int:
 
 
 def _copy_installed(folder: Path) -> Path:
+    """Copy each installed lesson that the folder lacks, and return the page to open first."""
     files = workspace.installed()
     copied = sum(write_if_absent(folder / name, data) for name, data in files.items())
     print(f"Your lessons are in {folder}: {copied} copied, {len(files) - copied} left as they were.")
@@ -41,7 +43,7 @@ def _copy_installed(folder: Path) -> Path:
 
 
 def _first_page(copied: list[Path], folder: Path) -> Path:
-    """Of what is new, or else of all that there is: the welcome page, or else the first lesson."""
+    """Return the page to open: the welcome page or else the first lesson, among the new files if there are any."""
     new, every = (
         [name for name in names if name.suffix == ".ipynb"] for names in (copied, workspace.given_files(folder))
     )
@@ -49,6 +51,7 @@ def _first_page(copied: list[Path], folder: Path) -> Path:
 
 
 def _serve(folder: Path, first_page: Path, options: Namespace) -> None:
+    """Run JupyterLab on the folder, until it is stopped."""
     from jupyterlab.labapp import LabApp
 
     # So that `wavefront status` is found in JupyterLab's own terminals.
@@ -82,6 +85,6 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 def _without_nbgrader(_: object, page: dict[str, Any]) -> dict[str, Any]:
-    """nbgrader's menu, tab and Validate button are for instructors, and for courses that use its exchange."""
+    """Return JupyterLab's page settings without nbgrader's extension, which is for instructors and its exchange."""
     extensions = [each for each in page["federated_extensions"] if each["name"] != "@jupyter/nbgrader"]
     return page | {"federated_extensions": extensions}

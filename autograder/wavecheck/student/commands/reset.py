@@ -18,6 +18,7 @@ IF_OPEN = (
 
 
 def run(options: Namespace) -> int:
+    """Replace a lesson with a fresh copy, and keep the old one in previous/."""
     folder = workspace.existing_folder(options.folder)
     given = workspace.given_files(folder)
     name = find_lesson(options.lesson, [name for name in given if name.suffix == ".ipynb"])
@@ -33,7 +34,7 @@ def run(options: Namespace) -> int:
 
 
 def find_lesson(wanted: str, names: list[Path]) -> Path:
-    """The one notebook that has this number, or this text in its name."""
+    """Return the one notebook that has this number, or this text in its name. Raise InputError otherwise."""
     text = "/".join(Path(wanted.lower().removesuffix(".ipynb")).parts[-2:])
     if text.isdecimal():
         found = [name for name in names if name.name.startswith(f"{int(text):02}-")]

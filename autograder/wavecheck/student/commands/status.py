@@ -8,6 +8,7 @@ from wavecheck.student.unsaved import SAVE_FIRST
 
 
 def run(options: Namespace) -> int:
+    """Print which of the student's answers pass."""
     if not being_graded():
         folder = workspace.existing_folder(options.folder)
         print(f"Checking the notebooks in {folder.resolve()}.\n{SAVE_FIRST}\n")

@@ -9,6 +9,7 @@ from wavecheck.student.unsaved import SAVE_FIRST
 
 
 def run(options: Namespace) -> int:
+    """Run the student's lessons, and write the zips to hand in."""
     if not being_graded():
         folder = workspace.existing_folder(options.folder)
         print(f"Running the notebooks in {folder.resolve()}, the way grading will.\n{SAVE_FIRST}\n")
