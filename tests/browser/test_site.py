@@ -30,7 +30,7 @@ SEED = "words that only the instructor knows"
 def built(tmp_path_factory):
     out = tmp_path_factory.mktemp("site")
     return out, build(
-        Course(ROOT), Settings(seed=SEED), (), out, Repository(ADDRESS), None, tmp_path_factory.mktemp("cache")
+        Course(ROOT), Settings(seed=SEED), (), out, Repository(ADDRESS), cache_folder=tmp_path_factory.mktemp("cache")
     )
 
 

@@ -179,7 +179,10 @@ def _points_earned(test: NotebookNode, outcome: CellRun) -> float:
 
 
 def _sanitize_report(report: dict[str, Any]) -> dict[str, Any]:
-    """Return the few fields of a check's report that are needed later. Student code could have displayed it."""
+    """Return the few fields of a check's report that are needed later.
+
+    Student code could have displayed it, so none is trusted.
+    """
 
     def text(value: object) -> str | None:
         return printable(_without_seed(str(value)), 200) if value else None

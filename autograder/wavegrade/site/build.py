@@ -40,6 +40,7 @@ def build(
     out: Path,
     repository: Repository | None,
     wavefronts: Repository | None = None,
+    *,
     cache_folder: Path | None = None,
 ) -> list[str]:
     """Write the site to `out`, and return a line for each thing that its author should know.

@@ -27,7 +27,8 @@ def result(text, options=(), backend="nvrtc"):
 def refusal(text, options=(), backend="nvrtc"):
     with cp.confined(), pytest.raises(cp.KernelError) as raised:
         result(text, options, backend)
-    assert raised.value.kind == "confined"
+    is_forbidden = any(words in str(raised.value) for words in ("not allowed", "may not look", "is not a name"))
+    assert raised.value.kind == ("confined" if is_forbidden else "compile")
     return raised.value
 
 

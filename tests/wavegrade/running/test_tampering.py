@@ -171,7 +171,7 @@ def test_a_default_timeout_for_sockets_costs_nothing(sandbox):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("option", ["--time=out.csv", "--pre-include=absent.h"])
+@pytest.mark.parametrize("option", ["--time=out.csv", "--pre-include=../absent.h"])
 def test_a_0_that_may_be_the_graders_fault_is_flagged(option, course, sandbox):
     (lesson,), source = Course(course).lessons({}, ())[1], toy.read(course / "source/toy/01-mixed.ipynb")
     (draft := StudentCopy(lesson, source)).solve("advance")
