@@ -158,7 +158,7 @@ def _run_until_stopped(session: _Session, cells: list[NotebookNode]) -> dict[str
 
 
 def _has_work(book: NotebookNode, test: NotebookNode) -> bool:
-    """Return False if the test's answer is still the starter, and the student wrote no other code that could change it."""
+    """Return False if the test's answer is still the starter, and the student wrote no other code."""
     code = [cell for cell in book.cells if cell.cell_type == "code"]
     answers = [cell for cell in code if name_of(cell) == answer_of(name_of(test)) and is_code_answer(cell)] or code
     return any(has_tag(cell, ANSWERED) for cell in answers) or any(map(is_students, code))
