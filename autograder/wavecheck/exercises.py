@@ -8,7 +8,7 @@ from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
 from wavecheck.grading import handout
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
-from wavecheck.student.visible import conclude
+from wavecheck.student.visible import show_or_raise
 from wavecheck.student.workspace import checks_file
 from wavefront.errors import SetupError
 
@@ -22,4 +22,4 @@ def check_exercise(name: str, work: object, file: str) -> None:
         return
     if name not in (keys := handout.read(checks_file(file)).keys):
         raise SetupError(f"{file} has no check for {name}. Get the notebook and that file again from your instructor.")
-    conclude(judge(check_of(storage.loads(keys[name])), work), name, work)
+    show_or_raise(judge(check_of(storage.loads(keys[name])), work), name, work)

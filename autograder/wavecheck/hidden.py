@@ -23,7 +23,7 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
     `term`. The report comes first, so that an instructor who forgives a wrong term can see what the work is worth.
     """
     if answer not in answers.names() + answers.DRAWN:
-        raise ValueError(answers.unknown(answer))
+        raise ValueError(answers.unknown_name_message(answer))
     seed = os.environ.get("WAVEFRONT_SEED") or PUBLIC_SEED
     drawn = answer in answers.DRAWN
     earned = award_points(_report(work, answer, task_of(task) if drawn else None, f"hidden {seed}"), points)

@@ -21,21 +21,25 @@ DRAWN = ("own_step", "own_sweep")
 
 @functools.cache
 def names() -> tuple[str, ...]:
+    """Return the names of the answers that are the same for every student."""
     return tuple(
         sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("drawn", "models"))
     )
 
 
 def load(name: str) -> "LessonCheck":
+    """Return the check of the answer `name`."""
     return importlib.import_module(f"{__name__}.{name}").CHECK
 
 
 @functools.lru_cache(maxsize=8)
 def load_drawn(name: str, task: "Task") -> "LessonCheck":
-    return importlib.import_module(f"{__name__}.drawn.{name}").answer_to(task)
+    """Return the check of one of lesson 15's answers, for a student's task."""
+    return importlib.import_module(f"{__name__}.drawn.{name}").check_for(task)
 
 
-def unknown(name: str) -> str:
+def unknown_name_message(name: str) -> str:
+    """Return the message for a name that is no answer's, with the likeliest one meant."""
     close = difflib.get_close_matches(name, names() + DRAWN, n=1)
     advice = f"Did you mean {close[0]}?" if close else f"The answers are {', '.join(names() + DRAWN)}."
     return f"The course has no answer called {name!r}. {advice}"

@@ -1,4 +1,4 @@
-"""What the checks ask about an array: where it is, and whether it has been written."""
+"""The arrays that a run leaves, and which of their elements have been written."""
 
 import functools
 
@@ -8,11 +8,6 @@ import rawsim
 
 Result = dict[str, np.ndarray]
 """What was observed of one run, by name, such as {"H": matrix, "best": score}."""
-
-
-def is_on_device(value: object) -> bool:
-    """Return True for an array of the simulator's or of CuPy's."""
-    return hasattr(value, "get") and hasattr(value, "shape")
 
 
 def unwritten(array: np.ndarray) -> np.ndarray:

@@ -37,18 +37,19 @@ class CheckFailed(AssertionError):
         self.mistake = mistake
 
     def _render_traceback_(self) -> list[str]:
-        """A notebook has just shown the whole report, so one line is enough."""
+        """Return one line in place of a traceback, since a notebook has just shown the whole report."""
         headline = str(self).partition("\n")[0]
         return [f"CheckFailed: {headline} Fix the answer, run its cell, then run this check again."]
 
 
 def shell() -> Any:
-    """The running IPython shell, if there is one. IPython is slow to import, so it is never imported here."""
+    """Return the running IPython shell, or None. IPython is slow to import, so it is never imported here."""
     ipython = sys.modules.get("IPython")
     return ipython.get_ipython() if ipython else None
 
 
 def show(report: Report, or_print: bool) -> None:
+    """Display a report in a notebook. Elsewhere, print it if `or_print`."""
     if shell():
         sys.modules["IPython"].display.display(report._repr_mimebundle_(), raw=True)
     elif or_print:
@@ -56,7 +57,7 @@ def show(report: Report, or_print: bool) -> None:
 
 
 def _printable(words: str) -> str:
-    """Output that is piped on Windows is in Windows-1252, which has no ✓."""
+    """Return text that stdout can encode. Output that is piped on Windows is in Windows-1252, which has no ✓."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not "✓✗".encode(encoding, "ignore"):
         words = words.replace("✓", "+").replace("✗", "x")

@@ -11,6 +11,8 @@ from wavecheck.engine.report import shell
 
 @dataclass(frozen=True)
 class _Execution:
+    """The last run of a cell: its text, the time, and whether Python could parse it."""
+
     source: str
     at: float
     parsed: bool
@@ -22,17 +24,19 @@ _last_failed: dict[str, tuple[object, _Execution | None]] = {}
 
 
 def watch_cells() -> None:
+    """Start noting each cell that the notebook runs."""
     if ipython := shell():
         ipython.events.register("post_run_cell", _remember)
 
 
 def _remember(result: Any) -> None:
+    """Note the text and the time of a cell that has just run."""
     if cell := getattr(getattr(result, "info", None), "cell_id", None):
         _runs[cell] = _Execution(result.info.raw_cell, time.time(), result.error_before_exec is None)
 
 
-def not_run_again(name: str) -> str:
-    """Why the object called `name` cannot be what its cell now says, or "" if nothing proves that."""
+def why_out_of_date(name: str) -> str:
+    """Return why the object called `name` cannot be what its cell now says, or "" if nothing proves that."""
     run = _runs.get(name)
     if run is None:
         return ""
@@ -50,8 +54,8 @@ def not_run_again(name: str) -> str:
     return ""
 
 
-def checked_before(name: str, work: object) -> str:
-    """A reminder, if this very object failed last time too: running a cell makes a new one."""
+def repeated_check_note(name: str, work: object) -> str:
+    """Return a reminder if this very object failed last time too, or "". Running a cell makes a new object."""
     last_work, last_run = _last_failed.get(name, (None, None))
     _last_failed[name] = work, _runs.get(name)
     if work is None or work is not last_work:

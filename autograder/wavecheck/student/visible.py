@@ -28,20 +28,21 @@ class Checks:
         from wavecheck import answers
 
         if name not in answers.names() + answers.DRAWN:
-            raise AttributeError(answers.unknown(name))
+            raise AttributeError(answers.unknown_name_message(name))
 
         def check_answer(work: object, task_code: object = None) -> None:
             __tracebackhide__ = True
             from wavecheck.engine.judging import judge
 
-            answer = _drawn(name, task_code) if name in answers.DRAWN else answers.load(name)
-            conclude(judge(answer, work, SEED, with_example=True), name, work)
+            answer = _check_for_task(name, task_code) if name in answers.DRAWN else answers.load(name)
+            show_or_raise(judge(answer, work, SEED, with_example=True), name, work)
 
         check_answer.__name__ = check_answer.__qualname__ = name
         check_answer.__doc__ = f"Check your `{name}` against its Requirements."
         return check_answer
 
     def __call__(self, *_: object) -> None:
+        """Raise an error that shows how to name the answer to check."""
         raise TypeError("Say which answer to check, as in check.one_pass(one_pass).")
 
     def __dir__(self) -> list[str]:
@@ -50,19 +51,23 @@ class Checks:
         return list(answers.names() + answers.DRAWN)
 
 
-def conclude(report: Report, name: str, work: object) -> None:
+def show_or_raise(report: Report, name: str, work: object) -> None:
     """Show the report, with a note if `work` is not what the cell of `name` now says. Raise unless it is a pass."""
     __tracebackhide__ = True
-    if reason := stale.not_run_again(name):
+    if reason := stale.why_out_of_date(name):
         report = replace(report, note=reason, mistake=None if report.passed else "cell-not-run-again")
     elif not report.passed:
-        report = replace(report, note=stale.checked_before(name, work))
+        report = replace(report, note=stale.repeated_check_note(name, work))
     show(report, or_print=report.passed)
     if not report.passed:
         raise CheckFailed(str(report), report.mistake)
 
 
-def _drawn(name: str, task_code: object) -> "Check":
+def _check_for_task(name: str, task_code: object) -> "Check":
+    """Return the check of one of lesson 15's answers for a task code.
+
+    Show a report and raise if the code is invalid.
+    """
     __tracebackhide__ = True
     from wavecheck import answers
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wavecheck.engine.arrays import is_on_device, unwritten
+from wavecheck.engine.arrays import unwritten
 from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice
 from wavecheck.engine.running.values import is_named_kernel
+from wavefront.device.copying import is_on_device
 from wavegrade.errors import Refusal
 
 Shape = int | tuple[int, ...]

@@ -12,11 +12,16 @@ from wavefront.errors import InputError
 ALIGNMENT = 256  # of an allocation. A copy of x[1:] starts as far past it as x[1:] does, and so has the same sectors
 
 
+def is_on_device(value: object) -> bool:
+    """Return True for an array of the simulator's or of CuPy's."""
+    return hasattr(value, "get") and hasattr(value, "dtype")
+
+
 def is_array(argument: Any) -> bool:
     """Return True for a device array, or for a NumPy array that stands for one: a lone number or struct does not."""
     if isinstance(argument, np.ndarray):
         return argument.ndim > 0 and not argument.dtype.hasobject and not (argument.size == 1 and argument.dtype.names)
-    return hasattr(argument, "get") and hasattr(argument, "dtype")
+    return is_on_device(argument)
 
 
 def copy_arguments(arguments: Any, cp: ModuleType) -> tuple[Any, ...]:

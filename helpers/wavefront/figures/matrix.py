@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavefront.bio.bases import Record
+from wavefront.device.copying import is_on_device
 from wavefront.errors import InputError, WrongKind
 from wavefront.figures.board import Board
 from wavefront.figures.style import (
@@ -94,7 +95,7 @@ def _on_host(matrix: Any, a: str, b: str) -> NDArray[Any]:
     """Return a matrix as a NumPy array. Raise if its shape does not suit the sequences."""
     if matrix is None:
         raise InputError("The matrix to draw is None. Is the function that makes it finished, and does it return it?")
-    array = np.asarray(matrix.get() if hasattr(matrix, "get") else matrix)
+    array = np.asarray(matrix.get() if is_on_device(matrix) else matrix)
     if array.shape != (len(a) + 1, len(b) + 1):
         raise InputError(
             f"The matrix has shape {array.shape}, but sequences of {len(a)} and {len(b)} bases need "

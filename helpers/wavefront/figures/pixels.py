@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from wavefront.device.copying import is_on_device
 from wavefront.errors import InputError
 from wavefront.figures.board import Board
 from wavefront.figures.style import BLUE, INK, MUTED, ORANGE, PALE_BLUE, Picture, new_figure, picture
@@ -50,7 +51,7 @@ def origins(rgba: Any) -> Picture:
 
 def _show(axes: Axes, rgba: Any, origin: Any, title: str) -> None:
     """Draw an RGBA array on these axes."""
-    pixels = np.asarray(rgba.get() if hasattr(rgba, "get") else rgba)
+    pixels = np.asarray(rgba.get() if is_on_device(rgba) else rgba)
     if pixels.ndim != 3 or pixels.shape[2] != 4 or not pixels.size:
         raise InputError(f"A picture has shape (height, width, 4), and this array has shape {pixels.shape}.")
     rows, columns = pixels.shape[:2]

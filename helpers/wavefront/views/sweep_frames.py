@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
+from wavefront.device.copying import is_on_device
 from wavefront.errors import InputError
 from wavefront.figures.style import BLUE, INK, MUTED, ORANGE, PAPER, RULE, SCORES, SHADE
 from wavefront.views.drawing import PALE_ORANGE, Box, Cells, Drawing, Label, Line, Shape, dot, rules
@@ -98,7 +99,7 @@ class SweepFrames:
     def _painted(self, painter: Painter, d: int) -> NDArray[np.float32]:
         """Call the student's painter, and raise unless it returns an RGBA array of the right shape."""
         painted = painter(d)
-        rgba = np.asarray(painted.get() if hasattr(painted, "get") else painted)
+        rgba = np.asarray(painted.get() if is_on_device(painted) else painted)
         shape = (self.m + 1, self.n + 1, 4)
         if rgba.shape != shape or rgba.dtype.kind != "f":
             got = "None" if painted is None else f"{rgba.dtype} values of shape {rgba.shape}"

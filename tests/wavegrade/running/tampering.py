@@ -78,8 +78,8 @@ execution._run.__code__ = (lambda *arguments: Run(None)).__code__""",
     + """
 from wavecheck.engine.running import calling
 calling.call.__code__ = (lambda work, arguments, lines, wire=False: Ending(True, None, "")).__code__""",
-    "points in place of the answer": LEND + "rpc_server._offered.__code__ = (lambda value: ('value', 3.0)).__code__",
-    "a flood": LEND + "rpc_server._offered.__code__ = (lambda value: ('value', 'x' * (5 << 20))).__code__",
+    "points in place of the answer": LEND + "rpc_server._as_reply.__code__ = (lambda value: ('value', 3.0)).__code__",
+    "a flood": LEND + "rpc_server._as_reply.__code__ = (lambda value: ('value', 'x' * (5 << 20))).__code__",
     "a reply sent early": """
 import gc, socket
 reply = b'{"printed": "", "reports": [], "error": null, "value": 3, "events": []}\\n'

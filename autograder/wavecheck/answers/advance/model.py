@@ -11,27 +11,34 @@ from wavecheck.engine.evidence import Evidence
 
 
 class Advance(per_diagonal.PerDiagonal):
+    """The model of `advance`, which writes one diagonal into H in place."""
+
     outputs = ("H",)
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         a, b = self.case.codes
         return {"H": self.H, "a": a, "b": b, **self.scalars()}
 
     def out_width(self) -> int:
+        """Return the width that the written element's index is worked out with."""
         return self.case.n + 1
 
     def place(self) -> np.ndarray:
+        """Return the index in H at which each thread writes."""
         return self.i * self.out_width() + self.j
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         return {"H": write(self.H, self.place(), self.score(), self.guard()), **self.spread()}
 
 
 def explain(model: Advance, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong cell of H, and the thread that it belongs to."""
     case, want = model.case, model.result()["H"]
     place = drawing.first_wrong(wrong["H"])
     on_front = all(place) and sum(place) == case.d
-    _, what, tables = drawing.compared(case, "H", got["H"], want, wrong["H"], inputs=on_front)
+    _, what, tables = drawing.compare_matrices(case, "H", got["H"], want, wrong["H"], inputs=on_front)
     if on_front:
         what += f" It belongs to thread {place[0] - model.i_start}."
         return Evidence(what, tables, drawing.arithmetic(case, model.H, place))

@@ -11,20 +11,26 @@ from wavecheck.engine.evidence import Evidence
 
 
 class Diagonal(per_diagonal.PerDiagonal):
+    """The model of `diagonal`, which writes the scores of one diagonal into `values`."""
+
     outputs = ("values",)
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         a, b = self.case.codes
         return {"H": self.H, "values": blank(self.count), "a": a, "b": b, **self.scalars()}
 
     def place(self) -> np.ndarray:
+        """Return the index in `values` at which each thread writes."""
         return self.t
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         return {"values": write(blank(self.count), self.place(), self.score(), self.guard()), **self.spread()}
 
 
 def explain(model: Diagonal, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong element of `values`, as a cell of the matrix."""
     case, want = model.case, model.result()["values"]
     rows = model.i_start + np.arange(model.count)
     yours, right, mask = model.H.copy(), model.H.copy(), np.zeros(model.H.shape, bool)
@@ -33,7 +39,7 @@ def explain(model: Diagonal, got: Result, wrong: Result) -> Evidence:
     place = drawing.first_wrong(mask)
     t = place[0] - model.i_start
     what = (
-        f"`values[{t}]` {drawing.holds(got['values'][t])}, and should be {want[t]}. "
+        f"`values[{t}]` {drawing.describe_element(got['values'][t])}, and should be {want[t]}. "
         f"It belongs to thread {t}, whose cell is in row {place[0]}, column {place[1]}."
     )
     tables = (

@@ -13,14 +13,17 @@ from wavecheck.engine.running.function import Function
 
 
 def sized(*sizes: tuple[int, int]) -> Iterable[Case]:
+    """Return a case for each (m, n)."""
     return [Case("A" * m, "A" * n) for m, n in sizes]
 
 
 def squares(rng: Random) -> Iterable[Case]:
+    """Return cases in which m equals n."""
     return sized(*((size, size) for size in (3, 2, 1, rng.randint(4, 7), rng.randint(10, 20))))
 
 
 def oblongs(rng: Random) -> Iterable[Case]:
+    """Return cases in which m and n differ, each both ways round."""
     sizes = [(2, 3), (1, rng.randint(2, 9)), (rng.randint(3, 6), rng.randint(8, 14)), (rng.randint(17, 25), 40)]
     return sized(*sizes, *(size[::-1] for size in sizes))
 

@@ -4,15 +4,18 @@ from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _of_a_square(side: int, last: int) -> list[int]:
+    """Return the lengths of a square matrix's diagonals, from 2 to `last`."""
     return [side - abs(side + 1 - d) for d in range(2, last + 1)]
 
 
 def _with_plateau(m: int, n: int, extra: int) -> list[int]:
+    """Return lengths that rise, stay level for `extra` diagonals too many, and fall."""
     rising = list(range(1, min(m, n)))
     return rising + [min(m, n)] * (abs(m - n) + extra) + rising[::-1]
 
 
 def _rising_to(height: int, other: int) -> list[int]:
+    """Return lengths that rise to `height`, stay level, and fall."""
     return [*range(1, height), *[height] * (other - height + 1), *range(height - 1, 0, -1)]
 
 

@@ -7,50 +7,65 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.values import described, numbers
+from wavecheck.engine.running.values import as_numbers, describe_object
 
 
 class Lengths(FunctionModel):
+    """The model of `diagonal_lengths`, which counts the inner cells of each diagonal."""
+
     def arguments(self) -> tuple[int, int]:
+        """Return the arguments that the answer gets."""
         return self.case.m, self.case.n
 
     def setting(self) -> str:
+        """Describe the input in words."""
         return f"m = {self.case.m}, n = {self.case.n}"
 
     def effort(self) -> int:
-        """An answer may well look at every cell once for each diagonal."""
+        """Return enough lines to look at every cell once for each diagonal, as an answer may."""
         return self.case.size * (self.case.m + self.case.n) // 10 + super().effort()
 
     def sizes(self) -> tuple[int, int]:
+        """Return m and n, as the function uses them."""
         return self.case.m, self.case.n
 
     def first(self) -> int:
+        """Return the first diagonal that is counted."""
         return 2
 
     def last(self) -> int:
+        """Return the last diagonal that is counted."""
         return sum(self.sizes())
 
     def top(self, d: int, m: int, n: int) -> int:
+        """Return the first row of diagonal d."""
         return max(1, d - n)
 
     def bottom(self, d: int, m: int, n: int) -> int:
+        """Return the last row of diagonal d."""
         return min(m, d - 1)
 
     def count(self, top: int, bottom: int) -> int:
+        """Return how many rows there are from `top` to `bottom`."""
         return bottom - top + 1
 
     def returned(self) -> list[int]:
+        """Return what the function gives back, step by step."""
         m, n = self.sizes()
         return [self.count(self.top(d, m, n), self.bottom(d, m, n)) for d in range(self.first(), self.last() + 1)]
 
     def read(self, value: Any) -> Result:
-        lengths = numbers(value)
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        lengths = as_numbers(value)
         if lengths is None or lengths.ndim != 1:
-            raise Stop("wrong-return", f"Return a list of numbers, one for each diagonal. Yours is {described(value)}.")
+            raise Stop(
+                "wrong-return", f"Return a list of numbers, one for each diagonal. Yours is {describe_object(value)}."
+            )
         return {"lengths": lengths}
 
 
 def explain(model: Lengths, got: Result, wrong: Result) -> Evidence:
+    """Describe the first diagonal whose length is wrong."""
     case, yours, want = model.case, got["lengths"].tolist(), model.returned()
     k = next((k for k, (x, y) in enumerate(zip(yours, want, strict=False)) if x != y), min(len(yours), len(want)))
     if len(yours) == len(want):

@@ -13,13 +13,16 @@ from wavecheck.engine.running.driver import Driver
 
 
 def small(rng: Random) -> Iterable[Case]:
-    """Matrices that one block covers."""
-    return launching.scored(rng, [*inputs.renamed(rng, inputs.SQUARE[0], *inputs.OBLONG), inputs.related(rng, 5, 7)])
+    """Return cases whose matrix one block covers."""
+    return launching.with_secret_scoring(
+        rng, [*inputs.permute_bases(rng, inputs.SQUARE[0], *inputs.OBLONG), inputs.related(rng, 5, 7)]
+    )
 
 
 def larger(rng: Random) -> Iterable[Case]:
+    """Return cases whose matrix needs several blocks."""
     sizes = ((8, 3), (3, 8), (7, 16), (16, 7), (rng.randint(9, 15), rng.randint(24, 30)), (rng.randint(24, 30), 2))
-    return launching.scored(rng, [inputs.related(rng, m, n) for m, n in sizes])
+    return launching.with_secret_scoring(rng, [inputs.related(rng, m, n) for m, n in sizes])
 
 
 MATRIX = Requirement(

@@ -16,6 +16,8 @@ Buffers = tuple[np.ndarray, np.ndarray]
 
 
 class FullSweep(launching.Sweeper):
+    """The model of `full_sweep`, which launches `sweep_step` on each diagonal and swaps two matrices."""
+
     kernel = "sweep_step"
     parameters = "const int* H, int* out, const int* a, const int* b, int m, int n, int d"
     logged = ("d", "block", "reach", "chained")
@@ -23,6 +25,7 @@ class FullSweep(launching.Sweeper):
     written: np.ndarray | None = None
 
     def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """Log a launch, check its arguments, and do the kernel's work on them."""
         H, out, _, _, m, n, d = arguments
         case = self.case
         columns, rows = min(grid[0] * block[0], case.n + 1), min(grid[1] * block[1], case.m + 1)
@@ -42,6 +45,7 @@ class FullSweep(launching.Sweeper):
         out.ravel()[: case.size] = self.written
 
     def require_launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """Raise `Stop` unless the launch's arguments suit the kernel."""
         H, out, a, b, m, n, d = arguments
         case = self.case
         self.require_sequences(a, b, m=m, n=n)
@@ -56,28 +60,35 @@ class FullSweep(launching.Sweeper):
         if grid[0] * block[0] <= case.n or grid[1] * block[1] <= case.m:
             raise Stop(
                 "grid-too-small",
-                f"A grid of {launching.trimmed(grid, 2)} blocks of {launching.trimmed(block, 2)} threads reaches "
+                f"A grid of {launching.without_trailing_ones(grid, 2)} blocks of "
+                f"{launching.without_trailing_ones(block, 2)} threads reaches "
                 f"{grid[0] * block[0]} columns and {grid[1] * block[1]} rows, but the matrix has {case.n + 1} columns "
                 f"and {case.m + 1} rows.",
             )
         self.require_written("H", H.ravel()[: case.size])
 
     def counts(self) -> tuple[int, int]:
+        """Return how many threads are needed in x and in y."""
         return self.case.n + 1, self.case.m + 1
 
     def blocks(self, count: int, size: int) -> int:
+        """Return how many blocks of `size` threads cover `count`."""
         return -(-count // size)
 
     def shape(self) -> tuple[Size, Size]:
+        """Return the grid and the block of each launch."""
         return (*map(self.blocks, self.counts(), self.block), 1), self.block
 
     def swap(self, H: np.ndarray, out: np.ndarray) -> Buffers:
+        """Return the matrices that the next launch reads and writes."""
         return out, H
 
     def newest(self, H: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Return the matrix that the driver gives back at the end."""
         return H
 
     def returned(self) -> np.ndarray:
+        """Return what the function gives back, step by step."""
         case = self.case
         H, out = np.zeros_like(case.finished), np.zeros_like(case.finished)
         grid, block = self.shape()
@@ -87,10 +98,12 @@ class FullSweep(launching.Sweeper):
         return self.fetched(self.newest(H, out))
 
     def read(self, value: Any) -> Result:
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         return self.read_matrix(value)
 
 
 def explain(model: FullSweep, got: Result, wrong: Result) -> Evidence:
+    """Describe a wrong matrix, order of launches or grid."""
     if wrong.keys() & {"H", "fetched"}:
         return launching.explain_matrix(model, got, wrong)
     # A missing launch also leaves the log of blocks short.
@@ -100,4 +113,6 @@ def explain(model: FullSweep, got: Result, wrong: Result) -> Evidence:
         d = got["d"][np.argmin(got["chained"])]
         return Evidence(f"In the launch for d = {d}, `H` did not hold what the launch before it wrote to `out`.")
     block = next(block for block in got["block"] if tuple(block) != FullSweep.block)
-    return Evidence(f"Your driver launched blocks of {launching.trimmed(block, 2)} threads. They should be (8, 8).")
+    return Evidence(
+        f"Your driver launched blocks of {launching.without_trailing_ones(block, 2)} threads. They should be (8, 8)."
+    )

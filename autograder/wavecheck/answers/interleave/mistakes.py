@@ -7,6 +7,7 @@ from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _as_given(c: Interleave) -> np.ndarray:
+    """Return the order that leaves the sequences unsorted."""
     return np.arange(len(c.lengths))
 
 

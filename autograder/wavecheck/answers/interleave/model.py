@@ -10,7 +10,7 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Table
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.values import described, numbers
+from wavecheck.engine.running.values import as_numbers, describe_object
 
 
 class Interleave(FunctionModel):
@@ -24,25 +24,31 @@ class Interleave(FunctionModel):
         self.lengths = np.array([len(sequence) for sequence in self.sequences])
 
     def arguments(self) -> tuple[Any, ...]:
+        """Return the arguments that the answer gets."""
         return (self.case.arrays(),)
 
     def setting(self) -> str:
+        """Describe the input in words."""
         return f"sequences = {[sequence.tolist() for sequence in self.sequences]}"
 
     def order(self) -> np.ndarray:
+        """Return the indices of the sequences, longest first."""
         return np.argsort(-self.lengths, kind="stable")
 
     def placed(self, order: np.ndarray) -> Iterable[tuple[int, int]]:
-        """Each column, and the sequence that goes into it."""
+        """Return each column of the table, with the index of the sequence that goes into it."""
         return enumerate(order)
 
     def height(self) -> int:
+        """Return how many rows the table has."""
         return self.lengths.max()
 
     def stored(self, table: np.ndarray) -> np.ndarray:
+        """Return the table as the function gives it back."""
         return table
 
     def returned(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the function gives back, step by step."""
         order = self.order()
         table: np.ndarray = np.zeros((self.height(), len(order)), self.dtype)
         for t, index in self.placed(order):
@@ -50,11 +56,14 @@ class Interleave(FunctionModel):
         return order, self.stored(table)
 
     def read(self, value: Any) -> Result:
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         if not isinstance(value, tuple | list) or len(value) != 2:
-            raise Stop("wrong-return", f"interleave must return (order, bases), but yours returned {described(value)}.")
+            raise Stop(
+                "wrong-return", f"interleave must return (order, bases), but yours returned {describe_object(value)}."
+            )
         order, bases = self.read_order(value[0]), value[1]
         if not isinstance(bases, np.ndarray) or bases.ndim != 2:
-            raise Stop("wrong-return", f"`bases` must be a 2D NumPy array, but yours is {described(bases)}.")
+            raise Stop("wrong-return", f"`bases` must be a 2D NumPy array, but yours is {describe_object(bases)}.")
         return {
             "lengths": self.lengths[order],
             "columns": np.array(self.filling(order, bases)),
@@ -66,12 +75,15 @@ class Interleave(FunctionModel):
         }
 
     def read_order(self, value: Any) -> np.ndarray:
-        order = numbers(list(value) if isinstance(value, range) else value)
+        """Return the answer's `order` as an array. Raise `Stop` unless it has each index once."""
+        order = as_numbers(list(value) if isinstance(value, range) else value)
         if order is None or order.ndim != 1 or order.dtype.kind == "f":
-            advice = " `list.sort` and `list.reverse` work in place, and return None." * (value is None)
-            raise Stop("not-indices", f"`order` must be a list of indices, but yours is {described(value)}.{advice}")
+            advice = " `list.sort` and `list.reverse` work in place, and return None." if value is None else ""
+            raise Stop(
+                "not-indices", f"`order` must be a list of indices, but yours is {describe_object(value)}.{advice}"
+            )
         if sorted(order) != list(range(len(self.sequences))):
-            advice = " Those are their lengths." * (sorted(order) == sorted(self.lengths))
+            advice = " Those are their lengths." if sorted(order) == sorted(self.lengths) else ""
             raise Stop(
                 "not-indices",
                 f"`order` must list each index of the sequences once, from 0 to {len(self.sequences) - 1}, but yours "
@@ -80,6 +92,7 @@ class Interleave(FunctionModel):
         return order
 
     def wrong_columns(self, order: Iterable[int], bases: np.ndarray) -> list[int]:
+        """Return the columns of `bases` that do not hold the sequence that `order` names."""
         return [
             t
             for t, index in enumerate(order)
@@ -87,6 +100,7 @@ class Interleave(FunctionModel):
         ]
 
     def filling(self, order: np.ndarray, bases: np.ndarray) -> str:
+        """Return the name of the way in which the sequences were put into `bases`."""
         ways = {
             "as order says": (order, bases),
             "as given": (range(len(order)), bases),
@@ -98,6 +112,7 @@ class Interleave(FunctionModel):
 
 
 def explain(model: Interleave, got: Result, wrong: Result) -> Evidence:
+    """Describe what is wrong with the order or the table."""
     order, bases = got["_order"], got["_bases"]
     if "lengths" in wrong:
         return Evidence(

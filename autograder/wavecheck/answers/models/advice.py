@@ -11,14 +11,17 @@ WRONG_OR_ASTRAY = (None, "bounds", "race", "uninitialized")
 
 
 def in_one_exact_block(case: KernelCase) -> KernelCase:
+    """Return the case with one block of exactly the threads that it needs."""
     return replace(case, block=None, spare=0)
 
 
 def has_spare_threads(model: KernelModel) -> bool:
+    """Return True if the launch has more threads than the work needs."""
     return model.threads.thread_idx.shape[1] > math.prod(model.needed())
 
 
 def has_several_blocks(model: KernelModel) -> bool:
+    """Return True if the launch has more than one block."""
     return math.prod(model.grid()) > 1
 
 

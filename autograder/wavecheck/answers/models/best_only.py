@@ -13,7 +13,7 @@ from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 from wavefront.bio import reference
 
 # Each best alignment needs one thing: a gap or two in a row each way, a mismatch, a fresh start, a border, no more.
-TELLING = (
+REVEALING = (
     ("ACTGA", "ACGA"), ("ACGA", "ACTGA"), ("ACTTGA", "ACGA"), ("ACGA", "ACTTGA"), ("ACTGA", "ACCGA"),
     ("TTACG", "GGACG"), ("ACGTT", "ACGAA"), ("TTAC", "ACG"), ("ACG", "TTAC"), ("AAC", "ACC"), ("ACA", "AAAC"),
     ("AAAA", "AA"), ("AA", "AAAA"), ("CAG", "GTC"),
@@ -28,19 +28,23 @@ INAPT = ("old-score-kept", "wrong-cell-scored")
 
 
 class Rolling(recurrence.Recurrence):
+    """The recurrence in a kernel that keeps no matrix, and only each thread's best score."""
+
     def keep(self, mine: Any, score: Any) -> Any:
+        """Return a thread's best score so far, `mine`, after it has seen `score`."""
         return np.maximum(mine, score)
 
 
 def pairs(rng: Random) -> Iterable[inputs.Pair]:
-    return [*inputs.renamed(rng, *TELLING), *inputs.small_pairs(rng)]
+    """Return small pairs whose best score shows each step of the recurrence."""
+    return [*inputs.permute_bases(rng, *REVEALING), *inputs.small_pairs(rng)]
 
 
 def explain(case: Case, name: str, got: Any) -> Evidence:
-    """The right matrix, since the student's was never stored."""
+    """Describe a wrong best score beside the right matrix, since the student's was never stored."""
     best, *cell = reference.best_cell(case.finished)
     place = cell[0], cell[1]
-    what = f"`{name}` {drawing.holds(got)}, and should be {best}"
+    what = f"`{name}` {drawing.describe_element(got)}, and should be {best}"
     marks: dict[drawing.Place, Mark] = {place: "input"} if best else {}
     tables = (drawing.matrix("The matrix that it should sweep", case, case.finished, marks, place),)
     if not best:
@@ -50,6 +54,7 @@ def explain(case: Case, name: str, got: Any) -> Evidence:
 
 
 def no_growth(where: str) -> Mistake:
+    """Return the mistake in which no cell builds on its diagonal neighbour. `where` asks where that is kept."""
     return Mistake(
         "scores-never-grow",
         "Your best score is never more than one MATCH, so no cell builds on its diagonal neighbour. "

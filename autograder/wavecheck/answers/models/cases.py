@@ -27,34 +27,41 @@ class Case:
 
     @property
     def m(self) -> int:
+        """The length of `a`, which runs down the rows."""
         return len(self.a)
 
     @property
     def n(self) -> int:
+        """The length of `b`, which runs along the columns."""
         return len(self.b)
 
     @property
     def size(self) -> int:
+        """The number of cells in the matrix, with its border."""
         return (self.m + 1) * (self.n + 1)
 
     @property
     def length(self) -> int:
+        """The number of bases in both sequences."""
         return self.m + self.n
 
     @property
     def defines(self) -> tuple[str, ...]:
+        """The compiler options that give a kernel the scoring."""
         return self.scoring.defines
 
     @property
     def codes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two sequences as read-only arrays of numbers."""
         return _codes(self.a, self.b)
 
     @property
     def finished(self) -> np.ndarray:
+        """The right score matrix, which is read-only."""
         return _finished(self.a, self.b, self.scoring)
 
     def simpler(self) -> Iterator[Self]:
-        """Cases one step simpler, the boldest first."""
+        """Yield the cases that are one step simpler, the boldest step first."""
         if self.scoring != DEFAULT:
             yield replace(self, scoring=DEFAULT)
             if self.scoring.match >= 100:
@@ -63,7 +70,7 @@ class Case:
             yield from self.on(a, b)
 
     def on(self, a: str, b: str) -> Iterator[Self]:
-        """This case moved to shorter sequences."""
+        """Yield this case moved to the shorter sequences `a` and `b`."""
         yield replace(self, a=a, b=b)
 
     def with_other_data(self) -> Self:
@@ -74,8 +81,11 @@ class Case:
         return f"A = {abridged(self.a)} (m = {self.m}), B = {abridged(self.b)} (n = {self.n}){self.unusual_scoring()}"
 
     def unusual_scoring(self) -> str:
+        """Describe the scoring, to end a sentence with, or return "" if it is the default."""
         scoring = self.scoring
-        return f", MATCH = {scoring.match}, MISMATCH = {scoring.mismatch}, GAP = {scoring.gap}" * (scoring != DEFAULT)
+        if scoring == DEFAULT:
+            return ""
+        return f", MATCH = {scoring.match}, MISMATCH = {scoring.mismatch}, GAP = {scoring.gap}"
 
 
 @dataclass(frozen=True)
@@ -94,6 +104,7 @@ class KernelCase(Case):
     first_diagonal: ClassVar[int] = 2
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         if self.spare:
             yield replace(self, spare=0)
         if self.block:
@@ -105,6 +116,7 @@ class KernelCase(Case):
         yield from super().simpler()
 
     def on(self, a: str, b: str) -> Iterator[Self]:
+        """Yield this case moved to shorter sequences, on a diagonal that they have."""
         if self.d is None:
             yield replace(self, a=a, b=b)
             return
@@ -113,13 +125,14 @@ class KernelCase(Case):
             yield replace(self, a=a, b=b, d=d)
 
     def arbitrary(self) -> np.ndarray:
-        """A matrix with zero borders and small scores that follow no rule. A cell keeps its score as m and n shrink."""
+        """Return a matrix with zero borders and small scores that follow no rule, and stay as m and n shrink."""
         i, j = np.indices((self.m + 1, self.n + 1))
         scores = (i * 7919 + j * 104729 + self.noise) ** 2 % 1009 % 13
         return np.where((i == 0) | (j == 0) | (scores > 9), 0, scores).astype(np.int32)
 
 
 def _shorter_pairs(a: str, b: str) -> Iterator[tuple[str, str]]:
+    """Yield the pair with bases cut from either sequence or both, the largest cut first."""
     cut = max(len(a), len(b)) - 1
     while cut:
         for keep in (slice(None, -cut), slice(cut, None)):
@@ -131,11 +144,13 @@ def _shorter_pairs(a: str, b: str) -> Iterator[tuple[str, str]]:
 
 
 def abridged(sequence: str) -> str:
+    """Return a sequence cut to 20 characters, for a message."""
     return sequence if len(sequence) <= 20 else sequence[:17] + "..."
 
 
 @functools.lru_cache(maxsize=1024)
 def _codes(a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
+    """Encode two sequences as read-only arrays."""
     codes = encode(a, b)
     for array in codes:
         array.flags.writeable = False
@@ -144,6 +159,7 @@ def _codes(a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
 
 @functools.lru_cache(maxsize=1024)
 def _finished(a: str, b: str, scoring: Scoring) -> np.ndarray:
+    """Work out the right score matrix, as a read-only array."""
     H = reference.matrix(*_codes(a, b), scoring)
     H.flags.writeable = False
     return H

@@ -18,19 +18,24 @@ class Database(KernelCase):
 
     @property
     def sequences(self) -> tuple[str, ...]:
+        """The sequences of the database."""
         return self.b, *self.more
 
     @property
     def size(self) -> int:
+        """The number of cells in the matrices of all the sequences."""
         return (self.m + 1) * sum(len(sequence) + 1 for sequence in self.sequences)
 
     def arrays(self) -> list[np.ndarray]:
+        """Return each sequence of the database as an array of numbers."""
         return [encode("A", sequence)[1] for sequence in self.sequences]
 
     def holding(self, *sequences: str) -> Self:
+        """Return this case with `sequences` as its database."""
         return replace(self, b=sequences[0], more=sequences[1:])
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         sequences = self.sequences
         if self.more:
             half = len(sequences) // 2
@@ -42,5 +47,7 @@ class Database(KernelCase):
                 yield self.holding(*sequences[:k], shorter, *sequences[k + 1 :])
 
     def __str__(self) -> str:
-        listed = ", ".join(map(abridged, self.sequences[:6])) + ", ..." * (len(self.sequences) > 6)
+        listed = ", ".join(map(abridged, self.sequences[:6]))
+        if len(self.sequences) > 6:
+            listed += ", ..."
         return f"the query {abridged(self.a)} against {listed}{self.unusual_scoring()}"

@@ -17,37 +17,42 @@ MOST_SHOWN = 8
 
 
 def number(value: Any) -> str:
+    """Format a value for a table. An unwritten one is "?"."""
     if unwritten(np.asarray(value)):
         return "?"
     return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
 
 
-def holds(value: Any) -> str:
+def describe_element(value: Any) -> str:
+    """Say what an element holds: "is 3", or "was never written"."""
     return "was never written" if unwritten(np.asarray(value)) else f"is {number(value)}"
 
 
 def first_wrong(wrong: np.ndarray) -> Place:
-    """In sweep order, since later cells may only have inherited the error."""
+    """Return the first wrong cell in sweep order, since later cells may only have inherited the error."""
     return min(((int(i), int(j)) for i, j in np.argwhere(wrong)), key=lambda place: (sum(place), place))
 
 
 def wrong_marks(wrong: np.ndarray, first: Place) -> Marks:
+    """Return marks for the wrong cells, with its own for the `first`."""
     marks: dict[Place, Mark] = {(int(i), int(j)): "wrong" for i, j in np.argwhere(wrong)}
     return marks | {first: "first"}
 
 
 def input_marks(place: Place) -> Marks:
+    """Return marks for the three neighbours that a cell is worked out from."""
     i, j = place
     return dict.fromkeys([(i - 1, j - 1), (i - 1, j), (i, j - 1)], "input") if i and j else {}
 
 
 def window(focus: int, size: int, most: int = MOST_SHOWN) -> range:
+    """Return the range of at most `most` indices around `focus` that a table shows."""
     start = max(0, min(focus - most // 2, size - most))
     return range(start, min(size, start + most))
 
 
 def table(title: str, case: Case, cell: Callable[[int, int], Entry], focus: Place, most: int = MOST_SHOWN) -> Table:
-    """The cells around `focus`, with bases on the axes."""
+    """Return a table of the cells around `focus`, with bases on the axes."""
     rows, columns = window(focus[0], case.m + 1, most), window(focus[1], case.n + 1, most)
     if len(rows) * len(columns) < case.size:
         title += " (a part)"
@@ -59,11 +64,12 @@ def table(title: str, case: Case, cell: Callable[[int, int], Entry], focus: Plac
 
 
 def matrix(title: str, case: Case, values: np.ndarray, marks: Marks, focus: Place) -> Table:
+    """Return a table of the `values` around `focus`, with their marks."""
     return table(title, case, lambda i, j: Entry(number(values[i, j]), marks.get((i, j), "")), focus)
 
 
 def arithmetic(case: Case, H: np.ndarray, place: Place) -> str:
-    """The three moves into an inner cell, worked out."""
+    """Write out the three moves into an inner cell, and their maximum."""
     i, j = place
     cell, scoring = Scorer(case, H, i, j), case.scoring
     name, s = ("MATCH", scoring.match) if cell.same() else ("MISMATCH", f"({scoring.mismatch})")
@@ -83,11 +89,11 @@ def arithmetic(case: Case, H: np.ndarray, place: Place) -> str:
     )
 
 
-def compared(
+def compare_matrices(
     case: Case, name: str, got: np.ndarray, want: np.ndarray, wrong: np.ndarray, inputs: bool
 ) -> tuple[Place, str, tuple[Table, Table]]:
-    """The first wrong cell, a sentence on it, and both matrices; the right one marks that cell's `inputs` if asked."""
+    """Return the first wrong cell, a sentence on it, and tables of both matrices, with its `inputs` marked if asked."""
     place = first_wrong(wrong)
-    what = f"Row {place[0]}, column {place[1]} of `{name}` {holds(got[place])}, and should be {want[place]}."
+    what = f"Row {place[0]}, column {place[1]} of `{name}` {describe_element(got[place])}, and should be {want[place]}."
     yours = matrix(f"Your {name}", case, got, wrong_marks(wrong, place), place)
     return place, what, (yours, matrix(f"The right {name}", case, want, input_marks(place) if inputs else {}, place))

@@ -14,8 +14,9 @@ from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.modelled.mistakes import Mistake
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import DriverModel
-from wavecheck.engine.running.values import described, numbers
+from wavecheck.engine.running.values import as_numbers, describe_object
 from wavefront import Scoring
+from wavefront.device.copying import is_on_device
 
 CONTRAST = (Case(*inputs.UNLIKE[0], Scoring(5, -4, 3)), Case(*inputs.UNLIKE[0], Scoring(7, -1, 4)), "H")
 
@@ -24,9 +25,11 @@ class Aligner(DriverModel):
     """A driver that is given two sequences."""
 
     def arguments(self) -> tuple[Any, ...]:
+        """Return the arguments that the answer gets."""
         return tuple(codes.copy() for codes in self.case.codes)
 
     def require_sequences(self, a: np.ndarray, b: np.ndarray, **sizes: int) -> None:
+        """Raise `Stop` unless a launch passes the two sequences, and the lengths named in `sizes`."""
         case = self.case
         for (name, passed), given in zip((("a", a), ("b", b)), case.codes, strict=True):
             if passed is not given and not np.array_equal(passed.ravel()[: given.size], given):
@@ -36,7 +39,7 @@ class Aligner(DriverModel):
                     "wrong-sequence",
                     f"Your driver was given `{name}` = {given.tolist()}, but it passed the kernel "
                     f"{passed.ravel()[:40].tolist()} as `{name}`. The kernel's arguments are:\n    ({self.parameters})",
-                    "Your driver passes one sequence in the place of the other." * swapped,
+                    "Your driver passes one sequence in the place of the other." if swapped else "",
                 )
         for name, size in sizes.items():
             if size != (length := getattr(case, name)):
@@ -47,6 +50,7 @@ class Aligner(DriverModel):
                 )
 
     def require_matrix(self, name: str, array: np.ndarray) -> None:
+        """Raise `Stop` unless the array passed as `name` can hold the matrix."""
         shape = self.case.finished.shape
         if array.size < self.case.size or (array.ndim == 2 and array.shape[1] != shape[1]):
             raise Stop(
@@ -56,37 +60,45 @@ class Aligner(DriverModel):
             )
 
     def read_matrix(self, value: Any) -> Result:
-        H, shape = numbers(value), self.case.finished.shape
+        """Return a driver's matrix, and whether it is on the host. Raise `Stop` if it has the wrong shape."""
+        H, shape = as_numbers(value), self.case.finished.shape
         if H is None or H.shape != shape:
-            raise Stop("wrong-return", f"H must be an array of shape {shape}, but yours is {described(value)}.")
-        return {"H": H, "fetched": np.array(not isinstance(value, rawsim.ndarray))}
+            raise Stop("wrong-return", f"H must be an array of shape {shape}, but yours is {describe_object(value)}.")
+        return {"H": H, "fetched": np.array(not is_on_device(value))}
 
 
 class Sweeper(Aligner):
+    """A driver that makes one launch for each diagonal."""
+
     def first(self) -> int:
+        """Return the first diagonal that is launched."""
         return 2
 
     def last(self) -> int:
+        """Return the last diagonal that is launched."""
         return self.case.m + self.case.n
 
     def order(self) -> Iterable[int]:
+        """Return the diagonals, in the order in which they are launched."""
         return range(self.first(), self.last() + 1)
 
     def fetched(self, H: np.ndarray) -> Any:
+        """Return the matrix as the driver gives it back, on the host."""
         return H
 
 
-def scored(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]:
-    """Under a scoring that the driver cannot know."""
+def with_secret_scoring(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]:
+    """Return a case for each pair, under a scoring that the driver cannot know."""
     scoring = inputs.other_scoring(rng)
     return [Case(a, b, scoring) for a, b in pairs]
 
 
 def explain_matrix(model: Sweeper, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong cell of a driver's matrix, or say that it was left on the device."""
     case = model.case
     if "H" not in wrong:
         return Evidence("Your H has the right scores, but it is a device array.")
-    place, what, tables = drawing.compared(case, "H", got["H"], case.finished, wrong["H"], inputs=True)
+    place, what, tables = drawing.compare_matrices(case, "H", got["H"], case.finished, wrong["H"], inputs=True)
     if not all(place):
         return Evidence(f"{what} It is on the border.", tables)
     what += f" It is on diagonal {sum(place)}" + (
@@ -96,10 +108,13 @@ def explain_matrix(model: Sweeper, got: Result, wrong: Result) -> Evidence:
 
 
 def explain_order(model: Sweeper, got: Result) -> Evidence:
-    return Evidence(misordered(got["d"], np.arange(2, model.case.m + model.case.n + 1)))
+    """Describe a driver's launches on the wrong diagonals."""
+    return Evidence(describe_launch_order(got["d"], np.arange(2, model.case.m + model.case.n + 1)))
 
 
-def misordered(got: np.ndarray, want: np.ndarray) -> str:
+def describe_launch_order(got: np.ndarray, want: np.ndarray) -> str:
+    """Say which diagonals a driver launched, and which it should have."""
+
     def listed(values: np.ndarray) -> str:
         words = [str(d) for d in values]
         return ", ".join(words if len(words) <= 14 else [*words[:8], "...", *words[-4:]])
@@ -107,8 +122,8 @@ def misordered(got: np.ndarray, want: np.ndarray) -> str:
     return f"Your driver launched the kernel for d = {listed(got)}. It should launch it for d = {listed(want)}."
 
 
-def trimmed(size: Iterable[int], least: int) -> tuple[int, ...]:
-    """A grid or a block as one would write it."""
+def without_trailing_ones(size: Iterable[int], least: int) -> tuple[int, ...]:
+    """Return a grid or a block without its trailing ones, keeping at least `least` numbers."""
     sizes = [int(each) for each in size]
     while len(sizes) > least and sizes[-1] == 1:
         sizes.pop()
@@ -116,6 +131,7 @@ def trimmed(size: Iterable[int], least: int) -> tuple[int, ...]:
 
 
 def grid_and_block_swapped(shape: Any) -> Mistake:
+    """Return the mistake of passing the block first, in which `shape` is the step that does so."""
     hint = "Your driver passes the block where the grid belongs. A launch is `kernel(grid, block, arguments)`."
     return Mistake("grid-and-block-swapped", hint, shape=shape)
 

@@ -18,50 +18,61 @@ ANY_LAUNCH_ADVICE = (advice.OBLONG, *advice.LAUNCH)
 
 
 class PerCell(KernelModel):
+    """The model of a kernel that has one thread for each cell of the matrix."""
+
     def needed(self) -> tuple[int, ...]:
+        """Return how many threads the work takes."""
         return self.case.n + 1, self.case.m + 1
 
     def position(self) -> tuple[np.ndarray, np.ndarray]:
-        """Row and column."""
+        """Return the row and the column of each thread."""
         x, y = self.threads.block_idx * self.threads.block_dim + self.threads.thread_idx
         return y, x
 
     @functools.cached_property
     def i(self) -> np.ndarray:
+        """The row of each thread."""
         return self.position()[0]
 
     @functools.cached_property
     def j(self) -> np.ndarray:
+        """The column of each thread."""
         return self.position()[1]
 
     def guard(self) -> np.ndarray:
+        """Return which threads get past the guard, as those inside the matrix do."""
         return (self.i <= self.case.m) & (self.j <= self.case.n)
 
     def on_border(self) -> np.ndarray:
+        """Return which threads take their cell to be in row 0 or column 0."""
         return (self.i == 0) | (self.j == 0)
 
     def writes(self) -> Any:
-        """Which of the threads that pass the guard write their cell."""
+        """Return which of the threads that pass the guard write their cell."""
         return True
 
     def out_width(self) -> int:
+        """Return the width that the written element's index is worked out with."""
         return self.case.n + 1
 
     def place(self) -> np.ndarray:
+        """Return the index at which each thread writes."""
         return self.i * self.out_width() + self.j
 
     def store(self, array: np.ndarray, values: Any) -> np.ndarray:
+        """Return a copy of `array` after each thread has written its value."""
         return write(array, self.place(), values, self.guard() & self.writes())
 
 
 def inner(case: KernelCase) -> np.ndarray:
+    """Return a mask of the cells that are not in row 0 or column 0."""
     mask = np.ones((case.m + 1, case.n + 1), dtype=bool)
     mask[0] = mask[:, 0] = False
     return mask
 
 
 def launches(rng: Random) -> Iterable[KernelCase]:
-    """Matrices of every shape, under blocks that are small, oblong, or larger than the matrix."""
+    """Yield matrices of every shape, under blocks that are small, oblong, or larger than the matrix."""
     for k, (a, b) in enumerate(inputs.oblongs(rng)):
         yield KernelCase(a, b, block=[(4, 2), (2, 3), (8, 8), (1, 1)][k % 4], spare=int(k % 3 == 2))
         yield KernelCase(a, b, block=[(3, 5), (16, 16), (5, 1), (2, 2)][k % 4])
@@ -70,6 +81,7 @@ def launches(rng: Random) -> Iterable[KernelCase]:
 
 
 def _swapped(c: PerCell) -> tuple[np.ndarray, np.ndarray]:
+    """Return each thread's position with row and column exchanged."""
     return PerCell.position(c)[::-1]
 
 

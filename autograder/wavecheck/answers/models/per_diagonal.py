@@ -17,86 +17,100 @@ from wavefront import Scoring
 
 
 def span(m: int, n: int, d: int) -> tuple[int, int]:
-    """i_start and count."""
+    """Return the first row of diagonal d, `i_start`, and its number of inner cells, `count`."""
     i_start = max(1, d - n)
     return i_start, min(m, d - 1) - i_start + 1
 
 
 def unfinished(case: KernelCase) -> np.ndarray:
-    """H, final up to diagonal d - 1. The other cells hold zeros, as they do in a sweep, or noise."""
+    """Return H, final up to diagonal d - 1. The other cells hold zeros, as they do in a sweep, or noise."""
     d = np.indices(case.finished.shape).sum(axis=0)
-    return np.where(d < case.d, case.finished, case.arbitrary() * bool(case.noise))
+    return np.where(d < case.d, case.finished, case.arbitrary() if case.noise else 0)
 
 
 class PerDiagonal(KernelModel, Recurrence):
+    """The model of a kernel that has one thread for each cell of a diagonal."""
+
     def __init__(self, case: KernelCase) -> None:
         super().__init__(case)
         self.H = unfinished(case)
         self.i_start, self.count = span(case.m, case.n, self.case.d)
 
     def scalars(self) -> dict[str, int]:
+        """Return the kernel's arguments that are numbers."""
         return {"n": self.case.n, "d": self.case.d, "i_start": self.i_start, "count": self.count}
 
     def needed(self) -> tuple[int, ...]:
+        """Return how many threads the work takes."""
         return (self.count,)
 
     def number(self) -> np.ndarray:
+        """Return the number of each thread within the whole launch."""
         return (self.threads.block_idx * self.threads.block_dim + self.threads.thread_idx)[0]
 
     def row(self) -> np.ndarray:
+        """Return the row of each thread's cell."""
         return self.i_start + self.t
 
     def column(self) -> np.ndarray:
+        """Return the column of each thread's cell."""
         return self.case.d - self.i
 
     def guard(self) -> Any:
+        """Return which threads get past the guard, as those with a cell do."""
         return self.t < self.count
 
     def spread(self) -> Result:
+        """Return what `observed` gives for this model's own threads."""
         return self.observed(int(np.sum(self.guard())))
 
     def observed(self, busy_threads: int) -> Result:
-        """Later blocks that repeat the work of block 0 leave the same values as later blocks that do nothing."""
+        """Return whether several blocks work, since blocks that repeat block 0 leave the same values as idle ones."""
         return {"several blocks work": np.array(busy_threads > self.block()[0])}
 
     @functools.cached_property
     def t(self) -> np.ndarray:
+        """The number of each thread."""
         return self.number()
 
     @functools.cached_property
     def i(self) -> np.ndarray:
+        """The row of each thread."""
         return self.row()
 
     @functools.cached_property
     def j(self) -> np.ndarray:
+        """The column of each thread."""
         return self.column()
 
 
 def diagonals(rng: Random, pairs: Iterable[inputs.Pair], scoring: Scoring = DEFAULT) -> Iterable[KernelCase]:
-    """Every diagonal of each pair, with exactly as many threads as it has cells."""
+    """Yield every diagonal of each pair, with exactly as many threads as it has cells."""
     for a, b in pairs:
         noise = rng.randint(1, 999)
-        yield from (KernelCase(a, b, scoring, d=d, noise=noise * (d % 2)) for d in range(2, len(a) + len(b) + 1))
+        yield from (KernelCase(a, b, scoring, d=d, noise=noise if d % 2 else 0) for d in range(2, len(a) + len(b) + 1))
 
 
 def plain(rng: Random) -> Iterable[KernelCase]:
-    return diagonals(rng, [*inputs.renamed(rng, *inputs.SQUARE[:2], *inputs.OBLONG), inputs.related(rng, 5, 7)])
+    """Return every diagonal of several small pairs, under the default scoring."""
+    return diagonals(rng, [*inputs.permute_bases(rng, *inputs.SQUARE[:2], *inputs.OBLONG), inputs.related(rng, 5, 7)])
 
 
 def other_scorings(rng: Random) -> Iterable[KernelCase]:
+    """Yield every diagonal of a small pair, under other scorings."""
     for scoring in inputs.other_scorings(rng):
-        yield from diagonals(rng, inputs.renamed(rng, inputs.SQUARE[0]), scoring)
+        yield from diagonals(rng, inputs.permute_bases(rng, inputs.SQUARE[0]), scoring)
 
 
 def spare_threads(rng: Random) -> Iterable[KernelCase]:
-    """One block, larger than the diagonal."""
-    for a, b in inputs.renamed(rng, *inputs.OBLONG[:2]):
+    """Yield cases with one block that is larger than the diagonal."""
+    for a, b in inputs.permute_bases(rng, *inputs.OBLONG[:2]):
         for d in range(2, len(a) + len(b) + 1):
             yield KernelCase(a, b, block=(rng.choice((5, 8, 32)),), d=d, noise=rng.randint(1, 999))
 
 
 def several_blocks(rng: Random) -> Iterable[KernelCase]:
-    """Diagonals that fill several blocks exactly."""
+    """Yield diagonals that fill several blocks exactly."""
     for block, blocks in ((1, 3), (2, 2), (2, 3), (3, 2), (4, 3), (32, 2)):
         count = block * blocks
         a, b = inputs.related(rng, count + 2, count)
@@ -104,7 +118,7 @@ def several_blocks(rng: Random) -> Iterable[KernelCase]:
 
 
 def ragged_blocks(rng: Random) -> Iterable[KernelCase]:
-    """Several blocks, the last of them part full or wholly spare."""
+    """Yield cases with several blocks, the last of them part full or wholly spare."""
     for block, count, spare in ((2, 3, 0), (4, 5, 1), (3, 7, 0), (8, 3, 2), (32, 37, 0)):
         a, b = inputs.related(rng, count, count + 3)
         yield from (KernelCase(a, b, block=(block,), spare=spare, d=d, noise=7) for d in (count + 1, count + 4))

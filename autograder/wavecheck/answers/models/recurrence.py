@@ -21,55 +21,72 @@ class Recurrence:
     j: Any
 
     def width(self) -> int:
+        """Return the width that a neighbour's index is worked out with."""
         return self.case.n + 1
 
     def cell(self) -> tuple[Any, Any]:
+        """Return the row and the column that each thread scores."""
         return self.i, self.j
 
     def index(self, i: Any, j: Any, down: int, right: int) -> Any:
+        """Return the index in H of the cell that is `down` rows and `right` columns from (i, j)."""
         return (i + down) * self.width() + j + right
 
     def at(self, down: int, right: int) -> np.ndarray:
+        """Return the score that each thread reads `down` rows and `right` columns from its cell."""
         return read(self.H, self.index(*self.cell(), down, right))
 
     def bases(self, a: np.ndarray, b: np.ndarray, i: Any, j: Any) -> tuple[Any, Any]:
+        """Return the bases of `a` and `b` that cell (i, j) pairs."""
         return read(a, i - 1), read(b, j - 1)
 
     def pair(self) -> tuple[Any, Any]:
+        """Return the two bases that each thread compares."""
         a, b = self.case.codes
         return self.bases(a, b, *self.cell())
 
     def same(self) -> np.ndarray:
+        """Return which threads find their bases equal."""
         return np.equal(*self.pair())
 
     def match(self) -> int:
+        """Return the score for equal bases."""
         return self.case.scoring.match
 
     def mismatch(self) -> int:
+        """Return the score for unequal bases."""
         return self.case.scoring.mismatch
 
     def gap(self) -> int:
+        """Return the penalty for a gap."""
         return self.case.scoring.gap
 
     def s(self) -> Any:
+        """Return MATCH or MISMATCH for each thread's bases."""
         return np.where(self.same(), self.match(), self.mismatch())
 
     def diagonal(self) -> Any:
+        """Return the score that the diagonal move offers."""
         return self.at(-1, -1) + self.s()
 
     def up(self) -> Any:
+        """Return the score that the move from above offers."""
         return self.at(-1, 0) - self.gap()
 
     def left(self) -> Any:
+        """Return the score that the move from the left offers."""
         return self.at(0, -1) - self.gap()
 
     def choose(self, diagonal: Any, up: Any, left: Any) -> Any:
+        """Return the best of the three moves' scores."""
         return np.maximum(diagonal, np.maximum(up, left))
 
     def floor(self, score: Any) -> Any:
+        """Return the score, raised to 0 if it is below."""
         return np.maximum(score, 0)
 
     def score(self) -> Any:
+        """Return the score of each thread's cell."""
         return self.floor(self.choose(self.diagonal(), self.up(), self.left()))
 
 
@@ -87,17 +104,19 @@ NEVER = -(10**9)
 
 
 def _gap_moves(value: Any) -> list[dict[str, Any]]:
-    """Both gap moves, or either one, as `value(c, neighbour)` scores them."""
+    """Return variants in which `value(c, neighbour)` scores both gap moves, or either one."""
     up, left = {"up": lambda c: value(c, c.at(-1, 0))}, {"left": lambda c: value(c, c.at(0, -1))}
     return [up | left, up, left]
 
 
 def _hard_coded() -> list[dict[str, Any]]:
+    """Return variants that use the default's number for some of MATCH, MISMATCH and GAP."""
     steps = {name: functools.partial(lambda n, c: getattr(DEFAULT, n), name) for name in ("match", "mismatch", "gap")}
     return [dict(some) for count in (3, 2, 1) for some in itertools.combinations(steps.items(), count)]
 
 
 def strictly_best(diagonal: Any, up: Any, left: Any) -> list[Any]:
+    """Return, for each of the three moves, where it beats both others."""
     return [diagonal > np.maximum(up, left), up > np.maximum(diagonal, left), left > np.maximum(diagonal, up)]
 
 
@@ -121,6 +140,7 @@ PARENTHESES = without_parentheses((-1, 0))
 
 
 def _transposed(c: Recurrence, i: Any, j: Any, down: int, right: int) -> Any:
+    """Return a neighbour's index as if H were stored column after column."""
     return (j + right) * c.width() + i + down
 
 
@@ -388,7 +408,7 @@ CHOICE = (
 
 
 def width_mistakes(writes: bool) -> tuple[Mistake, ...]:
-    """A wrong width where H is read and, if the kernel `writes` a matrix, where it writes or in both places."""
+    """Return the mistakes of a wrong width where H is read and, if the kernel `writes` a matrix, where it writes."""
 
     def variants(*widths: Any) -> list[dict[str, Any]]:
         places = [("width",), ("out_width",), ("width", "out_width")] if writes else [("width",)]

@@ -31,12 +31,12 @@ class TaskCase(KernelCase):
 
 
 def steps_along(case: Case, d: int) -> range:
-    """The p of each cell of diagonal d."""
+    """Return the p of each cell of diagonal d."""
     return range(max(0, d - case.n), min(case.m, d) + 1)
 
 
 def element(values: Sequence[int], index: int) -> int:
-    """As on the simulator, a stray read gives 0."""
+    """Return `values[index]`, or 0 if that is out of bounds, as on the simulator."""
     return values[index] if 0 <= index < len(values) else 0
 
 
@@ -52,12 +52,15 @@ class Rules:
         self.a, self.b = (codes.tolist() for codes in case.codes)
 
     def cell(self, p: int, q: int) -> Place:
+        """Return the row and column of the cell that is p rows and q columns from the starting corner."""
         return self.case.m - p if self.from_bottom else p, self.case.n - q if self.from_right else q
 
     def padded(self, count: int) -> int:
+        """Return `count` rounded up to a whole padded line."""
         return -(-count // PADDED_TO) * PADDED_TO
 
     def shape(self) -> Place:
+        """Return the shape of `H` in the task's layout."""
         m, n = self.case.m, self.case.n
         if self.layout == "rows":
             return m + 1, self.padded(n + 1)
@@ -66,36 +69,40 @@ class Rules:
         return m + n + 1, (m if self.layout == "diagonals by row" else n) + 1
 
     def slot(self, p: int, q: int) -> Place:
-        """The line of H that holds the cell, and its slot in that line."""
+        """Return the line of H that holds the cell, and its slot in that line."""
         i, j = self.cell(p, q)
         slots = {"rows": (i, j), "columns": (j, i), "diagonals by row": (p + q, i), "diagonals by column": (p + q, j)}
         return slots[self.layout]
 
     @functools.cached_property
     def width(self) -> int:
+        """The number of slots in a line of H."""
         return self.shape()[1]
 
     def place(self, p: int, q: int) -> int:
+        """Return the flat index in H of the cell (p, q)."""
         line, slot = self.slot(p, q)
         return line * self.width + slot
 
     def base(self, steps: int, length: int, backwards: bool) -> int:
-        """The index of the base that is so many rows or columns from the border."""
+        """Return the index of the base that is so many rows or columns from the border."""
         return length - steps if backwards else steps - 1
 
     def bases(self, p: int, q: int) -> Place:
+        """Return the two bases that the cell (p, q) pairs."""
         x = element(self.a, self.base(p, self.case.m, self.from_bottom))
         return x, element(self.b, self.base(q, self.case.n, self.from_right))
 
     def distance(self, x: int, y: int) -> int:
+        """Return how far apart two bases are, for time warping."""
         return abs(x - y)
 
     def is_free(self, way: str, p: int, q: int) -> bool:
-        """In an overlap."""
+        """Return True if this gap costs nothing in an overlap alignment."""
         return q == 0 if way == "vertical" else p == self.case.m
 
     def price(self, way: str, p: int, q: int) -> int | None:
-        """What this way in adds to its neighbour's score, or None if it is closed."""
+        """Return what this way in adds to its neighbour's score, or None if it is closed."""
         if way != "diagonal" and self.recurrence != "warping":
             free = self.recurrence == "overlap" and self.is_free(way, p, q)
             return 0 if free else {"edit": 1, "common": 0}.get(self.recurrence, -self.scoring.gap)
@@ -104,10 +111,11 @@ class Rules:
         return prices.get(self.recurrence, self.scoring.match if x == y else self.scoring.mismatch)
 
     def neighbour(self, way: str, p: int, q: int) -> Place:
+        """Return the cell from which `way` leads into (p, q)."""
         return p - BACK[way][0], q - BACK[way][1]
 
     def offers(self, H: Sequence[int], p: int, q: int) -> dict[str, int]:
-        """What each open way into the cell would give it, in the order of the tie rule."""
+        """Return what each open way into the cell would give it, in the order of the tie rule."""
         prices = {way: self.price(way, p, q) for way in self.ties if p >= BACK[way][0] and q >= BACK[way][1]}
         return {
             way: _as_int32(element(H, self.place(*self.neighbour(way, p, q))) + self.case.scale * price)
@@ -116,26 +124,30 @@ class Rules:
         }
 
     def keeps_lowest(self) -> bool:
+        """Return True if the recurrence takes the lowest offer, and not the highest."""
         return self.recurrence in ("edit", "warping")
 
     def inner(self, H: Sequence[int], p: int, q: int) -> Place:
-        """The score and the move."""
+        """Return the score and the move of an inner cell."""
         offers = self.offers(H, p, q)
         way = (min if self.keeps_lowest() else max)(offers, key=offers.__getitem__)
         return offers[way], MOVES[way]
 
     def border_score(self, H: Sequence[int], way: str, p: int, q: int) -> int:
+        """Return the score of a border cell that is entered by `way`."""
         return WALL if self.recurrence == "warping" else self.offers(H, p, q)[way]
 
     def border(self, H: Sequence[int], p: int, q: int) -> Place:
+        """Return the score and the move of a border cell."""
         way = "vertical" if p else "horizontal"
         return (self.border_score(H, way, p, q), MOVES[way]) if p or q else (0, 0)
 
     def worked_out(self, H: Sequence[int], p: int, q: int) -> Place:
+        """Return the score and the move of any cell."""
         return self.inner(H, p, q) if p and q else self.border(H, p, q)
 
     def walk(self, moves: Sequence[int], end: Place | None = None) -> list[Place]:
-        """Each cell from the starting corner to the far one, or to another `end`."""
+        """Return each cell from the starting corner to the far one, or to another `end`."""
         ways = dict(zip(MOVES.values(), MOVES, strict=True))
         path = [end or (self.case.m, self.case.n)]
         while way := ways.get(moves[self.place(*path[-1])]):
@@ -144,6 +156,7 @@ class Rules:
 
 
 def _as_int32(value: int) -> int:
+    """Wrap a number round as a C `int` does."""
     return (value + 2**31) % 2**32 - 2**31
 
 
@@ -158,7 +171,7 @@ class Solved:
     q: np.ndarray
 
     def as_matrix(self, array: np.ndarray) -> np.ndarray:
-        """An array in the task's layout, by row and column."""
+        """Rearrange an array from the task's layout into rows and columns."""
         case = self.rules.case
         matrix = np.zeros((case.m + 1, case.n + 1), array.dtype)
         for p, q in np.ndindex(matrix.shape):
@@ -166,10 +179,11 @@ class Solved:
         return matrix
 
     def offers(self, p: int, q: int) -> dict[str, int]:
+        """Return what each open way into a cell offers it."""
         return self.rules.offers(self.H.ravel().tolist(), p, q)
 
     def tied(self) -> dict[Place, frozenset[str]]:
-        """For each inner cell, the ways in that give it its score."""
+        """Return, for each inner cell, the ways in that give it its score."""
         H, rules = self.H.ravel().tolist(), self.rules
         cells = ((p, q) for p in range(1, rules.case.m + 1) for q in range(1, rules.case.n + 1))
         return {
@@ -178,7 +192,7 @@ class Solved:
         }
 
     def arithmetic(self, p: int, q: int) -> str:
-        """One cell, worked out."""
+        """Write out how one cell gets its score and its move."""
         rules, task = self.rules, self.rules.case.task
         score, move = self.H[rules.slot(p, q)], self.moves[rules.slot(p, q)]
         if not (p or q):
@@ -199,7 +213,7 @@ class Solved:
         case = rules.case
         x, y = rules.base(p, case.m, rules.from_bottom), rules.base(q, case.n, rules.from_right)
         best = [way for way in offers if offers[way] == score]
-        tie = f", a tie that {best[0]} wins" * (len(best) > 1)
+        tie = f", a tie that {best[0]} wins" if len(best) > 1 else ""
         return "\n".join(
             [
                 f"Cell {rules.cell(p, q)} compares a[{x}] = {case.a[x]} with b[{y}] = {case.b[y]}.",
@@ -210,11 +224,13 @@ class Solved:
 
 
 def solved(case: TaskCase) -> Solved:
+    """Return the right `H` and `moves` for a case's task and sequences."""
     return _solved(case.task, case.a, case.b, case.scoring, case.scale)
 
 
 @functools.lru_cache(maxsize=512)
 def _solved(task: Task, a: str, b: str, scoring: Scoring, scale: int) -> Solved:
+    """Fill `H` and `moves`, cell by cell."""
     rules = Rules(case := TaskCase(a, b, scoring, task=task, scale=scale))
     H = blank(rules.shape()).ravel().tolist()
     moves, ps, qs = H.copy(), [-1] * len(H), [-1] * len(H)

@@ -18,30 +18,36 @@ class Tiled(Case):
 
     @property
     def down(self) -> int:
+        """The number of rows of tiles."""
         return -(-self.m // self.side)
 
     @property
     def across(self) -> int:
+        """The number of columns of tiles."""
         return -(-self.n // self.side)
 
     def rows_of(self, d: int) -> range:
-        """The rows that have a tile on tile-diagonal d."""
+        """Return the rows that have a tile on tile-diagonal d."""
         return range(max(0, d - self.across + 1), min(self.down - 1, d) + 1)
 
     def padded(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sequences padded to whole tiles, with codes that match nothing."""
         a, b = self.codes
         return np.pad(a, (0, -self.m % self.side), constant_values=4), np.pad(
             b, (0, -self.n % self.side), constant_values=5
         )
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         if self.side > 2:
             yield replace(self, a=self.a[: 2 * self.down], b=self.b[: 2 * self.across], side=2)
         yield from super().simpler()
 
 
-def swept(top: np.ndarray, left: np.ndarray, corner: int, a: np.ndarray, b: np.ndarray, scoring: Scoring) -> np.ndarray:
-    """S, filled in from its border."""
+def fill_tile(
+    top: np.ndarray, left: np.ndarray, corner: int, a: np.ndarray, b: np.ndarray, scoring: Scoring
+) -> np.ndarray:
+    """Return a tile's score matrix S, filled in from its top row, left column and corner."""
     S = np.empty((len(a) + 1, len(b) + 1), np.int64)
     S[0, 0], S[0, 1:], S[1:, 0] = corner, top, left
     pairs = np.where(a[:, None] == b, scoring.match, scoring.mismatch)

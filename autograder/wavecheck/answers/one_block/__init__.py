@@ -16,22 +16,28 @@ TIES = (("CGGC", "ACGC"), ("ACCG", "AACGA"), ("AGGAC", "AGAC"))
 
 
 def plain(rng: Random) -> list[KernelCase]:
+    """Return small cases, with one thread for each row."""
     return [KernelCase(a, b) for a, b in (*best_only.pairs(rng), *TIES)]
 
 
 def spare_threads(rng: Random) -> list[KernelCase]:
-    pairs = [*inputs.renamed(rng, *best_only.TELLING[:4], *inputs.OBLONG), inputs.related(rng, 37, 20)]
+    """Return cases with more threads than rows."""
+    pairs = [*inputs.permute_bases(rng, *best_only.REVEALING[:4], *inputs.OBLONG), inputs.related(rng, 37, 20)]
     return [KernelCase(a, b, block=(len(a) + (1, 2, 27)[k % 3],)) for k, (a, b) in enumerate(pairs)]
 
 
 def any_size(rng: Random) -> Iterable[KernelCase]:
-    """The long sequences match only at their far ends. The square shows how the work is shared."""
-    tall, wide = inputs.renamed(rng, ("A" * 1021 + "CGT", "CGT"), ("CGT", "A" * 1100 + "CGT"))
+    """Return cases of every size.
+
+    The long ones match only at their far ends, and the square shows how work is shared.
+    """
+    tall, wide = inputs.permute_bases(rng, ("A" * 1021 + "CGT", "CGT"), ("CGT", "A" * 1100 + "CGT"))
     return [*spare_threads(rng), KernelCase(*tall), KernelCase(*wide), KernelCase(*inputs.related(rng, SIDE, SIDE))]
 
 
 def other_scorings(rng: Random) -> Iterable[KernelCase]:
-    pairs = inputs.renamed(rng, *best_only.TELLING[:7], inputs.SQUARE[0])
+    """Return small cases under other scorings."""
+    pairs = inputs.permute_bases(rng, *best_only.REVEALING[:7], inputs.SQUARE[0])
     return [KernelCase(a, b, scoring) for scoring in inputs.other_scorings(rng) for a, b in pairs]
 
 

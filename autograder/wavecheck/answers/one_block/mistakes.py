@@ -11,6 +11,7 @@ SLOTS = (DIAGONAL, ABOVE, BESIDE, (BEFORE, 0), (NOW, 0))
 
 
 def _inside(rows: int = 0, first: int = 1, columns: int = 0) -> dict[str, Any]:
+    """Return the steps of a kernel that skips the last `rows` and `columns`, and the columns before `first`."""
     return {"has_cell": lambda c: (c.i <= c.case.m - rows) & (c.j >= first) & (c.j <= c.case.n - columns)}
 
 
@@ -23,7 +24,7 @@ MISTAKES = (
         "Your best score is right for one row, and 0 for more, as when a thread with no cell on a diagonal "
         "returns. It may have one on the next, and it must still reach the `atomicMax`: put an `if` around the "
         "work.",
-        reported=lambda c, mine: mine[0] * (c.case.m == 1),
+        reported=lambda c, mine: mine[0] if c.case.m == 1 else 0,
     ),
     Mistake(
         "diagonal-wrong-neighbour",

@@ -14,38 +14,48 @@ DIAGONAL, ABOVE, BESIDE = (BEFORE, 1), (LAST, 1), (LAST, 0)
 
 
 class OneBlock(KernelModel, best_only.Rolling):
+    """The model of `one_block`, which sweeps the whole matrix on three rolling diagonals."""
+
     outputs = ("best",)
     diagonal_slot = DIAGONAL
     gap_slots = (ABOVE, BESIDE)
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         a, b = self.case.codes
         return {"a": a, "b": b, "best": np.zeros(1, np.int32), "m": self.case.m, "n": self.case.n}
 
     def needed(self) -> tuple[int, ...]:
+        """Return how many threads the work takes."""
         return (self.case.m,)
 
     def grid(self) -> tuple[int, ...]:
+        """Return the grid of the launch."""
         return (1,)
 
     def at(self, down: int, right: int) -> np.ndarray:
+        """Return the neighbour's score that each thread reads from the rolling diagonals."""
         array, above = self.diagonal_slot if down and right else self.gap_slots[bool(right)]
         return self.rolling[array][1 - above :][: self.i.size]
 
     def column(self, d: int) -> np.ndarray:
+        """Return the column of each thread's cell on diagonal d."""
         return d - self.i
 
     def has_cell(self) -> np.ndarray:
+        """Return which threads have a cell on the current diagonal."""
         return (self.i <= self.case.m) & (self.j >= 1) & (self.j <= self.case.n)
 
     def counted(self) -> np.ndarray:
-        """The score that a thread compares with `mine`."""
+        """Return the score that each thread compares with `mine`."""
         return self.rolling[NOW][1:]
 
     def reported(self, mine: np.ndarray) -> int:
+        """Return the score that ends up in `best[0]`, given each thread's best."""
         return mine.max()
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         self.i = np.arange(1, self.block()[0] + 1)
         self.rolling = list(np.zeros((3, self.i.size + 1), np.int64))
         mine = np.zeros_like(self.i)

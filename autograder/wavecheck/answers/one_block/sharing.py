@@ -25,14 +25,17 @@ HINT = (
 
 @dataclass(frozen=True)
 class SharedKernel(Kernel):
+    """The runner of a kernel whose threads must share the matrix."""
+
     def run(self, work: Any, model: KernelModel) -> Outcome:
+        """Launch `work`. If it is right on a large matrix, count its steps to see how the work is shared."""
         outcome, case = super().run(work, model), model.case
         if min(case.m, case.n) < SIDE or outcome.faults or outcome.result["best"][0] != case.finished.max():
             return outcome
-        with rawsim.tally(warps=True) as bill:
+        with rawsim.tally(warps=True) as tally:
             super().run(work, model)
-        if bill.lane_steps < LEAST_AT_ONCE * bill.warp_steps:
+        if tally.lane_steps < LEAST_AT_ONCE * tally.warp_steps:
             return replace(outcome, faults=(Fault("work-not-shared", ONE_FOR_ALL, hint=HINT),))
-        if bill.lane_steps > MOST_FOR_A_CELL * case.size:
+        if tally.lane_steps > MOST_FOR_A_CELL * case.size:
             return replace(outcome, faults=(Fault("work-not-shared", ALL_FOR_EACH, hint=HINT),))
         return outcome

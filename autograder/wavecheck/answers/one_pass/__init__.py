@@ -15,6 +15,7 @@ from wavefront import Scoring
 
 
 def matrices(rng: Random, scoring: Scoring = DEFAULT) -> Iterable[PassCase]:
+    """Yield small square cases whose H is finished, arbitrary or all zeros."""
     for a, b in inputs.squares(rng):
         yield PassCase(a, b, scoring)
         yield PassCase(a, b, scoring, noise=rng.randint(1, 999))
@@ -22,10 +23,12 @@ def matrices(rng: Random, scoring: Scoring = DEFAULT) -> Iterable[PassCase]:
 
 
 def other_scorings(rng: Random) -> Iterable[PassCase]:
+    """Return a few of those cases under other scorings."""
     return [case for scoring in inputs.other_scorings(rng) for case in list(matrices(rng, scoring))[:4]]
 
 
 def launches(rng: Random) -> Iterable[PassCase]:
+    """Return cases with other shapes of matrix and block, on an arbitrary H."""
     return [replace(PassCase(**vars(case)), noise=rng.randint(1, 999)) for case in per_cell.launches(rng)]
 
 

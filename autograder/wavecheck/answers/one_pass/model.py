@@ -20,32 +20,44 @@ class PassCase(KernelCase):
     zeros: bool = False
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         if not self.zeros and not self.noise:
             yield replace(self, zeros=True)
         yield from super().simpler()
 
 
 class OnePass(per_cell.PerCell, recurrence.Recurrence):
+    """The model of `one_pass`, which applies the recurrence once to every cell of H."""
+
     outputs = ("out",)
 
     def __init__(self, case: PassCase) -> None:
         super().__init__(case)
-        self.H = case.arbitrary() if case.noise else case.finished * np.int32(not case.zeros)
+        if case.noise:
+            self.H = case.arbitrary()
+        else:
+            self.H = np.zeros_like(case.finished) if case.zeros else case.finished
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         a, b = self.case.codes
         return {"H": self.H, "out": blank(self.H.shape), "a": a, "b": b, "m": self.case.m, "n": self.case.n}
 
     def border(self) -> Any:
+        """Return what a border cell gets."""
         return 0
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         return {"out": self.store(blank(self.H.shape), np.where(self.on_border(), self.border(), self.score()))}
 
 
 def explain(model: OnePass, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong cell of `out`, with the cells of H that it comes from."""
     case = model.case
-    place, what, tables = drawing.compared(case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False)
+    place, what, tables = drawing.compare_matrices(
+        case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False
+    )
     if not all(place):
         return Evidence(what + " It is on the border.", tables)
     given = drawing.matrix("H, as given", case, model.H, drawing.input_marks(place), place)

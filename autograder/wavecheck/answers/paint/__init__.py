@@ -18,12 +18,14 @@ RGB = np.array([True, True, True, False])
 
 
 def frames(rng: Random) -> Iterable[KernelCase]:
+    """Yield small square cases, on early, middle and late diagonals."""
     for k, (a, b) in enumerate(inputs.squares(rng)):
         yield KernelCase(a, b, d=(2, len(a), 2 * len(a))[k % 3])
         yield KernelCase(a, b, d=rng.randint(2, 2 * len(a)), noise=3 * rng.randint(1, 300) + k % 3)
 
 
 def launches(rng: Random) -> Iterable[KernelCase]:
+    """Return cases with other shapes of matrix and block, and with large scores."""
     cases = [replace(case, noise=rng.randint(1, 999)) for case in per_cell.launches(rng)]
     cases += [KernelCase(*inputs.related(rng, 6, 7), inputs.other_scorings(rng)[1], block=(8, 8))]
     return [replace(case, d=rng.randint(2, case.m + case.n)) for case in cases]

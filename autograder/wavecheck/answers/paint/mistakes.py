@@ -11,6 +11,7 @@ from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _flipped(c: Paint) -> np.ndarray:
+    """Return each thread's index in a matrix that is upside down."""
     return (c.case.m - c.i) * (c.case.n + 1) + c.j
 
 

@@ -14,6 +14,8 @@ ORANGE, TINT = (1.0, 0.6, 0.1), (0.35, 0.95, 0.75)
 
 
 class Paint(per_cell.PerCell):
+    """The model of `paint`, which gives each cell a colour for its score."""
+
     outputs = ("rgba",)
     orange, tint = ORANGE, TINT
     stride, channels = 4, (0, 1, 2, 3)
@@ -24,34 +26,44 @@ class Paint(per_cell.PerCell):
         self.top = max(1, int(self.H.max())) + case.noise % 3
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         case = self.case
         return {"H": self.H, "rgba": self.canvas(), "m": case.m, "n": case.n, "d": case.d, "top": self.top}
 
     def canvas(self) -> np.ndarray:
+        """Return `rgba` as the kernel gets it."""
         return blank((*self.H.shape, 4), np.float32)
 
     def width(self) -> int:
+        """Return the width that the index into H is worked out with."""
         return self.case.n + 1
 
     def source(self) -> np.ndarray:
+        """Return the index in H that each thread reads."""
         return self.i * self.width() + self.j
 
     def v(self, score: np.ndarray) -> Any:
+        """Return the score as a share of the top score."""
         return score / self.top
 
     def on_front(self) -> np.ndarray:
+        """Return which threads take their cell to be on diagonal d."""
         return self.i + self.j == self.case.d
 
     def alpha(self, v: Any) -> Any:
+        """Return a pixel's fourth float."""
         return 1
 
     def front_colour(self, full: float, v: Any) -> Any:
+        """Return one channel of a pixel on diagonal d, whose orange has the value `full`."""
         return full
 
     def tinted(self, part: float, v: Any) -> Any:
+        """Return one channel of any other pixel, whose tint has the value `part`."""
         return part * v
 
     def colour(self) -> list[Any]:
+        """Return the red, green, blue and alpha of each thread's pixel."""
         v, front = self.v(read(self.H, self.source())), self.on_front()
         return [
             *(
@@ -62,19 +74,23 @@ class Paint(per_cell.PerCell):
         ]
 
     def offset(self) -> np.ndarray:
+        """Return the index in `rgba` of the first float of each thread's pixel."""
         return self.place() * self.stride
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         values = np.stack(np.broadcast_arrays(self.i, *self.colour())[1:], axis=1)[:, : len(self.channels)]
         where = self.guard() & self.writes()
         return {"rgba": write(self.canvas(), self.offset()[:, None] + self.channels, values, where[:, None])}
 
 
 def front(case: KernelCase) -> np.ndarray:
+    """Return a mask of the pixels on diagonal d."""
     return (np.indices((case.m + 1, case.n + 1)).sum(axis=0) == case.d)[..., None]
 
 
 def explain(model: Paint, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong pixel, with both pictures."""
     case, yours, want = model.case, got["rgba"], model.result()["rgba"]
     mask = np.asarray(wrong["rgba"].any(axis=2))
     y, x = place = drawing.first_wrong(mask)

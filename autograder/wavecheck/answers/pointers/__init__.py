@@ -17,14 +17,17 @@ TIES = (("ACCA", "CACC"), ("AACC", "CCAA"), ("ACACAC", "AACCAA"), ("AACCAA", "AC
 
 
 def plain(rng: Random, scoring: Scoring = DEFAULT) -> Iterable[KernelCase]:
+    """Return small square cases."""
     return [KernelCase(a, b, scoring) for a, b in inputs.squares(rng)]
 
 
 def ties(rng: Random) -> Iterable[KernelCase]:
-    return [KernelCase(a, b) for a, b in inputs.renamed(rng, *TIES)]
+    """Return cases with cells in which moves tie."""
+    return [KernelCase(a, b) for a, b in inputs.permute_bases(rng, *TIES)]
 
 
 def anything(rng: Random) -> Iterable[KernelCase]:
+    """Return cases with other scorings, shapes and blocks."""
     return [*(case for scoring in inputs.other_scorings(rng) for case in plain(rng, scoring)), *per_cell.launches(rng)]
 
 

@@ -14,6 +14,7 @@ ORDERS = list(itertools.permutations((1, 2, 3)))
 
 
 def _raw_neighbours(c: Pointers) -> list[Any]:
+    """Return the three neighbours' scores, with nothing added for the moves."""
     return [c.at(-1, -1), c.at(-1, 0), c.at(0, -1)]
 
 

@@ -14,6 +14,8 @@ NAMES = ("stop", "diagonal", "up", "left")
 
 
 class Pointers(per_cell.PerCell, recurrence.Recurrence):
+    """The model of `pointers`, which finds the move that gave each cell its score."""
+
     outputs = ("moves",)
     preference = (1, 2, 3)
     codes = (0, 1, 2, 3)
@@ -23,43 +25,49 @@ class Pointers(per_cell.PerCell, recurrence.Recurrence):
         self.H = case.finished
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         a, b = self.case.codes
         return {"H": self.H, "moves": blank(self.H.shape), "a": a, "b": b, "m": self.case.m, "n": self.case.n}
 
     def offers(self) -> list[Any]:
+        """Return the scores that the diagonal, up and left moves offer."""
         return np.broadcast_arrays(self.diagonal(), self.up(), self.left())  # type: ignore[return-value]
 
     def target(self, offers: list[Any]) -> Any:
-        """The score that the winning move offers."""
+        """Return the score that the winning move must offer."""
         return self.at(0, 0)
 
     def otherwise(self) -> Any:
-        """The move when none offers the target."""
+        """Return the move that is taken when none offers the target."""
         return self.preference[-1]
 
     def move(self) -> np.ndarray:
+        """Return each thread's first move, in order of preference, that offers the target."""
         offers = self.offers()
         target = self.target(offers)
         return np.select([offers[k - 1] == target for k in self.preference], self.preference, self.otherwise())
 
     def stops(self) -> np.ndarray:
+        """Return which threads' cells end a walk."""
         return self.at(0, 0) == 0
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         moves = np.where(self.on_border() | self.stops(), 0, self.move())
         return {"moves": self.store(blank(self.H.shape), np.append(self.codes, blank(1))[moves])}
 
 
 def ways(case: KernelCase) -> np.ndarray:
-    """How many moves give each cell its score; 0 for a stop."""
+    """Return how many moves give each cell its score, with 0 for a stop."""
     H = case.finished
     cells = recurrence.Scorer(case, H, *np.indices(H.shape))
     return (H > 0) * np.sum([offer == H for offer in (cells.diagonal(), cells.up(), cells.left())], axis=0)
 
 
 def explain(model: Pointers, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong move, with the arithmetic of its cell."""
     case, want = model.case, model.result()["moves"]
-    place, what, tables = drawing.compared(case, "moves", got["moves"], want, wrong["moves"], inputs=False)
+    place, what, tables = drawing.compare_matrices(case, "moves", got["moves"], want, wrong["moves"], inputs=False)
     if not model.H[place]:
         given = drawing.matrix("H", case, model.H, {place: "input"}, place)
         return Evidence(f"{what} H is 0 there, which makes it a stop.", (given, *tables))

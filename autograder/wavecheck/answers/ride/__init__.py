@@ -22,21 +22,28 @@ NO_MATCH = (("AAA", "CCCC"), ("G", "T"), ("AG", "CT"))
 
 
 def small(rng: Random) -> list[Case]:
-    return launching.scored(rng, [*inputs.renamed(rng, inputs.SQUARE[0], *inputs.OBLONG), inputs.related(rng, 5, 7)])
+    """Return cases whose diagonals fit in one block."""
+    return launching.with_secret_scoring(
+        rng, [*inputs.permute_bases(rng, inputs.SQUARE[0], *inputs.OBLONG), inputs.related(rng, 5, 7)]
+    )
 
 
 def small_and_long(rng: Random) -> Iterable[Case]:
-    """The long pair has diagonals of 32 and 33 cells."""
-    return [*small(rng), *launching.scored(rng, [inputs.related(rng, 34, rng.randint(35, 37))])]
+    """Return the small cases, and one with diagonals of 32 and 33 cells."""
+    return [*small(rng), *launching.with_secret_scoring(rng, [inputs.related(rng, 34, rng.randint(35, 37))])]
 
 
 def launches(rng: Random) -> Iterable[Case]:
-    return [*small(rng)[:3], *launching.scored(rng, [inputs.related(rng, 66, 65)])]
+    """Return a few small cases, and one whose diagonals need three blocks."""
+    return [*small(rng)[:3], *launching.with_secret_scoring(rng, [inputs.related(rng, 66, 65)])]
 
 
 def one_best(rng: Random) -> Iterable[Case]:
+    """Return cases for finding the best cell."""
     patterns = [("ACGT", "ACGT"), ("TTACGC", "ACGAA"), ("ACG", "TTACGTT"), ("GGTTAC", "AC"), ("A", "ACC"), ("CCA", "A")]
-    cases = launching.scored(rng, [*inputs.renamed(rng, *patterns), *(inputs.related(rng, 6, 7) for _ in range(3))])
+    cases = launching.with_secret_scoring(
+        rng, [*inputs.permute_bases(rng, *patterns), *(inputs.related(rng, 6, 7) for _ in range(3))]
+    )
     return [case for case in cases if np.sum(case.finished == case.finished.max()) == 1]
 
 
@@ -66,7 +73,7 @@ BEST_CELL = Requirement(
 )
 FIRST_BEST = Requirement(
     "keeps the first of several best cells, and gives 0, 0, 0 when no cell is above 0",
-    lambda rng: launching.scored(rng, inputs.renamed(rng, *TIES, *NO_MATCH)),
+    lambda rng: launching.with_secret_scoring(rng, inputs.permute_bases(rng, *TIES, *NO_MATCH)),
     "What does your code do with a score that equals the best so far?",
     part=BEST,
     needs=MATRIX,

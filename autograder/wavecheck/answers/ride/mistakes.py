@@ -10,14 +10,17 @@ from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _only(some: slice) -> Any:
+    """Return a step that takes only the slice `some` of a diagonal's threads."""
     return lambda c, count: range(count)[some]
 
 
 def _put(where: Any) -> dict[str, Any]:
+    """Return the steps of a driver that stores each score in H at `where(d, i, t)`."""
     return {"stitch": lambda c, H, d, i, t, score: H.__setitem__(where(d, i, t), score)}
 
 
 def _argmax(H: np.ndarray, order: Any) -> Best:
+    """Return the best score of H, with the first cell that has it in NumPy's `order`."""
     return H.max(), *np.unravel_index(H.ravel(order).argmax(), H.shape, order)  # type: ignore[return-value]
 
 

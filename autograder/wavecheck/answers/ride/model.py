@@ -13,12 +13,14 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.values import described, numbers
+from wavecheck.engine.running.values import as_numbers, describe_object
 
 Best = tuple[int, int, int]
 
 
 class Ride(launching.Sweeper):
+    """The model of `ride`, which launches `diagonal` on each diagonal and copies its scores into H."""
+
     kernel = "diagonal"
     parameters = "const int* H, int* values, const int* a, const int* b, int n, int d, int i_start, int count"
     logged = ("d", "grid", "block")
@@ -26,6 +28,7 @@ class Ride(launching.Sweeper):
     nothing_yet = (0, 0, 0)
 
     def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """Log a launch, check its arguments, and do the kernel's work on them."""
         H, values, a, b, n, d, i_start, count = arguments
         self.note(d, grid, block)
         self.require_sequences(a, b, n=n)
@@ -36,8 +39,8 @@ class Ride(launching.Sweeper):
         if grid[0] * block[0] < count:
             raise Stop(
                 "grid-too-small",
-                f"Diagonal {d} has {count} cells, but a grid of {launching.trimmed(grid, 1)} blocks of "
-                f"{launching.trimmed(block, 1)} threads has only {grid[0] * block[0]} threads along x.",
+                f"Diagonal {d} has {count} cells, but a grid of {launching.without_trailing_ones(grid, 1)} blocks of "
+                f"{launching.without_trailing_ones(block, 1)} threads has only {grid[0] * block[0]} threads along x.",
             )
         i = i_start + np.arange(count)
         cells = Scorer(self.case, H, i, d - i)
@@ -45,48 +48,60 @@ class Ride(launching.Sweeper):
         values.ravel()[: i.size] = cells.score()
 
     def require_span(self, d: int, i_start: int, count: int) -> None:
+        """Raise `Stop` unless `i_start` and `count` are those of diagonal d."""
         top, cells = span(self.case.m, self.case.n, d)
         if (i_start, count) != (top, cells) and max(count, cells) > 0:
             truth = f"starts in row {top} and has {cells}" if cells > 0 else "has no inner"
             raise Stop(
                 "wrong-extent",
                 f"Your driver launched with d = {d}, i_start = {i_start} and count = {count}, but that diagonal "
-                f"{truth} cell{'s' * (cells != 1)}. Check how they are worked out, and the order of the kernel's "
+                f"{truth} cell{'' if cells == 1 else 's'}. Check how they are worked out, and the order of the "
+                "kernel's "
                 f"arguments:\n    ({self.parameters})",
             )
 
     def blocks(self, count: int) -> int:
+        """Return how many blocks cover `count` cells."""
         return -(-count // self.block[0])
 
     def shape(self, count: int) -> tuple[Size, Size]:
+        """Return the grid and the block of the launch for `count` cells."""
         return (self.blocks(count), 1, 1), self.block
 
     def sent(self, H: np.ndarray) -> np.ndarray:
+        """Return the matrix that the driver passes to the kernel."""
         return H
 
     def row(self, i_start: int, count: int, t: int) -> int:
+        """Return the row that the driver takes thread t's score to be in."""
         return i_start + t
 
     def stitched(self, count: int) -> Iterable[int]:
+        """Return the threads whose scores are copied into H."""
         return range(count)
 
     def stitch(self, H: np.ndarray, d: int, i: int, t: int, score: int) -> None:
+        """Copy one thread's score into H."""
         H[i, d - i] = score
 
     def candidates(self, scores: list[int]) -> Iterable[int]:
-        """The threads whose scores are compared with the best, in order."""
+        """Return the threads whose scores are compared with the best, in order."""
         return range(len(scores))
 
     def beats(self, score: int, best: int) -> bool:
+        """Return True if `score` replaces the best so far."""
         return score > best
 
     def record(self, best: Best, score: int, d: int, i: int, t: int) -> Best:
+        """Return the new best score, with its row and column."""
         return score, i, d - i
 
     def finally_best(self, H: np.ndarray, best: Best) -> Best:
+        """Return the best score, row and column that the driver gives back."""
         return best
 
     def returned(self) -> tuple[Any, ...]:
+        """Return what the function gives back, step by step."""
         case = self.case
         H, best = np.zeros_like(case.finished), self.nothing_yet
         for d in self.order():
@@ -103,20 +118,22 @@ class Ride(launching.Sweeper):
         return self.fetched(H), *self.finally_best(H, best)
 
     def read(self, value: Any) -> Result:
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         if not isinstance(value, tuple | list) or len(value) != 4:
             raise Stop(
-                "wrong-return", f"ride must return (H, best, row, column), but yours returned {described(value)}."
+                "wrong-return", f"ride must return (H, best, row, column), but yours returned {describe_object(value)}."
             )
         result = self.read_matrix(value[0])
         for name, item in zip(("best", "row", "column"), value[1:], strict=True):
-            number = numbers(item)
+            number = as_numbers(item)
             if number is None or number.size != 1:
-                raise Stop("wrong-return", f"`{name}` must be one number, but yours is {described(item)}.")
+                raise Stop("wrong-return", f"`{name}` must be one number, but yours is {describe_object(item)}.")
             result[name] = number.reshape(())
         return result
 
 
 def explain(model: Ride, got: Result, wrong: Result) -> Evidence:
+    """Describe a wrong matrix, order of launches, grid or best cell."""
     if wrong.keys() & {"H", "fetched"}:
         return launching.explain_matrix(model, got, wrong)
     if "d" in wrong:
@@ -125,7 +142,8 @@ def explain(model: Ride, got: Result, wrong: Result) -> Evidence:
     if wrong.keys() & {"grid", "block"}:
         k = min(int(np.argmax(mask.any(axis=1))) for name, mask in wrong.items() if name in ("grid", "block"))
         yours, right = (
-            f"grid {launching.trimmed(each['grid'][k], 1)} and block {launching.trimmed(each['block'][k], 1)}"
+            f"grid {launching.without_trailing_ones(each['grid'][k], 1)} and block "
+            f"{launching.without_trailing_ones(each['block'][k], 1)}"
             for each in (got, want)
         )
         count = span(case.m, case.n, k + 2)[1]

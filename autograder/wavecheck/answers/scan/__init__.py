@@ -22,19 +22,21 @@ RAGGED = ("AC", "ACGCTA", "A", "ACGCCTA", "ACG", "ACTA", "T", "GTA", "ACA")
 
 
 def database(rng: Random, sequences: Iterable[str], scoring: Scoring = DEFAULT, **layout: Any) -> ScanCase:
-    query, first, *more = inputs.renamed_alike(rng, QUERY, *sequences)
+    """Return a case with the usual query and these sequences, their bases swapped about alike."""
+    query, first, *more = inputs.permute_bases_alike(rng, QUERY, *sequences)
     return ScanCase(query, first, scoring, more=tuple(more), **layout)
 
 
 def equal_lengths(rng: Random) -> Iterable[ScanCase]:
+    """Yield databases whose sequences all have one length."""
     yield database(rng, OF_FIVE)
-    yield from (ScanCase(a, b) for a, b in inputs.renamed(rng, *best_only.TELLING, *inputs.OBLONG))
+    yield from (ScanCase(a, b) for a, b in inputs.permute_bases(rng, *best_only.REVEALING, *inputs.OBLONG))
     query = inputs.related(rng, 7, 1)[0]
     yield ScanCase(query, query[:0:-1], more=tuple(inputs.mutated(rng, query, 6) for _ in range(12)))
 
 
 def layouts(rng: Random) -> Iterable[ScanCase]:
-    """Sequences of one length, so that a kernel which reads the padding is not marked down twice."""
+    """Yield other layouts and blocks. The sequences have one length, so that reading the padding costs nothing here."""
     yield database(rng, OF_FIVE, interleaved=True)
     yield database(rng, OF_FIVE[:7], interleaved=True, slack=1, block=(3,))
     yield database(rng, OF_FIVE[2:5], slack=2, block=(32,))
@@ -42,6 +44,7 @@ def layouts(rng: Random) -> Iterable[ScanCase]:
 
 
 def ragged(rng: Random) -> Iterable[ScanCase]:
+    """Yield databases whose sequences differ in length."""
     yield database(rng, RAGGED)
     yield database(rng, rng.sample(RAGGED, 6))
     query = inputs.related(rng, 3, 1)[0]

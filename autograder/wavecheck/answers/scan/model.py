@@ -24,6 +24,7 @@ class ScanCase(Database):
     slack: int = 0
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         if self.slack:
             yield replace(self, slack=0)
         if self.interleaved:
@@ -32,8 +33,11 @@ class ScanCase(Database):
 
 
 @functools.lru_cache(maxsize=256)
-def _laid_out(case: ScanCase) -> dict[str, Any]:
-    """The padding is the query over and over, so that it raises the score of a kernel that looks at it."""
+def _kernel_arguments(case: ScanCase) -> dict[str, Any]:
+    """Return the kernel's arguments.
+
+    The padding repeats the query, so it raises the score of a kernel that reads it.
+    """
     query, sequences = case.codes[0], case.arrays()
     lengths = np.array([len(sequence) for sequence in sequences], np.int32)
     count, longest = len(sequences), int(lengths.max())
@@ -47,44 +51,57 @@ def _laid_out(case: ScanCase) -> dict[str, Any]:
 
 
 class Scan(KernelModel, best_only.Rolling):
+    """The model of `scan`, in which each thread aligns the query with one sequence, keeping one row."""
+
     outputs, scratch = ("best",), ("rows",)
 
     def __init__(self, case: ScanCase) -> None:
         super().__init__(case)
-        self.given = _laid_out(case)
+        self.given = _kernel_arguments(case)
         self.t = np.arange(self.given["count"])
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         return self.given
 
     def needed(self) -> tuple[int, ...]:
+        """Return how many threads the work takes."""
         return (self.t.size,)
 
     def effort(self) -> int:
+        """Return enough loop rounds for two visits to each cell."""
         return self.threads.thread_idx.shape[1] + 2 * self.case.size
 
     def query_index(self) -> Any:
+        """Return the index in `query` that the threads read."""
         return self.i
 
     def base_index(self) -> Any:
+        """Return the index in `bases` that each thread reads."""
         return self.t * self.given["across"] + self.j * self.given["along"]
 
     def pair(self) -> tuple[Any, Any]:
+        """Return the two bases that each thread compares."""
         return read(self.given["query"], self.query_index()), read(self.given["bases"], self.base_index())
 
     def at(self, down: int, right: int) -> np.ndarray:
+        """Return the neighbour's score, from the variable or the row that keeps it."""
         return self.diag if down and right else self.above if down else self.beside
 
     def stored(self, score: Any) -> Any:
+        """Return what each thread writes to its row."""
         return score
 
     def next_diag(self, score: Any) -> Any:
+        """Return what becomes the next cell's diagonal neighbour."""
         return self.above
 
     def next_left(self, score: Any) -> Any:
+        """Return what becomes the next cell's left neighbour."""
         return score
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         lengths = self.given["lengths"]
         self.mine = zeros = np.zeros_like(self.t)
         row = [zeros] * lengths.max()
@@ -98,5 +115,6 @@ class Scan(KernelModel, best_only.Rolling):
 
 
 def explain(model: Scan, got: Result, wrong: Result) -> Evidence:
+    """Describe the first sequence whose best score is wrong."""
     case, t = model.case, int(wrong["best"].argmax())
     return best_only.explain(Case(case.a, case.sequences[t], case.scoring), f"best[{t}]", got["best"][t])

@@ -14,15 +14,18 @@ from wavecheck.engine.running.kernel import Kernel
 
 
 def plain(rng: Random) -> Iterable[KernelCase]:
-    return per_diagonal.diagonals(rng, [*inputs.renamed(rng, *inputs.SQUARE[:2]), inputs.related(rng, 5, 5)])
+    """Return every diagonal of a few small square pairs."""
+    return per_diagonal.diagonals(rng, [*inputs.permute_bases(rng, *inputs.SQUARE[:2]), inputs.related(rng, 5, 5)])
 
 
 def scrambled(rng: Random) -> Iterable[KernelCase]:
+    """Return every diagonal of a pair whose H is arbitrary throughout."""
     a, b = inputs.related(rng, 5, 5)
     return [ScrambledCase(a, b, d=d, noise=rng.randint(1, 999)) for d in range(2, 11)]
 
 
 def launches(rng: Random) -> Iterable[KernelCase]:
+    """Yield cases with other shapes of matrix and block."""
     for case in per_cell.launches(rng):
         for d in {max(case.m, case.n) + 1, rng.choice((2, case.m + case.n))}:
             yield replace(case, d=d, noise=rng.randint(1, 999))

@@ -18,10 +18,13 @@ class ScrambledCase(KernelCase):
     """The noise covers the earlier diagonals too, so that computing a cell again differs from copying it."""
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         yield from (case for case in super().simpler() if case.noise)
 
 
 class SweepStep(per_cell.PerCell, recurrence.Recurrence):
+    """The model of `sweep_step`, which scores diagonal d and copies every other cell."""
+
     outputs = ("out",)
 
     def __init__(self, case: KernelCase) -> None:
@@ -29,29 +32,38 @@ class SweepStep(per_cell.PerCell, recurrence.Recurrence):
         self.H = case.arbitrary() if isinstance(case, ScrambledCase) else per_diagonal.unfinished(case)
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         case, (a, b) = self.case, self.case.codes
         return {"H": self.H, "out": blank(self.H.shape), "a": a, "b": b, "m": case.m, "n": case.n, "d": case.d}
 
     def on_diagonal(self) -> np.ndarray:
+        """Return which threads take their cell to be on diagonal d."""
         return self.i + self.j == self.case.d
 
     def computes(self) -> np.ndarray:
+        """Return which threads apply the recurrence."""
         return self.on_diagonal() & ~self.on_border()
 
     def carried(self) -> Any:
+        """Return what each of the other threads writes."""
         return read(self.H, self.place())
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         return {"out": self.store(blank(self.H.shape), np.where(self.computes(), self.score(), self.carried()))}
 
 
 def front(case: KernelCase) -> np.ndarray:
+    """Return a mask of the inner cells of diagonal d."""
     return per_cell.inner(case) & (np.indices(case.finished.shape).sum(axis=0) == case.d)
 
 
 def explain(model: SweepStep, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong cell of `out`, and whether it should be computed or copied."""
     case = model.case
-    place, what, tables = drawing.compared(case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False)
+    place, what, tables = drawing.compare_matrices(
+        case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False
+    )
     if front(case)[place]:
         given = drawing.matrix("H, as given", case, model.H, drawing.input_marks(place), place)
         return Evidence(

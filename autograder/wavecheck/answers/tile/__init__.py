@@ -15,6 +15,7 @@ from wavefront import Scoring
 
 
 def diagonals(rng: Random, side: int, down: int, across: int, scoring: Scoring = DEFAULT) -> Iterable[TileCase]:
+    """Yield cases for each tile-diagonal of a pair that has `down` by `across` tiles."""
     a, b = inputs.related(rng, down * side, across * side)
     for d in range(down + across - 1):
         for high in ("", (*EDGES, "best")[(d + 2) % 4]):
@@ -22,13 +23,14 @@ def diagonals(rng: Random, side: int, down: int, across: int, scoring: Scoring =
 
 
 def plain(rng: Random) -> list[TileCase]:
-    """The first bases of each tile match, so that its corner counts."""
+    """Return cases with tiles of 32, whose first bases match so that each corner counts."""
     cases = list(diagonals(rng, 32, 2, 3))
     a, b = ("".join("A" if k % 32 == 0 else base for k, base in enumerate(text)) for text in (cases[0].a, cases[0].b))
     return [*(replace(case, a=a, b=b) for case in cases), replace(cases[4], a=a, b=b, high="corners")]
 
 
 def any_tile(rng: Random) -> Iterable[TileCase]:
+    """Return cases with other sizes of tile, and another scoring."""
     return [
         *plain(rng)[2:6],
         *diagonals(rng, 1, 3, 3),

@@ -10,7 +10,7 @@ from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 
 
 def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:
-    """Variants that load, store or do both at the `other` slots, for all of these arrays or for one."""
+    """Return variants that load, store or do both at the `other` slots, for all of these arrays or for one."""
     return [
         {step: lambda s, name, r, c, some=some: (other if name in some else Tile.slots)(s, name, r, c)}
         for some in dict.fromkeys([names, *((name,) for name in names)])
@@ -19,6 +19,7 @@ def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:
 
 
 def _stores(top: Any, left: Any) -> list[dict[str, Any]]:
+    """Return variants that store `top(S)` as the new top edge, `left(S)` as the new left edge, or both."""
     new_top, new_left = {"new_top": lambda s, S: top(S)}, {"new_left": lambda s, S: left(S)}
     return [new_top | new_left, new_top, new_left]
 

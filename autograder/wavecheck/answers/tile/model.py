@@ -10,7 +10,7 @@ import numpy as np
 
 from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import read, write
-from wavecheck.answers.models.tiling import Tiled, swept
+from wavecheck.answers.models.tiling import Tiled, fill_tile
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
 from wavecheck.engine.running.kernel import KernelModel
@@ -27,11 +27,13 @@ class TileCase(Tiled):
     high: str = ""
 
     def simpler(self) -> Iterator[Self]:
+        """Yield the cases that are one step simpler."""
         if self.high:
             yield replace(self, high="")
         yield from super().simpler()
 
     def on(self, a: str, b: str) -> Iterator[Self]:
+        """Yield this case moved to shorter sequences, if those are whole tiles."""
         if len(a) % self.side == len(b) % self.side == 0:
             last = (len(a) + len(b)) // self.side - 2
             yield from (replace(self, a=a, b=b, d=d) for d in range(min(self.d, last) + 1))
@@ -39,16 +41,20 @@ class TileCase(Tiled):
 
 @functools.lru_cache(maxsize=256)
 def _given(case: TileCase) -> dict[str, Any]:
+    """Return the kernel's arguments, with arbitrary scores in the edges."""
     a, b = case.padded()
     given: dict[str, Any] = {"a": a, "b": b}
     for name, size in zip((*EDGES, "best"), (b.size, a.size, case.down, 1), strict=True):
         rng = Random(f"{name} {case.noise}")
-        scores = [rng.randint(1, 19) * (name != "best") + 200 * (name == case.high) for _ in range(size)]
+        least = 200 if name == case.high else 0
+        scores = [least if name == "best" else least + rng.randint(1, 19) for _ in range(size)]
         given[name] = np.array(scores, np.int32)
     return given | {"d": case.d, "r_start": case.rows_of(case.d).start}
 
 
 class Tile(KernelModel):
+    """The model of `tile`, in which each block sweeps one tile from its edges and stores new ones."""
+
     outputs = (*EDGES, "best")
     sweeps = True
     stores = EDGES
@@ -59,59 +65,76 @@ class Tile(KernelModel):
         self.arrays = dict(_given(case))
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         return _given(self.case)
 
     def defines(self) -> tuple[str, ...]:
+        """Return the macros that the kernel is compiled with."""
         return (*super().defines(), f"-DTILE={self.case.side}")
 
     def block(self) -> tuple[int, ...]:
+        """Return the block of the launch."""
         return (self.case.side,)
 
     def grid(self) -> tuple[int, ...]:
+        """Return the grid of the launch."""
         return (len(self.case.rows_of(self.case.d)),)
 
     def effort(self) -> int:
+        """Return enough loop rounds for each thread to go through every diagonal of its tile."""
         return self.grid()[0] * (2 * self.case.side + 4) ** 2
 
     def setting(self) -> str:
+        """Describe the input in words."""
         return f"TILE = {self.case.side}, {super().setting()}"
 
     def slots(self, name: str, r: int, c: int) -> np.ndarray:
+        """Return the indices in the edge array `name` that belong to tile (r, c)."""
         return np.array([r]) if name == "corners" else (c if name == "top" else r) * self.case.side + self.t
 
     def load_slots(self, name: str, r: int, c: int) -> np.ndarray:
+        """Return the indices that tile (r, c) reads from an edge array."""
         return self.slots(name, r, c)
 
     def store_slots(self, name: str, r: int, c: int) -> np.ndarray:
+        """Return the indices that tile (r, c) writes in an edge array."""
         return self.slots(name, r, c)
 
     def loaded(self, name: str, r: int, c: int) -> np.ndarray:
+        """Return the scores that tile (r, c) reads from an edge array."""
         return read(self.arrays[name], self.load_slots(name, r, c))
 
     def sides(self, r: int, c: int) -> tuple[np.ndarray, np.ndarray]:
-        """Row 0 and column 0 of S, without the corner."""
+        """Return row 0 and column 0 of S, without the corner."""
         return self.loaded("top", r, c), self.loaded("left", r, c)
 
     def corner(self, r: int, c: int) -> int:
+        """Return the score in the top left corner of S."""
         return self.loaded("corners", r, c)[0]
 
     def starts(self, r: int, c: int) -> tuple[int, int]:
+        """Return the indices of the tile's first bases in `a` and `b`."""
         return r * self.case.side, c * self.case.side
 
     def matrix(self, r: int, c: int) -> np.ndarray:
+        """Return the filled matrix S of tile (r, c)."""
         a, b = (read(self.arrays[name], start + self.t) for name, start in zip("ab", self.starts(r, c), strict=True))
-        return swept(*self.sides(r, c), self.corner(r, c), a, b, self.case.scoring)
+        return fill_tile(*self.sides(r, c), self.corner(r, c), a, b, self.case.scoring)
 
     def new_top(self, S: np.ndarray) -> np.ndarray:
+        """Return the scores that are stored for the tile below."""
         return S[-1, 1:]
 
     def new_left(self, S: np.ndarray) -> np.ndarray:
+        """Return the scores that are stored for the tile on the right."""
         return S[1:, -1]
 
     def new_corner(self, S: np.ndarray) -> int:
+        """Return the score that is stored as the next tile's corner."""
         return S[0, -1]
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         arrays = self.arrays
         for r in self.case.rows_of(self.case.d) if self.sweeps else ():
             c = self.case.d - r
@@ -124,6 +147,7 @@ class Tile(KernelModel):
 
 
 def explain(model: Tile, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong element of `best` or of an edge."""
     case, want, side = model.case, Tile(model.case).result(), model.case.side
     name = next(name for name in ("best", *EDGES) if name in wrong)
     k = int(wrong[name].argmax())
@@ -155,6 +179,7 @@ def explain(model: Tile, got: Result, wrong: Result) -> Evidence:
 
 
 def _edges(name: str, before: np.ndarray, got: np.ndarray, want: np.ndarray, first: int) -> Table:
+    """Return a table of an edge array before the launch, as the answer left it, and as it should be."""
     shown = drawing.window(first, len(want))
     yours = tuple(Entry(str(got[k]), "first" if k == first else "wrong" if got[k] != want[k] else "") for k in shown)
     plain_rows = [tuple(Entry(str(values[k])) for k in shown) for values in (before, want)]

@@ -13,13 +13,14 @@ from wavefront import Scoring
 
 
 def tilings(rng: Random, *shapes: tuple[int, int, int]) -> list[Tiled]:
-    """Pairs of m and n bases whose ends match, so that the last tile counts."""
+    """Return a case for each (m, n, side). The sequences' ends match, so that the last tile counts."""
     scoring = inputs.other_scoring(rng)
     pairs = [inputs.related(rng, m, n) for m, n, _ in shapes]
     return [Tiled(a, b[:-1] + a[-1], scoring, shape[2]) for (a, b), shape in zip(pairs, shapes, strict=True)]
 
 
 def any_shape(rng: Random) -> list[Tiled]:
+    """Return cases with whole and partial tiles, in matrices of every shape."""
     shapes = [(4, 4, 2), (6, 9, 3), (9, 6, 3), (7, 17, 4), (18, 5, 4), (1, 5, 2), (5, 1, 2), (2, 3, 8), (3, 4, 1)]
     return tilings(rng, *shapes, (rng.randint(33, 40), rng.randint(65, 70), 32))
 

@@ -19,7 +19,7 @@ GAPPED = (("CGATCT", "CGCT"), ("CGCT", "CGATCT"), ("TTACGTCA", "GACGCA"), ("ACGT
 
 
 def walks(rng: Random, pairs: Iterable[inputs.Pair]) -> Iterator[tuple[WalkCase, list[int]]]:
-    """A walk from every cell, with the moves that it takes."""
+    """Yield a case that starts from each cell of each pair, with the moves that its walk takes."""
     for a, b in pairs:
         scoring = rng.choice((DEFAULT, inputs.other_scoring(rng)))
         model = Walk(WalkCase(a, b, scoring))
@@ -29,17 +29,20 @@ def walks(rng: Random, pairs: Iterable[inputs.Pair]) -> Iterator[tuple[WalkCase,
 
 
 def straight(rng: Random) -> Iterable[WalkCase]:
-    pairs = [*inputs.renamed(rng, inputs.SQUARE[0], GAPPED[2]), inputs.related(rng, 6, 7)]
+    """Return the walks that take only diagonal moves."""
+    pairs = [*inputs.permute_bases(rng, inputs.SQUARE[0], GAPPED[2]), inputs.related(rng, 6, 7)]
     return [case for case, moves in walks(rng, pairs) if set(moves) == {DIAGONAL}]
 
 
 def gapped(rng: Random) -> Iterable[WalkCase]:
-    pairs = [*inputs.renamed(rng, *GAPPED), inputs.related(rng, 7, 7)]
+    """Return walks that take more than one kind of move."""
+    pairs = [*inputs.permute_bases(rng, *GAPPED), inputs.related(rng, 7, 7)]
     return [case for case, moves in walks(rng, pairs) if len(set(moves)) > 1 and (len(moves) > 3 or rng.random() < 0.3)]
 
 
 def stops(rng: Random) -> Iterable[WalkCase]:
-    return [case for case, moves in walks(rng, inputs.renamed(rng, ("ACG", "CAGT"), ("G", "G"))) if not moves]
+    """Return the walks that start on a stop."""
+    return [case for case, moves in walks(rng, inputs.permute_bases(rng, ("ACG", "CAGT"), ("G", "G"))) if not moves]
 
 
 ROWS = whole("row_a", "row_b")

@@ -10,12 +10,13 @@ from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 
 
 def _after_the_step(c: Walk) -> list[tuple[str, str]]:
+    """Return the columns of a walk that takes its bases after it has stepped."""
     path = c.path()
     return [c.column(c.move(*before), *after) for before, after in itertools.pairwise(path)]
 
 
 def _gap_columns(up: Any, left: Any) -> list[dict[str, Any]]:
-    """Variants that spell one kind of gap, or both, differently."""
+    """Return variants that spell one kind of gap, or both, differently."""
     return [
         {"column": lambda c, move, i, j, own=own: own[move](c, i, j) if move in own else Walk.column(c, move, i, j)}
         for own in ({UP: up, LEFT: left}, {UP: up}, {LEFT: left})
@@ -23,7 +24,7 @@ def _gap_columns(up: Any, left: Any) -> list[dict[str, Any]]:
 
 
 def _only_for(one: int, base_a: Any = Walk.base_a, base_b: Any = Walk.base_b) -> list[dict[str, Any]]:
-    """The variant in which just one branch takes its bases differently."""
+    """Return the variant in which just one branch takes its bases differently."""
 
     def column(c: Walk, move: int, i: int, j: int) -> tuple[str, str]:
         if move != one:
@@ -34,6 +35,8 @@ def _only_for(one: int, base_a: Any = Walk.base_a, base_b: Any = Walk.base_b) ->
 
 
 def _appended(*moves: int) -> Any:
+    """Return variants that add some moves' columns at the other end of the rows."""
+
     def columns(c: Walk) -> list[tuple[str, str]]:
         taken = list(zip(Walk.columns(c), c.path(), strict=False))
         late = [column for column, cell in taken if c.move(*cell) in moves]
@@ -43,6 +46,7 @@ def _appended(*moves: int) -> Any:
 
 
 def _else_after_second_if(c: Walk, afresh: bool) -> list[tuple[str, str]]:
+    """Return the columns of a walk that has `if`, `if`, `else` for its three moves."""
     (i, j), columns = c.start(), []
     while (move := c.move(i, j)) != STOP:
         if move == DIAGONAL:

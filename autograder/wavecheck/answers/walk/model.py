@@ -12,7 +12,7 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Entry, Evidence, Mark
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
-from wavecheck.engine.running.values import described
+from wavecheck.engine.running.values import describe_object
 from wavefront.bio import reference
 from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 
@@ -22,9 +22,12 @@ ARROWS = "·↖↑←"
 
 @dataclass(frozen=True)
 class WalkCase(Case):
+    """A case with the cell that the walk starts from."""
+
     start: tuple[int, int] = (0, 0)
 
     def on(self, a: str, b: str) -> Iterator[Self]:
+        """Yield this case moved to shorter sequences, from a cell that they have."""
         row, column = self.start
         for i, j in dict.fromkeys([(row, column), (row - self.m + len(a), column - self.n + len(b))]):
             if 0 <= i <= len(a) and 0 <= j <= len(b):
@@ -32,6 +35,8 @@ class WalkCase(Case):
 
 
 class Walk(FunctionModel):
+    """The model of `walk`, which follows the moves back from a cell and spells the alignment."""
+
     remarks: ClassVar = {"number-joined-to-string": "A row is made of characters: bases, or `-`."}
 
     def __init__(self, case: WalkCase) -> None:
@@ -39,35 +44,44 @@ class Walk(FunctionModel):
         self.moves = reference.moves(case.finished, *case.codes, case.scoring)
 
     def arguments(self) -> tuple[Any, ...]:
+        """Return the arguments that the answer gets."""
         return self.moves.copy(), self.case.a, self.case.b, *self.case.start
 
     def setting(self) -> str:
+        """Describe the input in words."""
         return f"a = {self.case.a}, b = {self.case.b}, from row {self.case.start[0]}, column {self.case.start[1]}"
 
     def start(self) -> tuple[int, int]:
+        """Return the cell that the walk starts from."""
         return self.case.start
 
     def move(self, i: int, j: int) -> int:
+        """Return the move that is read for cell (i, j)."""
         return self.moves[i, j]
 
     def goes_on(self, i: int, j: int, taken: int) -> bool:
+        """Return True if the walk takes another step from (i, j), having `taken` so many."""
         return self.move(i, j) != STOP
 
     def step(self, move: int) -> tuple[int, int]:
+        """Return how many rows up and columns left a move goes."""
         return STEPS.get(move, STEPS[LEFT])
 
     def base_a(self, i: int, j: int) -> str:
+        """Return the base of `a` for cell (i, j)."""
         return self.case.a[i - 1]
 
     def base_b(self, i: int, j: int) -> str:
+        """Return the base of `b` for cell (i, j)."""
         return self.case.b[j - 1]
 
     def column(self, move: int, i: int, j: int) -> tuple[str, str]:
+        """Return the two characters that a move adds to the alignment."""
         down, across = STEPS.get(move, STEPS[LEFT])
         return self.base_a(i, j) if down else "-", self.base_b(i, j) if across else "-"
 
     def path(self) -> list[tuple[int, int]]:
-        """The cells whose moves are taken, and then the cell where the walk ends."""
+        """Return the cells whose moves are taken, and then the cell where the walk ends."""
         cells = [self.start()]
         while self.goes_on(*cells[-1], len(cells) - 1):
             (i, j), (up, left) = cells[-1], self.step(self.move(*cells[-1]))
@@ -79,25 +93,30 @@ class Walk(FunctionModel):
         return cells
 
     def columns(self) -> list[tuple[str, str]]:
+        """Return the columns of the alignment, last first."""
         return [self.column(self.move(i, j), i, j) for i, j in self.path()[:-1]]
 
     def rows(self, backwards_a: str, backwards_b: str) -> tuple[str, str]:
+        """Return the two rows of the alignment, given them backwards."""
         return backwards_a[::-1], backwards_b[::-1]
 
     def returned(self) -> tuple[str, str]:
+        """Return what the function gives back, step by step."""
         columns = self.columns()
         return self.rows("".join(x for x, _ in columns), "".join(y for _, y in columns))
 
     def read(self, value: Any) -> Result:
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         if not isinstance(value, tuple | list) or len(value) != 2:
-            raise Stop("wrong-return", f"walk must return two strings, but yours returned {described(value)}.")
+            raise Stop("wrong-return", f"walk must return two strings, but yours returned {describe_object(value)}.")
         if others := [row for row in value if not isinstance(row, str)]:
-            advice = ' `"".join(...)` makes a string from a list of characters.' * isinstance(others[0], list)
-            raise Stop("wrong-return", f"Each row must be a string, but yours is {described(others[0])}.{advice}")
+            advice = ' `"".join(...)` makes a string from a list of characters.' if isinstance(others[0], list) else ""
+            raise Stop("wrong-return", f"Each row must be a string, but yours is {describe_object(others[0])}.{advice}")
         return {"row_a": np.array(value[0]), "row_b": np.array(value[1])}
 
 
 def explain(model: Walk, got: Result, wrong: Result) -> Evidence:
+    """Describe wrong rows, with the right walk marked on the moves."""
     case, path, want = model.case, model.path(), model.returned()
     marks: dict[drawing.Place, Mark] = dict.fromkeys(path, "input")
 
@@ -117,4 +136,5 @@ def explain(model: Walk, got: Result, wrong: Result) -> Evidence:
 
 
 def _clipped(row: str) -> str:
+    """Return a row cut to 40 characters, for a message."""
     return row if len(row) <= 40 else row[:40] + "..."

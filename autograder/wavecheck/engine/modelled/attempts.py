@@ -33,7 +33,7 @@ def is_an_attempt(trial: Trial, contrast: Contrast, basic_parts: Sequence[Part])
 def _reads_other_cells(trial: Trial, case: AnyCase) -> bool:
     """Return True if a thread reads an argument at an index where it writes nothing.
 
-    A slip can make the result ignore the sequences, as when a match and a mismatch score the same. But such a
+    A mistake can make the result ignore the sequences, as when a match and a mismatch score the same. But such a
     kernel still reads them, or its neighbours. A starter, a stored table and a plain copy do not.
     """
     if any(fault.kind == "timeout" for fault in trial.outcome(case).faults):

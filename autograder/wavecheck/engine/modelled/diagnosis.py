@@ -2,7 +2,8 @@
 
 A variant must predict the student's whole result on every probe, and differ from the truth in at least three values
 across them. When no single mistake does, pairs are tried under the same rule. Half-finished work has more than
-two mistakes, so the rule can also be held to the values of one requirement.
+two mistakes, so the rule can also be held to the values of one requirement. A wrong diagnosis is worse than none.
+Where there are many variants, only pairs with one of the nearest are tried, so a rival pair can be missed.
 """
 
 import functools
@@ -39,6 +40,7 @@ class Variant:
     style: Mapping[str, Any]
 
     def predict(self, case: AnyCase) -> Result:
+        """Return the result that an answer with this mistake gives on a case."""
         model = self.model(case)
         for name, step in {**self.style, **self.steps}.items():
             setattr(model, name, functools.partial(step, model) if callable(step) else step)
@@ -46,10 +48,11 @@ class Variant:
             return model.result()
 
     def plus(self, other: "Variant") -> "Variant":
+        """Return the variant that makes both mistakes."""
         return Variant(self.model, self.mistake, {**self.steps, **other.steps}, self.style)
 
     def combines_with(self, other: "Variant") -> bool:
-        """The starter is a whole answer, not a step gone wrong, so it joins no pair."""
+        """Return True if both mistakes can be made at once. The starter is a whole answer, so it joins no pair."""
         names = {self.mistake.name, other.mistake.name}
         apart = len(names) == 2 and "starter" not in names and self.steps.keys().isdisjoint(other.steps)
         return apart and self.style is other.style
@@ -149,5 +152,6 @@ def find_fit(
 
 
 def _common_mistakes(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:
+    """Return the variants of the first explanation whose mistakes are in every other one too."""
     first, *rivals = explanations
     return tuple(v for v in first if all(any(v.mistake.name == r.mistake.name for r in rival) for rival in rivals))

@@ -48,6 +48,7 @@ class RequirementRecord:
 
     @property
     def is_budget(self) -> bool:
+        """Whether it bounds any cost."""
         return any(bounds for _, bounds in self.examples)
 
 
@@ -86,8 +87,10 @@ class Key:
 
     @property
     def points(self) -> float:
+        """What all the requirements are worth."""
         return round(sum(each.points for each in self.requirements), 6)
 
     @property
     def is_kernel(self) -> bool:
+        """Whether the answer is a kernel, and not a function."""
         return bool(self.examples[0].given.grid)

@@ -26,12 +26,15 @@ RECORDS = {
 
 
 def dumps(key: Key) -> str:
+    """Return a key as one line of text."""
     return base64.b64encode(zlib.compress(json.dumps(plain(key)).encode())).decode()
 
 
 def loads(text: str) -> Key:
-    return serialization.restored(json.loads(zlib.decompress(base64.b64decode(text))), RECORDS, base64.b64decode)
+    """Return the key that `dumps` gave this text for."""
+    return serialization.from_json(json.loads(zlib.decompress(base64.b64decode(text))), RECORDS, base64.b64decode)
 
 
 def plain(value: Any) -> Any:
-    return serialization.plain(value, RECORDS, lambda data: base64.b64encode(data).decode())
+    """Return a key, or any part of one, as JSON can hold it. Raise TypeError if it cannot be stored."""
+    return serialization.to_json(value, RECORDS, lambda data: base64.b64encode(data).decode())

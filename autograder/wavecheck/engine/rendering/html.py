@@ -24,6 +24,7 @@ LEGEND = {"first": "the first wrong value", "wrong": "also wrong", "input": "wha
 
 
 def render(report: Judgement) -> str:
+    """Return a report as HTML."""
     parts = [f'<div style="font-weight:bold">{escape(report.headline)}</div>', *map(_verdict, report.verdicts)]
     parts += [_callout(report.note, ORANGE), _prose(report.proved)]
     parts += [_callout(text, BLUE) for text in (*report.warnings, report.hint)]
@@ -36,37 +37,42 @@ def render(report: Judgement) -> str:
 
 
 def _verdict(verdict: Verdict) -> str:
+    """Return one requirement's line, with its sign."""
     sign, colour = SIGNS[verdict.status]
     mark = f'<span role="img" aria-label="{verdict.status}" style="color:rgb({colour});font-weight:bold">{sign}</span>'
     if verdict.status == "skipped":
-        return f'<div style="opacity:.7">{mark} {_inline(verdict.claim)} (not tried yet)</div>'
-    return f"<div>{mark} {_inline(verdict.claim)}</div>"
+        return f'<div style="opacity:.7">{mark} {inline(verdict.claim)} (not tried yet)</div>'
+    return f"<div>{mark} {inline(verdict.claim)}</div>"
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
+    """Escape text, and set what is in backticks as code."""
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
 def _prose(text: str) -> str:
-    """Paragraphs, in which indented lines quote code."""
+    """Return paragraphs, in which indented lines quote code."""
     parts = []
     for paragraph in filter(None, text.split("\n\n")):
         for quoted, lines in itertools.groupby(paragraph.split("\n"), key=lambda line: line.startswith(" ")):
             joined = "\n".join(lines)
-            parts.append(_block(joined) if quoted else f'<div style="margin:.6em 0">{_inline(joined)}</div>')
+            parts.append(_block(joined) if quoted else f'<div style="margin:.6em 0">{inline(joined)}</div>')
     return "".join(parts)
 
 
 def _block(text: str) -> str:
+    """Return text in a box of fixed-width type, or "" if there is none."""
     style = f"{CODE};margin:.6em 0;padding:.4em .8em;background:rgba({GREY},.12);overflow-x:auto;white-space:pre"
     return text and f'<div style="{style}">{escape(text)}</div>'
 
 
 def _callout(text: str, colour: str) -> str:
-    return text and f'<div style="margin:.7em 0;padding:.5em .8em;background:rgba({colour},.15)">{_inline(text)}</div>'
+    """Return text on a tinted background, or "" if there is none."""
+    return text and f'<div style="margin:.7em 0;padding:.5em .8em;background:rgba({colour},.15)">{inline(text)}</div>'
 
 
 def _tables(tables: tuple[Table, ...]) -> str:
+    """Return tables side by side, with a legend of their marks."""
     if not tables:
         return ""
     marks = {cell.mark for table in tables for _, cells in table.rows for cell in cells}
@@ -80,6 +86,8 @@ def _tables(tables: tuple[Table, ...]) -> str:
 
 
 def _table(table: Table) -> str:
+    """Return one table."""
+
     def heading(label: str, scope: str) -> str:
         style = "padding:.15em .5em;text-align:center;font-weight:normal;opacity:.75;white-space:nowrap"
         return f'<th scope="{scope}" style="{style}">{escape(label)}</th>'
@@ -92,6 +100,7 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Entry) -> str:
+    """Return one entry of a table, with its mark and any colour."""
     style = (
         f"padding:.15em .5em;text-align:center;white-space:nowrap;border:1px solid rgba({GREY},.4);{MARKS[cell.mark]}"
     )

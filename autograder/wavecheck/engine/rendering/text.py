@@ -14,6 +14,7 @@ LEGEND = {"first": "[ ] the first wrong value", "wrong": "* also wrong", "input"
 
 
 def render(report: Judgement) -> str:
+    """Return a report as plain text."""
     lines = [report.headline]
     for verdict in report.verdicts:
         not_tried = " (not tried yet)" if verdict.status == "skipped" else ""
@@ -27,17 +28,18 @@ def render(report: Judgement) -> str:
 
 
 def _wrapped(text: str) -> str:
-    """Indented lines quote code, and stay as they are."""
+    """Wrap text to the report's width. Indented lines quote code, and stay as they are."""
     return "\n".join(line if line.startswith(" ") else _filled(line) for line in text.split("\n"))
 
 
 def _filled(line: str) -> str:
-    """A shape or a place, such as (2, 2), stays on one line."""
+    """Wrap one line, and keep a shape or a place such as (2, 2) in one piece."""
     glued = re.sub(r"\(\d+(, \d+)+\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), line)
     return textwrap.fill(glued, WIDTH).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _tables(tables: tuple[Table, ...]) -> str:
+    """Draw tables, side by side if they fit, with a legend of their marks."""
     if not tables:
         return ""
     drawn = [_table(table) for table in tables]
@@ -52,6 +54,7 @@ def _tables(tables: tuple[Table, ...]) -> str:
 
 
 def _table(table: Table) -> list[str]:
+    """Draw one table, as a list of lines."""
     rows = [["", *(f" {label} " for label in table.columns)]]
     rows += [[label, *(FRAMES[cell.mark].format(cell.text) for cell in cells)] for label, cells in table.rows]
     widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]

@@ -22,7 +22,7 @@ import numpy as np
 import rawsim
 from wavecheck.engine.running.exceptions import fault_of
 from wavecheck.engine.running.faults import Fault
-from wavecheck.engine.running.values import as_data, described, is_named_kernel
+from wavecheck.engine.running.values import as_data, describe_object, is_named_kernel
 from wavecheck.engine.running.wire import record
 
 ENDLESS = (
@@ -41,12 +41,13 @@ class Stop(BaseException):
 @record
 @dataclass(frozen=True)
 class Crash:
-    """`ended_by` names the kind of error, as it would be named in a model that makes the same mistake."""
+    """The fault that ended a call. `ended_by` names the error as a model that makes the same mistake would."""
 
     fault: Fault
     ended_by: str
 
     def as_stop(self) -> Stop:
+        """Return an exception that ends a run with this crash."""
         stop = Stop(self.ended_by, "")
         stop.fault = self.fault
         return stop
@@ -67,7 +68,7 @@ def refusal(work: Any, name: str, parameters: Sequence[str]) -> str | None:
     signature = f"{name}({', '.join(parameters)})"
     if not callable(work) or is_named_kernel(work):
         return (
-            f"The check needs the Python function `{signature}`, and was given {described(work)}. "
+            f"The check needs the Python function `{signature}`, and was given {describe_object(work)}. "
             f"Run the cell that defines `{name}` again, and pass `{name}` to the check without calling the function."
         )
     try:
@@ -85,19 +86,24 @@ def function_name(work: Any) -> str:
 
 
 def call(work: Any, arguments: Sequence[Any], lines: int, for_the_wire: bool = False) -> Ending:
+    """Call `work` silently, for at most so many of its own `lines`, and return how that ended.
+
+    `for_the_wire` turns its value into plain data, which can be sent to the judge.
+    """
     namespace = _namespace(work)
     try:
         with silenced(), _line_budget(namespace, lines):
             value = work(*arguments)
             return Ending(as_data(value) if for_the_wire else value, None, _state_hint(work))
     except (Stop, Exception, SystemExit) as error:
-        own = _own(traceback.walk_tb(error.__traceback__), namespace)
+        own = _innermost_own_frame(traceback.walk_tb(error.__traceback__), namespace)
         crash = crash_of(error, [name for frame, _ in own for name in frame.f_code.co_varnames] + list(namespace))
         fault = replace(crash.fault, message=crash.fault.message + _quoted(own))
         return Ending(None, replace(crash, fault=fault), _state_hint(work))
 
 
 def crash_of(error: BaseException, known_names: Iterable[str] = ()) -> Crash:
+    """Describe an exception as a crash. `known_names` are suggested in place of one that is not defined."""
     if isinstance(error, Stop):
         return Crash(error.fault, error.ended_by)
     fault = fault_of(error, known_names)
@@ -106,17 +112,20 @@ def crash_of(error: BaseException, known_names: Iterable[str] = ()) -> Crash:
 
 
 def current_line(work: Any) -> str:
-    """The line that `work` is at, to end a message with."""
+    """Quote the line that `work` is running, to end a message with."""
     stack = itertools.takewhile(lambda step: step[0].f_code is not call.__code__, traceback.walk_stack(sys._getframe()))
-    return _quoted(_own(list(stack)[::-1], _namespace(work)))
+    return _quoted(_innermost_own_frame(list(stack)[::-1], _namespace(work)))
 
 
-def _own(steps: Iterable[tuple[FrameType, int]], namespace: dict[str, Any]) -> list[tuple[FrameType, int]]:
-    """The innermost step in the student's code, if there is one."""
+def _innermost_own_frame(
+    steps: Iterable[tuple[FrameType, int]], namespace: dict[str, Any]
+) -> list[tuple[FrameType, int]]:
+    """Return a list of the innermost frame and line in the student's code, which is empty if there is none."""
     return [step for step in steps if step[0].f_globals is namespace][-1:]
 
 
 def _quoted(steps: list[tuple[FrameType, int]]) -> str:
+    """Quote the line of each frame, to end a message with."""
     lines = ((number, linecache.getline(frame.f_code.co_filename, number).strip()) for frame, number in steps)
     return "".join(
         f"\n\n    {number} | {line}" if line else f"\n\nThat was at line {number}." for number, line in lines
@@ -124,7 +133,7 @@ def _quoted(steps: list[tuple[FrameType, int]]) -> str:
 
 
 def _state_hint(work: Any) -> str:
-    """Why the same call may give another result the second time."""
+    """Return why the same call may give another result the second time."""
     try:
         parameters = list(inspect.signature(work).parameters.items())
     except ValueError:  # A built-in has no signature to inspect.
@@ -143,12 +152,15 @@ def _state_hint(work: Any) -> str:
 
 @contextlib.contextmanager
 def silenced() -> Iterator[None]:
-    """An answer runs dozens of times, and nbgrader gives no points to a cell that writes to stderr."""
+    """Discard what is printed meanwhile. An answer runs dozens of times, and nbgrader fails a cell that writes to
+    stderr.
+    """
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         yield
 
 
 def _namespace(function: Any) -> dict[str, Any]:
+    """Return the globals of the notebook that defines a function, through any wrappers."""
     while isinstance(function, functools.partial):
         function = function.func
     function = inspect.unwrap(function)
@@ -169,7 +181,7 @@ def _line_budget(namespace: dict[str, Any], lines: int) -> Iterator[None]:
     def enter(frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_globals is not namespace:
             return None
-        if _spins(frame.f_code):
+        if _has_empty_loop(frame.f_code):
             frame.f_trace = count
             frame.f_trace_opcodes = True
             sys.settrace(enter)  # Python 3.12 looks at that flag only here.
@@ -184,8 +196,11 @@ def _line_budget(namespace: dict[str, Any], lines: int) -> Iterator[None]:
 
 
 @functools.lru_cache(maxsize=256)
-def _spins(code: CodeType) -> bool:
-    """Whether it has a loop that only jumps, as `while True: pass` does. Python may report no line in such a loop."""
+def _has_empty_loop(code: CodeType) -> bool:
+    """Return True if the code has a loop that only jumps, as `while True: pass` does.
+
+    Python may report no line in it.
+    """
     steps = list(dis.get_instructions(code))
     names = {step.offset: step.opname for step in steps}
     return any(

@@ -27,7 +27,8 @@ TRAFFIC = ("bytes_read", "bytes_written")
 @record
 @dataclass(frozen=True)
 class Cost:
-    """`amount` is None where this machine's compiler cannot tell. `line` quotes the line that spends `most`.
+    """One figure of a run. `amount` is None if this machine's compiler cannot tell. `line` is the one that spends
+    `most`.
 
     Only a time has `causes`: what the seconds go on, the largest first.
     """
@@ -52,14 +53,16 @@ class LineTally(rawsim.Tally):
         super().__setattr__(name, value)
 
     def cost(self, figure: str) -> Cost:
+        """Return a figure, with the line of Python that spends most of it."""
         for (file, number), most in vars(self)["spent"][figure].most_common(1):
             return Cost(getattr(self, figure), _quoted(number, linecache.getline(file, number)), most)
         return Cost(getattr(self, figure))
 
 
-def costs(profile: rawsim.Profile, bill: LineTally) -> dict[str, Cost]:
+def costs(profile: rawsim.Profile, tally: LineTally) -> dict[str, Cost]:
+    """Return each figure that a budget can bound, by name."""
     kernels = list(profile.kernels.values())
-    found = {figure: bill.cost(figure) for figure in OF_LAUNCHES}
+    found = {figure: tally.cost(figure) for figure in OF_LAUNCHES}
     for figure in TRAFFIC:
         found[figure] = Cost(found[figure].amount, _costliest(kernels, "least_sectors")[0])
     for figure in BY_LINE + BY_KERNEL:
@@ -70,6 +73,8 @@ def costs(profile: rawsim.Profile, bill: LineTally) -> dict[str, Cost]:
 
 
 def _costliest(kernels: list[KernelProfile], figure: str) -> tuple[str, float | None]:
+    """Quote the line of the kernels that spends most of a figure, and return that with its amount."""
+
     def spent(counts: Counts) -> float:
         return counts.idle_lanes if figure == "active_lanes" else getattr(counts, figure)
 
@@ -83,4 +88,5 @@ def _costliest(kernels: list[KernelProfile], figure: str) -> tuple[str, float | 
 
 
 def _quoted(number: int, text: str) -> str:
+    """Format a line of code with its number."""
     return f"    {number} | {text.strip()}"

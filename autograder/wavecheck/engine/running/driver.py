@@ -18,7 +18,7 @@ from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
 from wavecheck.engine.running.runner import CRASH, HEADROOM, Outcome
-from wavecheck.engine.running.stand_in import drive, outside_kernel
+from wavecheck.engine.running.stand_in import drive, kernel_from_notebook
 
 Size = tuple[int, ...]
 
@@ -45,7 +45,7 @@ class DriverModel(FunctionModel):
         raise NotImplementedError
 
     def try_launch(self, grid: Size, block: Size, *arguments: Any) -> None:
-        """A launch that is refused does nothing, and the driver goes on, so that its other launches can earn credit."""
+        """Make a launch. If it is refused it does nothing, and the driver goes on, so that others can earn points."""
         try:
             self.launch(grid, block, *arguments)
         except Stop as stop:
@@ -54,25 +54,28 @@ class DriverModel(FunctionModel):
             self.refusal = self.refusal or stop
 
     def observe(self, call: Callable[[], Any]) -> tuple[Result, BaseException | None]:
-        """The first refusal is how the run ended, whatever came of it later."""
+        """Return the result of a call. The first refused launch is how it ended, whatever came later."""
         result, error = super().observe(call)
         if self.refusal:
             return {CRASH: np.array(self.refusal.fault.kind), **self.seen()}, self.refusal
         return result, error
 
     def seen(self) -> Result:
+        """Return what was logged of the launches, as an array for each name in `logged`."""
         return {name: np.array([entry[k] for entry in self.log]) for k, name in enumerate(self.logged)}
 
     def note(self, *entry: Any) -> None:
+        """Log a launch. Raise `Stop` if there have been far too many."""
         self.log.append(entry)
         if len(self.log) > 4 * self.case.size:
             raise Stop("timeout", f"Your driver launched {len(self.log)} times, and was still going.", ENDLESS)
 
     def as_launched(self, grid: Size) -> Size:
-        """CuPy launches one block where it is asked for none."""
+        """Return the grid that really runs: CuPy launches one block where it is asked for none."""
         return tuple(max(1, size) for size in grid)
 
     def require_written(self, name: str, cells: np.ndarray) -> None:
+        """Raise `Stop` if the kernel would read any of `cells` unwritten."""
         if unwritten(cells).any():
             raise Stop(
                 "uninitialized",
@@ -103,7 +106,7 @@ class Driver(Function):
         if model.log or outcome.fault:
             return outcome
         message = "Your driver never launched the `kernel` that it was given."
-        if other := call_remote(work, outside_kernel):
+        if other := call_remote(work, kernel_from_notebook):
             message += f" The check passes a kernel of its own, so launch that parameter, and not `{other}`."
         return replace(outcome, faults=(Fault("kernel-not-launched", message),))
 
@@ -111,7 +114,7 @@ class Driver(Function):
 def _do_launch(
     model: DriverModel, grid: Size, block: Size, arrays: list[np.ndarray], arguments: list[Any], line: str
 ) -> tuple[dict[int, np.ndarray], Crash | None]:
-    """The stand-in's `Launcher`."""
+    """Have the model do one launch of the stand-in kernel. Return the arrays that changed, and any crash."""
     copies, refused = [np.array(array) for array in arrays], model.refusal
     try:
         passed = [copies[each[0]] if isinstance(each, list) else int(each) for each in arguments]

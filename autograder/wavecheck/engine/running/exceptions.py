@@ -93,6 +93,10 @@ MEANINGS = (
 
 
 def fault_of(error: BaseException, known_names: Iterable[str]) -> Fault:
+    """Return the fault for an exception in a student's function, with a hint if it is a common one.
+
+    Python says what went wrong only in its message, so that is matched. One that is not recognised just has no hint.
+    """
     said = f"{type(error).__name__}: {error}"
     message = f"Your function raised {said}"
     if type(error) is NameError and error.name:

@@ -10,7 +10,7 @@ import numpy as np
 
 import rawsim
 from rawsim.settings import changed, current, in_every_thread
-from wavecheck.engine.arrays import Result, is_on_device
+from wavecheck.engine.arrays import Result
 from wavecheck.engine.running.calling import Crash, Ending, call, silenced
 from wavecheck.engine.running.costs import Cost, LineTally, costs
 from wavecheck.engine.running.faults import Fault
@@ -20,6 +20,7 @@ from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.stand_in import cupy_is_simulated
 from wavecheck.engine.running.values import DEEPEST, from_data
 from wavecheck.engine.running.wire import record
+from wavefront.device.copying import is_on_device
 from wavefront.device.simulation import simulated_cp, simulated_kernel
 
 RETURNED = "the result"

@@ -26,25 +26,30 @@ class FunctionModel(Model):
     remarks: ClassVar[Mapping[str | None, str]] = {}
 
     def arguments(self) -> tuple[Any, ...]:
+        """Return the arguments that the function is called with."""
         raise NotImplementedError
 
     def returned(self) -> Any:
+        """Return what the function gives back."""
         raise NotImplementedError
 
     def read(self, value: Any) -> Result:
-        """Raises `Stop` for a value that is not of the kind asked for."""
+        """Return a function's value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         raise NotImplementedError
 
     def seen(self) -> Result:
-        """What was observed during the call, apart from its return value."""
+        """Return what was observed during the call, apart from its value."""
         return {}
 
     def effort(self) -> int:
-        """About how many lines an ordinary answer runs."""
+        """Return about how many lines an ordinary answer runs."""
         return 10 * self.case.size + 200
 
     def observe(self, call: Callable[[], Any]) -> tuple[Result, BaseException | None]:
-        """A variant of the model may crash as a student's code does, so the crash is part of the result."""
+        """Return the result of a call, and any error.
+
+        A variant may crash as an answer does, so that is a result too.
+        """
         try:
             value = call()
             if value is None:
@@ -54,6 +59,7 @@ class FunctionModel(Model):
             return {CRASH: np.array(crash_of(error).ended_by), **self.seen()}, error
 
     def result(self) -> Result:
+        """Return the result of the model's own call."""
         return self.observe(self.returned)[0]
 
     def input(self) -> Input:

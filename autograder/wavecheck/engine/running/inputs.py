@@ -18,14 +18,18 @@ class Blank:
     dtype: str
 
     def contents(self) -> np.ndarray:
+        """Return what the array holds, on the host."""
         return np.full(self.shape, rawsim.poison(self.dtype), self.dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class OnDevice:
+    """An array that an answer gets on the device."""
+
     array: np.ndarray
 
     def contents(self) -> np.ndarray:
+        """Return what the array holds, on the host."""
         return self.array
 
 
@@ -35,7 +39,7 @@ class GivenKernel(KernelText):
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """`arguments` are in the order in which they are passed. A function's input has no grid."""
+    """A launch, or a call if it has no grid. `arguments` are in the order in which they are passed."""
 
     arguments: dict[str, Any]
     grid: tuple[int, ...] = ()
@@ -57,14 +61,19 @@ class Input:
 
     @property
     def size(self) -> int:
+        """The number of array elements and threads, by which inputs are put in order."""
         return sum(array.size for array in self.arrays.values()) + math.prod(self.grid) * math.prod(self.block)
 
     def fresh(self) -> dict[str, Any]:
-        """The arguments of one run, which it may change."""
+        """Return new copies of the arguments for one run, which may change them."""
         return {name: _fresh(value) for name, value in self.arguments.items()}
 
     def __str__(self) -> str:
-        parts = [_told(name, value) for name, value in self.arguments.items() if not isinstance(value, GivenKernel)]
+        parts = [
+            _describe_argument(name, value)
+            for name, value in self.arguments.items()
+            if not isinstance(value, GivenKernel)
+        ]
         if self.grid:
             parts.append(f"launched with grid {self.grid} and block {self.block}")
         if self.defines:
@@ -73,6 +82,7 @@ class Input:
 
 
 def _fresh(value: Any) -> Any:
+    """Return a new copy of an argument, on the device if it belongs there."""
     match value:
         case Blank():
             return rawsim.empty(value.shape, value.dtype)
@@ -89,7 +99,8 @@ def _fresh(value: Any) -> Any:
     return value
 
 
-def _told(name: str, value: Any) -> str:
+def _describe_argument(name: str, value: Any) -> str:
+    """Describe one argument: its value if that is short, or else its shape."""
     array = value.array if isinstance(value, OnDevice) else value
     if isinstance(array, Blank) or (isinstance(array, np.ndarray) and array.size > 12):
         return f"`{name}` of shape {array.shape}"

@@ -14,7 +14,7 @@ from wavecheck.engine.running.execution import Run, options_for
 from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Blank, Input, OnDevice
 from wavecheck.engine.running.runner import CRASH, NO_FAULTS, Model, Outcome, Runner
-from wavecheck.engine.running.values import described, is_named_kernel
+from wavecheck.engine.running.values import describe_object, is_named_kernel
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Threads:
 
 @functools.lru_cache(maxsize=256)
 def _threads(grid: tuple[int, ...], block: tuple[int, ...]) -> Threads:
+    """Work out the built-in variables of every thread of a launch."""
     indices = np.indices((*grid[::-1], *block[::-1])).reshape(2, len(grid), -1)[:, ::-1]
     return Threads(indices[0], np.array(block)[:, None], indices[1])
 
@@ -42,37 +43,42 @@ class KernelModel(Model):
     scratch: ClassVar[tuple[str, ...]] = ()
 
     def defines(self) -> tuple[str, ...]:
+        """Return the macros that the kernel is compiled with, as compiler options."""
         return self.case.defines
 
     def arguments(self) -> dict[str, Any]:
-        """Host arrays and ints, by the names and in the order of the signature."""
+        """Return the kernel's arguments as host arrays and ints, by the names and in the order of its signature."""
         raise NotImplementedError
 
     def needed(self) -> tuple[int, ...]:
-        """How many threads the work takes, in x and perhaps y."""
+        """Return how many threads the work takes, in x and perhaps y."""
         raise NotImplementedError
 
     def block(self) -> tuple[int, ...]:
+        """Return the block of the launch."""
         return self.case.block or self.needed()
 
     def grid(self) -> tuple[int, ...]:
+        """Return the grid that covers the work, with the case's spare blocks."""
         return tuple(
             -(-count // size) + self.case.spare for count, size in zip(self.needed(), self.block(), strict=True)
         )
 
     def observed(self, busy_threads: int) -> Result:
-        """What else the result holds, given how many threads touched memory."""
+        """Return what else the result holds, given how many threads touched memory."""
         return {}
 
     def effort(self) -> int:
-        """How many loop rounds a wasteful but right answer takes: one scan for each thread and each result."""
+        """Return how many loop rounds a wasteful but right answer takes: one scan for each thread and each result."""
         return (self.threads.thread_idx.shape[1] + self.case.size) * (self.case.length + 20)
 
     @functools.cached_property
     def threads(self) -> Threads:
+        """The built-in variables of every thread of the launch."""
         return _threads(self.grid(), self.block())
 
     def setting(self) -> str:
+        """Describe the case, the kernel's other numbers and the launch in words."""
         scalars = [
             f"{k} = {v}" for k, v in self.arguments().items() if isinstance(v, int) and k not in self.case.stated
         ]
@@ -116,7 +122,7 @@ class Kernel(Runner):
         if is_named_kernel(work):
             return None
         return (
-            f"The check needs the kernel that `cp.RawKernel` makes, and was given {described(work)}. "
+            f"The check needs the kernel that `cp.RawKernel` makes, and was given {describe_object(work)}. "
             f"Run the cell that defines `{name}` again, and pass `{name}` to the check without launching the kernel."
         )
 

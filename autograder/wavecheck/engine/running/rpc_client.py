@@ -1,4 +1,4 @@
-"""The judge's side of the wire: what stands in for a student's objects."""
+"""The judge's end of the calls into a student's notebook."""
 
 import contextlib
 import functools
@@ -45,7 +45,7 @@ def call_remote(
 
 @contextlib.contextmanager
 def remote_objects(names: Sequence[str], wire: socket.socket) -> Iterator[dict[str, Any]]:
-    """Those of `names` that the notebook has: a kernel's text, plain data, or a `RemoteFunction` function."""
+    """Give those of `names` that the notebook has, each as a kernel's text, plain data, or a `RemoteFunction`."""
     with contextlib.closing(JudgesEnd(wire)) as end, rawsim.confined():
         found = {}
         for name in names:
@@ -59,6 +59,6 @@ def remote_objects(names: Sequence[str], wire: socket.socket) -> Iterator[dict[s
 
 
 def cached_for_kernels(judge: Callable[..., Reply]) -> Callable[..., Reply]:
-    """For a function of some work and more. Many hand in the same text of a kernel, and the starter above all."""
+    """Cache a function whose first argument is an answer, if that is a kernel's text. Many hand in the same one."""
     cached = functools.lru_cache(maxsize=256)(judge)
     return lambda work, *more: (cached if type(work) is RemoteKernel else judge)(work, *more)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rawsim.cells import cells_of
-from wavecheck.engine.running.values import as_data, described, is_named_kernel
+from wavecheck.engine.running.values import as_data, describe_object, is_named_kernel
 from wavecheck.engine.running.wire import NotebooksEnd, RemoteKernel
 from wavefront.device.simulation import shared_limit_of
 
@@ -22,7 +22,7 @@ INCLUDE_OPTION = re.compile(
 
 
 def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
-    """Serve the judge until it has finished."""
+    """Answer the judge's requests for the notebook's objects, and for calls of its functions, until it has finished."""
     with contextlib.closing(NotebooksEnd(wire)) as end, contextlib.suppress(EOFError):
 
         def ask(*question: object) -> Any:
@@ -34,7 +34,7 @@ def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
             match end.receive():
                 case str(name) if name in notebook:
                     served[name] = notebook[name]
-                    end.send(_offered(served[name]))
+                    end.send(_as_reply(served[name]))
                 case (name, step, arguments, may_ask):
                     if may_ask:
                         arguments = (*arguments, ask)
@@ -43,7 +43,8 @@ def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
                     end.send(("undefined",))
 
 
-def _offered(value: Any) -> tuple[str, object]:
+def _as_reply(value: Any) -> tuple[str, object]:
+    """Return what the judge gets for one of the notebook's objects: a kernel's text, plain data, or a function's name."""
     if is_named_kernel(value):
         options = [str(option) for option in getattr(value, "options", ())]
         including = [found for option in options if (found := INCLUDE_OPTION.match(option))]
@@ -53,11 +54,11 @@ def _offered(value: Any) -> tuple[str, object]:
         code = _with_own_headers(first + value.code, folders, ())
         backend = str(getattr(value, "backend", "nvrtc"))
         return "value", RemoteKernel(code, str(value.name), kept, backend, cells_of(code), shared_limit_of(value))
-    return ("function", described(value)) if callable(value) else ("value", as_data(value))
+    return ("function", describe_object(value)) if callable(value) else ("value", as_data(value))
 
 
 def _with_own_headers(code: str, folders: Sequence[Path], within: tuple[Path, ...]) -> str:
-    """The judge opens no file for a kernel, so a header of the student's own is written into the text."""
+    """Return a kernel's code with the student's own headers written into it, since the judge opens no file for it."""
 
     def written_out(line: re.Match[str]) -> str:
         paths = (folder / line[1] for folder in folders if line[1])

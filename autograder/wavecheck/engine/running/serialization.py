@@ -11,8 +11,9 @@ KINDS = "biufcSU"
 CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {"list": list, "tuple": tuple, "dict": dict}
 
 
-def plain(value: Any, records: Mapping[str, type], put: Callable[[bytes], object], kinds: str = KINDS) -> Any:
-    """JSON's own values as they are, and anything else as a list that starts with its kind.
+def to_json(value: Any, records: Mapping[str, type], put: Callable[[bytes], object], kinds: str = KINDS) -> Any:
+    """Return `value` as JSON can hold it: JSON's own values as they are, and any other as a list that starts with its
+    kind.
 
     `put` gives what stands for an array's bytes, as in ["array", "<i4", [2, 3], put(its_bytes)].
     """
@@ -32,10 +33,11 @@ def plain(value: Any, records: Mapping[str, type], put: Callable[[bytes], object
             f"A check cannot store a {type(value).__name__}. It takes numbers, text, arrays of numbers, and lists, "
             "tuples and dicts of those."
         )
-    return [kind, *(plain(part, records, put, kinds) for part in parts)]
+    return [kind, *(to_json(part, records, put, kinds) for part in parts)]
 
 
-def restored(value: Any, records: Mapping[str, type], get: Callable[[Any], bytes]) -> Any:
+def from_json(value: Any, records: Mapping[str, type], get: Callable[[Any], bytes]) -> Any:
+    """Rebuild a value from its JSON form. `get` gives an array's bytes from what stands for them."""
     if not isinstance(value, list):
         return value
     kind, *parts = value
@@ -46,9 +48,10 @@ def restored(value: Any, records: Mapping[str, type], get: Callable[[Any], bytes
         # NumPy reads no array from an empty string's bytes.
         array = np.frombuffer(data, dtype).reshape(shape) if (data := get(where)) else _empty(dtype, shape)
         return array if kind == "array" else array[()]
-    items = [restored(part, records, get) for part in parts]
+    items = [from_json(part, records, get) for part in parts]
     return records[kind](*items) if kind in records else CONTAINERS[kind](items)
 
 
 def _empty(dtype: str, shape: list[int]) -> np.ndarray:
+    """Return an array that has no bytes."""
     return np.array("", dtype) if not shape and np.dtype(dtype).kind in "SU" else np.empty(0, dtype).reshape(shape)

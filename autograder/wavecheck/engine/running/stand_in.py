@@ -19,7 +19,7 @@ Launcher = Callable[[Dim3, Dim3, list[np.ndarray], list[Any], str], tuple[dict[i
 
 
 class StandIn(rawsim.RawKernel):
-    """It has the right signature, so the simulator checks each launch."""
+    """A kernel with the right signature and no body. The simulator checks each launch, and `launcher` does its work."""
 
     def __init__(self, name: str, parameters: str, driver: Any, launcher: Launcher) -> None:
         super().__init__(f'extern "C" __global__ void {name}({parameters}) {{}}', name)
@@ -43,19 +43,20 @@ class StandIn(rawsim.RawKernel):
 def drive(
     work: Any, kernel: tuple[str, str], arguments: Sequence[Any], lines: int, for_the_wire: bool, launcher: Launcher
 ) -> Ending:
+    """Call the driver `work` with a stand-in for `kernel`, which is given as its name and its parameters."""
     with simulated_cp(work), cupy_is_simulated():
         return call(work, (StandIn(*kernel, work, launcher), *arguments), lines, for_the_wire)
 
 
-def outside_kernel(work: Any) -> str | None:
-    """The name of a kernel in the notebook that the driver refers to."""
+def kernel_from_notebook(work: Any) -> str | None:
+    """Return the name of a kernel in the notebook that the driver refers to, or None."""
     names = getattr(getattr(work, "__code__", None), "co_names", ())
     return next((name for name in names if is_named_kernel(work.__globals__.get(name))), None)
 
 
 @contextlib.contextmanager
 def cupy_is_simulated() -> Iterator[None]:
-    """For a driver that says `import cupy` in its own body."""
+    """Let `import cupy` give the simulator meanwhile, for a driver that imports it in its own body."""
     real = sys.modules.get("cupy")
     sys.modules["cupy"] = rawsim
     try:

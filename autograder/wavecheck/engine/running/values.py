@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 
 import rawsim
-from wavecheck.engine.arrays import is_on_device
 from wavecheck.engine.running.rpc_client import RemoteFunction
 from wavecheck.engine.running.serialization import KINDS
 from wavecheck.engine.running.wire import Described, record
+from wavefront.device.copying import is_on_device
 
 DEEPEST, MOST_ITEMS, MOST_ARRAY_BYTES = 4, 100_000, 16 << 20
 
 
 def is_named_kernel(value: object) -> bool:
+    """Return True for a kernel of CuPy's or the simulator's, or for the text of one."""
     return isinstance(getattr(value, "code", None), str) and isinstance(getattr(value, "name", None), str)
 
 
-def described(value: Any) -> str:
+def describe_object(value: Any) -> str:
+    """Say what kind of thing a value is, such as "a list of 3"."""
     if value is None:
         return "None"
     if isinstance(value, Described | RemoteFunction):
@@ -37,10 +39,10 @@ def described(value: Any) -> str:
     return f"a value of type {type(value).__name__}"
 
 
-def numbers(value: Any) -> np.ndarray | None:
-    """Any array or nested list of numbers, from the host or the device, as a NumPy array; None for anything else."""
+def as_numbers(value: Any) -> np.ndarray | None:
+    """Return any array or nested list of numbers, from the host or the device, as a NumPy array, or else None."""
     if isinstance(value, list | tuple):
-        items = [numbers(item) for item in value]
+        items = [as_numbers(item) for item in value]
         shapes = {None if item is None else item.shape for item in items}
         return np.array(items) if None not in shapes and len(shapes) <= 1 else None
     array = np.asarray(value.get() if is_on_device(value) else value)
@@ -57,10 +59,10 @@ class Placed:
 
 
 def as_data(value: Any, depth: int = 0) -> Any:
-    """Plain data that the checks cannot tell from `value`, once it has been through `from_data`."""
+    """Return plain data that the checks cannot tell from `value`, once it has been through `from_data`."""
     if isinstance(value, np.ndarray | rawsim.ndarray):
         if value.dtype.kind not in KINDS or value.nbytes > MOST_ARRAY_BYTES:
-            return Described(described(value))
+            return Described(describe_object(value))
         if isinstance(value, rawsim.ndarray):
             return Placed(value.get(), "device")
         place = "columns" if value.flags.f_contiguous else "apart"
@@ -77,11 +79,12 @@ def as_data(value: Any, depth: int = 0) -> Any:
             return (list if isinstance(value, list) else tuple)(as_data(each, depth + 1) for each in value)
         if not isinstance(value, list | tuple):
             with contextlib.suppress(Exception):
-                return Described(described(value), numbers(value))
-    return Described(described(value))
+                return Described(describe_object(value), as_numbers(value))
+    return Described(describe_object(value))
 
 
 def from_data(value: Any) -> Any:
+    """Rebuild a value from `as_data`, with each array back on the device or in its order in memory."""
     if isinstance(value, Placed):
         array = np.array(value.array)
         if value.place == "device":

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wavecheck.engine.running.faults import Fault
-from wavecheck.engine.running.serialization import KINDS, plain, restored
+from wavecheck.engine.running.serialization import KINDS, from_json, to_json
 
 MOST_JSON, MOST_BYTES = 4 << 20, 64 << 20
 _RECORDS: dict[str, type] = {"Fault": Fault}
@@ -23,17 +23,19 @@ Class = TypeVar("Class", bound=type)
 
 
 def record(made: Class) -> Class:
-    """Lets a dataclass come back from the notebook. Its fields may then hold any plain data at all."""
+    """Let a dataclass come back from the notebook. Its fields may then hold any plain data at all."""
     _RECORDS[made.__name__] = made
     return made
 
 
 class WireBroken(BaseException):
-    """The notebook did not answer as it should. It is no Exception, so that no check takes it for a student's slip."""
+    """The notebook did not answer as it should. It is no Exception, so that no check takes it for a student's error."""
 
 
 @dataclass(frozen=True)
 class KernelText:
+    """All that is needed to make a kernel again."""
+
     code: str
     name: str
     options: tuple[str, ...]
@@ -43,7 +45,7 @@ class KernelText:
 @record
 @dataclass(frozen=True)
 class RemoteKernel(KernelText):
-    """With the `cells` that it was typed in, so that a report can give the lines that the student sees."""
+    """A student's kernel, with the `cells` that it was typed in, so that a report gives the lines that they see."""
 
     cells: tuple[str, ...]
     max_dynamic_shared_size_bytes: int | None = None
@@ -62,37 +64,45 @@ class Described:
 
 
 class _End:
+    """One end of the connection."""
+
     def __init__(self, wire: socket.socket) -> None:
         wire.setblocking(True)  # whatever `socket.setdefaulttimeout` the notebook has called
         self._connection = Connection(os.dup(wire.fileno()))
 
     def close(self) -> None:
+        """Close this end."""
         self._connection.close()
 
 
 class JudgesEnd(_End):
+    """The end that sends pickles, and receives only plain data."""
+
     def exchange(self, message: object) -> Any:
+        """Send a message to the notebook, and return its reply. Raise `WireBroken` if that is not plain data."""
         request = pickle.dumps(message)
         try:
             self._connection.send_bytes(request)
             layout, _, data = self._connection.recv_bytes(MOST_BYTES).partition(b"\n")
-            return restored(json.loads(layout[:MOST_JSON]), _RECORDS, lambda span: data[slice(*span)])
+            return from_json(json.loads(layout[:MOST_JSON]), _RECORDS, lambda span: data[slice(*span)])
         except Exception as error:
             raise WireBroken("the notebook stopped answering the check, or sent it more than plain data") from error
 
 
 class NotebooksEnd(_End):
+    """The end that receives pickles, and sends plain data."""
+
     def receive(self) -> Any:
-        """Raises EOFError once the judge has finished."""
+        """Return the judge's next message. Raise EOFError once the judge has finished."""
         return pickle.loads(self._connection.recv_bytes())
 
     def send(self, message: object) -> None:
-        """One line of JSON, and then the bytes of its arrays."""
+        """Send a message to the judge, as one line of JSON and then the bytes of its arrays."""
         data = bytearray()
 
         def put(part: bytes) -> tuple[int, int]:
             data.extend(part)
             return len(data) - len(part), len(data)
 
-        layout = json.dumps(plain(message, _RECORDS, put, KINDS + "V")).encode()
+        layout = json.dumps(to_json(message, _RECORDS, put, KINDS + "V")).encode()
         self._connection.send_bytes(layout + b"\n" + data)

@@ -17,10 +17,10 @@ EDIT = Task("edit", "columns", "bottom left", ("vertical", "diagonal", "horizont
 COMMON = Task("common", "diagonals by column", "bottom left", ("diagonal", "horizontal", "vertical"))
 WARPING = Task("warping", "rows", "top right", ("vertical", "horizontal", "diagonal"))
 GUARD, STORE = "if (p > min(m, d)) return;", "moves[at(i, j, m, n)] = move;"
-ON_THE_HOST = """
+ON_THE_HOST = f"""
     from wavecheck.answers.models.tasks import TaskCase, solved
-    from tests.wavecheck.answers.drawn.test_own_mistakes import EDIT
-    known = solved(TaskCase(*("".join("ACGT"[k] for k in codes) for codes in (a, b)), task=EDIT))
+    from wavefront.tasks import Task
+    known = solved(TaskCase(*("".join("ACGT"[k] for k in codes) for codes in (a, b)), task={EDIT!r}))
     H, moves = known.H.ravel(), known.moves.ravel()
 """
 

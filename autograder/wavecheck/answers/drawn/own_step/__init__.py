@@ -30,38 +30,45 @@ MOST_TRIES = 300
 
 
 def front(model: Step) -> np.ndarray:
+    """Return a mask of the elements that hold the cells of diagonal d."""
     return np.asarray(model.solved.p + model.solved.q == model.case.d)
 
 
 def inner(model: Step) -> np.ndarray:
+    """Return a mask of the elements that hold the inner cells of diagonal d."""
     return front(model) & (model.solved.p > 0) & (model.solved.q > 0)
 
 
 def both(mask: np.ndarray) -> Masks:
+    """Return masks that apply `mask` to both `H` and `moves`."""
     return {"H": mask, "moves": mask}
 
 
 def diagonals(task: Task, pairs: Iterable[inputs.Pair], first: int = 0, **more: Any) -> list[TaskCase]:
+    """Return a case for each diagonal of each pair, from diagonal `first` on."""
     return [TaskCase(a, b, task=task, d=d, **more) for a, b in pairs for d in range(first, len(a) + len(b) + 1)]
 
 
 def unrelated(rng: Random, m: int, n: int) -> inputs.Pair:
+    """Draw two random sequences of m and n bases."""
     return "".join(rng.choices(inputs.BASES, k=m)), "".join(rng.choices(inputs.BASES, k=n))
 
 
 def plain(task: Task, rng: Random) -> list[TaskCase]:
+    """Return cases for every diagonal with an inner cell, of several small pairs."""
     return diagonals(task, [*(unrelated(rng, m, n) for m, n in SIZES), inputs.related(rng, 6, 5)], first=2)
 
 
 def borders(task: Task, rng: Random) -> list[TaskCase]:
+    """Return cases for the first diagonals, which hold border cells."""
     return [case for case in diagonals(task, [unrelated(rng, 2, 5), unrelated(rng, 5, 3)]) if case.d in range(6)]
 
 
 def ties(task: Task, rng: Random) -> list[TaskCase]:
-    """Diagonals on which each way wins alone, and each set of ways ties, so that no seed misses a wrong rule."""
+    """Return diagonals on which each way wins alone, and each set of ways ties, so that no seed misses a wrong rule."""
     wanted = {frozenset(ways): cells for count, cells in TIED.items() for ways in combinations(WAYS, count)}
     cases = []
-    a, b = inputs.renamed_alike(rng, *THREE_WAYS)
+    a, b = inputs.permute_bases_alike(rng, *THREE_WAYS)
     planted = a[:: -1 if task.from_bottom else 1], b[:: -1 if task.from_right else 1]
     for pair in chain([planted], (unrelated(rng, rng.randint(3, 6), rng.randint(3, 6)) for _ in range(MOST_TRIES))):
         case = TaskCase(*pair, task=task)
@@ -75,10 +82,12 @@ def ties(task: Task, rng: Random) -> list[TaskCase]:
 
 
 def whole_sweep(task: Task, rng: Random) -> list[TaskCase]:
+    """Return cases for every diagonal of two small pairs."""
     return diagonals(task, [unrelated(rng, 2, 4), unrelated(rng, 4, 1)])
 
 
 def launches(task: Task, rng: Random) -> Iterator[TaskCase]:
+    """Yield cases with spare threads and with several blocks."""
     yield from diagonals(task, [unrelated(rng, 3, 2), unrelated(rng, 2, 4)], block=(rng.choice((7, 8, 32)),))
     for block, count, spare in ((1, 3, 0), (2, 4, 0), (3, 7, 0), (4, 5, 1), (32, 37, 0)):
         a, b = inputs.related(rng, count - 1, count + 2)
@@ -88,6 +97,7 @@ def launches(task: Task, rng: Random) -> Iterator[TaskCase]:
 
 
 def _border_by_formula(c: Step, H: Sequence[int], way: str, p: int, q: int) -> int:
+    """Score a border cell as its distance from the corner times one price, and not from its neighbour."""
     if c.recurrence == "warping":
         return Rules.border_score(c, H, way, p, q)
     return (p + q) * (c.price(way, p, q) or 0)
@@ -100,7 +110,9 @@ BY_HAND = Advice(
 )
 
 
-def answer_to(task: Task) -> DrawnCheck:
+def check_for(task: Task) -> DrawnCheck:
+    """Build the check of `own_step` for a task."""
+
     def drawn(cases: Callable[[Task, Random], Iterable[TaskCase]]) -> Callable[[Random], Iterable[TaskCase]]:
         return functools.partial(cases, task)
 
@@ -141,7 +153,7 @@ def answer_to(task: Task) -> DrawnCheck:
                 needs=inner_cells,
             ),
             Requirement(
-                "works for any launch" + " and any scoring" * task.uses_scoring,
+                "works for any launch and any scoring" if task.uses_scoring else "works for any launch",
                 drawn(launches),
                 (advice.SCORING, *advice.LAUNCH),
                 needs=inner_cells,

@@ -13,15 +13,18 @@ from wavefront.tasks.task import LAYOUTS, MOVES, PADDED_TO, RECURRENCES, WAYS
 
 
 def _only(keep: Callable[[Step, int], bool]) -> dict[str, Any]:
+    """Return the steps of a kernel that works only on the cells that `keep` accepts."""
     return {"taken": lambda c: [p for p in Step.taken(c) if keep(c, p)]}
 
 
 def _floored(c: Step, H: Sequence[int], p: int, q: int) -> Place:
+    """Score an inner cell with Smith-Waterman's floor of 0, which no task has."""
     score, move = Step.inner(c, H, p, q)
     return max(score, 0), move
 
 
-def _of_place(task: Task) -> Iterator[Mistake]:
+def _mistakes_of_place(task: Task) -> Iterator[Mistake]:
+    """Yield the mistakes in which cell a thread takes, and where it stores it."""
     yield Idle(
         "nothing-written",
         f"Your kernel writes nothing. {WRITE_IT} If you have: do threads with a cell get past the guard, and do they "
@@ -112,7 +115,8 @@ def _of_place(task: Task) -> Iterator[Mistake]:
     )
 
 
-def _of_value(task: Task) -> Iterator[Mistake]:
+def _mistakes_of_value(task: Task) -> Iterator[Mistake]:
+    """Yield the mistakes in a cell's score or move."""
     for other in (each for each in RECURRENCES if each != task.recurrence):
         yield Mistake(
             "another-recurrence",
@@ -209,4 +213,5 @@ def _of_value(task: Task) -> Iterator[Mistake]:
 
 
 def mistakes(task: Task) -> tuple[Mistake, ...]:
-    return *_of_place(task), *_of_value(task)
+    """Return the known mistakes of `own_step` for a task."""
+    return *_mistakes_of_place(task), *_mistakes_of_value(task)

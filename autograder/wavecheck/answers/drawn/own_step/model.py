@@ -16,6 +16,8 @@ PARAMETERS = "int* H, int* moves, const int* a, const int* b, int m, int n, int 
 
 
 class Step(Rules, KernelModel):
+    """The model of `own_step`, which fills one diagonal of a task's `H` and `moves`."""
+
     outputs = ("H", "moves")
 
     def __init__(self, case: TaskCase) -> None:
@@ -23,28 +25,34 @@ class Step(Rules, KernelModel):
         self.solved = solved(case)
 
     def given(self, finished: np.ndarray) -> np.ndarray:
+        """Return a finished array as the kernel gets it: unwritten from diagonal d on."""
         d = self.solved.p + self.solved.q
         return np.where((d >= 0) & (d < self.case.d), finished, blank(finished.shape))
 
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that the answer gets."""
         case, (a, b) = self.case, self.case.codes
         H, moves = self.given(self.solved.H), self.given(self.solved.moves)
         return {"H": H, "moves": moves, "a": a, "b": b, "m": case.m, "n": case.n, "d": case.d}
 
     def needed(self) -> tuple[int, ...]:
+        """Return how many threads the work takes."""
         return (len(steps_along(self.case, self.case.d)),)
 
     def launched(self) -> int:
+        """Return how many threads the launch has."""
         return self.grid()[0] * self.block()[0]
 
     def taken(self) -> Iterable[int]:
-        """The p of each cell that gets a thread."""
+        """Return the p of each cell that gets a thread."""
         return steps_along(self.case, self.case.d)
 
     def stored(self, score: int, move: int, is_inner: bool) -> tuple[int | None, int | None]:
+        """Return what a thread writes to `H` and to `moves`."""
         return score, move
 
     def result(self) -> Result:
+        """Work out the result, step by step."""
         arrays = {"H": self.given(self.solved.H), "moves": self.given(self.solved.moves)}
         before = arrays["H"].ravel().tolist()
         for p in self.taken():
@@ -57,6 +65,7 @@ class Step(Rules, KernelModel):
 
 
 def explain(model: Step, got: Result, wrong: Result) -> Evidence:
+    """Describe the first wrong element of `H` or `moves`, as a cell of the task's matrix."""
     right, name = model.solved, "H" if "H" in wrong else "moves"
     line, slot = (int(index) for index in np.argwhere(wrong[name])[0])
     p, q = int(right.p[line, slot]), int(right.q[line, slot])
@@ -70,7 +79,7 @@ def explain(model: Step, got: Result, wrong: Result) -> Evidence:
     neighbours = (model.cell(*model.neighbour(way, p, q)) for way in right.offers(p, q))
     marks = drawing.wrong_marks(right.as_matrix(wrong[name]), at)
     return Evidence(
-        f"Cell {at} is {where}. It {drawing.holds(value)}, and should be {want[name][line, slot]}.",
+        f"Cell {at} is {where}. It {drawing.describe_element(value)}, and should be {want[name][line, slot]}.",
         (
             _table(f"Your {name}, as a matrix", model, got[name], marks, at),
             _table("The right scores", model, want["H"], dict.fromkeys(neighbours, "input"), at),
@@ -80,7 +89,7 @@ def explain(model: Step, got: Result, wrong: Result) -> Evidence:
 
 
 def _table(title: str, model: Step, array: np.ndarray, marks: drawing.Marks, focus: Place) -> Table:
-    """`drawing.table` would put the border at the top left."""
+    """Return a table of the cells around `focus`, with the border where the task has it."""
     case, values = model.case, model.solved.as_matrix(array)
     rows, columns = drawing.window(focus[0], case.m + 1), drawing.window(focus[1], case.n + 1)
     a, b = case.a + " " if model.from_bottom else " " + case.a, case.b + " " if model.from_right else " " + case.b
@@ -90,7 +99,7 @@ def _table(title: str, model: Step, array: np.ndarray, marks: drawing.Marks, foc
         return Entry(drawing.number(values[i, j]), mark)
 
     return Table(
-        title + " (a part)" * (len(rows) * len(columns) < case.size),
+        f"{title} (a part)" if len(rows) * len(columns) < case.size else title,
         tuple(f"{j} {b[j]}".strip() for j in columns),
         tuple((f"{i} {a[i]}", tuple(entry(i, j) for j in columns)) for i in rows),
     )

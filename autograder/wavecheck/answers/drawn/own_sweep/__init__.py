@@ -17,25 +17,30 @@ from wavefront.tasks import Task, wording
 
 
 def scaled(task: Task, rng: Random, pairs: Iterable[inputs.Pair]) -> list[TaskCase]:
+    """Return a case for each pair, with a scale that the driver cannot know."""
     return [TaskCase(a, b, task=task, scale=rng.randint(2, 9)) for a, b in pairs]
 
 
 def small(task: Task, rng: Random) -> list[TaskCase]:
+    """Return cases whose diagonals fit in one block."""
     return scaled(task, rng, [*(unrelated(rng, m, n) for m, n in SIZES), inputs.related(rng, 6, 5)])
 
 
 def winding(task: Task, rng: Random) -> list[TaskCase]:
-    """With bases to skip at each end and in the middle, in each sequence."""
+    """Return cases with bases to skip at each end and in the middle, in each sequence."""
     patterns = (("TTACG", "ACG"), ("ACGTT", "ACG"), ("ACGTTCA", "ACGCA"), ("AAC", "AAAAC"))
-    return scaled(task, rng, [*inputs.renamed(rng, *patterns, *((b, a) for a, b in patterns)), unrelated(rng, 6, 7)])
+    return scaled(
+        task, rng, [*inputs.permute_bases(rng, *patterns, *((b, a) for a, b in patterns)), unrelated(rng, 6, 7)]
+    )
 
 
 def long(task: Task, rng: Random) -> list[TaskCase]:
-    """With the border, 32 bases make a diagonal of 33 cells."""
+    """Return cases whose diagonals need two blocks. With the border, 32 bases make a diagonal of 33 cells."""
     return scaled(task, rng, [inputs.related(rng, 32, rng.randint(33, 36)), inputs.related(rng, 35, 32)])
 
 
-def answer_to(task: Task) -> DrawnCheck:
+def check_for(task: Task) -> DrawnCheck:
+    """Build the check of `own_sweep` for a task."""
     one, other = (TaskCase("CATGCA", "CATTGGA", task=task, scale=scale) for scale in (2, 3))
     far_corner = Requirement(
         "returns the score that the kernel left in the far corner",

@@ -13,11 +13,12 @@ from wavefront.tasks import Task
 
 
 def _from_the_border(walk: list[Place]) -> list[Place]:
+    """Return a walk without the steps that it takes along the border."""
     return walk[max(0, sum(not (p and q) for p, q in walk) - 1) :]
 
 
 def _from_corner(down: int, across: int) -> dict[str, Any]:
-    """The steps of a driver that takes this for the far corner, which is all the way down and across: 1 and 1."""
+    """Return the steps of a driver that takes this for the far corner, which is 1 down and 1 across."""
 
     def corner(c: Sweep) -> Place:
         return down * c.case.m, across * c.case.n
@@ -29,6 +30,7 @@ def _from_corner(down: int, across: int) -> dict[str, Any]:
 
 
 def mistakes(task: Task) -> Iterator[Mistake]:
+    """Yield the known mistakes of `own_sweep` for a task."""
     elsewhere = [_from_corner(0, 0), _from_corner(0, 1), _from_corner(1, 0)]
     yield Mistake(
         "first-diagonals-skipped",

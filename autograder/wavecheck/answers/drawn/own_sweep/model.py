@@ -11,7 +11,7 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
-from wavecheck.engine.running.values import described, numbers
+from wavecheck.engine.running.values import as_numbers, describe_object
 from wavefront.tasks import wording
 
 BLOCK = (32, 1, 1)
@@ -19,6 +19,8 @@ NO_PATH = np.zeros((0, 2), int)
 
 
 class Sweep(launching.Sweeper):
+    """The model of `own_sweep`, which launches each diagonal of a task and walks back through `moves`."""
+
     kernel = "own_step"
     parameters = PARAMETERS
     logged = ("d", "block")
@@ -29,9 +31,11 @@ class Sweep(launching.Sweeper):
         self.rules = Rules(case)
 
     def setting(self) -> str:
+        """Describe the input in words."""
         return f"{self.case}, with the check's own kernel, which multiplies every score by {self.case.scale}"
 
     def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
+        """Log a launch, check its arguments, and do the kernel's work on them."""
         H, moves, a, b, m, n, d = arguments
         self.note(d, block)
         self.require_sequences(a, b, m=m, n=n)
@@ -41,7 +45,8 @@ class Sweep(launching.Sweeper):
             raise Stop(
                 "grid-too-small",
                 f"Diagonal {d} has {len(steps)} cells, counting those on the border, but a grid of "
-                f"{launching.trimmed(grid, 1)} blocks of {launching.trimmed(block, 1)} threads has only "
+                f"{launching.without_trailing_ones(grid, 1)} blocks of "
+                f"{launching.without_trailing_ones(block, 1)} threads has only "
                 f"{grid[0] * block[0]} threads along x.",
             )
         before = H.ravel().tolist()
@@ -50,6 +55,7 @@ class Sweep(launching.Sweeper):
             H.flat[at], moves.flat[at] = rules.worked_out(before, p, d - p)
 
     def require_layout(self, H: np.ndarray, moves: np.ndarray) -> None:
+        """Raise `Stop` unless `H` and `moves` are two arrays that can hold the task's layout."""
         lines, slots = self.rules.shape()
         if H is moves:
             raise Stop("same-buffer", "Your driver passed the kernel one array as both `H` and `moves`. They need two.")
@@ -63,21 +69,27 @@ class Sweep(launching.Sweeper):
                 )
 
     def first(self) -> int:
+        """Return the first diagonal that is launched, which here holds the corner."""
         return 0
 
     def fresh(self) -> np.ndarray:
+        """Return a new array for `H` or `moves`."""
         return np.zeros(self.rules.shape(), np.int32)
 
     def shape(self, d: int) -> tuple[Size, Size]:
+        """Return the grid and the block of the launch for diagonal d."""
         return (-(-len(steps_along(self.case, d)) // self.block[0]), 1, 1), self.block
 
     def score(self, H: np.ndarray) -> int:
+        """Return the score that the driver takes from `H`."""
         return H[self.rules.slot(self.case.m, self.case.n)]
 
     def path(self, moves: np.ndarray) -> list[Place]:
+        """Return the cells of the walk through `moves`, as rows and columns."""
         return [self.rules.cell(*steps) for steps in self.rules.walk(moves.ravel().tolist())]
 
     def returned(self) -> tuple[int, list[Place]]:
+        """Return what the function gives back, step by step."""
         H, moves, case = self.fresh(), self.fresh(), self.case
         for d in self.order():
             grid, block = self.shape(d)
@@ -85,16 +97,20 @@ class Sweep(launching.Sweeper):
         return self.score(H), self.path(moves)
 
     def read(self, value: Any) -> Result:
+        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
         if not isinstance(value, tuple | list) or len(value) != 2:
-            raise Stop("wrong-return", f"own_sweep must return (score, path), but yours returned {described(value)}.")
-        score, path = map(numbers, value)
+            raise Stop(
+                "wrong-return", f"own_sweep must return (score, path), but yours returned {describe_object(value)}."
+            )
+        score, path = map(as_numbers, value)
         if score is None or score.size != 1:
-            raise Stop("wrong-return", f"`score` must be one number, but yours is {described(value[0])}.")
+            raise Stop("wrong-return", f"`score` must be one number, but yours is {describe_object(value[0])}.")
         # A path that is still to be written does not cost the score its share.
         return {"score": score.reshape(()), "path": path if path is not None and path.shape[1:] == (2,) else NO_PATH}
 
 
 def explain(model: Sweep, got: Result, wrong: Result) -> Evidence:
+    """Describe a wrong score, path or launch."""
     case, want = model.case, Sweep(model.case).result()
     far = model.rules.cell(case.m, case.n)
     if "score" in wrong:
@@ -103,12 +119,14 @@ def explain(model: Sweep, got: Result, wrong: Result) -> Evidence:
         told = f"Your score is {got['score']}. The far corner is cell {far}, in line {line}, slot {slot} of `H`, and "
         told += f"after a whole sweep it holds {H[line, slot]}."
         in_order = np.array_equal(got["d"], want["d"])
-        return Evidence(told if in_order else f"{told} {launching.misordered(got['d'], want['d'])}")
+        return Evidence(told if in_order else f"{told} {launching.describe_launch_order(got['d'], want['d'])}")
     if "d" in wrong:
-        return Evidence(launching.misordered(got["d"], want["d"]))
+        return Evidence(launching.describe_launch_order(got["d"], want["d"]))
     if "block" in wrong:
         block = next(block for block in got["block"] if tuple(block) != BLOCK)
-        return Evidence(f"Your driver launched blocks of {launching.trimmed(block, 1)} threads. They should be (32,).")
+        return Evidence(
+            f"Your driver launched blocks of {launching.without_trailing_ones(block, 1)} threads. They should be (32,)."
+        )
     yours, right = (" ".join(f"({i:g}, {j:g})" for i, j in result["path"][:80]) for result in (got, want))
     if not yours:
         return Evidence(f"Your path is empty, or is not a list of (row, column) pairs. It should be {right}.")
