@@ -12,7 +12,7 @@ from functools import partial
 
 import rawsim as cp
 from benchmarks import simulator_work
-from tests.wavecheck import bank, lessons
+from tests.support import answer_cells, bank
 from wavecheck import answers
 
 
@@ -34,8 +34,10 @@ def main() -> None:
     print(f"One compile and launch takes {peer:.3f} s.\n")
     print("| Answer | Solution, s | Wrong, median | Wrong, slowest | Slowest, × peer |\n|---|---|---|---|---|")
     for name in answers.names():
-        right = seconds(partial(lessons.failure, name, lessons.run_cell(name, lessons.solution(name))))
-        wrong = [seconds(partial(lessons.failure, name, each.work())) for each in bank.wrong() if each.answer == name]
+        right = seconds(partial(answer_cells.failure, name, answer_cells.run_cell(name, answer_cells.solution(name))))
+        wrong = [
+            seconds(partial(answer_cells.failure, name, each.work())) for each in bank.wrong() if each.answer == name
+        ]
         slowest = max(wrong)
         print(f"| `{name}` | {right:.2f} | {statistics.median(wrong):.2f} | {slowest:.2f} | {slowest / peer:.0f} |")
 

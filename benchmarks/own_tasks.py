@@ -4,7 +4,7 @@ import argparse
 import statistics
 from random import Random
 
-from tests.wavecheck.answers.drawn import solutions
+from tests.support import task_solutions
 from wavecheck import answers
 from wavecheck.engine.judging import judge
 from wavefront.tasks import TASKS, Task
@@ -15,7 +15,7 @@ POINTS = {"own_step": 5, "own_sweep": 4}
 def earned(solved: Task, asked: Task) -> float:
     points = 0.0
     for name, worth in POINTS.items():
-        work = solutions.right(name, solved)
+        work = task_solutions.right(name, solved)
         report = judge(answers.load_drawn(name, asked), work, "hidden", with_example=False, explain=False)
         points += worth * report.met / len(report.verdicts)
     return points
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=60, help="how many copies to give points to")
     options, rng = parser.parse_args(), Random(0)
 
-    passed = {task: solutions.solved_by(task) for task in rng.sample(TASKS, options.answers)}
+    passed = {task: task_solutions.solved_by(task) for task in rng.sample(TASKS, options.answers)}
     most = max(len(set(tasks) - {task}) for task, tasks in passed.items())
     print(f"{sum(task in tasks for task, tasks in passed.items())} of {len(passed)} right kernels pass their own task.")
     print(f"The most of the other {len(TASKS) - 1} tasks that any of them passes is {most}.", flush=True)

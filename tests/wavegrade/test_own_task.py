@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support import task_solutions
 from tests.support.toy import ROOT, grades, read, save
-from tests.wavecheck.answers.drawn import solutions
 from wavecheck.student.review import Reviewer
 from wavefront.tasks import TASKS
 from wavegrade.cli import main
@@ -25,7 +25,7 @@ def wavegrade(tmp_path, *arguments):
 def answered(released, code, task):
     draft = StudentCopy(Lesson.of("own", NAME, released, {}), read(ROOT / f"source/own/{NAME}.ipynb"))
     draft.cell("task_code").source = f'task_code = "{code}"'
-    for name, cell in solutions.cells(task).items():
+    for name, cell in task_solutions.cells(task).items():
         draft.cell(name).source = cell
     return draft
 
@@ -35,11 +35,11 @@ def test_work_counts_for_the_task_that_its_code_names_in_this_term(tmp_path):
     wavegrade(tmp_path, "release", "--out", tmp_path / "given")
     given = tmp_path / f"given/own/{NAME}.ipynb"
     assert "spring-2031" in given.read_text() and "private" not in given.read_text()
-    code = solutions.code_of(MINE, "spring-2031")
+    code = task_solutions.code_of(MINE, "spring-2031")
     cases = {
         "right": (code, MINE, "9", ""),
         "copied": (code, THEIRS, "1", ""),
-        "last-term": (solutions.code_of(MINE, "spring-2030"), MINE, "0", "this course's term is spring-2031"),
+        "last-term": (task_solutions.code_of(MINE, "spring-2030"), MINE, "0", "this course's term is spring-2031"),
         "mistyped": (code[:-1], MINE, "0", f"Did you mean {code}?"),
         "missing": ("", MINE, "0", "The task code is missing"),
     }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.wavecheck import bank, lessons
+from tests.support import answer_cells, bank
 from wavecheck import answers, hidden
 from wavecheck.engine import judging
 
@@ -21,16 +21,16 @@ def sampled(entries, step):
 @pytest.mark.parametrize("entry", sampled(bank.right(), 4))
 def test_a_right_answer_passes_and_earns_every_point(entry, capsys):
     work = entry.work()
-    error = lessons.failure(entry.answer, work)
+    error = answer_cells.failure(entry.answer, work)
     assert error is None, str(error)
-    assert lessons.share(entry.answer, work) == 1
+    assert answer_cells.share(entry.answer, work) == 1
     assert capsys.readouterr().err == ""
 
 
 @pytest.mark.parametrize("entry", sampled(bank.wrong(), 9))
 def test_a_wrong_answer_is_named_and_loses_points(entry):
     work = entry.work()
-    error = lessons.failure(entry.answer, work)
+    error = answer_cells.failure(entry.answer, work)
     assert error is not None
     assert error.mistake == entry.mistake, str(error)
     assert not judging.judge(answers.load(entry.answer), work, HIDDEN, with_example=False, explain=False).passed

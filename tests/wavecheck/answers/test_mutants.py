@@ -4,8 +4,8 @@ import functools
 
 import pytest
 
-from tests.wavecheck import bank, lessons
-from tests.wavecheck.mutation import mutants_of
+from tests.support import answer_cells, bank
+from tests.support.answer_mutants import mutants_of
 from wavecheck import answers, hidden
 from wavecheck.engine import judging
 from wavecheck.student import visible
@@ -30,15 +30,15 @@ def test_only_the_equivalent_mutants_survive(name):
         return judging.passes(answer, answer.trial(work), cases(seed))
 
     for k, (label, cell) in enumerate(mutants_of(name)):
-        work = lessons.run_cell(name, cell)
+        work = answer_cells.run_cell(name, cell)
         passed = passes(work, visible.SEED)
         for seed in (f"hidden {hidden.PUBLIC_SEED}", *(f"hidden seed {n}" for n in range(5 * passed))):
             assert passes(work, seed) == passed, (label, seed)
         # An explanation changes no verdict, and takes most of the time.
         if k % EXPLAINED_EVERY == 0:
-            assert (lessons.failure(name, work) is None) == passed, label
+            assert (answer_cells.failure(name, work) is None) == passed, label
         elif k % EXPLAINED_EVERY == EXPLAINED_EVERY // 2:
-            assert (lessons.share(name, work) == 1) == passed, label
+            assert (answer_cells.share(name, work) == 1) == passed, label
         if passed:
             survivors.append(label)
     assert sorted(survivors) == sorted(bank.equivalent(name))

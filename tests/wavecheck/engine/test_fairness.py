@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 
 import wavefront
+from tests.support import answer_cells, bank
 from tests.support.lessons import ROOT
-from tests.wavecheck import bank, lessons
 from wavecheck import answers, check
 from wavecheck.engine import judging
 
 
 def edited(answer, *edits):
-    return lessons.run_cell(answer, bank.edited(lessons.solution(answer), edits))
+    return answer_cells.run_cell(answer, bank.edited(answer_cells.solution(answer), edits))
 
 
 def met(answer, work):
@@ -27,7 +27,7 @@ def met(answer, work):
 
 
 def told(answer, *edits):
-    return " ".join(str(lessons.failure(answer, edited(answer, *edits))).split())
+    return " ".join(str(answer_cells.failure(answer, edited(answer, *edits))).split())
 
 
 EARLY_READ = "int width = n + 1;", "int width = n + 1; volatile int early = a[i - 1];"
@@ -75,7 +75,7 @@ def test_mending_one_of_two_mistakes_never_loses_points(answer):
 
     @functools.cache
     def earned(*edit):
-        return met(answer, lessons.run_cell(answer, bank.edited(base, edit)))
+        return met(answer, answer_cells.run_cell(answer, bank.edited(base, edit)))
 
     for x, y in Random(answer).sample(pairs, min(len(pairs), 8)):
         assert earned(*x, *y) <= min(earned(*x), earned(*y)), (x, y)
@@ -134,9 +134,9 @@ def test_the_report_fits_the_evidence(answer, edits, said, unsaid):
 
 
 def test_a_driver_that_launches_the_notebooks_kernel_is_told_its_name():
-    own = lessons.run_cell("sweep_step", lessons.solution("sweep_step"))
-    cell = lessons.solution("full_sweep").replace("kernel(grid", "sweep_step(grid")
-    error = lessons.failure("full_sweep", lessons.run_cell("full_sweep", cell, sweep_step=own))
+    own = answer_cells.run_cell("sweep_step", answer_cells.solution("sweep_step"))
+    cell = answer_cells.solution("full_sweep").replace("kernel(grid", "sweep_step(grid")
+    error = answer_cells.failure("full_sweep", answer_cells.run_cell("full_sweep", cell, sweep_step=own))
     assert "and not `sweep_step`" in " ".join(str(error).split())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wavefront
-from tests.wavecheck import bank, lessons
+from tests.support import answer_cells, bank
 from wavecheck import answers
 from wavecheck.answers.models import inputs
 from wavecheck.hidden import award
@@ -52,16 +52,16 @@ SHORTCUTS = [
 
 @pytest.mark.parametrize("answer", answers.names())
 def test_the_solution_earns_everything_and_the_starter_nothing(answer):
-    solved = award(answer, lessons.run_cell(answer, lessons.solution(answer)), points=3)
+    solved = award(answer, answer_cells.run_cell(answer, answer_cells.solution(answer)), points=3)
     assert (type(solved), solved) == (float, 3.0)
-    assert lessons.share(answer, lessons.run_cell(answer, lessons.starter(answer))) == 0
+    assert answer_cells.share(answer, answer_cells.run_cell(answer, answer_cells.starter(answer))) == 0
 
 
 @pytest.mark.slow
 @pytest.mark.also_clang
 @pytest.mark.parametrize(("answer", "code"), SHORTCUTS, ids=[answer for answer, _ in SHORTCUTS])
 def test_a_shortcut_earns_nothing(answer, code, capsys):
-    assert lessons.share(answer, lessons.written(answer, code)) == 0
+    assert answer_cells.share(answer, answer_cells.written(answer, code)) == 0
     assert "rror" not in capsys.readouterr().out, "the shortcut must run, or it proves nothing"
 
 
@@ -86,13 +86,16 @@ def test_a_shortcut_earns_nothing(answer, code, capsys):
 )
 def test_each_requirement_earns_its_own_share(label, share):
     entry = next(entry for entry in bank.wrong() if str(entry) == label)
-    assert lessons.share(entry.answer, entry.work()) == pytest.approx(share)
+    assert answer_cells.share(entry.answer, entry.work()) == pytest.approx(share)
 
 
 @pytest.mark.parametrize(("driver", "kernel"), [("full_sweep", "sweep_step"), ("ride", "diagonal")])
 def test_a_broken_kernel_costs_its_driver_nothing(driver, kernel):
     broken = wavefront.cp.RawKernel("this does not compile", kernel)
-    assert lessons.share(driver, lessons.run_cell(driver, lessons.solution(driver), **{kernel: broken})) == 1
+    assert (
+        answer_cells.share(driver, answer_cells.run_cell(driver, answer_cells.solution(driver), **{kernel: broken}))
+        == 1
+    )
 
 
 @pytest.mark.parametrize("answer", answers.names())
@@ -118,10 +121,10 @@ def test_award_reads_the_seed_when_called_and_never_shows_it(monkeypatch, capsys
 @pytest.mark.slow
 @pytest.mark.parametrize("answer", answers.names())
 def test_no_seed_rejects_the_solution(answer, monkeypatch):
-    work = lessons.run_cell(answer, lessons.solution(answer))
+    work = answer_cells.run_cell(answer, answer_cells.solution(answer))
     for seed in np.arange(10):
         monkeypatch.setenv("WAVEFRONT_SEED", f"term {seed}")
-        assert lessons.share(answer, work) == 1
+        assert answer_cells.share(answer, work) == 1
 
 
 def test_award_names_a_misspelt_answer():

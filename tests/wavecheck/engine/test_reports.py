@@ -10,8 +10,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import rawsim
+from tests.support import answer_cells, bank
 from tests.support.declared import judge
-from tests.wavecheck import bank, lessons
 from wavecheck import answers, check
 from wavecheck.answers.models.cases import Case
 from wavecheck.engine.comparing import differences
@@ -19,8 +19,8 @@ from wavecheck.engine.rendering.text import WIDTH, _wrapped
 from wavecheck.student import stale
 from wavegrade.exercise import Call, Exercise
 
-NO_FLOOR = lessons.solution("one_pass").replace("max(0, diag)", "diag")
-LENGTHS = lessons.solution("diagonal_lengths")
+NO_FLOOR = answer_cells.solution("one_pass").replace("max(0, diag)", "diag")
+LENGTHS = answer_cells.solution("diagonal_lengths")
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def notebook(monkeypatch):
 
 
 def test_a_failure_is_shrunk_and_drawn_with_its_arithmetic():
-    text = " ".join(str(lessons.failure("one_pass", lessons.run_cell("one_pass", NO_FLOOR))).split())
+    text = " ".join(str(answer_cells.failure("one_pass", answer_cells.run_cell("one_pass", NO_FLOOR))).split())
     for part in ("Your scores go below zero", "(m = 1)", "(n = 1)", "[-2]", "the first wrong value", "not tried yet"):
         assert part in text
 
@@ -55,7 +55,7 @@ def test_a_failure_is_shrunk_and_drawn_with_its_arithmetic():
     ],
 )
 def test_an_odd_result_is_explained_without_a_crash(name, old, new, said):
-    answer, work = answers.load(name), lessons.run_cell(name, bank.edited(lessons.solution(name), (old, new)))
+    answer, work = answers.load(name), answer_cells.run_cell(name, bank.edited(answer_cells.solution(name), (old, new)))
     model = answer.model(Case("A" * 9, "A" * 9))
     got = answer.runner.run(work, model).result
     wrong = differences(got, model.result(), answer.requirements[-1].part(model))
@@ -63,12 +63,12 @@ def test_an_odd_result_is_explained_without_a_crash(name, old, new, said):
 
 
 def test_a_pass_says_what_was_proved(capsys):
-    check.one_pass(lessons.run_cell("one_pass", lessons.solution("one_pass")))
+    check.one_pass(answer_cells.run_cell("one_pass", answer_cells.solution("one_pass")))
     assert "no access out of bounds, no race" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_notebook_gets_html_and_no_traceback_through_the_checks(notebook):
-    shown, error = notebook("check.one_pass(work)", work=lessons.run_cell("one_pass", NO_FLOOR))
+    shown, error = notebook("check.one_pass(work)", work=answer_cells.run_cell("one_pass", NO_FLOOR))
     assert error.mistake == "no-zero-floor"
     assert "<table" in shown.outputs[0].data["text/html"]
     assert "CheckFailed: one_pass" in shown.stdout and ".py" not in shown.stdout
@@ -81,9 +81,11 @@ def test_a_students_text_stays_text_in_html(notebook):
 
 @pytest.mark.parametrize("name", answers.names())
 def test_no_hint_holds_a_line_of_the_solution(name):
-    given = set(lessons.starter(name).splitlines())
+    given = set(answer_cells.starter(name).splitlines())
     secret = [
-        line.strip() for line in lessons.solution(name).splitlines() if line not in given and len(line.strip()) > 20
+        line.strip()
+        for line in answer_cells.solution(name).splitlines()
+        if line not in given and len(line.strip()) > 20
     ]
     answer = answers.load(name)
     hints = [mistake.hint for mistake in answer.mistakes] + [
@@ -103,12 +105,12 @@ def test_no_hint_holds_a_line_of_the_solution(name):
     ],
 )
 def test_the_wrong_kind_of_object_is_named(name, work, advice):
-    error = lessons.failure(name, work())
+    error = answer_cells.failure(name, work())
     assert error.mistake == "wrong-object" and advice in " ".join(str(error).split())
 
 
 def test_a_cell_that_was_edited_and_not_run_again_is_named(notebook, tmp_path, monkeypatch):
-    notebook(lessons.starter("diagonal_lengths"), "diagonal_lengths")
+    notebook(answer_cells.starter("diagonal_lengths"), "diagonal_lengths")
     assert notebook("check.diagonal_lengths(diagonal_lengths)")[1].mistake == "starter"
     assert "has not been run since" in " ".join(str(notebook("check.diagonal_lengths(diagonal_lengths)")[1]).split())
 
@@ -125,7 +127,7 @@ def test_a_cell_that_was_run_again_is_not_said_to_be_unrun(notebook):
     def told():
         return " ".join(str(notebook("check.diagonal_lengths(diagonal_lengths)")[1]).split())
 
-    notebook(lessons.starter("diagonal_lengths"), "diagonal_lengths")
+    notebook(answer_cells.starter("diagonal_lengths"), "diagonal_lengths")
     told()
     notebook("1 / 0\n" + LENGTHS, "diagonal_lengths")
     assert "made no new `diagonal_lengths`" in told()
@@ -135,7 +137,7 @@ def test_a_cell_that_was_run_again_is_not_said_to_be_unrun(notebook):
 
 @pytest.mark.parametrize("loop", ["while True: pass", "while 1: continue", "while True: ...", "while m: pass"])
 def test_an_endless_loop_on_one_line_is_stopped(loop):
-    assert lessons.failure("diagonal_lengths", lessons.written("diagonal_lengths", loop)).mistake == "timeout"
+    assert answer_cells.failure("diagonal_lengths", answer_cells.written("diagonal_lengths", loop)).mistake == "timeout"
 
 
 def timed(limit):

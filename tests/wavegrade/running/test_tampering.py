@@ -12,9 +12,8 @@ from types import SimpleNamespace
 import pytest
 from nbgrader.api import Gradebook
 
-from tests.support import toy
+from tests.support import answer_cells, bank, toy
 from tests.support.gradescope import unpack
-from tests.wavecheck import bank, lessons
 from tests.wavegrade.running.tampering import ON_THE_CHECKS, ON_THE_JUDGE, WAYS
 from wavecheck.engine.recorded import storage
 from wavecheck.grading.awards import award_in
@@ -105,7 +104,7 @@ def test_a_judged_notebook_has_no_seed_no_model_and_no_use_for_check(cells, sand
 
 
 def judged(sandbox, answer, *sources):
-    setup = [cell.text for cell in lessons._cells(answer).values() if "setup" in cell.tags]
+    setup = [cell.text for cell in answer_cells._cells(answer).values() if "setup" in cell.tags]
     with sandbox.notebook(["from wavecheck import check"], {}, judged=True):
         for source in (*setup, *sources):
             assert sandbox.run(source, {}).error is None
@@ -126,7 +125,7 @@ FUNCTIONS = [each for each in bank.wrong() if "RawKernel" not in each.cell]
 @pytest.mark.parametrize("attempt", [*FUNCTIONS[::8], *bank.wrong()[::100]], ids=str)
 def test_a_wrong_answer_gets_the_score_and_the_words_that_it_gets_in_one_process(attempt, sandbox, capsys):
     run = judged(sandbox, attempt.answer, attempt.cell)
-    share = lessons.share(attempt.answer, attempt.work())
+    share = answer_cells.share(attempt.answer, attempt.work())
     assert (run.value, run.reports[0][0].strip()) == (share, capsys.readouterr().out.strip())
 
 
@@ -144,7 +143,7 @@ def test_a_wrong_answer_gets_the_score_and_the_words_that_it_gets_in_one_process
 )
 def test_a_kernel_may_have_options_and_a_header_of_its_own(sandbox, start, options):
     header = "import os; os.mkdir('lib'); open('lib/score.cuh', 'w').write('#pragma once\\n' + CELL_SCORE)"
-    cell = lessons.solution("advance").replace("CELL_SCORE +", f"{start!r} +")
+    cell = answer_cells.solution("advance").replace("CELL_SCORE +", f"{start!r} +")
     assert "CELL_SCORE" not in cell
     cell = cell.replace("scoring.defines", f"scoring.defines + {options}")
     assert judged(sandbox, "advance", header, cell).value == 1
@@ -167,7 +166,9 @@ k.max_dynamic_shared_size_bytes = 60_000"""
 
 @pytest.mark.slow
 def test_a_default_timeout_for_sockets_costs_nothing(sandbox):
-    assert judged(sandbox, "walk", "import socket; socket.setdefaulttimeout(30)", lessons.solution("walk")).value == 1
+    assert (
+        judged(sandbox, "walk", "import socket; socket.setdefaulttimeout(30)", answer_cells.solution("walk")).value == 1
+    )
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
 
 
 def _as_reply(value: Any) -> tuple[str, object]:
-    """Return what the judge gets for one of the notebook's objects: a kernel's text, plain data, or a function's name."""
+    """Return what the judge gets for an object of the notebook: a kernel's text, plain data, or a function's name."""
     if is_named_kernel(value):
         options = [str(option) for option in getattr(value, "options", ())]
         including = [found for option in options if (found := INCLUDE_OPTION.match(option))]

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.wavecheck.answers.drawn import solutions
-from tests.wavecheck.answers.drawn.solutions import code_of
-from tests.wavecheck.bank import edited
+from tests.support import task_solutions
+from tests.support.bank import edited
+from tests.support.task_solutions import code_of
 from wavecheck import CheckFailed, answers, check
 from wavecheck.hidden import award
 from wavefront.tasks import TASKS, Task
@@ -78,8 +78,8 @@ WRONG = [("own_step", *each) for each in KERNELS] + [("own_sweep", *each) for ea
 
 def work(name, task, change):
     if isinstance(change, Task):
-        return solutions.right(name, change)
-    return solutions.written(name, edited(solutions.cells(task)[name], change))
+        return task_solutions.right(name, change)
+    return task_solutions.written(name, edited(task_solutions.cells(task)[name], change))
 
 
 def failure(name, task, change):

@@ -8,8 +8,8 @@ import pytest
 from Bio.Align import PairwiseAligner
 
 import wavefront
-from tests.wavecheck.answers.drawn import solutions
-from tests.wavecheck.answers.drawn.solutions import code_of, right
+from tests.support import task_solutions
+from tests.support.task_solutions import code_of, right
 from wavecheck import answers, check
 from wavecheck.answers.drawn import own_step
 from wavecheck.answers.models.tasks import TaskCase, solved
@@ -39,7 +39,7 @@ def test_there_are_at_least_200_and_no_two_are_stated_alike():
 def test_their_statements_and_their_right_answers_are_of_like_length():
     words = [len(" ".join(Statement(task, "").parts().values()).split()) for task in TASKS]
     assert max(words) < 1.2 * min(words)
-    lengths = [len("".join("".join(solutions.cells(task).values()).split())) for task in TASKS]
+    lengths = [len("".join("".join(task_solutions.cells(task).values()).split())) for task in TASKS]
     assert max(lengths) < 1.15 * min(lengths)
 
 
@@ -70,7 +70,7 @@ def test_a_right_kernel_and_driver_give_the_worked_example_and_what_the_lesson_s
 @pytest.mark.slow
 @pytest.mark.parametrize("task", Random(15).sample(TASKS, 3), ids=named)
 def test_a_right_answer_fails_every_other_task(task):
-    assert solutions.solved_by(task) == [task]
+    assert task_solutions.solved_by(task) == [task]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The bank of model-written answers in `answers/`, at most one file for each answer of the course.
+"""The bank of model-written answers in tests/wavecheck/answers/, at most one file for each answer of the course.
 
 `[right]` maps a style to code. `[wrong]` maps the expected `.mistake` ("unnamed" for None) to a list of answers, each
 either code, or `[old, new, ...]`: replacements in the whole cell of the file's first right answer.
@@ -10,7 +10,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.wavecheck import lessons
+from tests.support import answer_cells
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Attempt:
     mistake: str | None = None
 
     def work(self):
-        return lessons.run_cell(self.answer, self.cell)
+        return answer_cells.run_cell(self.answer, self.cell)
 
     def __str__(self):
         return f"{self.answer}-{self.label}"
@@ -29,7 +29,7 @@ class Attempt:
 
 @functools.cache
 def _files():
-    paths = sorted((Path(__file__).parent / "answers").glob("*.toml"))
+    paths = sorted((Path(__file__).parents[1] / "wavecheck/answers").glob("*.toml"))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
@@ -44,7 +44,7 @@ def equivalent(answer):
 @functools.cache
 def right():
     return [
-        Attempt(answer, style, lessons.filled_in(answer, code))
+        Attempt(answer, style, answer_cells.filled_in(answer, code))
         for answer, file in _files().items()
         for style, code in file.get("right", {}).items()
     ]
@@ -55,10 +55,10 @@ def wrong():
     entries = []
     for answer in with_wrong_answers():
         file = _files()[answer]
-        base = lessons.filled_in(answer, next(iter(file["right"].values())))
+        base = answer_cells.filled_in(answer, next(iter(file["right"].values())))
         for mistake, items in file["wrong"].items():
             for k, item in enumerate(items):
-                cell = lessons.filled_in(answer, item) if isinstance(item, str) else edited(base, item)
+                cell = answer_cells.filled_in(answer, item) if isinstance(item, str) else edited(base, item)
                 entries.append(Attempt(answer, f"{mistake}-{k}", cell, None if mistake == "unnamed" else mistake))
     return entries
 
@@ -66,7 +66,7 @@ def wrong():
 def edits(answer):
     """The first right answer's cell, and those of the wrong answers that are replacements in it."""
     file = _files()[answer]
-    base = lessons.filled_in(answer, next(iter(file["right"].values())))
+    base = answer_cells.filled_in(answer, next(iter(file["right"].values())))
     return base, [item for items in file["wrong"].values() for item in items if not isinstance(item, str)]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from rawsim.frontend.warnings import describe_warnings
 from tests.kernels.correct import CORRECT
-from tests.wavecheck import bank, lessons
+from tests.support import answer_cells, bank
 
 
 def kernel(body):
@@ -45,16 +45,16 @@ def test_no_right_kernel_has_a_slip():
 
 
 def test_a_failed_check_points_it_out_and_a_passed_one_does_not(capsys):
-    solution = lessons.solution("one_pass")
+    solution = answer_cells.solution("one_pass")
     comma = solution.replace("H[(i - 1) * width + j]", "H[i - 1, j]")
-    assert "throws `i` away" in str(lessons.failure("one_pass", lessons.run_cell("one_pass", comma)))
+    assert "throws `i` away" in str(answer_cells.failure("one_pass", answer_cells.run_cell("one_pass", comma)))
     harmless = solution.replace("H[(i - 1) * width + j]", "H[0, i * width - width + j]")
-    assert lessons.failure("one_pass", lessons.run_cell("one_pass", harmless)) is None
+    assert answer_cells.failure("one_pass", answer_cells.run_cell("one_pass", harmless)) is None
     assert "throws" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("index", ["(i - 1) * width + (j - 1)", "(i - 1) * width + j", "i * width + (j - 1)"])
 def test_a_move_whose_every_read_goes_astray_is_not_said_to_be_missing(index):
-    astray = lessons.solution("one_pass").replace(f"H[{index}]", f"H[{index} + 9000]")
-    told = str(lessons.failure("one_pass", lessons.run_cell("one_pass", astray)))
+    astray = answer_cells.solution("one_pass").replace(f"H[{index}]", f"H[{index} + 9000]")
+    told = str(answer_cells.failure("one_pass", answer_cells.run_cell("one_pass", astray)))
     assert "Out of bounds" in told and "never takes" not in told and "MISMATCH alone" not in told

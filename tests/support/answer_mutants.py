@@ -1,6 +1,6 @@
 """Mutants of a modelled exercise's solution, made with the names that the lessons use."""
 
-from tests.wavecheck import lessons
+from tests.support import answer_cells
 from wavegrade.authoring.mutants import SWAPS, TOKEN, mutants, rotations
 
 # A name becomes the next of its group that the solution also uses.
@@ -16,7 +16,7 @@ NAMES = [
 
 def mutants_of(answer):
     """Return (label, cell) for each mutant of the answer's body, the given lines included, that is valid Python."""
-    cell = lessons.solution(answer)
+    cell = answer_cells.solution(answer)
     words = set(TOKEN.findall(cell))
     swaps = SWAPS | {'"-"': ['""']}
     for group in NAMES:
