@@ -62,6 +62,13 @@ def test_the_slider_is_a_widget_with_a_still_picture(tmp_path):
     assert "<img" in shown.data["text/html"]
 
 
+def test_the_debugger_is_a_widget_with_a_threads_story(tmp_path):
+    kernel = """wf.cp.RawKernel('extern "C" __global__ void k(int* x) { x[threadIdx.x] = 7; }', "k")"""
+    (shown,) = run(tmp_path, "import wavefront as wf", f"wf.debug({kernel}, (1,), (2,), (wf.cp.zeros(2, 'i'),))")
+    assert WIDGET in shown.data
+    assert "wrote x[1] = 7" in shown.data["text/html"]
+
+
 def solved_lesson_3():
     notebook = nbformat.read(ROOT / "notebooks" / LESSON, 4)
     (solution,) = (cell.source for cell in nbformat.read(ROOT / "source" / LESSON, 4).cells if cell.id == "diagonal")

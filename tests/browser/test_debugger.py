@@ -106,11 +106,11 @@ def test_the_keyboard_alone_follows_an_element_to_an_earlier_launch(show):
 def test_a_race_opens_on_the_contested_element_with_both_threads(show):
     page = show(wf.debug(RUNNING_TOTAL, (1,), (4,), (ints(1, 1, 1), 3)))
     expect(page.root.locator("td.fault")).to_have_attribute("data-do", "element 0 1")
-    for thread in (1, 2):
+    for thread in (2, 1):
         page.click(f"Go to thread {thread}")
         expect(page.inspector).to_contain_text(f"Thread {thread}, line 3")
     page.element("total[1]").click()
-    expect(page.inspector).to_contain_text("Written in this launch by thread 1")
+    expect(page.inspector).to_contain_text("It came from thread 1, line 3")
     expect(page.inspector).to_contain_text("Read in this launch by thread 1thread 2")
 
 

@@ -34,6 +34,7 @@ class CType:
     size: int
     parts: tuple["CType", ...] = ()
     shape: tuple[int, ...] = ()
+    member_names: tuple[str, ...] = ()
 
     def leaves(self) -> list["CType"]:
         """Return the numbers and pointers that the type is made of, in order."""
@@ -207,7 +208,8 @@ def _type_of(owner: _Entry, entries: dict[int, _Entry], follow: bool = True) -> 
     if entry.tag in (_STRUCT, _CLASS, _UNION):
         members = [child for child in entry.children if child.tag in (_MEMBER, _BASE_CLASS)]
         members = [member for member in members if _DECLARATION not in member.attributes]  # static ones
-        return CType(name, "struct", size, tuple(_type_of(member, entries, False) for member in members))
+        parts = tuple(_type_of(member, entries, False) for member in members)
+        return CType(name, "struct", size, parts, (), tuple(member.attributes.get(_NAME, "") for member in members))
     inner = _type_of(entry, entries, follow)
     if entry.tag == _ARRAY:
         bounds = [child.attributes for child in entry.children]

@@ -1,7 +1,6 @@
 """Name what lies at a logged address: an element of an array, or one of a thread's variables."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +18,6 @@ from rawsim.recording.model import Array, Variable
 from rawsim.recording.values import common_dtype, decoder, instruction_dtype
 from rawsim.runtime.launch_start import LaunchStart
 
-_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[1-4]|dim3")
 _MOST_NUMBERS = 1024  # of one local array
 
 
@@ -127,15 +125,17 @@ def _numbers_in(ctype: CType) -> Iterator[tuple[str, int, np.dtype]]:
             for suffix, offset, dtype in _numbers_in(item):
                 yield "".join(f"[{each}]" for each in index) + suffix, count * item.size + offset, dtype
     elif ctype.kind == "struct":
-        start = 0
-        for number, member in enumerate(ctype.parts):
-            start += -start % max((leaf.size or 1 for leaf in member.leaves()), default=1)
-            if _VECTOR.fullmatch(ctype.name):
-                name = f".{'xyzw'[number]}"
-            else:  # the debug information's names of members are not kept
-                name = f" (member {number + 1})" if len(ctype.parts) > 1 else ""
-            if start + member.size <= ctype.size:  # which a union's second member is not
-                yield from ((name + suffix, start + offset, dtype) for suffix, offset, dtype in _numbers_in(member))
-            start += member.size
+        for name, member, start in zip(ctype.member_names, ctype.parts, _member_offsets(ctype), strict=False):
+            prefix = f".{name}" if name and not name.startswith("__") else ""
+            yield from ((prefix + suffix, start + offset, dtype) for suffix, offset, dtype in _numbers_in(member))
     elif ctype.kind != "pointer" and (known := dtype_of(ctype)):
         yield "", 0, known
+
+
+def _member_offsets(struct: CType) -> list[int]:
+    """Return where each member starts. Empty for a union, bit fields or a packed struct, which are not shown."""
+    offsets, end = [], 0
+    for member in struct.parts:
+        offsets.append(end + -end % max((leaf.size or 1 for leaf in member.leaves()), default=1))
+        end = offsets[-1] + member.size
+    return offsets if end <= struct.size else []

@@ -51,6 +51,15 @@ def test_every_assignment_is_seen_and_an_inner_variable_hides_an_outer_one():
     assert after[8]["sum"] == 1
 
 
+def test_a_structs_members_and_a_local_arrays_elements_are_variables():
+    body = "Best b = {'A', 2.5};\nint row[2];\nfor (int i = 0; i < 2; i++) row[i] = b.base + i;\nout[0] = row[n];"
+    best = kernel("int* out, int n", body, "struct Best { char base; double score; };")
+    recording = record_launch(best, (1,), (1,), (ints(0), 1))
+    values = {"t": 0, "b.base": 65, "b.score": 2.5, "row[0]": 65, "row[1]": 66}
+    assert recording.variables_after(recording.steps[-1], 0) == values
+    assert names(last(recording, "out[0]").sources) == {"row[1]"}
+
+
 def test_a_value_is_followed_across_a_barrier_and_a_shuffle():
     body = """__shared__ float s[2][32];
         s[t / 32][t % 32] = x[t] * scale;

@@ -73,7 +73,7 @@ export function notices({ recording, step, message }) {
       button(`go ${index} ${thread}`, `Go to ${threadName(faulty, thread)}`, "Go to the fault (F)"),
     );
     return html`<div class="wfd-fault"><details><summary>✗ ${where}${firstLine(text)}</summary>
-      <pre>${text.slice(firstLine(text).length).trim()}</pre></details><span>${jumps}</span></div>`;
+      <pre>${text.slice(firstLine(text).length).replace(/^\n+/, "")}</pre></details><span>${jumps}</span></div>`;
   });
   const wrong = recording.wrong && button("wrong", "Go to the wrong value", "Go to where it was written (W)");
   const notes = [...recording.notes, message].filter(Boolean).join(" ");
@@ -288,7 +288,7 @@ function pickedValue(view) {
   const users = (kind, verb) => {
     const events = all.filter((event) => event.kind === kind);
     const more = events.length > MOST_CHIPS && ` and ${events.length - MOST_CHIPS} more`;
-    return events.length > 0 && html`<p>${verb} in this launch by ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`;
+    return events.some((event) => event !== made) && html`<p>${verb} in this launch by ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`;
   };
   return html`<p><b>${name} = ${value}</b>${array && placeText(array, element)}. ${answer}</p>${users("write", "Written")}${users("read", "Read")}
     ${array && !all.length && html`<p class="wfd-faint">No recorded thread touches it in this launch.</p>`}`;
