@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.course.course import CONFIG, Course
 from wavegrade.sample.classroom import EXPECTED, write_sample
 from wavegrade.sample.expected import differences

@@ -14,7 +14,7 @@ from sqlalchemy import text
 from tests.support import toy
 from tests.support.toy import grades, save, solved, table
 from wavecheck.grading.containment import bubblewrap, choice
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.cli import main
 from wavegrade.folder import ResultsFolder
 from wavegrade.running import pool

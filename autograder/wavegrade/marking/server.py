@@ -11,7 +11,7 @@ from nbgrader.server_extensions.formgrader import handlers as stock
 from nbgrader.server_extensions.formgrader.formgrader import FormgradeExtension
 from tornado.web import StaticFileHandler
 
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.folder import ResultsFolder
 from wavegrade.marking import handlers
 from wavegrade.marking.saves import SAVES

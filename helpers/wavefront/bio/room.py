@@ -32,7 +32,10 @@ def require_bytes(m: int, n: int, bytes_per_cell: int, limit: int) -> None:
 
 
 def require_room_to_align(m: int, n: int, rows: int) -> None:
-    """Refuse a pair for which `align` would have to keep this many rows of 8-byte scores."""
+    """Refuse a pair for which `align` would have to keep this many rows of 8-byte scores.
+
+    For m × n bases that is about 16 √m × n bytes, or three times as much with affine gaps or from end to end.
+    """
     if (needed := 8 * (n + 1) * rows) > MATRIX_LIMIT:
         raise InputError(
             f"Too big to align: {m:,} × {n:,} bases would need {needed / 1e9:,.2f} GB of memory, and "

@@ -78,6 +78,7 @@ def cupy_failure() -> str | None:
     try:
         if machine.installed_versions("cupy-cuda12x", "cupy-cuda13x"):
             # Left to itself, CuPy takes any NVRTC wheel ahead of a toolkit's, even one for the wrong CUDA.
+            # But it uses an NVRTC that is loaded already, so this loads the one that suits it.
             from rawsim.frontend import nvrtc
 
             nvrtc.version()

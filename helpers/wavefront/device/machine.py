@@ -1,9 +1,7 @@
-"""What this machine has: a CUDA driver, CuPy and its compiler, and a folder that holds our commands."""
+"""What this machine has: a CUDA driver, and CuPy with its compiler."""
 
 import ctypes
-import os
 import sys
-import sysconfig
 from importlib import metadata
 
 CUPY_PACKAGES = ("cupy", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x")
@@ -52,8 +50,3 @@ def how_to_get_cupy(driver: tuple[int, int]) -> str:
         return "update the NVIDIA driver to one for CUDA 12 or later, then run `wavefront doctor`"
     cuda = min(driver[0], 13)
     return f'start with `uv run --extra cuda{cuda} wavefront lab`, or `pip install "cupy-cuda{cuda}x[ctk]"`'
-
-
-def path_with_our_commands() -> str:
-    """Return PATH, led by the folder of this Python's commands, so that its environment need not be activated."""
-    return os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])

@@ -1,4 +1,7 @@
-"""Find what a driver can reach: in its arguments, and in the notebook's variables that its code names."""
+"""Find what a driver can reach: in its arguments, and in the notebook's variables that its code names.
+
+Tuples, lists, dicts and partials are looked into. An array in any other object, as in `self.H`, is not found.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator

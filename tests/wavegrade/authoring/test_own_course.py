@@ -17,7 +17,7 @@ from tests.support.toy import files
 from wavecheck.engine.recorded import storage
 from wavecheck.grading import handout
 from wavecheck.student.commands import main as wavefront
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.authoring.new_course import LESSON
 from wavegrade.authoring.starters import to_solution
 from wavegrade.cli import main

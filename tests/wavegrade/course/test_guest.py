@@ -13,7 +13,7 @@ from tests.support import toy
 from tests.support.formgrader import formgrader
 from tests.support.lessons import LESSONS
 from tests.support.toy import ROOT, cell, files, find, read, save, write
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.authoring.starters import to_solution
 from wavegrade.cli import main
 from wavegrade.course import conventions

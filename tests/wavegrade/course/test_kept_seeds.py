@@ -11,7 +11,7 @@ from tests.support.formgrader import formgrader
 from tests.support.gradescope import unpack
 from tests.support.toy import save, solved
 from wavecheck.hidden import PUBLIC_SEED
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade import plugins
 from wavegrade.course import seeds
 from wavegrade.errors import Refusal

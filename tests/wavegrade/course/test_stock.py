@@ -8,8 +8,8 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.support.toy import ROOT, files, read, save
+from wavecheck.student.search_path import path_with_our_commands
 from wavefront import sweep
-from wavefront.device.machine import path_with_our_commands
 from wavegrade.course.course import Course
 from wavegrade.sample.accidents import CUDA_REGION
 from wavegrade.sample.draft import StudentCopy

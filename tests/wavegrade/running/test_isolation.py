@@ -18,7 +18,7 @@ from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment import bubblewrap, choice
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.limits import Limits
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.errors import Refusal
 from wavegrade.gradescope import __main__ as gradescope
 from wavegrade.running.isolation import DETAILS_LEFT_OUT, isolate

@@ -21,7 +21,7 @@ from wavecheck.grading.containment.choice import strongest
 from wavecheck.grading.limits import SEED, Limits
 from wavecheck.grading.notes import joined
 from wavecheck.grading.sandbox import Sandbox
-from wavefront.device.machine import path_with_our_commands
+from wavecheck.student.search_path import path_with_our_commands
 from wavefront.errors import SetupError
 from wavegrade.authoring.starters import to_starter
 from wavegrade.cli import main

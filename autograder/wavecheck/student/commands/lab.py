@@ -11,9 +11,9 @@ from urllib.parse import quote
 from wavecheck.student import posted, workspace
 from wavecheck.student.copy_posted import copy_posted
 from wavecheck.student.download import Download, read_download
+from wavecheck.student.search_path import path_with_our_commands
 from wavecheck.student.unsaved import DRAFTS
 from wavecheck.student.writing import write_if_absent
-from wavefront.device.machine import path_with_our_commands
 from wavefront.errors import SetupError
 
 WELCOME = Path(workspace.MAIN_ASSIGNMENT, "00-welcome.ipynb")
