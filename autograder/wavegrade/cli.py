@@ -153,7 +153,7 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from wavegrade.authoring.check import check
+    from wavegrade.check import check
 
     course, settings = _course(options)
     return 1 if check(course, settings.seed, options.only) else 0

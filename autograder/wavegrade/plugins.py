@@ -34,6 +34,7 @@ from wavecheck.hidden import PUBLIC_SEED
 from wavefront.errors import Explained
 from wavegrade import settings
 from wavegrade.authoring import check_cells
+from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.remarks import Examined
 from wavegrade.authoring.starters import to_starter
 from wavegrade.course import conventions, declarations, kinds, seeds
@@ -179,7 +180,7 @@ class MakeChecks(_CoursePreprocessor):
         source = self._path(self._course().source_directory, ".", resources)
         if kinds.is_declared(source):
             nb = declarations.with_nbgrader_metadata(nb)
-            made_from = check_cells.source_digest(nb, source.parent)
+            made_from = check_cells.source_digest(needed_cells(nb), source.parent)
             examined = self._examined(nb, source, made_from)
             nb.cells = check_cells.with_checks(nb, examined, source.stem + handout.SUFFIX)
             resources["keys"] = {name: each.visible_key for name, each in examined.items()}, made_from

@@ -24,7 +24,6 @@ def _is_python_only(item):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "no_compiler: the same under any compiler, so left out under clang")
-    config.addinivalue_line("markers", "also_clang: a slow test that CI runs under clang too, as it does the quick")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects

@@ -4,12 +4,14 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
+from rawsim.frontend import other_compiler
 from wavecheck.engine.recorded import storage
 from wavecheck.grading import handout
 from wavecheck.grading.roles import is_code_answer, name_of
@@ -34,10 +36,15 @@ award_exercise({name}, points={points:.12g}, key="{key}")
 ### END HIDDEN TESTS"""
 
 
-def examine_notebook(book: NotebookNode, folder: Path, seed: str | None, mutants: bool = False) -> dict[str, Examined]:
-    """Run the solutions of the marked notebook `book`, and return each exercise's keys and remarks by name."""
-    ends = _last_cells(book)
-    if not ends:
+def examine_notebook(
+    book: NotebookNode, folder: Path, seed: str | None, thorough: bool = False, skip: Collection[str] = ()
+) -> dict[str, Examined]:
+    """Run the solutions of the marked notebook `book`, and return each exercise's keys and remarks by name.
+
+    If `thorough`, also try mutants, and the other compiler if it is installed. The exercises in `skip` are left out.
+    """
+    ends = {name: cells[-1] for name, cells in declaration_cells(book).items()}
+    if not ends.keys() - set(skip):
         return {}
     numbers = {cell.id: number for number, cell in enumerate(book.cells, 1)}
     answers = {name_of(cell): cell.source for cell in book.cells if is_code_answer(cell)}
@@ -46,31 +53,52 @@ def examine_notebook(book: NotebookNode, folder: Path, seed: str | None, mutants
             to_starter(answers[name])
         except ValueError as error:
             raise Refusal(f"In the cell of {name}, {error}.") from None
-    steps = [
+    steps: list[dict[str, Any]] = [
         {
             "number": numbers[cell.id],
             "source": cell.source,
             "declares": declared_in(cell),
-            "completes": [name for name, end in ends.items() if end == cell.id],
+            "completes": [name for name, end in ends.items() if end == cell.id and name not in skip],
         }
         for cell in needed_cells(book)
     ]
-    job = {"steps": steps, "answers": {name: answers[name] for name in ends}, "seed": seed or PUBLIC_SEED}
+    job = {
+        "steps": steps,
+        "answers": {name: answers[name] for name in ends},
+        "seed": seed or PUBLIC_SEED,
+        "skip": [*skip],
+    }
     from wavegrade.authoring import worker  # It takes a while to import, and most commands make no key.
 
-    return worker.examine_in_subprocess(job | {"mutants": mutants}, folder)
+    examined = worker.examine_in_subprocess(job | {"mutants": thorough, "keys": {}}, folder)
+    keys = {name: each.whole_key for name, each in examined.items() if each.whole_key}
+    if thorough and keys and (compiler := other_compiler()):
+        for step in steps:
+            step["completes"] = [name for name in step["completes"] if name in keys]
+        for name, again in worker.examine_in_subprocess(job | {"keys": keys}, folder, compiler).items():
+            if name in keys:
+                _add_new_remarks(examined[name], again)
+    return examined
+
+
+def _add_new_remarks(examined: Examined, again: Examined) -> None:
+    """Add the remarks under the other compiler that say something new. None of them stops a release."""
+    known = [text for _, text in examined.remarks]
+    for kind, text in again.remarks:
+        if not any(text.endswith(each) for each in known):
+            examined.remarks.append(("note" if kind == "problem" else kind, text))
 
 
 def empty_keys(book: NotebookNode) -> dict[str, Examined]:
     """Return a blank entry for each exercise, which is enough to give a lesson its cells with nothing run."""
-    return {name: Examined() for name in _last_cells(book)}
+    return {name: Examined() for name in declaration_cells(book)}
 
 
-def source_digest(book: NotebookNode, folder: Path) -> str:
-    """Return a digest of all that a notebook's keys are made from. Unlike them, it is the same on any machine."""
+def source_digest(cells: Sequence[NotebookNode], folder: Path) -> str:
+    """Return a digest of the cells and files that keys are made from. Unlike keys, it is the same on any machine."""
     paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".ipynb", ".pyc"))
     names = sorted(path.relative_to(folder).as_posix() for path in paths)
-    digest = hashlib.sha256(json.dumps([handout.FORMAT, *(cell.source for cell in needed_cells(book))]).encode())
+    digest = hashlib.sha256(json.dumps([handout.FORMAT, *(cell.source for cell in cells)]).encode())
     for name in (name for name in names if "/." not in f"/{name}"):
         digest.update(name.encode() + (folder / name).read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
@@ -87,19 +115,20 @@ def released_keys(path: Path, made_from: str) -> dict[str, Examined] | None:
     return {name: Examined(storage.loads(key).points, key) for name, key in given.keys.items()}
 
 
-def _last_cells(book: NotebookNode) -> dict[str, str]:
-    """Return the id of the last cell of each exercise's declaration, which may go on until the next answer."""
-    ends: dict[str, str] = {}
+def declaration_cells(book: NotebookNode) -> dict[str, list[str]]:
+    """Return the ids of the cells of each exercise's declaration, which may go on until the next answer."""
+    cells: dict[str, list[str]] = {}
     open_: list[str] = []
     for number, cell in enumerate(book.cells, 1):
         if is_code_answer(cell):
             open_ = []
         elif is_declaration(cell):
             open_ = declared_in(cell) or open_
-            if not open_ and re.search(r"\.(require|budget|mistake)\(", cell.source):
+            if not open_ and re.search(r"\.(require|budget|mistake|accept|reject)\(", cell.source):
                 raise Refusal(f"Cell {number} adds to an exercise from further up. Move it below that Exercise(...).")
-            ends |= dict.fromkeys(open_, cell.id)
-    return ends
+            for name in open_:
+                cells.setdefault(name, []).append(cell.id)
+    return cells
 
 
 def with_checks(book: NotebookNode, examined: Mapping[str, Examined], file: str) -> list[NotebookNode]:

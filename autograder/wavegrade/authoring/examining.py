@@ -1,11 +1,12 @@
 """Check the author of an exercise: try its starter, its mistakes and mutants of its solution against its key."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from wavecheck.engine.budgets import amount
+from rawsim.frontend import compiler_version
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge_trial, passes
 from wavecheck.engine.recorded import storage
@@ -14,13 +15,11 @@ from wavecheck.engine.running.inputs import GivenKernel
 from wavecheck.engine.trial import Trial
 from wavegrade.authoring.exercise import Edit, Exercise
 from wavegrade.authoring.mutants import mutants
+from wavegrade.authoring.other_answers import Make, about_other_answers, start_trial
 from wavegrade.authoring.precision_cases import rounds_to_16_bits_unseen
 from wavegrade.authoring.remarks import Examined, Remark
 from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal
-
-Make = Callable[[str], Any]
-"""Run a version of the answer's cell, and return the answer that it defines."""
 
 
 def examine(
@@ -44,9 +43,42 @@ def examine(
                 remarks.append(("note", f"The mistake {edit.hint!r} is not used, since {why}"))
         except Refusal as error:
             remarks.append(("problem", f"The mistake {edit.hint!r} {error}"))
+    check = check_of(key)
+    remarks += about_other_answers(exercise, check, cell, make, _wrong_trials(exercise, key, cell, make))
+    if any(each.is_budget for each in key.requirements) and all(each.loses for each in exercise.other_answers):
+        remarks.append(
+            ("note", "Only the solution is known to keep the budgets. Try another way, with exercise.accept.")
+        )
     if with_mutants:
         remarks += _about_mutants(exercise, key, cell, make)
     return Examined(key.points, storage.dumps(_without_hidden_cases(key)), storage.dumps(key), remarks)
+
+
+def examine_again(exercise: Exercise, key: Key, cell: str, make: Make) -> Examined:
+    """Try the solution and the other answers against a `key` that the other compiler made.
+
+    That is what a student's own check does on another kind of machine. It decides no grade, so all problems are notes.
+    """
+    remarks: list[Remark] = []
+    for kind, text in about_other_answers(
+        exercise, check_of(key), cell, make, _wrong_trials(exercise, key, cell, make)
+    ):
+        if kind == "ok":
+            remarks.append((kind, text))
+        else:
+            remarks.append(("note", f"With {compiler_version()}, which some students have: {text}"))
+    return Examined(key.points, remarks=remarks)
+
+
+def _wrong_trials(exercise: Exercise, key: Key, cell: str, make: Make) -> list[Trial]:
+    """Return the trials of the starter and the mistakes, if there is a budget that they could lose."""
+    if not any(each.is_budget for each in key.requirements):
+        return []
+    trials = []
+    for wrong in (to_starter(cell), *(to_solution(cell).replace(edit.old, edit.new) for edit in exercise.edits)):
+        with contextlib.suppress(Refusal):  # It has a remark of its own.
+            trials.append(_trial_of_cell(key, wrong, make))
+    return trials
 
 
 def _without_hidden_cases(key: Key) -> Key:
@@ -59,7 +91,7 @@ def _without_hidden_cases(key: Key) -> Key:
 
 
 def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[Remark]:
-    """Yield remarks on what is compared, on the budgets, and on what the key would give away."""
+    """Yield remarks on what is compared, and on what the key would give away."""
     shown = [each for each in key.examples if not each.hidden]
     results = {name: array for each in key.examples for name, array in each.results.items()}
     if not results:
@@ -72,13 +104,8 @@ def _about_solution(key: Key, kernels: Collection[str]) -> Iterator[Remark]:
         how = f"with rtol={key.rtol:g} and atol={key.atol:g}"
     counts = f"{len(shown)} visible and {len(key.examples) - len(shown)} hidden inputs"
     if added := sum(each.is_precision_case for each in shown):
-        counts += f", {added} of which were added to show 16-bit precision or a dropped addend"
+        counts += f" ({added} were added, to show 16-bit precision or a dropped addend)"
     yield "ok", f"The solution passes on {counts}. Answers must match it in {', '.join(list(results)[:8])}, {how}."
-    for each in key.requirements:
-        for number, bounds in each.examples if each.is_budget else ():
-            limits = (f"{b.figure} at {'least' if b.at_least else 'most'} {amount(b.limit)}" for b in bounds)
-            if not key.examples[number].hidden:
-                yield "ok", f"The solution keeps the budget {each.claim!r}: {', '.join(limits)}."
     given = [value for each in key.examples for value in each.given.arguments.values()]
     texts = [value.code for value in given if isinstance(value, GivenKernel)]
     if any(text in kernels or "BEGIN SOLUTION" in text for text in texts):
@@ -104,18 +131,7 @@ def _about_precision(exercise: Exercise, key: Key) -> Iterator[Remark]:
 
 def _trial_of_cell(key: Key, cell: str, make: Make) -> Trial:
     """Return the trial of the answer that `cell` defines. A refusal's message is worded to follow the cell's name."""
-    try:
-        work = make(cell)
-    except Exception as error:
-        raise Refusal(f"does not run as Python. {type(error).__name__}: {error}") from None
-    check = check_of(key)
-    if reason := check.refuse(work):
-        raise Refusal(f"cannot be checked. {reason}")
-    trial = check.trial(work)
-    for fault in trial.outcome(key.examples[0]).faults:
-        if fault.kind in ("compile", "confined") or (fault.kind == "argument" and key.is_kernel):
-            raise Refusal(f"does not {'launch' if fault.kind == 'argument' else 'compile'}.\n\n{fault.message}")
-    return trial
+    return start_trial(check_of(key), lambda: make(cell))
 
 
 def _about_starter(key: Key, starter: str, make: Make) -> Iterator[Remark]:
@@ -161,7 +177,8 @@ def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> MistakeR
 def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[Remark]:
     """Yield remarks on the mutants that earn full points, with a size that shows each wrong if there is one."""
     nearby = functools.cache(lambda: [(size, check_of(other)) for size, other in exercise.nearby(key.name)])
-    tried, passing = 0, list[tuple[Any, str]]()
+    tried = 0
+    passing: list[tuple[Any, str]] = []
     for mutant in mutants(cell):
         try:
             trial = _trial_of_cell(key, mutant.cell, make)

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -51,6 +52,15 @@ class Edit:
     new: str
 
 
+@dataclass(frozen=True)
+class OtherAnswer:
+    """An answer that must earn full points, or else lose the claim `loses`. Reports call it `label`."""
+
+    label: str
+    code: Any
+    loses: str = ""
+
+
 class Exercise:
     """A solution, and what an answer must do to earn its points.
 
@@ -73,6 +83,7 @@ class Exercise:
             raise Refusal(f"An Exercise takes a kernel or a function first, and was given a {type(solution).__name__}.")
         self.solution = solution
         self.edits: list[Edit] = []
+        self.other_answers: list[OtherAnswer] = []
         self.is_closed = False
         """Set once its key has been made, after which an addition would be lost."""
         self._inputs = inputs
@@ -137,8 +148,33 @@ class Exercise:
             raise Refusal("A mistake is three strings: the hint, a piece of the solution, and what replaces it.")
         self.edits.append(Edit(hint, old, new))
 
+    def accept(self, code: Any) -> None:
+        """Declare another right answer, which must earn full points.
+
+        `code` is the text to put between the solution markers, or a list of texts if there are several pairs. It may
+        also be the answer's whole cell, a kernel's whole CUDA source, or a kernel or function.
+        """
+        self._add_other_answer("Accepted", code, "")
+
+    def reject(self, code: Any, loses: str) -> None:
+        """Declare a slow or wrong answer, which must lose the claim `loses`. `code` is as for `accept`."""
+        if not isinstance(loses, str) or not loses:
+            raise Refusal('Say which claim a rejected answer loses, as in loses="reads side by side".')
+        self._add_other_answer("Rejected", code, loses)
+
+    def _add_other_answer(self, kind: str, code: Any, loses: str) -> None:
+        """Validate an accepted or a rejected answer, and add it."""
+        self._require_open()
+        texts = code if isinstance(code, list | tuple) else [code]
+        if not callable(code) and not all(isinstance(each, str) for each in texts):
+            raise Refusal(f"Give another answer as the text between the solution markers, not as {code!r}.")
+        number = 1 + sum(bool(each.loses) == bool(loses) for each in self.other_answers)
+        self.other_answers.append(OtherAnswer(f"{kind} answer {number}", code, loses))
+
     def check(self) -> None:
-        """Show the report that the solution gets. `wavegrade check` also tries the starter, mistakes and mutants."""
+        """Show the report that the solution gets. `wavegrade check` tries all else that is declared, and mutants."""
+        if "NBGRADER_EXECUTION" in os.environ:  # nobody would see it
+            return
         show(judge(check_of(self.key(self.solver.key.name, None)), self.solution), or_print=True)
 
     def _require_open(self) -> None:

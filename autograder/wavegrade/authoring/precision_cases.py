@@ -24,8 +24,8 @@ from wavecheck.engine.running.inputs import Blank, Input, OnDevice
 from wavegrade.authoring.solver import Draw, Solver
 from wavegrade.authoring.tolerance import float_arguments, with_floats_changed
 
-LONG_SUM = 256  # addends
-FEW_RESULTS = 32  # among fewer, all the errors of 16 bits may be small by chance
+SHORT_SUM, LONG_SUM = 4, 256  # addends
+FEW_RESULTS = 32
 # The lengths to try. A short sum shows 16 bits in most draws. In a medium one, a dropped addend is still a small error.
 SHORT = (8, 8, 8, 12, 16, 32)
 MEDIUM = (2000, 2000, 2000, 2000)
@@ -39,7 +39,9 @@ ADDITIVE_ERROR = 2.0**-21  # a few roundings
 def precision_cases(solver: Solver, examples: dict[Draw, Example]) -> Iterator[tuple[Draw, Example]]:
     """Yield each extra case that `examples` need, with the draw that it was derived from."""
     draws = sorted(examples, key=lambda draw: (examples[draw].given.size, examples[draw].effort))
-    draws = [draw for draw in draws if _has_long_sums(solver, examples[draw])]
+    # Among many results, some show the error of 16 bits even in sums of several addends.
+    has_many = any(_float_count(example) >= FEW_RESULTS for example in examples.values())
+    draws = [draw for draw in draws if _has_long_sums(solver, examples[draw], LONG_SUM if has_many else SHORT_SUM)]
     if not draws:
         return
     smallest, largest = draws[0], draws[-1]
@@ -57,14 +59,14 @@ def precision_cases(solver: Solver, examples: dict[Draw, Example]) -> Iterator[t
         yield from ((largest, case) for case in medium)
 
 
-def _has_long_sums(solver: Solver, example: Example) -> bool:
-    """Return True if the float results of `example` are few and have several addends each, or have many each."""
+def _has_long_sums(solver: Solver, example: Example, addends: int) -> bool:
+    """Return True if the float results of `example` may have that many addends each."""
     results = _float_results(example)
-    count = sum(array.size for array in results.values())
+    count = _float_count(example)
     if not count:
         return False
     largest = max([_longest(example.given), *(array.size for array in example.given.arrays.values())])
-    if largest >= count * (4 if count < FEW_RESULTS else LONG_SUM):
+    if largest >= count * addends:
         return True
     # Results may share their addends, as in a scan or a matrix product. Then a few inputs reach most of them.
     rng = np.random.default_rng(0)
@@ -76,6 +78,10 @@ def _has_long_sums(solver: Solver, example: Example) -> bool:
     moved = solver.results(with_floats_changed(example.given, nudge_a_few), example.effort) or {}
     changed = [moved[name] != array for name, array in results.items() if np.shape(moved.get(name)) == array.shape]
     return sum(int(each.sum()) for each in changed) > count / 4
+
+
+def _float_count(example: Example) -> int:
+    return sum(array.size for array in _float_results(example).values())
 
 
 def _float_results(example: Example) -> Result:

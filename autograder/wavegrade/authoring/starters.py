@@ -1,6 +1,8 @@
 """Turn the solution regions of a code cell into the starter that students get."""
 
 import re
+import textwrap
+from collections.abc import Sequence
 
 MARKER = re.compile(r"(?P<indent>\s*)(?P<comment>//|#)[/#]*\s*(?P<edge>BEGIN|END) SOLUTION\s*")
 STARTER_LINE = re.compile(r"(?P<indent>\s*)(?://|#)\| ?(?P<code>.*)")
@@ -41,6 +43,25 @@ def to_starter(source: str) -> str:
             lines.append(line)
     if begin:
         raise ValueError("a solution never ends. Add an END SOLUTION line")
+    return "\n".join(lines)
+
+
+def with_regions(cell: str, codes: Sequence[str]) -> str:
+    """Return `cell` with each of its solution regions replaced by one of `codes`, at that region's indent."""
+    markers = [MARKER.fullmatch(line) for line in cell.split("\n")]
+    count = sum(marker["edge"] == "BEGIN" for marker in markers if marker)
+    if count != len(codes):
+        raise ValueError(f"give a list with one text for each BEGIN SOLUTION. The solution has {count}")
+    lines = []
+    waiting = list(codes)
+    is_inside = False
+    for line, marker in zip(cell.split("\n"), markers, strict=True):
+        if marker:
+            is_inside = marker["edge"] == "BEGIN"
+            if is_inside:
+                lines.append(textwrap.indent(textwrap.dedent(waiting.pop(0)).strip("\n"), marker["indent"]))
+        elif not is_inside:
+            lines.append(line)
     return "\n".join(lines)
 
 

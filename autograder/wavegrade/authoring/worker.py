@@ -15,12 +15,13 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 
 import rawsim
+from wavecheck.engine.recorded import storage
 from wavecheck.engine.running.calling import silenced
 from wavecheck.engine.running.values import is_named_kernel
 from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.shell import GradingShell
 from wavefront.errors import Explained
-from wavegrade.authoring.examining import examine
+from wavegrade.authoring.examining import examine, examine_again
 from wavegrade.authoring.exercise import Exercise
 from wavegrade.authoring.remarks import Examined
 from wavegrade.errors import Refusal
@@ -29,8 +30,11 @@ MOST_SECONDS = 1800
 _cell_numbers = itertools.count()
 
 
-def examine_in_subprocess(job: dict[str, Any], folder: Path) -> dict[str, Examined]:
+def examine_in_subprocess(job: dict[str, Any], folder: Path, compiler: str = "") -> dict[str, Examined]:
     """Run `examine_all(job)` in a new Python, on the simulator and in a copy of `folder`."""
+    variables = {"WAVEFRONT_BACKEND": "sim", "MPLBACKEND": "agg", "NBGRADER_EXECUTION": "autograde"}
+    if compiler:
+        variables["RAWSIM_FRONTEND"] = compiler
     with scratch_folder() as scratch:
         job_file = Path(scratch, "job.json")
         result_file = Path(scratch, "result.json")
@@ -39,7 +43,7 @@ def examine_in_subprocess(job: dict[str, Any], folder: Path) -> dict[str, Examin
             done = subprocess.run(
                 [sys.executable, "-P", "-m", __name__, job_file, result_file],
                 cwd=shutil.copytree(folder, Path(scratch, "lesson"), ignore=shutil.ignore_patterns(".*")),
-                env=os.environ | {"WAVEFRONT_BACKEND": "sim", "MPLBACKEND": "agg", "NBGRADER_EXECUTION": "autograde"},
+                env=os.environ | variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=MOST_SECONDS,
@@ -53,6 +57,9 @@ def examine_in_subprocess(job: dict[str, Any], folder: Path) -> dict[str, Examin
 
 def examine_all(job: dict[str, Any]) -> dict[str, Examined]:
     """Run the job's cells in this process, and return each exercise's keys and remarks by name.
+
+    The job has the cells as `steps`, the text of the `answers`, those to `skip`, the `seed`, and whether to try
+    `mutants`. An exercise that has an entry in `keys` is only tried against that.
 
     An exercise is examined as soon as its last declaration has run, since a later cell may reuse its names.
     """
@@ -70,7 +77,7 @@ def examine_all(job: dict[str, Any]) -> dict[str, Examined]:
             )
             failed = step["declares"] or step["completes"]
             if not failed:
-                waiting = [name for name in job["answers"] if name not in examined]
+                waiting = [name for name in job["answers"] if name not in examined and name not in job["skip"]]
                 return examined | {waiting[0] if waiting else "the notebook": stuck}
             examined |= dict.fromkeys(failed, stuck)
             continue
@@ -94,6 +101,8 @@ def _examine_one(shell: InteractiveShell, name: str, exercise: Exercise | None, 
     try:
         if exercise is None:
             raise Refusal(f"Its Exercise is not kept. Write `exercise = Exercise({name}, ...)`, one to a cell.")
+        if name in job["keys"]:
+            return examine_again(exercise, storage.loads(job["keys"][name]), job["answers"][name], make)
         kernels = [each.code for each in map(shell.user_ns.get, job["answers"]) if is_named_kernel(each)]
         return examine(exercise, name, job["answers"][name], make, job["seed"], job["mutants"], kernels)
     except Exception as error:

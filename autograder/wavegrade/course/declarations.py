@@ -18,7 +18,7 @@ from wavegrade.course.kinds import is_declared
 from wavegrade.errors import Refusal
 
 DECLARES = re.compile(
-    r"^\s*(from|import) wavegrade\b|^[^#\n]*\bExercise\(|^\s*\w+\.(require|budget|mistake)\(\s*f?[\"']"
+    r"^\s*(from|import) wavegrade\b|^[^#\n]*\bExercise\(|^\s*\w+\.(require|budget|mistake|accept|reject)\(\s*[fr]?[\"']"
     r"|^\s*exercise\.\w+\(",
     re.MULTILINE,
 )

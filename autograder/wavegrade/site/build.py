@@ -17,12 +17,12 @@ import nbformat
 
 from wavecheck.markdown import relink
 from wavegrade.authoring.release import release
+from wavegrade.cache import CACHE_FOLDER, Cache
 from wavegrade.course.course import Course
 from wavegrade.course.declarations import read_source
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site import colab, folder, pages, running, theme
-from wavegrade.site.cache import CACHE_FOLDER, Cache
 from wavegrade.site.downloads import write_downloads
 from wavegrade.site.notebook import Notebook, is_example
 from wavegrade.site.repository import HOST_PACKAGE, PICTURES, Repository
@@ -49,7 +49,7 @@ def build(
     """
     wavefronts = wavefronts or (repository if (course.root / HOST_PACKAGE).is_dir() else None)
     folder.require_ours(out)
-    cache = Cache(cache_folder or course.root / CACHE_FOLDER)
+    cache = Cache(cache_folder or course.root / CACHE_FOLDER / "site")
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary).resolve()
         paths = release(course, settings, only, scratch / "released")

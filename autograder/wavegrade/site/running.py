@@ -18,10 +18,10 @@ from nbgrader.utils import is_solution
 from wavecheck.grading import handout
 from wavegrade.authoring.mutants import mutants
 from wavegrade.authoring.starters import to_solution
+from wavegrade.cache import Cache
 from wavegrade.course.lessons import data_files
 from wavegrade.errors import Refusal
 from wavegrade.site import views
-from wavegrade.site.cache import Cache
 from wavegrade.site.notebook import Notebook
 
 _SECONDS_A_CELL = 600

@@ -11,7 +11,7 @@ from pygments.token import String
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from wavegrade.site.cache import Cache
+from wavegrade.cache import Cache
 
 _WARNINGS = ".warnings"
 _SETTINGS = {

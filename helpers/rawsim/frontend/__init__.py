@@ -39,6 +39,12 @@ def compiler_version() -> str:
     return str(_front_end().version())
 
 
+def other_compiler() -> str | None:
+    """Return the value of RAWSIM_FRONTEND that chooses the compiler which is not in use, if that is installed too."""
+    others = (name for name, (front_end, _) in _FRONT_ENDS.items() if front_end is not _front_end())
+    return next((name for name in others if _FRONT_ENDS[name][0].version()), None)
+
+
 def counts_registers(options: Sequence[str] = ()) -> bool:
     """Return True if the compiler includes NVIDIA's assembler, which alone knows how many registers a kernel takes."""
     return program_compilers.keys().isdisjoint(options) and _front_end() is nvrtc

@@ -15,7 +15,7 @@ from wavegrade.authoring.check_cells import examine_notebook
 from wavegrade.authoring.examining import examine
 from wavegrade.authoring.needed_cells import needed_cells
 from wavegrade.authoring.new_course import EXAMPLE, LESSON, lesson_from
-from wavegrade.authoring.starters import to_solution
+from wavegrade.authoring.starters import to_solution, written_lines
 from wavegrade.cli import main
 from wavegrade.course.declarations import with_nbgrader_metadata
 from wavegrade.errors import Refusal
@@ -114,7 +114,11 @@ def test_any_plain_result_is_stored_and_compared():
     ("cell", "more", "problem"),
     [
         (ADD.replace("//| int i = threadIdx.x;", "//| int i = ;"), "", "The starter does not compile"),
-        (to_solution(ADD), "", "The starter passes every requirement"),
+        (
+            ADD.replace("| int i = threadIdx.x;", "| " + " ".join(written_lines(ADD))),
+            "",
+            "The starter passes every requirement",
+        ),
         (ADD, "exercise.mistake('h', 'a[j]', '')", "which the solution has 0 times"),
         (ADD, "exercise.mistake('h', 'a[i] + b[i]', 'b[i] + a[i]')", "cannot be told from the solution"),
         (ADD, "exercise.mistake('h', 'blockIdx.x', '0')", "cannot be told from 'Your index"),
@@ -225,7 +229,7 @@ def test_a_missing_or_damaged_file_of_checks_is_named(tmp_path):
 def test_the_guide_as_a_notebook_and_the_mutants_that_weak_inputs_let_through(tmp_path):
     weak = DECLARED.replace("[5, 100], hidden=[33]", "[64]")
     book = with_nbgrader_metadata(notebook(ADD, weak, "1 / 0  # a demonstration", DRIVER, DRIVER_DECLARED))
-    found = examine_notebook(book, tmp_path, None, mutants=True)
+    found = examine_notebook(book, tmp_path, None, thorough=True)
     assert {name: each.points for name, each in found.items()} == {"add": 4, "add_on_gpu": 2}
     assert not any(kind == "problem" for each in found.values() for kind, _ in each.remarks)
     notes = [text for kind, text in found["add"].remarks if kind == "note"]
