@@ -21,8 +21,8 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.sample.draft import StudentCopy
 
 DECLARED = [page for page in LESSONS if page.is_declared]
-# All its mutants would take minutes. test_make_it_fast.py tries other entries on its check.
-ONE_IN = {"sprint": 8}
+# All their mutants would take minutes. test_make_it_fast.py and test_patterns.py try other answers on their checks.
+ONE_IN = {"sprint": 8, **{answer: 9 for page in DECLARED if page.name.startswith("p") for answer in page.answers}}
 each_answer = pytest.mark.parametrize(
     ("page", "answer"), [pytest.param(page, answer, id=answer) for page in DECLARED for answer in page.answers]
 )

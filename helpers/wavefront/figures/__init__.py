@@ -3,6 +3,16 @@
 from wavefront.figures.matrix import plot_matrix, plot_moves
 from wavefront.figures.memory import layouts, one_row, rolling, tile_edges, tile_front
 from wavefront.figures.occupancy import plot_occupancy
+from wavefront.figures.patterns import (
+    doubling,
+    halo,
+    private_counts,
+    sliding_weights,
+    sparse_rows,
+    tile_product,
+    tile_transpose,
+    two_trees,
+)
 from wavefront.figures.pixels import origins, pixel_layout, plot_pixels
 from wavefront.figures.proteins import plot_chance, substitutions, three_scores
 from wavefront.figures.recurrence import dependencies, diagonals, three_ways
@@ -19,7 +29,9 @@ __all__ = [
     "corners",
     "dependencies",
     "diagonals",
+    "doubling",
     "edit_matrix",
+    "halo",
     "halving",
     "lane_front",
     "launches",
@@ -35,8 +47,11 @@ __all__ = [
     "plot_pixels",
     "plot_ranking",
     "plot_tile_bills",
+    "private_counts",
     "rolling",
     "row_and_column",
+    "sliding_weights",
+    "sparse_rows",
     "substitutions",
     "thread_grid",
     "thread_line",
@@ -45,5 +60,8 @@ __all__ = [
     "three_ways",
     "tile_edges",
     "tile_front",
+    "tile_product",
+    "tile_transpose",
+    "two_trees",
     "which_cell",
 ]
