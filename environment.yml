@@ -24,8 +24,10 @@ dependencies:
   - psutil>=6,<8
   - pygments>=2.17,<3
   - pytest>=8.3,<10
+  - python-calamine>=0.6
   - python-tzdata
   - tqdm>=4.66,<5
+  - xlsxwriter>=3.2,<4
   - pip
   - pip:
       - --editable ./packaging/conda

@@ -1,4 +1,4 @@
-"""Measure `wavegrade grade` on sample classes of the real course: against stock nbgrader, and as the class grows."""
+"""Measure `wavegrade grade`: against stock nbgrader, as the class grows, and as the term does."""
 
 import argparse
 import contextlib
@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
+from benchmarks.long_term import WEEKS, LongTerm
 from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.course.course import CONFIG, Course
 from wavegrade.sample.classroom import EXPECTED, write_sample
@@ -120,14 +121,40 @@ def growth(sizes: Sequence[int], only: Sequence[str]) -> None:
         )
 
 
+def term(size: int) -> None:
+    """Print the CPU seconds of a first and a twelfth week, and of a mark and a decision after them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        long_term = LongTerm(Path(scratch), size)
+        long_term.write_course()
+        weeks = []
+        for week in range(1, WEEKS + 1):
+            if week == WEEKS:
+                long_term.mark_all()
+            long_term.hand_in(week)
+            weeks.append(long_term.grade(week))
+        long_term.mark_all()
+        shown, ended = long_term.settle()
+        server = long_term.mark_in_server(5)
+    print(f"| {size} students | CPU seconds |\n|---|---|")
+    print(f"| `grade`, beyond running the notebooks: week 1 | {weeks[0]:.1f} |")
+    print(f"| week {WEEKS} | {weeks[-1]:.1f}, or {weeks[-1] / weeks[0]:.2f}× |")
+    print(f"| `settle`, until it shows the score, and until it ends | {shown:.2f} and {ended:.1f} |")
+    print(f"| `mark`, until it serves | {server['start'][0]:.1f} |")
+    for name in ("mark", "decision"):
+        print(f"| a {name} there, until the page shows it | {min(server[name]):.2f} to {max(server[name]):.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["throughput", "growth"])
-    parser.add_argument("sizes", type=int, nargs="*", help="students (default: 8, or 30 100 300)")
+    parser.add_argument("what", choices=["throughput", "growth", "term"])
+    parser.add_argument("sizes", type=int, nargs="*", help="students (default: 8, 30 100 300, or 1200)")
     parser.add_argument("--only", nargs="+", default=[ASSIGNMENT], help="lessons, for a shorter run of growth")
     options = parser.parse_args()
     if options.what == "growth":
         growth(options.sizes or [30, 100, 300], options.only)
+    elif options.what == "term":
+        for size in options.sizes or [1200]:
+            term(size)
     else:
         for size in options.sizes or [8]:
             throughput(size)

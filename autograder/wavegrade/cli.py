@@ -1,6 +1,7 @@
 """The `wavegrade` command. Each subcommand imports its own module, since nbgrader takes a second to load."""
 
 import argparse
+import getpass
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status. A refusal is printed without a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
     skip_slow_imports()
@@ -47,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     def add(name: str, run: Callable[[argparse.Namespace], int | None], summary: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=run)
-        if run not in (_init, _mark, _settle):
+        if run not in (_init, _mark, _settle, _sheets, _read_sheets, _reviewed):
             only = "these homeworks, assignments or lessons: week-1, beyond, or 01 02"
             command.add_argument("--only", nargs="+", action="extend", default=[], metavar="NAME", help=only)
             command.add_argument("--course", type=Path, metavar="DIR", help="the course's folder (default: this one)")
@@ -80,6 +82,27 @@ def _parser() -> argparse.ArgumentParser:
 
     command = add("mark", _mark, "mark written answers in nbgrader's formgrader; further options go to Jupyter")
     command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
+    command.add_argument("--marker", metavar="NAME", help="who gives these marks (default: your login)")
+
+    command = add("sheets", _sheets, "share the unmarked written answers out, in a spreadsheet for each marker")
+    command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
+    command.add_argument("--markers", nargs="+", action="extend", required=True, metavar="NAME", help="one sheet each")
+    command.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder, for the sheets")
+    by = "give each marker whole questions, or a part of the class (default: %(default)s)"
+    command.add_argument("--by", choices=["question", "class"], default="class", help=by)
+    only = "these homeworks, assignments or lessons"
+    command.add_argument("--only", nargs="+", action="extend", default=[], metavar="NAME", help=only)
+    command.add_argument("--marked", action="store_true", help="include the answers that have a mark, to mark again")
+
+    command = add("read-sheets", _read_sheets, "take in the marks and comments of sheets that have come back")
+    command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
+    command.add_argument("sheets", type=Path, nargs="+", metavar="FILE", help=".xlsx, .ods, .xls or .csv")
+
+    command = add("reviewed", _reviewed, "mark a pair of students with answers alike as reviewed")
+    command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
+    command.add_argument("pair", nargs=2, metavar="STUDENT", help="two ids from copies.csv")
+    command.add_argument("--comment", default="", metavar="TEXT", help="for the class report; no student sees it")
+    command.add_argument("--undo", action="store_true", help="list the pair for review again")
 
     command = add("settle", _settle, "settle what needs a look in one notebook, or set its score")
     command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
@@ -106,12 +129,14 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _count(text: str) -> int:
+    """Read a whole number of at least 1, for argparse."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)
 
 
 def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
+    """Return the course and its settings, and put each homework's lessons in place of its name in --only."""
     from wavegrade.course.course import find_course
 
     if options.settings and not options.settings.is_file():
@@ -125,7 +150,7 @@ def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
 
 
 def _require_known(words: Sequence[str], course: "Course", settings: Settings) -> None:
-    """A word of --only that names no lesson may have been meant for a homework, which the course knows nothing of."""
+    """Refuse a word of --only that names no lesson and no homework, and list both kinds."""
     homeworks = [homework.name for homework in settings.homework]
     if others := [word for word in words if word not in homeworks]:
         course.notebooks()  # A course with none has a refusal of its own.
@@ -137,6 +162,7 @@ def _require_known(words: Sequence[str], course: "Course", settings: Settings) -
 
 
 def _require_new(folder: Path) -> None:
+    """Refuse a folder that exists and is not empty."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal(f"{folder} exists already, and may hold someone's work. Name a new folder.")
 
@@ -199,6 +225,7 @@ def _release(options: argparse.Namespace) -> None:
 
 
 def _post(course: "Course", settings: Settings, options: argparse.Namespace) -> None:
+    """Write the zip of lessons to post, and say how students start from it."""
     from wavegrade.posting import write_posted_zip
     from wavegrade.site.repository import read_address
 
@@ -232,17 +259,38 @@ def _grade(options: argparse.Namespace) -> int:
 def _mark(options: argparse.Namespace) -> None:
     from wavegrade.marking.server import mark
 
-    mark(options.results, options.left)
+    mark(options.results, options.marker or getpass.getuser(), options.left)
+
+
+def _sheets(options: argparse.Namespace) -> None:
+    from wavegrade.marking.sheets_out import write_sheets
+
+    _require_new(options.out)
+    only = [word for words in options.only for word in words.split(",") if word]
+    write_sheets(options.results, options.out, options.markers, only, options.by == "question", options.marked)
+
+
+def _read_sheets(options: argparse.Namespace) -> int:
+    from wavegrade.marking.sheets_in import read_sheets
+
+    return 0 if read_sheets(options.results, options.sheets) else 1
+
+
+def _reviewed(options: argparse.Namespace) -> None:
+    from wavegrade.marking.settle import mark_reviewed
+
+    student, other = options.pair
+    mark_reviewed(options.results, student, other, None if options.undo else options.comment)
 
 
 def _settle(options: argparse.Namespace) -> None:
-    from wavegrade.marking.settle import record_and_publish
+    from wavegrade.marking.settle import settle
     from wavegrade.term.decisions import DecisionInput
 
     values = DecisionInput(options.score, options.handed_in, options.comment, options.count)
     if options.undo and any(value is not None for value in values):
         raise Refusal("--undo takes back all that was decided, so give it no other option.")
-    record_and_publish(options.results, options.student, options.lesson, None if options.undo else values)
+    settle(options.results, options.student, options.lesson, None if options.undo else values)
 
 
 def _sample(options: argparse.Namespace) -> None:
@@ -271,7 +319,10 @@ def _site(options: argparse.Namespace) -> None:
     from wavegrade.site.build import build
     from wavegrade.site.repository import read_address
 
-    addresses = (None if text is None else read_address(text) for text in (options.address, options.install_from))
-    for note in build(*_course(options), options.only, options.out, *addresses):
+    address, install_from = (
+        None if text is None else read_address(text) for text in (options.address, options.install_from)
+    )
+    course, settings = _course(options)
+    for note in build(course, settings, options.only, options.out, address, install_from):
         print(note, file=sys.stderr)
     print(f"Wrote the site. Open {options.out / 'index.html'}.")

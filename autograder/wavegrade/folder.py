@@ -15,61 +15,69 @@ import filelock
 from wavecheck.grading.disk import write_whole
 from wavegrade.errors import Refusal
 
-FORMAT = 3
+FORMAT = 4
+NBGRADER_CONFIG = "nbgrader_config.py"
 STATE = ".wavegrade"
 OUTPUTS = (
-    *("gradebook.db", "grades.csv", "changes.csv", "copies.csv", "report.html", "nbgrader_config.py"),
+    *("gradebook.db", "grades.csv", "changes.csv", "copies.csv", "marks.csv", "report.html", NBGRADER_CONFIG),
     *("autograded", "collected", "feedback", "lms", "review"),
 )
 
 
 @dataclass(frozen=True)
 class ResultsFolder:
-    """The facts are `term`, the files that it names, and the marks in `gradebook`. All else is made from them."""
+    """A results folder. Its facts are `term`, the files that it names and the gradebook, and all else follows."""
 
     root: Path
 
     @property
     def state(self) -> Path:
+        """The hidden folder, which holds the facts."""
         return self.root / STATE
 
     @property
     def gradebook(self) -> Path:
+        """The file of nbgrader's gradebook, which holds the marks."""
         return self.root / "gradebook.db"
 
     @property
     def term(self) -> Path:
+        """The file of the term's facts."""
         return self.state / "term.json"
 
     @property
     def scratch(self) -> Path:
+        """A folder for temporary files, which exists while the results are locked."""
         return self.state / "scratch"
 
     @property
     def format(self) -> int | None:
+        """The version of the folder's format, or None if it states none."""
         return read_json(self.state / "format.json")
 
     def run_path(self, fingerprint: str, suffix: str) -> Path:
-        """What one run of one notebook left: its scores (.json), and the notebook with its outputs (.ipynb)."""
+        """Return the path of what one run of one notebook left: its scores (.json), or its outputs (.ipynb)."""
         return self.state / "runs" / f"{fingerprint}{suffix}"
 
     def store(self, data: bytes) -> str:
-        """Store a file for good, and return the name under which `kept` finds it."""
+        """Store a file for good, and return the name under which `read_stored` finds it."""
         name = hashlib.sha256(data).hexdigest()
         self.write(self.state / "files" / name, data, durable=True)
         return name
 
     def read_stored(self, name: str) -> bytes:
+        """Return the content of a file that `store` gave this name."""
         return (self.state / "files" / name).read_bytes()
 
     def write(self, path: Path, content: str | bytes, durable: bool = False) -> None:
-        """A `durable` file outlasts a power failure too."""
+        """Write a file whole, unless it has this content already. A `durable` one outlasts a power failure too."""
         data = content.encode() if isinstance(content, str) else content
         if path.is_file() and path.read_bytes() == data:
             return
         write_whole(path, data, durable=durable, scratch=self.scratch)
 
     def set_format(self) -> None:
+        """Record that the folder has today's format."""
         self.write(self.state / "format.json", str(FORMAT), durable=True)
 
     @property
@@ -78,14 +86,17 @@ class ResultsFolder:
         return read_json(self.state / "seed.json")
 
     def save_seed(self, seed: str) -> None:
+        """Record the seed of this run."""
         self.write(self.state / "seed.json", json.dumps(seed), durable=True)
 
     def require_grades(self) -> None:
+        """Refuse a folder that `wavegrade grade` has not written."""
         self._require_state()
         if not self.gradebook.exists() or not self.format:
             raise Refusal(f"{self.root} holds no grades. Give the folder that `wavegrade grade` was given as --out.")
 
     def _require_state(self) -> None:
+        """Refuse a copy of a results folder that lacks its hidden part."""
         if not self.state.exists() and self.gradebook.exists() and (self.root / "grades.csv").exists():
             raise Refusal(
                 f"{self.root} lacks its hidden folder {STATE}, which holds the term's hand-ins. `cp -r results/*` "
@@ -122,7 +133,7 @@ class ResultsFolder:
 
 
 def read_json(path: Path) -> Any:
-    """None if the file is missing, or was cut short by a power failure."""
+    """Return the value in a JSON file, or None if it is missing or was cut short by a power failure."""
     try:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):

@@ -12,14 +12,15 @@ GROUP_WORD = "(group|team|gruppe|groupe|grupo|gruppo|groep|équipe|equipo)s?"
 
 
 def folder_name(student: str) -> str:
-    """A student's id is also the name of their folders. Two long ids that start alike stay two."""
+    """Return an id in a form that can name a file or a folder. Two long ids that start alike stay two."""
     data = student.encode()
-    ending = f"-{hashlib.sha256(data).hexdigest()[:8]}" * (len(data) > LONGEST_ID)
+    ending = f"-{hashlib.sha256(data).hexdigest()[:8]}" if len(data) > LONGEST_ID else ""
     return re.sub(r"^[.\s]|[/\\\t\n]", "_", data[:LONGEST_ID].decode(errors="ignore")) + ending
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def letters(text: str) -> str:
-    """Without the case, spaces and punctuation that an LMS or a spreadsheet may change. Accents stay."""
+    """Return text without the case, spaces and punctuation that an LMS or a spreadsheet may change. Accents stay."""
     return "".join(
         each for each in unicodedata.normalize("NFC", text).casefold() if unicodedata.category(each)[0] in "LMN"
     )
@@ -42,7 +43,7 @@ def is_name_of(written: str, name: str, exactly: bool) -> bool:
 
     Unless it must match `exactly`, either may lack a part, such as a middle name.
     """
-    rest, parts = _unaccented(written), [_unaccented(word) for word in re.split(r"[\s,-]+", name)]
+    rest, parts = unaccented(written), [unaccented(word) for word in re.split(r"[\s,-]+", name)]
     if exactly:
         return sorted(rest) == sorted("".join(parts))
     has_every_part = all(part in rest for part in parts)
@@ -51,7 +52,8 @@ def is_name_of(written: str, name: str, exactly: bool) -> bool:
     return not rest.strip() or (has_every_part and not re.search(GROUP_WORD, rest))
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
+    """Return the `letters` of a text, without their accents."""
     return "".join(each for each in unicodedata.normalize("NFKD", letters(text)) if not unicodedata.combining(each))
 
 

@@ -229,16 +229,18 @@ class ClearToStarters(ClearSolutions, _CoursePreprocessor):
                     del cell.attachments[name]
         return nb, resources
 
-    def _replace_solution_region(self, cell: NotebookNode, language: str) -> bool:
-        """Replace a cell's solution with its starter. Return True if it had one."""
-        if cell.cell_type != "code" or not self._starters:
-            return super()._replace_solution_region(cell, language)
-        solution = cell.source
+    def preprocess_cell(self, cell: NotebookNode, resources: Resources, cell_index: int) -> Step:
+        """Put the starter in place of a code cell's solutions, and leave any other cell to nbgrader."""
         try:
-            cell.source = to_starter(solution)
+            starter = to_starter(cell.source) if self._starters and cell.cell_type == "code" else cell.source
         except ValueError as error:
             raise ValueError(f"in cell {cell.get('id')}, {error}") from None
-        return cell.source != solution
+        if starter == cell.source:
+            return super().preprocess_cell(cell, resources, cell_index)
+        if self.enforce_metadata and not is_solution(cell):
+            raise RuntimeError(f"the non-solution cell {cell.get('id')} has a solution region. Mark it as an answer")
+        cell.source = starter
+        return cell, resources
 
 
 class DropRubrics(NbGraderPreprocessor):

@@ -79,7 +79,7 @@ def write_posted_zip(
 
 
 def remove_hints(notebooks: Iterable[Path]) -> None:
-    """From released notebooks, and from the fresh copy that a .checks file has of each."""
+    """Remove the hints from released notebooks, and from the fresh copy that a .checks file has of each."""
     found = 0
     for path in notebooks:
         book = nbformat.read(path, 4)

@@ -10,6 +10,6 @@ Item = TypeVar("Item")
 
 
 def progress(items: Iterable[Item], stage: str, unit: str, total: int | None = None) -> Iterable[Item]:
-    """A short stage shows nothing, and a log file gets two updates a minute."""
+    """Yield the items under a progress bar. A short stage shows none, and a log file gets two updates a minute."""
     seconds = 0.5 if sys.stderr.isatty() else 30
     return tqdm(items, stage, total, unit=f" {unit}", mininterval=seconds, delay=seconds)

@@ -31,9 +31,10 @@ TIME_HINT = "Write it as 2030-03-01 23:59 -05:00"
 
 
 def read_time(text: str, zone: tzinfo | None, day_first: bool | None = None, near: datetime | None = None) -> datetime:
-    """`zone` is for a time that names none, and None is this machine's. A ValueError says what is wrong.
+    """Return the moment that a text names, in UTC. A ValueError says what is wrong.
 
-    With `near`, a date that names its month may leave out the year, and is the one that lies closest to `near`.
+    `zone` is for a time that names none, and None is this machine's. With `near`, a date that names its month may leave
+    out the year, and is the one that lies closest to `near`. A bare date is its first minute.
     """
     text = " ".join(text.split())
     if EXCEL_DAYS.fullmatch(text):
@@ -48,7 +49,7 @@ def read_time(text: str, zone: tzinfo | None, day_first: bool | None = None, nea
 
 
 def are_days_first(column: Iterable[str]) -> bool:
-    """One order holds for a whole column: 13/02/2030 anywhere in it makes 12/02/2030 a day in February."""
+    """Return True if a column's dates have the day before the month. One 13/02/2030 decides for them all."""
     dates = [date for text in column if (date := DAY_AND_MONTH.search(text))]
     days, months = ([date[0] for date in dates if int(date[position]) > 12] for position in (1, 2))
     if days and months:
@@ -59,6 +60,7 @@ def are_days_first(column: Iterable[str]) -> bool:
 
 
 def in_zone(local: datetime, zone: tzinfo | None) -> datetime:
+    """Return a local time of `zone` in UTC. Raise a ValueError if the clocks changed then, or the year is absurd."""
     if not 1970 < local.year < 9000:
         raise ValueError(f"the year {local.year} is too far off. {TIME_HINT}")
     first, second = (local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -68,7 +70,7 @@ def in_zone(local: datetime, zone: tzinfo | None) -> datetime:
 
 
 def zone_named(name: Any) -> tzinfo | None:
-    """The zone of the `timezone` setting, if that is set."""
+    """Return the zone that the `timezone` setting names, or None if that is empty."""
     try:
         return ZoneInfo(name) if name != "" else None
     except (KeyError, ValueError, TypeError, OSError):
@@ -76,6 +78,7 @@ def zone_named(name: Any) -> tzinfo | None:
 
 
 def format_time(moment: datetime, zone: str = "") -> str:
+    """Return a time as the clock of `zone` shows it."""
     return f"{moment.astimezone(zone_named(zone)):%Y-%m-%d %H:%M %Z}"
 
 
@@ -106,7 +109,7 @@ def why_too_far(time: datetime, due: datetime | None, zone: str) -> str:
 
 
 def _parse_whole_date(text: str) -> datetime:
-    """dateutil fills whatever is missing from a default, so two defaults show whether anything was."""
+    """Parse a date that has its day, month and year. dateutil fills in from a default, so two are tried."""
 
     def no_zone(name: str | None, offset: int | None) -> None:
         if name or offset is not None:
@@ -122,7 +125,7 @@ def _parse_whole_date(text: str) -> datetime:
 
 
 def _parse_without_year(text: str, near: datetime) -> datetime | None:
-    """Canvas shows a time of this year as `Mar 3 at 9:30am`."""
+    """Parse a time such as Canvas's `Mar 3 at 9:30am`, in the year closest to `near`. Else return None."""
     if not YEARLESS.fullmatch(text):
         return None
     readings = []
@@ -133,6 +136,7 @@ def _parse_without_year(text: str, near: datetime) -> datetime | None:
 
 
 def _parse_zone(name: str, local: datetime, zone: tzinfo | None) -> tzinfo:
+    """Return the zone that an offset or a name stands for. `zone` says what a name such as CST means."""
     if offset := OFFSET.fullmatch(name):
         east = timedelta(hours=int(offset["hours"]), minutes=int(offset["minutes"] or 0))
         return timezone(east if offset["sign"] == "+" else -east)

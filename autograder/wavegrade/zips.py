@@ -12,7 +12,7 @@ from wavegrade.errors import Refusal
 
 
 def require_replaceable(out: Path, telltale: str) -> None:
-    """An earlier zip of the same kind has a member that matches `telltale`. A download of the class's work has none."""
+    """Refuse to overwrite `out`, unless it is an earlier zip of ours, with a member that matches `telltale`."""
     if not out.exists():
         return
     if out.is_file() and zipfile.is_zipfile(out):
@@ -23,6 +23,7 @@ def require_replaceable(out: Path, telltale: str) -> None:
 
 
 def write_zip(out: Path, members: Mapping[str, str | bytes], scripts: Collection[str] = ()) -> None:
+    """Write a zip whole or not at all. The members that are named in `scripts` are executable."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():

@@ -13,7 +13,8 @@ from tests.browser.lab import CHROMIUM, PATIENCE_MS, serve
 from tests.support.toy import ROOT, grades, read, save, table
 from wavegrade.cli import main
 from wavegrade.course.course import Course
-from wavegrade.results.pages import templates
+from wavegrade.results.report import Memo
+from wavegrade.results.templating import templates
 from wavegrade.sample.draft import StudentCopy
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
@@ -42,7 +43,7 @@ def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
     assert main(grade) == 0
     assert grades(out)["student-01", lesson.name]["score"] == "4"
 
-    with serve(tmp_path, "wavegrade", "mark", str(out)) as url, sync_playwright() as playwright:
+    with serve(tmp_path, "wavegrade", "mark", str(out), "--marker", "x") as url, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(PATIENCE_MS)
         troubles = []
@@ -98,6 +99,7 @@ def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
     assert imported(out) == {"student-01": "5.5", "student-02": "6", "student-03": "3"}
     assert [row["score"] for row in grades(out).values()] == ["5.5", "6", "3"]
     assert "Say why." in (out / "feedback/student-01.html").read_text()
+    assert [(each["mark"], each["marker"]) for each in table(out / "marks.csv")] == [("1.5", "x"), ("2", "x")]
     assert main(grade) == 0
     assert [row["score"] for row in grades(out).values()] == ["5.5", "6", "3"]
     subprocess.run([sys.executable, "-m", "nbgrader", "generate_feedback", "wavefronts"], cwd=out, check=True)
@@ -109,13 +111,14 @@ def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
 def test_the_report_of_fourteen_lessons_leaves_room_for_names():
     lessons = [namedtuple("Lesson", "name")(f"{number:02}-lesson") for number in range(1, 15)]
     student = SimpleNamespace(id="4711", name="Alphabetical, Student")
-    rows = dict.fromkeys(lessons, SimpleNamespace(score=10.25, counted=True, penalty=1.25))
+    rows = tuple(namedtuple("Row", "lesson score counted penalty")(each, 10.25, True, 1.25) for each in lessons)
     page = templates.from_string(
         "{% extends 'page.html' %}{% import 'tables.html' as tables %}{% block content %}"
-        "{{ tables.students(by_student, lessons, address) }}{% endblock %}"
+        "{{ tables.students(by_student, lessons, address, memo) }}{% endblock %}"
     ).render(
         by_student=SimpleNamespace(items=lambda: [(student, rows)]),
         lessons=lessons,
+        memo=Memo(),
         address=lambda row: "#",
     )
     with sync_playwright() as playwright:

@@ -82,7 +82,7 @@ def test_from_lab_to_a_grade_the_solutions_earn_all_and_the_starters_nothing(ass
     most = {}
     for page in pages:
         released = read(page.released.path)
-        draft = StudentCopy(Lesson.of(assignment, page.name, released, {}), read(page.path))
+        draft = StudentCopy(Lesson(assignment, page.name, released, {}), read(page.path))
         draft.solve_all()
         save(work / assignment / page.path.name, draft)
         save(tmp_path / "class/untouched" / page.path.name, page.released.path.read_bytes())

@@ -100,7 +100,7 @@ def teacher(tmp_path, lessons, monkeypatch):
         return every, [lesson for lesson in every if lesson.points and lesson.key in course.keys(only)], {}
 
     monkeypatch.setattr(Course, "outline", lessons_once)
-    monkeypatch.setattr(notebook, "execute", _run_here)
+    monkeypatch.setattr(notebook, "execute", run_here)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     monkeypatch.setattr(api, "create_engine", functools.cache(_engine))
     return Teacher(tmp_path, lessons)
@@ -113,7 +113,7 @@ def _engine(url, **options):
     return engine
 
 
-def _run_here(book, saved, sandbox, seed, files, seconds):
+def run_here(book, saved, sandbox, seed, files, seconds):
     names = {}
     for cell in (cell for cell in book.cells if cell.cell_type == "code" and cell.id != "example"):
         if is_test(cell):

@@ -15,7 +15,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.support.teacher import killed_after
-from tests.support.toy import ROOT, grades, save
+from tests.support.toy import ROOT, grades, save, table
 from wavegrade.cli import main
 from wavegrade.folder import FORMAT
 
@@ -99,6 +99,13 @@ def test_a_stored_week_is_unchanged_by_the_next_and_by_grading_it_again(teacher,
     teacher.grade(teacher.root / "week-1.zip", "01", roster=(teacher.root / "week-1.csv").read_text())
     assert_whole(teacher, stored)
     assert teacher.note("501", "01") == teacher.note("503", "01") == ""
+
+
+def test_a_stored_folder_keeps_its_markers_and_takes_a_sheet_that_went_out_from_it(teacher):
+    unpack(teacher, TERMS[3])
+    assert main(["read-sheets", str(teacher.out), str(teacher.root / "assistant-2.xlsx")]) == 0
+    marks = [(each["marker"], each["mark"], each["status"]) for each in table(teacher.out / "marks.csv")]
+    assert marks[:2] == [("assistant-1", "1.5", "counts"), ("assistant-2", "1", "conflicts")]
 
 
 def test_each_stored_grade_that_a_new_rule_changes_is_listed_with_the_reason(teacher, capsys):

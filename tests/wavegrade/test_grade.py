@@ -172,7 +172,7 @@ def test_the_roster_adds_the_absent_and_the_lms_files_use_the_lms_ids(root, less
     started = datetime.now(UTC).replace(microsecond=0)
     shutil.rmtree(root / "class")
     save(root / "course/wavegrade.toml", "[points]\nquestion = 0")
-    save(root / "class/one_4711_900_01-scale.ipynb", solved(lessons["01-scale"]))
+    save(root / "class/onestudent_4711_900_01-scale.ipynb", solved(lessons["01-scale"]))
     grade(root, "--roster", save(root / "roster.csv", 'Student,ID\n"One, Student",4711\n"Two, Student",4712'))
     assert (root / "out/lms/canvas-toy.csv").read_text().splitlines()[:4] == [
         "Student,ID,SIS User ID,SIS Login ID,Section,toy",

@@ -23,7 +23,7 @@ def wavegrade(tmp_path, *arguments):
 
 
 def answered(released, code, task):
-    draft = StudentCopy(Lesson.of("own", NAME, released, {}), read(ROOT / f"source/own/{NAME}.ipynb"))
+    draft = StudentCopy(Lesson("own", NAME, released, {}), read(ROOT / f"source/own/{NAME}.ipynb"))
     draft.cell("task_code").source = f'task_code = "{code}"'
     for name, cell in task_solutions.cells(task).items():
         draft.cell(name).source = cell

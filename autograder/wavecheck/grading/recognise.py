@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from nbformat import NotebookNode
 
@@ -25,6 +25,26 @@ class Match:
     damaged: bool
     worked: bool
     """False for a starter: a copy in which no answer has been touched."""
+
+
+class Candidate(Protocol):
+    """A file that holds a lesson: a `Match`, or the grader's record of one."""
+
+    @property
+    def worked(self) -> bool:
+        """True unless it is a starter."""
+
+    @property
+    def strength(self) -> int:
+        """WHOLE, PARTIAL or NAME_ONLY."""
+
+
+def precedence(file: Candidate) -> tuple[bool, int]:
+    """Return the key by which one of a student's files counts: work beats a starter, and a whole notebook a fragment.
+
+    A student's own commands and the grader share it. Each breaks a tie with what it knows of names and times.
+    """
+    return file.worked, file.strength
 
 
 def may_be_notebook(filename: str, data: bytes) -> bool:

@@ -31,6 +31,11 @@ def is_answer(cell: NotebookNode) -> bool:
     return _grading(cell, "solution")
 
 
+def has_points(cell: NotebookNode) -> bool:
+    """Return True for a test, a written answer or one of nbgrader's task cells."""
+    return _grading(cell, "grade") or _grading(cell, "task")
+
+
 def is_locked(cell: NotebookNode) -> bool:
     """Return True for a cell that is put back as released before grading."""
     return not is_answer(cell) and (_grading(cell, "grade") or _grading(cell, "locked"))

@@ -15,7 +15,7 @@ from wavecheck.grading.cells import SavedNotebook, read_notebook
 from wavecheck.grading.dry_run import AnswerStatus, dry_run, limits_of
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.rebuild import rebuild
-from wavecheck.grading.recognise import Match, Recogniser
+from wavecheck.grading.recognise import Match, Recogniser, precedence
 from wavecheck.grading.roles import ANSWERED, has_tag, is_answer, name_of
 from wavecheck.grading.sandbox import Sandbox
 from wavecheck.student import posted, workspace
@@ -168,7 +168,7 @@ class Reviewer(contextlib.ExitStack):
         """
         return max(
             reversed(self.copies[name]),
-            key=lambda each: (each.match.worked, each.match.strength, each.path == self._folder / name),
+            key=lambda each: (*precedence(each.match), each.path == self._folder / name),
             default=None,
         )
 

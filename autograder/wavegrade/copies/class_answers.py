@@ -18,7 +18,7 @@ from wavegrade.term.lesson_work import LessonWork
 
 @dataclass(frozen=True, eq=False)
 class AnswerSet:
-    """One hand-in of one lesson."""
+    """The answers that one student, or one group, handed in for one lesson."""
 
     students: list[str]
     team: str
@@ -28,25 +28,25 @@ class AnswerSet:
     """For each answer that lost points, its score and what the checks called the mistake."""
 
 
-def class_answers(index: TermIndex) -> dict[Lesson, list[AnswerSet]]:
-    """The work that counts. A group's is there once, so its members make nothing common."""
-    works: dict[tuple[Lesson, str, str], list[LessonWork]] = defaultdict(list)
-    for work in index.all_work():
+def class_answers(index: TermIndex, lesson: Lesson) -> list[AnswerSet]:
+    """Return the answers that count in a lesson. A group's are there once, so its members make nothing common."""
+    sharing: dict[tuple[str, str], list[LessonWork]] = defaultdict(list)
+    for work in index.class_work(lesson.key):
         if work.has_answers:
             team = work.sure_group.name if work.sure_group else ""
-            works[work.lesson, team, work.digest if team else work.student.id].append(work)
-    found = defaultdict(list)
-    for (lesson, team, _), members in works.items():
+            sharing[team, work.digest if team else work.student.id].append(work)
+    found = []
+    for (team, _), members in sharing.items():
         counted = members[0].counted
         assert counted
         typed = typed_answers(lesson, read_notebook(index.folder.read_stored(counted.hand_in.file)).cells)
         students = [work.student.id for work in members]
-        found[lesson].append(AnswerSet(students, team, typed, dict(_losses(lesson, index.tested(counted)))))
+        found.append(AnswerSet(students, team, typed, dict(_losses(lesson, index.tested(counted)))))
     return found
 
 
 def typed_answers(lesson: Lesson, saved: list[SavedCell]) -> dict[str, str]:
-    """Code that an answer uses from the student's other cells is part of it."""
+    """Return each answer that differs from its starter, with the code that it uses from the student's other cells."""
     cells = rebuild(lesson.released, saved)[0].cells
     own = as_cells(cell for cell in cells if is_students(cell) and cell.cell_type == "code")
     return {
@@ -57,6 +57,7 @@ def typed_answers(lesson: Lesson, saved: list[SavedCell]) -> dict[str, str]:
 
 
 def _with_helpers(source: str, own: Sequence[SavedCell]) -> str:
+    """Return an answer's code, followed by each of the student's `own` cells that defines a name which it uses."""
     parts, unused = [source], list(own)
     for part in parts:
         wanted = set(re.findall(r"\b(\w+)\(|\b([A-Z]\w+)", part))
@@ -67,12 +68,16 @@ def _with_helpers(source: str, own: Sequence[SavedCell]) -> str:
 
 
 def _losses(lesson: Lesson, tested: Autograded) -> Iterator[tuple[str, tuple[float, str]]]:
+    """Yield each answer that lost points, with its score and its named mistake."""
     for test, points in lesson.tests.items():
         if (score := tested.scores.get(test)) is not None and score < points:
             yield answer_of(test), (score, tested.mistakes.get(test, ""))
 
 
 def is_foreseen(answer: str, mistake: str) -> bool:
-    """A mistake that the checks have a hint for is one that many make. A declared exercise names it by that hint."""
+    """Return True if the checks have a hint for this mistake, as for those that many make.
+
+    A declared exercise names a mistake by that hint.
+    """
     known = answers.load(answer).mistakes if answer in answers.names() else ()
     return " " in mistake or any(each.name == mistake for each in known)

@@ -15,8 +15,10 @@ CODE_IN_PROSE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 
 
 class CourseText:
+    """The text and code that the course gives to students or holds as solutions."""
+
     def __init__(self, course: Course, graded: Iterable[Lesson]) -> None:
-        """A lesson may have been edited, or removed, since it was `graded`."""
+        """Read the course, and add the `graded` lessons, which may have been edited or removed since."""
         books = {
             f"{path.parent.name}/{path.stem}": read_notebook(path.read_bytes()).cells for path in course.notebooks()
         }
@@ -29,14 +31,16 @@ class CourseText:
 
     @functools.cached_property
     def texts(self) -> set[str]:
+        """The text of every cell."""
         return {cell.source for cells in self._books.values() for cell in cells}
 
     @functools.cached_property
     def words(self) -> set[int]:
+        """The keys of the word features in those texts."""
         return {feature.key for text in self.texts for feature in word_features(text)}
 
     def _code(self, lesson: str, starter: str) -> set[int]:
-        """All the code in that lesson, and each kernel and function of the others, as it would read in this answer."""
+        """Return the keys of the features in a lesson's code and the others' functions, as they read in this answer."""
         pieces = [self._python(text) for text in self._code_cells(lesson)]
         for cell in self._books[lesson]:
             for block, inline in CODE_IN_PROSE.findall(cell.source) if cell.kind == "markdown" else ():
@@ -44,6 +48,7 @@ class CourseText:
         return {feature.key for statements in pieces for feature in code_features(statements, self._python(starter))}
 
     def _code_cells(self, lesson: str) -> set[str]:
+        """Return the code cells of this lesson, and those of the others that define a kernel or a function."""
         return {
             cell.source
             for key, cells in self._books.items()

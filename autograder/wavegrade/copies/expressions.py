@@ -1,6 +1,6 @@
-"""The traits of code: each statement and each expression in it, in one form for the ways of saying the same thing.
+"""The features of code: each statement and each expression in it, in one form for the ways of saying the same thing.
 
-`b > a` is `a < b`, `x += 1` is `x = 1 + x`, and `a, b = c, d` is two statements. Broken code has traits too.
+`b > a` is `a < b`, `x += 1` is `x = 1 + x`, and `a, b = c, d` is two statements. Broken code has features too.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,6 +30,7 @@ BRACKETS = ("()", "[]", "{}")
 
 
 def code_features(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Feature]:
+    """Return a feature for each statement and each expression, with names as `normalise_names` gives them."""
     return [
         feature
         for statement in normalise_names(statements, starter)
@@ -39,7 +40,7 @@ def code_features(statements: Sequence[Statement], starter: Sequence[Statement])
 
 
 def _nest_brackets(statement: Statement) -> list[Feature]:
-    """Its tokens, with one trait in place of each pair of brackets and all between them."""
+    """Return a statement's tokens, with one feature in place of each pair of brackets and all between them."""
     levels: list[list[Feature]] = [[]]
     for each in _expand_increments(statement):
         leaf = Feature.leaf(each.text, each.start, each.end)
@@ -55,7 +56,7 @@ def _nest_brackets(statement: Statement) -> list[Feature]:
 
 
 def _expand_increments(statement: Statement) -> Iterator[Token]:
-    """`k++` and `++k` as `k += 1`."""
+    """Yield a statement's tokens, with `k += 1` in place of `k++` and `++k`."""
     waiting: list[Token] = []
     for before, each in zip([None, *statement], statement, strict=False):
         if each.text in ("++", "--"):
@@ -69,6 +70,7 @@ def _expand_increments(statement: Statement) -> Iterator[Token]:
 
 
 def _split_assignments(items: list[Feature]) -> Iterator[Feature]:
+    """Yield a statement as one feature, or as one for each of the assignments that it packs together."""
     sides, _ = _split(items, ("=",))
     targets, values = (_split(side, (",",))[0] for side in (sides[0], sides[-1]))
     if len(sides) > 2:  # int i = 1, j = 2
@@ -80,6 +82,7 @@ def _split_assignments(items: list[Feature]) -> Iterator[Feature]:
 
 
 def _split(items: Sequence[Feature], operators: Sequence[str]) -> tuple[list[list[Feature]], list[str]]:
+    """Return the runs of items between these operators, and the operators that were found."""
     between: list[list[Feature]] = [[]]
     found = []
     for item in items:
@@ -92,6 +95,7 @@ def _split(items: Sequence[Feature], operators: Sequence[str]) -> tuple[list[lis
 
 
 def _parse(items: Sequence[Feature]) -> Feature:
+    """Return one feature for a run of items, split at its loosest operators."""
     if len(items) > 1:
         present = {item.kind for item in items}
         for operators in (each for each in OPERATORS if not present.isdisjoint(each)):
@@ -107,6 +111,7 @@ def _parse(items: Sequence[Feature]) -> Feature:
 
 
 def _combine(sides: Sequence[Feature | None], operators: Sequence[str]) -> Feature:
+    """Return the feature of operands and the operators between them, in its one standard form."""
     parts, operator = [side for side in sides if side], operators[0]
     if operator in ("+", "-"):
         signed = [(sign, side) for sign, side in zip(["+", *operators], sides, strict=True) if side]
@@ -117,17 +122,19 @@ def _combine(sides: Sequence[Feature | None], operators: Sequence[str]) -> Featu
         return Feature.of("=", parts[0], _combine(parts, [operator[:-1]]))
     if operator in MIRRORED:
         return Feature.of(MIRRORED[operator], *reversed(parts))
-    if operator == "if" and len(parts) == 1:  # A condition is one trait, and not two.
+    if operator == "if" and len(parts) == 1:  # A condition is one feature, and not two.
         return parts[0]
     return _commutative(operator, parts) if operator in COMMUTATIVE else Feature.of(operator, *parts)
 
 
 def _negate(feature: Feature) -> Feature:
+    """Return the feature of minus this one. A sum is negated addend by addend."""
     if feature.kind == "+" and feature.parts:
         return _commutative("+", [_negate(part) for part in feature.parts])
     return feature.parts[0] if feature.kind == "minus" and feature.parts else Feature.of("minus", feature)
 
 
 def _commutative(operator: str, operands: Sequence[Feature]) -> Feature:
+    """Return the feature of an operator whose operands may come in any order and any grouping."""
     flat = [part for each in operands for part in (each.parts if each.kind == operator and each.parts else [each])]
     return Feature.of(operator, *sorted(flat, key=lambda part: part.key))

@@ -1,4 +1,4 @@
-"""A trait is a piece of an answer, such as an expression or a few words, in a form that a disguise does not change."""
+"""A feature is a piece of an answer, such as an expression or a few words, in a form that no disguise changes."""
 
 import re
 import unicodedata
@@ -14,6 +14,8 @@ WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[,.]\d+)*|[^\W\d_\u3040-\u9fff]+")
 
 @dataclass(frozen=True, slots=True)
 class Feature:
+    """One piece of an answer, with the pieces that it is made of and where it stands in the text."""
+
     kind: str
     parts: tuple["Feature", ...]
     start: int
@@ -23,14 +25,17 @@ class Feature:
 
     @classmethod
     def leaf(cls, text: str, start: int, end: int) -> "Feature":
+        """Return a feature with no parts."""
         return cls(text, (), start, end, hash(text))
 
     @classmethod
     def of(cls, kind: str, *parts: "Feature") -> "Feature":
+        """Return the feature that is made of these parts."""
         start, end = min(part.start for part in parts), max(part.end for part in parts)
         return cls(kind, parts, start, end, hash((kind, *(part.key for part in parts))))
 
     def with_parts(self) -> Iterator["Feature"]:
+        """Yield this feature, and every feature within it."""
         waiting = [self]
         while waiting:
             yield (feature := waiting.pop())
@@ -38,7 +43,7 @@ class Feature:
 
 
 def word_features(text: str) -> list[Feature]:
-    """Each two words in a row, and each three. Case, punctuation and the order of sentences make no difference."""
+    """Return a feature for each two words in a row, and each three. Case and punctuation make no difference."""
     words = [
         Feature.leaf(unicodedata.normalize("NFKC", word[0]).casefold().replace(",", ""), *word.span())
         for word in WORD.finditer(text)

@@ -1,9 +1,7 @@
 """Decide which pairs have enough in common to be worth a look, and say why."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from nbformat import NotebookNode
@@ -20,9 +18,9 @@ from wavegrade.course.lessons import Lesson
 from wavegrade.term.facts import Copy, CopySide
 
 ENOUGH_CODE, ENOUGH_WORDS = 3.5, 12.0
-"""The weight that lists a pair, where a trait that these two alone have weighs 1."""
+"""The weight that lists a pair, where a feature that these two alone have weighs 1."""
 CODE_SHARE, WORDS_SHARE = 0.9, 0.4
-"""Answers that have less than this share of their rare traits in common need more weight, in proportion.
+"""Answers that have less than this share of their rare features in common need more weight, in proportion.
 Two long answers meet here and there by chance, and rewording a sentence changes more than renaming code does."""
 SUGGESTIVE, ENOUGH_TOGETHER = 0.5, 1.5
 """Answers that each reach the first part of enough list a pair once they add up to the second."""
@@ -31,33 +29,37 @@ MISTAKE_SHARE, FORESEEN_MISTAKE = 0.8, 0.75
 OWN_TASK = 2
 """So many times the code is needed where each has a task of their own: two with like tasks share what others lack."""
 TASK_CODE = "task-code"
-
-
-@dataclass(frozen=True)
-class Sign:
-    """One answer in which two hand-ins are alike. A `strength` of 1 is enough alone."""
-
-    strength: float
-    copy: Copy
+SURE = 1000
+"""The strength of a shared task code, which outranks all else."""
 
 
 def find_copies(work: Mapping[Lesson, Sequence[AnswerSet]], given: CourseText) -> list[Copy]:
-    """The pairs with the most against them come first, each with every answer in which they are alike."""
-    signs: dict[tuple[str, ...], list[Sign]] = defaultdict(list)
-    for lesson in sorted(work, key=lambda lesson: lesson.name):
-        for cell in filter(is_answer, lesson.released.cells):
-            for sign in _signs(lesson, cell, [each for each in work[lesson] if name_of(cell) in each.answers], given):
-                signs[sign.copy.pair].append(sign)
-    totals = {pair: round(sum(sign.strength for sign in theirs), 6) for pair, theirs in signs.items()}
+    """Return the answers of each pair that is worth a look, in these lessons."""
+    found = [copy for lesson, theirs in work.items() for copy in alike_answers(lesson, theirs, given)]
+    return [copy for pair in listed_pairs(found) for copy in pair]
+
+
+def alike_answers(lesson: Lesson, work: Sequence[AnswerSet], given: CourseText) -> Iterator[Copy]:
+    """Yield each two answers of one lesson that are at least SUGGESTIVE of a copy."""
+    for cell in filter(is_answer, lesson.released.cells):
+        yield from _alike_in_cell(lesson, cell, [each for each in work if name_of(cell) in each.answers], given)
+
+
+def listed_pairs(copies: Iterable[Copy]) -> list[list[Copy]]:
+    """Return the answers of each pair that has enough against it, or was reviewed. The strongest come first."""
+    by_pair: dict[tuple[str, ...], list[Copy]] = defaultdict(list)
+    for copy in sorted(copies, key=lambda copy: copy.lesson):
+        by_pair[copy.pair].append(copy)
+    totals = {pair: round(sum(copy.strength for copy in theirs), 6) for pair, theirs in by_pair.items()}
     return [
-        sign.copy
-        for pair in sorted(signs, key=lambda pair: (-totals[pair], pair))
-        if totals[pair] >= ENOUGH_TOGETHER or any(sign.strength >= 1 for sign in signs[pair])
-        for sign in signs[pair]
+        by_pair[pair]
+        for pair in sorted(by_pair, key=lambda pair: (-totals[pair], pair))
+        if totals[pair] >= ENOUGH_TOGETHER or any(copy.strength >= 1 or copy.review for copy in by_pair[pair])
     ]
 
 
-def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[AnswerSet], given: CourseText) -> Iterator[Sign]:
+def _alike_in_cell(lesson: Lesson, cell: NotebookNode, work: Sequence[AnswerSet], given: CourseText) -> Iterator[Copy]:
+    """Yield each two of the class's answers in one cell that are alike, with how strongly and why."""
     name, is_code = name_of(cell), cell.cell_type == "code"
     texts = [each.answers[name] for each in work]
     if len(work) < 2:
@@ -66,7 +68,7 @@ def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[AnswerSet], given:
         for pair, reason in _same_task_codes(texts, given):
             if _in_different_teams(*(work[position] for position in pair)):
                 one, other = (CopySide(work[position].students, texts[position], []) for position in pair)
-                yield Sign(math.inf, Copy(lesson.name, name, is_code, reason, one, other))
+                yield Copy(lesson.name, name, is_code, reason, one, other, SURE)
         return
 
     caution = OWN_TASK if is_code and any(has_tag(each, TASK_CODE) for each in lesson.released.cells) else 1
@@ -92,24 +94,28 @@ def _signs(lesson: Lesson, cell: NotebookNode, work: Sequence[AnswerSet], given:
         if _in_different_teams(work[found.one], work[found.other]):
             reason += f" ({found.share:.0%} of what is rare in them is shared)"
             one, other = (CopySide(work[at].students, texts[at], _spans(features[at], set(found.keys))) for at in pair)
-            yield Sign(strength, Copy(lesson.name, name, is_code, reason, one, other))
+            yield Copy(lesson.name, name, is_code, reason, one, other, strength)
 
 
 def _in_different_teams(one: AnswerSet, other: AnswerSet) -> bool:
+    """Return True unless the two are members of one group."""
     return not one.team or one.team != other.team
 
 
 def _shared_loss(
     name: str, found: Similarity, work: Sequence[AnswerSet], right: Collection[int]
 ) -> tuple[float, str] | None:
-    """Both lose the same points in the same way, with code in common that no right answer has."""
+    """Return the loss of two answers that lose the same points alike, with shared code that no right answer has."""
     loss = work[found.one].losses.get(name)
     is_shared = loss == work[found.other].losses.get(name) and found.share >= MISTAKE_SHARE
     return loss if is_shared and any(key not in right for key in found.keys) else None
 
 
 def _same_task_codes(texts: Sequence[str], given: CourseText) -> Iterator[tuple[tuple[int, int], str]]:
-    """A code is never drawn twice by chance, so it counts however many have it. A crowd is paired with its first."""
+    """Yield each two positions in `texts` that hold one task code, with the reason. Of a billion, none is drawn twice.
+
+    A crowd with one code is paired with its first.
+    """
     holders = defaultdict(list)
     for position, text in enumerate(texts):
         holders[code_in([text])].append(position)
@@ -121,7 +127,7 @@ def _same_task_codes(texts: Sequence[str], given: CourseText) -> Iterator[tuple[
 
 
 def _spans(features: Sequence[Feature], keys: Collection[int]) -> list[list[int]]:
-    """Where these traits stand in the text, in order, and joined where they overlap."""
+    """Return where the features with these keys stand in the text, in order, and joined where they overlap."""
     spans: list[list[int]] = []
     for start, end in sorted((feature.start, feature.end) for feature in features if feature.key in keys):
         if spans and start <= spans[-1][1]:

@@ -14,22 +14,24 @@ SMALLEST_CLASS = 30
 
 @dataclass(frozen=True)
 class Similarity:
+    """What the answers at two positions have in common."""
+
     one: int
     other: int
     weight: float
-    """A trait that these two alone have weighs 1."""
+    """A feature that these two alone have weighs 1."""
     share: float
     """The part that they have in common, of all that is rare in the two."""
     keys: list[int]
 
 
 def most_holders(answers: int) -> int:
-    """What more than this many have is not rare: 8 of 60, and 18 of 300."""
+    """Return how many of so many answers may have a feature that is still rare: 8 of 60, and 18 of 300."""
     return max(2, math.ceil(math.sqrt(answers)))
 
 
 def similarities(answers: Sequence[Sequence[Feature]], given: Collection[int]) -> Iterator[Similarity]:
-    """One for each pair of places in `answers` that shares a rare trait which is not among the `given`."""
+    """Yield a Similarity for each two `answers` that share a rare feature which is not among the `given`."""
     holders: dict[int, set[int]] = defaultdict(set)
     features = {}
     for position, answer in enumerate(answers):

@@ -28,6 +28,8 @@ _python, _cuda = PythonLexer(), CudaLexer()
 
 
 class Token(NamedTuple):
+    """A word or an operator, and where it stands in the text."""
+
     text: str
     kind: str
     start: int
@@ -38,6 +40,7 @@ Statement = list[Token]
 
 
 def python_statements(text: str) -> list[Statement]:
+    """Return the statements of Python code, and then those of the CUDA in its strings."""
     tokens: list[Token] = []
     kernels: list[Statement] = []
     for kind, start, end in _runs(_python, text):
@@ -54,6 +57,7 @@ def python_statements(text: str) -> list[Statement]:
 
 
 def cuda_statements(text: str, offset: int = 0) -> list[Statement]:
+    """Return the statements of CUDA code, which starts at `offset` in its cell."""
     text = DIRECTIVE.sub(r"\1\2;\3\n", text)  # The same length, and a macro is lexed as a statement.
     tokens = []
     for kind, start, end in _runs(_cuda, text):
@@ -71,7 +75,7 @@ def cuda_statements(text: str, offset: int = 0) -> list[Statement]:
 
 
 def _runs(lexer: Lexer, text: str) -> Iterator[tuple[token._TokenType, int, int]]:
-    """The stretches of comment, docstring, string and other text."""
+    """Yield the kind, start and end of each stretch of comment, docstring, string and other text."""
     kinds = (token.Comment, token.String.Doc, token.String)
     lexed = lexer.get_tokens_unprocessed(text + "\n")  # A comment needs its end of line.
     for kind, run in groupby(lexed, lambda each: next((kind for kind in kinds if each[1] in kind), token.Text)):
@@ -80,7 +84,7 @@ def _runs(lexer: Lexer, text: str) -> Iterator[tuple[token._TokenType, int, int]
 
 
 def _split_statements(tokens: Iterable[Token], ends: Sequence[str], heads: Sequence[str] = ()) -> Iterator[Statement]:
-    """One of `heads` ends with its bracket, so braces around a single statement make no difference."""
+    """Split tokens at `ends`. One of `heads` ends with its bracket, so braces round one statement do not count."""
     statement: Statement = []
     depth = 0
     for each in tokens:
@@ -97,7 +101,7 @@ def _split_statements(tokens: Iterable[Token], ends: Sequence[str], heads: Seque
 
 
 def normalise_names(statements: Sequence[Statement], starter: Sequence[Statement]) -> list[Statement]:
-    """A variable of the starter's gets the starter's name for it, and all that the student named become one.
+    """Give each of the starter's variables the starter's name for it, and all that the student named one name.
 
     Attributes, and the functions and constants that come from elsewhere, such as `max` and `GAP`, keep their names.
     """
@@ -113,11 +117,13 @@ def normalise_names(statements: Sequence[Statement], starter: Sequence[Statement
 
 
 def _in_context(statement: Statement) -> Iterator[tuple[str, Token, str]]:
+    """Return each token of a statement, between the texts of its neighbours."""
     texts = ["", *(TYPE if each.kind == TYPE else each.text for each in statement), ""]
     return zip(texts, statement, texts[2:], strict=False)
 
 
 def _declared(statements: Sequence[Statement]) -> Iterator[str]:
+    """Yield the names that the statements declare or assign to."""
     for statement in statements:
         for before, each, after in _in_context(statement):
             if statement[0].text in ("def", "for") and after != "(":

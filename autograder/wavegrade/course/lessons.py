@@ -13,12 +13,10 @@ from typing import Self
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.preprocessors import ClearHiddenTests
-from nbgrader.utils import is_grade, is_solution, is_task
 
 from wavecheck.grading import handout
 from wavecheck.grading.lesson_key import LessonKey
-from wavecheck.grading.roles import is_test, name_of
+from wavecheck.grading.roles import has_points, is_answer, is_test, name_of
 from wavegrade.course.declarations import read_source
 
 NO_KEY = 'key="")'
@@ -30,20 +28,18 @@ class Lesson:
 
     assignment: str
     name: str
-    released: NotebookNode
     master: NotebookNode
     """The released notebook with its hidden tests. It holds no solution."""
     files: dict[str, bytes]
     model_answers: dict[str, str] = field(default_factory=dict)
     """What the source has in the cell of each written answer, rubric included. For the marker's eyes only."""
 
-    @classmethod
-    def of(
-        cls, assignment: str, name: str, master: NotebookNode, files: dict[str, bytes], **more: dict[str, str]
-    ) -> Self:
-        """Make a lesson from the notebook that has its hidden tests."""
-        released, _ = ClearHiddenTests().preprocess(copy.deepcopy(master), {})
-        return cls(assignment, name, released, master, files, **more)
+    @functools.cached_property
+    def released(self) -> NotebookNode:
+        """The notebook that students were given."""
+        from nbgrader.preprocessors import ClearHiddenTests  # It takes half a second to load, and a score needs none.
+
+        return ClearHiddenTests().preprocess(copy.deepcopy(self.master), {})[0]
 
     def to_json(self) -> str:
         """Return the lesson as JSON, to keep in a results folder."""
@@ -55,7 +51,7 @@ class Lesson:
         """Read a lesson that `to_json` wrote."""
         assignment, name, master, files, answers = json.loads(text)
         data = {name: base64.b64decode(content) for name, content in files.items()}
-        return cls.of(assignment, name, nbformat.from_dict(master), data, model_answers=answers)
+        return cls(assignment, name, nbformat.from_dict(master), data, model_answers=answers)
 
     @functools.cached_property
     def key(self) -> LessonKey:
@@ -65,7 +61,7 @@ class Lesson:
     @functools.cached_property
     def points(self) -> dict[str, float]:
         """The points of each graded cell, by its name."""
-        graded = (cell for cell in self.master.cells if is_grade(cell) or is_task(cell))
+        graded = (cell for cell in self.master.cells if has_points(cell))
         return {name_of(cell): float(cell.metadata.nbgrader.points) for cell in graded}
 
     @property
@@ -95,7 +91,7 @@ def read_lessons(folders: Iterable[Path]) -> list[Lesson]:
         for path in paths:
             others = {other.stem + handout.SUFFIX for other in paths if other != path}
             own = {name: data for name, data in files.items() if name not in others}
-            lessons.append(Lesson.of(folder.name, path.stem, nbformat.read(path, 4), own))
+            lessons.append(Lesson(folder.name, path.stem, nbformat.read(path, 4), own))
     return lessons
 
 
@@ -103,7 +99,7 @@ def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
     """Return each written question's model answer and rubric, with the rubric's points scaled to `points`."""
     answers = {}
     for cell in read_source(source).cells:
-        if is_solution(cell) and cell.cell_type == "markdown":
+        if is_answer(cell) and cell.cell_type == "markdown":
             text = re.sub(r".*(BEGIN|END) SOLUTION.*", "", cell.source).strip()
             worth = cell.metadata.nbgrader.get("points")
             answers[name_of(cell)] = _rescaled(text, points[name_of(cell)] / worth) if worth else text

@@ -50,7 +50,7 @@ def student_remarks(
 ) -> list[str]:
     """Return a line on each thing that the instructor may not expect, though it needs no flag."""
     here = {(each.account, each.lesson, each.digest) for each in intake.hand_ins}
-    theirs = [work for work in index.all_work() if work.lesson.key in asked]
+    theirs = [work for lesson in asked for work in index.class_work(lesson)]
     earlier = [
         f"{work.student.id} ({work.lesson.name.partition('-')[0]})"
         for work in theirs
@@ -83,5 +83,6 @@ def student_remarks(
 def print_ungraded_files(leftovers: Sequence[UngradedFile]) -> None:
     """Print the files that may be someone's work and were not graded."""
     if strays := [leftover for leftover in leftovers if leftover.look]:
-        print(f"Files that could not be used: {len(strays)}" + ", starting with" * (len(strays) > MOST_LISTED))
+        more = ", starting with" if len(strays) > MOST_LISTED else ""
+        print(f"Files that could not be used: {len(strays)}{more}")
         print("\n".join(f"  {leftover.path}: {leftover.reason}" for leftover in strays[:MOST_LISTED]))

@@ -1,4 +1,4 @@
-"""Find or open the account of each id in a download and its roster, and number Moodle's assignments."""
+"""Find or open the account of each id in a download and its roster."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -9,6 +9,7 @@ from wavegrade.intake.download import DownloadedFile
 from wavegrade.intake.roster import RosterEntry
 from wavegrade.intake.senders import Sender, group_members, is_test_student, match_by_name, name_on_files
 from wavegrade.lms import lms_called
+from wavegrade.lms.moodle_numbering import number_assignment
 from wavegrade.names import letters, words
 from wavegrade.term.facts import ID_TITLE, Account, Decision, HandIn, LmsGrade, Term
 
@@ -20,7 +21,7 @@ def enter_accounts(
     roster: Mapping[str, RosterEntry],
     lessons: Collection[LessonKey],
 ) -> dict[tuple[str, str], Account]:
-    """The account of each member, and of everyone else on the roster, under their LMS and id."""
+    """Find or add the account of each member, and of all others on the roster. Return them by LMS and id."""
     names: dict[tuple[str, str], str] = {}
     for sender, files in sent.items():
         is_own = members[sender] == [sender.id] and not group_members(sender, roster)
@@ -31,7 +32,6 @@ def enter_accounts(
         if member not in present:
             # A plain table beside an LMS's download holds that LMS's ids.
             names[_roster_lms(listed.lms) or (usual[0][0] if usual and member.isdecimal() else ""), member] = ""
-    before = set(term.accounts)
     entered = {key: _find_or_add_account(term, *key, name, roster.get(key[1])) for key, name in names.items()}
     for (_, member), account in entered.items():
         if roster:
@@ -44,7 +44,9 @@ def enter_accounts(
     for sender, id in match_by_name(sent, roster).items():
         entered[sender.lms, sender.id].learn([id.casefold()])
     if participants := [account for account in entered.values() if lms_called(account.lms).renumbers]:
-        _number_assignment(term, participants, before, mostly_handed_in(sent.values(), lessons))
+        here = set(participants)
+        others = [each for each in term.accounts.values() if lms_called(each.lms).renumbers and each not in here]
+        number_assignment(participants, others, mostly_handed_in(sent.values(), lessons), term.moodle)
     return entered
 
 
@@ -68,7 +70,7 @@ def _record_grades(term: Term, account: Account, listed: RosterEntry) -> None:
 
 
 def mostly_handed_in(sent: Iterable[list[DownloadedFile]], lessons: Collection[LessonKey]) -> list[LessonKey]:
-    """Those of `lessons` that more than half as many worked on as on the commonest."""
+    """Return those of `lessons` that more than half as many worked on as on the commonest."""
     worked: Counter[str] = Counter()
     for files in sent:
         worked.update({match.lesson for file in files for match in file.matches if match.worked})
@@ -115,7 +117,10 @@ def _find_under_other_id(term: Term, number: str, listed: RosterEntry) -> Accoun
 
 
 def _find_or_add_account(term: Term, lms: str, number: str, name: str, listed: RosterEntry | None) -> Account:
-    """The same id in another LMS, or on Moodle under another name, is another person's."""
+    """Return the account with this id, with what the roster says of it. Add one if there is none.
+
+    The same id in another LMS, or on Moodle under another name, is another person's.
+    """
     lms = lms or (_roster_lms(listed.lms) if listed else "")
     email = listed.email.casefold() if listed else ""
     names = {letters(each) for each in (name, listed.name if listed else "")} - {""}
@@ -144,33 +149,3 @@ def _find_or_add_account(term: Term, lms: str, number: str, name: str, listed: R
     if listed and has_two_ids:
         account.learn(sorted(id.casefold() for id in listed.other_ids))
     return account
-
-
-def _number_assignment(term: Term, participants: list[Account], before: set[str], lessons: list[LessonKey]) -> None:
-    """Tell which Moodle assignment this download is from. Its participant numbers hold for no other."""
-    others = [each for each in term.accounts.values() if lms_called(each.lms).renumbers and each not in participants]
-    number = next((each.assignment for each in participants if each.id in before and each.assignment), 0)
-    if not number and lessons and all(lesson in term.moodle for lesson in lessons):
-        # No participant is known and no lesson is new: these are latecomers, unless their names are there already.
-        last = max(term.moodle[lesson] for lesson in lessons)
-        taken = {letters(each.name) for each in others if each.assignment == last}
-        namesakes = [each for each in participants if letters(each.name) in taken]
-        number = 0 if namesakes else last
-        if len(namesakes) == 1:
-            namesakes[0].may_be_namesake = True
-    number = number or 1 + max((each.assignment for each in others), default=0)
-    for account in participants:
-        account.assignment = account.assignment or number
-    _place_lessons(term, lessons, number)
-
-
-def _place_lessons(term: Term, lessons: list[LessonKey], assignment: int) -> None:
-    """Record the Moodle assignment whose participant numbers each of these lessons' grades need."""
-    if new := [lesson for lesson in lessons if lesson not in term.moodle]:
-        term.moodle |= dict.fromkeys(new, assignment)
-    elif lessons:
-        # Students who are ahead send next week's lesson to this week's assignment, and next week's own download
-        # corrects that. A download whose assignment has its lesson already is only being graded again.
-        own = [lesson.name for lesson, number in term.moodle.items() if number == assignment]
-        if all(name < lessons[0].name for name in own):
-            term.moodle[lessons[-1]] = assignment

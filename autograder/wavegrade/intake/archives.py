@@ -39,6 +39,8 @@ Parts = tuple[str, ...]
 
 @dataclass(frozen=True)
 class File:
+    """One file of a download, with its content or the reason why it was not read."""
+
     parts: Parts
     """Its path from the top of the submissions. A zip is a part like any folder."""
     data: bytes = b""
@@ -59,6 +61,7 @@ def walk(top: Path, file_mb: float) -> Iterator[File]:
 
 
 def _walk(top: Path, limit: int) -> Iterator[File]:
+    """Yield each file in a folder or an archive. None larger than `limit` bytes is read."""
     if top.is_dir():
         yield from _walk_folder(top, (), limit)
     else:
@@ -71,6 +74,7 @@ def _walk(top: Path, limit: int) -> Iterator[File]:
 
 
 def _walk_folder(folder: Path, parts: Parts, limit: int) -> Iterator[File]:
+    """Yield each file in a folder and below it. `parts` is the folder's own path."""
     children = sorted(folder.iterdir())
     if parts and not children:
         yield File((*parts, ""), skipped="an empty folder")
@@ -96,7 +100,10 @@ def _walk_folder(folder: Path, parts: Parts, limit: int) -> Iterator[File]:
 
 
 def _walk_file(file: File, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
-    """`allowance` is one number, shared with the archives within: the bytes that may still be unpacked."""
+    """Yield a file, or the files in it if it is an archive.
+
+    `allowance` is one number, shared with the archives within: the bytes that may still be unpacked.
+    """
     kind = ARCHIVE.search(file.parts[-1])
     is_zip = file.data.startswith(b"PK")
     if not kind or (kind[0].lower() == ".zip" and not is_zip):
@@ -116,6 +123,7 @@ def _walk_file(file: File, limit: int, allowance: list[int] | None, depth: int) 
 
 
 def _walk_zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
+    """Yield each file in a zip, and refuse those that are unsafe or past the limits."""
     with zipfile.ZipFile(stream) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         if allowance and sum(not _is_clutter(member.filename) for member in members) > MOST_MEMBERS:
@@ -150,7 +158,7 @@ def _walk_zip(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] 
 
 
 def _walk_tar(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] | None, depth: int) -> Iterator[File]:
-    """A tar has no index, so even a member that is skipped must be unpacked, and counts against the allowance."""
+    """Yield each file in a tar. It has no index, so even a member that is skipped counts against the allowance."""
     stream.seek(0)
     with tarfile.open(fileobj=stream) as archive:
         for count, member in enumerate(archive):
@@ -171,7 +179,7 @@ def _walk_tar(stream: IO[bytes], parts: Parts, limit: int, allowance: list[int] 
 
 
 def _refused_or_skipped(parts: Parts, name: str, is_link: bool, size: int, limit: int) -> File | None:
-    """A member of an archive that is not to be read, with the reason."""
+    """Return a member of an archive that is not to be read, with the reason. Return None for any other."""
     here = _join(parts, name)
     if ".." in here or re.match(r"/|[A-Za-z]:/", name):
         return File((*parts, name) if name.startswith(("/", ".")) else here, refused="its path leaves the folder")
@@ -184,16 +192,18 @@ def _refused_or_skipped(parts: Parts, name: str, is_link: bool, size: int, limit
 
 
 def _is_clutter(name: str) -> bool:
+    """Return True for a file that a system or a tool left, such as one in .git."""
     parts = name.rstrip("/").split("/")
     return not CLUTTER.isdisjoint(parts) or parts[-1].startswith("._")
 
 
 def _join(parts: Parts, name: str) -> Parts:
+    """Return the path of an archive's member, below the archive's own."""
     return (*parts, *(part for part in name.split("/") if part not in ("", ".")))
 
 
 def _zipped_name(member: zipfile.ZipInfo) -> str:
-    """Many zip programs write UTF-8 names without saying so, and Python then reads them in the code page of DOS."""
+    """Return a member's name. Many programs write UTF-8 without saying so, which Python reads as DOS's code page."""
     name = member.filename
     if not member.flag_bits & 0x800:
         with contextlib.suppress(UnicodeError):
@@ -202,7 +212,7 @@ def _zipped_name(member: zipfile.ZipInfo) -> str:
 
 
 def _normalise(name: str) -> str:
-    """macOS spells é as e and an accent. It must not make another student."""
+    """Return a name that is printable, with composed accents. macOS's spelling of é must not make another student."""
     return unicodedata.normalize("NFC", printable(name))
 
 

@@ -16,6 +16,8 @@ HEADER_WITHIN = 30
 
 
 class Table(NamedTuple):
+    """The header and the rows of a CSV file."""
+
     titles: list[str]
     rows: dict[int, list[str]]
     """Under the number of the line on which each starts. Each is as wide as the header."""
@@ -24,24 +26,19 @@ class Table(NamedTuple):
 
 
 def read_table(text: str, rate_header: Callable[[list[str]], int]) -> Table | None:
-    """Return the table under the header with the greatest `rate_header`, or None if no line has any.
+    """Return the table under the header that `rate_header` rates highest, or None if it gives each line 0.
 
     `rate_header` is given the `letters` of each title. A ValueError names a line that cannot be read.
     """
     lines = io.StringIO(text, newline="").readlines()
-    headers = []
-    for delimiter, start in product(",;\t|", range(min(HEADER_WITHIN, len(lines)))):
-        titles = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True), [])
-        if score := rate_header([letters(title) for title in titles]):
-            headers.append((score, -start, delimiter))
-    if not headers:
+    if not (found := find_header(lines, rate_header)):
         return None
-    _, above, delimiter = max(headers, key=lambda header: header[:2])
-    reader = csv.reader(islice(lines, -above, None), delimiter=delimiter, skipinitialspace=True)
+    above, delimiter = found
+    reader = csv.reader(islice(lines, above, None), delimiter=delimiter, skipinitialspace=True)
     table = Table([_tidied(title) for title in next(reader)], {}, {})
-    width, header, end = len(table.titles), [*map(letters, table.titles)], reader.line_num - above
+    width, header, end = len(table.titles), [*map(letters, table.titles)], reader.line_num + above
     for fields in reader:
-        start, end = end, reader.line_num - above
+        start, end = end, reader.line_num + above
         if any(re.search("[\r\n]", field) for field in fields):
             _require_closed_quotes(lines[start:end], delimiter, start + 1)
             table.broken[start + 1] = {
@@ -56,7 +53,18 @@ def read_table(text: str, rate_header: Callable[[list[str]], int]) -> Table | No
     return table
 
 
+def find_header(lines: list[str], rate_header: Callable[[list[str]], int]) -> tuple[int, str] | None:
+    """Return the position and the delimiter of the first line that rates highest as a header, if any line does."""
+    headers = []
+    for delimiter, start in product(",;\t|", range(min(HEADER_WITHIN, len(lines)))):
+        titles = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True), [])
+        if rating := rate_header([letters(title) for title in titles]):
+            headers.append((rating, start, delimiter))
+    return max(headers, key=lambda header: (header[0], -header[1]))[1:] if headers else None
+
+
 def _tidied(value: str) -> str:
+    """Return a value with single spaces, composed accents and no control characters."""
     return unicodedata.normalize("NFC", " ".join(printable(value).split()))
 
 

@@ -14,9 +14,9 @@ from wavefront.text import decode
 from wavegrade.course.lessons import Lesson
 from wavegrade.errors import Refusal
 from wavegrade.intake.archives import Parts, walk
-from wavegrade.intake.owners import Owner, find_owners
+from wavegrade.intake.owners import find_owners
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import Upload
+from wavegrade.lms.system import Owner
 from wavegrade.progress import progress
 from wavegrade.settings import Settings
 from wavegrade.times import read_time
@@ -26,6 +26,8 @@ TIMESTAMP_FILE = "timestamp.txt"
 
 @dataclass(eq=False, slots=True)
 class DownloadedFile:
+    """One file of a download, and what is known of it so far."""
+
     parts: Parts
     modified: float
     reason: str
@@ -36,7 +38,7 @@ class DownloadedFile:
     digest: str = ""
     """Of its content, if that was read."""
     matches: list[Match] = field(default_factory=list)
-    receipt: Upload | None = None
+    receipt: Owner | None = None
     """Set if an LMS wrote this file about an upload."""
     owner: Owner | None = None
     handed_in: datetime | None = None
@@ -44,9 +46,11 @@ class DownloadedFile:
 
     @property
     def path(self) -> str:
+        """Its path in the download, as text."""
         return "/".join(self.parts)
 
     def read(self) -> bytes:
+        """Return its content, or nothing if that was not read."""
         return self.copy.read_bytes() if self.copy else b""
 
 
@@ -91,6 +95,7 @@ def read_download(
 
 
 def _read_files(submissions: Path, scratch: Path, lessons: Sequence[Lesson], file_mb: float) -> list[DownloadedFile]:
+    """Copy each file of a download to `scratch`, and recognise the lessons and the receipts among them."""
     recognise, files = Recogniser({lesson.key: lesson.released for lesson in lessons}), list[DownloadedFile]()
     graded = {lesson.key for lesson in lessons if lesson.points}
     for file in progress(walk(submissions, file_mb), "Collecting", "files"):
@@ -115,7 +120,7 @@ def _read_files(submissions: Path, scratch: Path, lessons: Sequence[Lesson], fil
 
 
 def _skip_exchange_files(files: Sequence[DownloadedFile]) -> None:
-    """Beside its inbound/, an exchange keeps what the instructor has released. None of that is a lost hand-in."""
+    """Mark what an exchange keeps beside its inbound/ as handed out, so that none is taken for lost work."""
     dated = (file.parts for file in files if file.owner and file.owner.stated)
     courses = {parts[: parts.index("inbound")] for parts in dated if "inbound" in parts}
     released = {(*course, name) for course in courses for name in ("outbound", "feedback")}
@@ -125,7 +130,7 @@ def _skip_exchange_files(files: Sequence[DownloadedFile]) -> None:
 
 
 def _skip_receipts(files: Sequence[DownloadedFile]) -> None:
-    """What an LMS adds to a download is no lost hand-in. A receipt that came with no file may hold typed text."""
+    """Mark what an LMS adds to a download as its own. A receipt with no file stays: it may hold typed text."""
     uploads = {(file.owner.student, file.owner.stated) for file in files if file.owner and not file.receipt}
     is_from_lms = any(file.owner and file.owner.lms for file in files)
     for file in files:
@@ -135,12 +140,15 @@ def _skip_receipts(files: Sequence[DownloadedFile]) -> None:
 
 
 def _is_uploaded(stamp: DownloadedFile) -> bool:
-    """No LMS writes a timestamp.txt, so one among the files that a student sent there is their own word."""
+    """Return True for a timestamp.txt that came through an LMS. None writes one, so it is the student's own word."""
     return bool(stamp.owner and stamp.owner.lms)
 
 
 def _set_hand_in_time(file: DownloadedFile, owner: Owner, stamp: DownloadedFile | None, settings: Settings) -> None:
-    """`stamp` is the outermost timestamp.txt, since one further in is the student's own. nbgrader's are in UTC."""
+    """Set a file's time from its path, or else from `stamp`. nbgrader's stamps are in UTC.
+
+    `stamp` is the outermost timestamp.txt, since one further in is the student's own.
+    """
     if not owner.stated and not stamp:
         return
     text = owner.stated

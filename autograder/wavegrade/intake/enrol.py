@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -24,13 +24,15 @@ from wavegrade.intake.senders import (
     team_members,
     why_not_graded,
 )
-from wavegrade.lms import lms_called
+from wavegrade.lms import canvas, lms_called
 from wavegrade.names import letters
-from wavegrade.term.facts import Account, HandIn, TeamMember, Term, UngradedFile, UnusableFile
+from wavegrade.term.facts import Account, Decision, HandIn, TeamMember, Term, UngradedFile, UnusableFile
 from wavegrade.times import format_time
 
 
 class Intake(NamedTuple):
+    """What one download has added to the term."""
+
     hand_ins: list[HandIn]
     ungraded_files: list[UngradedFile]
     accounts: set[str]
@@ -55,67 +57,123 @@ def enrol(
     require_own_roster(sent, roster)
     download = download_digest(name, files)
     earlier = [each for each in term.hand_ins if each.download == download and each.lesson in lessons]
-    stated = {(each.account, each.origin, each.lesson): each for each in earlier}
     with_teams = _with_known_teams(term, roster, lessons if is_named else {each.lesson for each in earlier})
     members = {sender: members_of(sender, with_teams) for sender in sent}
     decided = remove_misassigned_work(term, sent, members, lessons)
     entered = enter_accounts(term, sent, members, roster, lessons)
-    uses = Counter(letters(name_on_files(theirs)) for theirs in sent.values())
 
-    hand_ins, whose, unclaimed = [], dict[DownloadedFile, str](), dict[DownloadedFile, list[LessonKey]]()
+    reader = _SenderReader(
+        term=term,
+        folder=folder,
+        roster=roster,
+        with_teams=with_teams,
+        lessons=lessons,
+        beside_mb=beside_mb,
+        earlier={(each.account, each.origin, each.lesson): each for each in earlier},
+        name_uses=Counter(letters(name_on_files(theirs)) for theirs in sent.values()),
+    )
     for sender, theirs in sent.items():
-        if not members[sender]:
-            for file in theirs:
-                file.look, file.reason = True, why_not_graded(sender, roster)
-            unclaimed[theirs[0]] = list(lessons)
-            continue
-        accounts = [entered[account_key(sender, member)] for member in members[sender]]
-        if accounts[0].is_test:
-            for file in theirs:
-                file.look, file.reason = False, f"{lms_called(sender.lms).title}'s test student is not a student"
-            continue
-        collected = make_hand_ins(theirs, lessons, beside_mb, folder.store)
-        sent_as = _foreign_name(sender, name_on_files(theirs), accounts[0], with_teams, uses)
-        missing = sorted(set(lessons) - {each.lesson for each in collected if each.worked})
-        if sent_as and not collected and not any(with_teams[id].team for id in members[sender] if id in with_teams):
-            unclaimed[theirs[0]] = missing
-        team = _team_entries(members[sender], roster)
-        for account in accounts:
-            for each in collected:
-                before = stated.get((account.id, each.origin, each.lesson), each)
-                listed, doubts = _time_and_doubts(term, team, before)
-                hand_ins.append(
-                    replace(each, account=account.id, listed=listed, doubts=doubts, sent_as=sent_as, run=term.runs)
-                )
-            # An upload keeps its number when an anonymous id gives way to the real one.
-            account.learn(f"upload {each.upload}" for each in collected if each.upload)
-            whose |= dict.fromkeys(theirs, account.id)
-            if missing:
-                _store_unusable_files(
-                    term, folder, account.id, missing, theirs, alone=not any(file.matches for file in theirs)
-                )
+        reader.read(sender, theirs, {member: entered[account_key(sender, member)] for member in members[sender]})
 
-    meant = lessons if is_named else _newly_worked(term, hand_ins, download) or lessons
-    hand_ins = [replace(each, is_incidental=each.lesson not in meant) for each in hand_ins]
+    meant = lessons if is_named else _newly_worked(term, reader.hand_ins, download) or lessons
+    hand_ins = [replace(each, is_incidental=each.lesson not in meant) for each in reader.hand_ins]
     _enter_class(term, entered, roster, lessons, is_correction=bool(earlier))
     _enter_teams(term, entered, roster, meant)
     term.add_hand_ins(hand_ins, download, lessons)
+    _move_decisions(term, decided, hand_ins)
+    accounts = {account.id for account in entered.values() if not account.is_test}
+    return Intake(hand_ins, reader.ungraded(files), accounts)
+
+
+@dataclass
+class _SenderReader:
+    """Turns each sender's files into hand-ins, and notes whose the other files are."""
+
+    term: Term
+    folder: ResultsFolder
+    roster: Mapping[str, RosterEntry]
+    with_teams: Mapping[str, RosterEntry]
+    """The roster, with the groups that earlier runs knew."""
+    lessons: Collection[LessonKey]
+    beside_mb: float
+    earlier: Mapping[tuple[str, str, LessonKey], HandIn]
+    """What an earlier run read from this very download, by account, origin and lesson."""
+    name_uses: Mapping[str, int]
+    hand_ins: list[HandIn] = field(default_factory=list)
+    account_of: dict[DownloadedFile, str] = field(default_factory=dict)
+    unclaimed: dict[DownloadedFile, list[LessonKey]] = field(default_factory=dict)
+    """For a file whose owner is unknown, the lessons on which it may be work."""
+
+    def read(self, sender: Sender, files: list[DownloadedFile], accounts: Mapping[str, Account]) -> None:
+        """Give the sender's files to each of `accounts`, which are by the roster's ids."""
+        if not accounts:
+            _leave_ungraded(files, why_not_graded(sender, self.roster), look=True)
+            self.unclaimed[files[0]] = list(self.lessons)
+            return
+        first = next(iter(accounts.values()))
+        if first.is_test:
+            _leave_ungraded(files, f"{lms_called(sender.lms).title}'s test student is not a student", look=False)
+            return
+        written = name_on_files(files)
+        sent_as = _foreign_name(sender, written, first, self.with_teams, self.name_uses)
+        found = [
+            replace(each, sent_as=sent_as, may_be_group=_may_be_group(sender, written, first), run=self.term.runs)
+            for each in make_hand_ins(files, self.lessons, self.beside_mb, self.folder.store)
+        ]
+        missing = sorted(set(self.lessons) - {each.lesson for each in found if each.worked})
+        has_team = any(self.with_teams[id].team for id in accounts if id in self.with_teams)
+        if sent_as and not found and not has_team:
+            self.unclaimed[files[0]] = missing
+        team = _team_entries(list(accounts), self.roster)
+        for account in accounts.values():
+            for each in found:
+                before = self.earlier.get((account.id, each.origin, each.lesson), each)
+                listed, doubts = _time_and_doubts(self.term, team, before)
+                self.hand_ins.append(replace(each, account=account.id, listed=listed, doubts=doubts))
+            account.learn(canvas.upload_key(each.upload) for each in found if each.upload)
+            self.account_of |= dict.fromkeys(files, account.id)
+            if missing:
+                _store_unusable_files(self.term, self.folder, account.id, missing, files)
+
+    def ungraded(self, files: Sequence[DownloadedFile]) -> list[UngradedFile]:
+        """Return those of the download's files that were not graded."""
+        found = []
+        for file in files:
+            lessons = self.unclaimed.get(file, [])
+            if not file.owner:
+                lessons = [match.lesson for match in file.matches if match.worked and match.lesson in self.lessons]
+            if file.reason:
+                student = self.account_of.get(file, "")
+                found.append(UngradedFile(file.path, student, file.reason, file.look, tuple(lessons)))
+        return found
+
+
+def _leave_ungraded(files: Sequence[DownloadedFile], reason: str, look: bool) -> None:
+    """Give each file the reason why it is not graded, and say whether the instructor should look at it."""
+    for file in files:
+        file.reason = reason
+        file.look = look
+
+
+def _move_decisions(term: Term, decisions: Sequence[Decision], hand_ins: Sequence[HandIn]) -> None:
+    """Give the decisions of removed accounts to whoever has the same work now. Their own decisions outrank these."""
     owners = {(each.lesson, each.digest): each.account for each in hand_ins}
     term.decisions[:0] = [
-        replace(each, account=owner) for each in decided if (owner := owners.get((each.lesson, each.digest)))
+        replace(each, account=owner) for each in decisions if (owner := owners.get((each.lesson, each.digest)))
     ]
-    for file in (file for file in files if not file.owner):
-        unclaimed[file] = [match.lesson for match in file.matches if match.worked and match.lesson in lessons]
-    leftovers = [
-        UngradedFile(file.path, whose.get(file, ""), file.reason, file.look, tuple(unclaimed.get(file, ())))
-        for file in files
-        if file.reason
-    ]
-    return Intake(hand_ins, leftovers, {account.id for account in entered.values() if not account.is_test})
+
+
+def _may_be_group(sender: Sender, written: str, account: Account) -> bool:
+    """Return True if Canvas's name on the files is not surely the student's own. It writes a group's name there too."""
+    if sender.lms != canvas.CANVAS.key:
+        return False
+    if account.listed:
+        return not canvas.is_sortable_name(written, account.name)
+    return bool(account.on_roster) or written != account.name
 
 
 def download_digest(name: str, files: Sequence[DownloadedFile]) -> str:
-    """Without the files that were not read: one that a file browser leaves in a folder makes it no other download."""
+    """Return a digest of a download's name and files. One that a file browser leaves in a folder is not counted."""
     read = [(file.parts, file.modified, file.digest) for file in files if file.digest]
     return hashlib.sha256(repr((name, read)).encode()).hexdigest()
 
@@ -159,7 +217,7 @@ def _time_and_doubts(term: Term, team: Mapping[str, RosterEntry], before: HandIn
 
 
 def _has_column(team: Mapping[str, RosterEntry], column: str) -> bool:
-    """The roster has a place for this, even a blank one."""
+    """Return True if the roster of any of these entries has this column, even a blank one."""
     return any(column in each.source.columns for each in team.values())
 
 
@@ -220,9 +278,10 @@ def _enter_teams(
 
 
 def _store_unusable_files(
-    term: Term, folder: ResultsFolder, account: str, lessons: list[LessonKey], files: list[DownloadedFile], alone: bool
+    term: Term, folder: ResultsFolder, account: str, lessons: list[LessonKey], files: list[DownloadedFile]
 ) -> None:
-    """Keep what came in place of a notebook, such as a PDF, for the instructor. `alone` if no notebook came with it."""
+    """Keep what came in place of a notebook, such as a PDF, for the instructor."""
+    alone = not any(file.matches for file in files)
     for file in files:
         if file.look or (file.reason == UNMENTIONED and not file.path.endswith(".py")):
             stray = UnusableFile(

@@ -12,24 +12,25 @@ from wavecheck.grading.notes import Note, suspicion
 from wavecheck.grading.recognise import NAME_ONLY, PARTIAL, Match
 from wavecheck.student.workspace import KEPT
 from wavegrade.intake.download import DownloadedFile
-from wavegrade.intake.owners import Owner
+from wavegrade.lms import canvas
+from wavegrade.lms.system import Owner
 from wavegrade.term.facts import HandIn
 
 UNMENTIONED = "not a notebook"
 """The reason of a file that goes with a notebook, though its code does not mention it."""
 BACKUP_FOLDERS = {".ipynb_checkpoints": "Jupyter's autosaved copy", KEPT: "a copy that `wavefront reset` set aside"}
 SPARE = re.compile(r"(?<![a-z])(copy|old|backup|bak|draft)(?![a-z])", re.IGNORECASE)
-CANVAS_REPEAT = re.compile(r"-\d+(?=\.\w+$)")
-"""Canvas calls a file mytools-1.py when it is uploaded a second time."""
 
 
 def make_hand_ins(
     files: Sequence[DownloadedFile], lessons: Collection[LessonKey], beside_mb: float, keep: Callable[[bytes], str]
 ) -> list[HandIn]:
-    """A hand-in for each notebook of `lessons`, as yet nobody's. Each file's `reason` is brought up to date."""
+    """Return a hand-in for each notebook of `lessons`, as yet nobody's, and bring each file's `reason` up to date.
+
+    `keep` stores a file, and returns its name.
+    """
     hand_ins = []
-    # Canvas downloads one attempt of each student's, however many files are attached to it.
-    attempt = max((file.owner.upload for file in files if file.owner), default=0)
+    attempt = canvas.attempt_number(file.owner.upload for file in files if file.owner)
     for file in files:
         if not file.matches or not file.owner:
             continue
@@ -74,11 +75,12 @@ def make_hand_ins(
 
 
 def work_digest(cells: str, named_files: dict[str, str]) -> str:
+    """Return what is equal for the same work: a digest of the cells' text, and of the files that they mention."""
     return hashlib.sha256(json.dumps([cells, named_files], sort_keys=True).encode()).hexdigest()
 
 
 def _files_beside(notebook: DownloadedFile, owner: Owner, files: Sequence[DownloadedFile]) -> dict[str, DownloadedFile]:
-    """The files in the notebook's folder and below it, by their paths from there."""
+    """Return the files in the notebook's folder and below it, by their paths from there."""
     depth, near = len(notebook.parts) - 1, {}
     for file in files:
         is_below = file.parts[:depth] == notebook.parts[:depth] and file.parts[-1]
@@ -86,21 +88,25 @@ def _files_beside(notebook: DownloadedFile, owner: Owner, files: Sequence[Downlo
             name = "/".join(file.owner.inner[max(0, len(owner.inner) - 1) :])
             near[name] = file
             if owner.upload and len(owner.inner) == 1:
-                near.setdefault(CANVAS_REPEAT.sub("", name), file)
+                near.setdefault(canvas.name_before_repeat(name), file)
     return {name: file for name, file in near.items() if name and ".." not in name.split("/")}
 
 
 def _backup_kind(owner: Owner) -> str:
+    """Return what kind of backup a file is, by its folder, or "" if it is none."""
     return next((BACKUP_FOLDERS[part] for part in owner.inner[:-1] if part in BACKUP_FOLDERS), "")
 
 
 def _rank(owner: Owner, match: Match) -> list[int]:
-    """Of files saved at one moment: not one called a copy, then the least deep, then the highest number in its path."""
+    """Return the key among files saved at one moment: not called a copy, the least deep, the highest number in its
+    path.
+    """
     path = "/".join(owner.inner).replace(match.lesson.name, "")
     return [not SPARE.search(path), -len(owner.inner), *(int(digits) for digits in re.findall(r"\d{1,18}", path))]
 
 
 def _notes_on_file(file: DownloadedFile, owner: Owner, match: Match) -> list[Note]:
+    """Return a note on each odd thing about a notebook's file, such as damage or another name."""
     name, lesson, notes = file.parts[-1], match.lesson.name, []
     if match.strength == NAME_ONLY:
         notes.append(Note(f"{name} is empty, cut short or not a notebook, and no cell of it could be read", look=True))

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from wavegrade.intake.archives import Parts
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import Upload
+from wavegrade.lms.system import Owner
 from wavegrade.names import ARCHIVE, folder_name
 
 # nbgrader submit: student+assignment+timestamp[+random]
@@ -23,23 +23,6 @@ OWN_FOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Owner:
-    student: str
-    inner: Parts
-    """The file's path within the student's own hand-in, with no prefix of the LMS's."""
-    name: str = ""
-    group: str = ""
-    """The part of the path that is a group's name, if a group sent it."""
-    lms: str = ""
-    stated: str = ""
-    """The hand-in time, as the path gives it."""
-    upload: int = 0
-    """Canvas numbers uploads in the order they arrive."""
-    late: bool = False
-    doubt: str = ""
-
-
 def find_owners(
     paths: Sequence[Parts],
     notebooks: Sequence[Parts],
@@ -47,7 +30,10 @@ def find_owners(
     known: Collection[str],
     teams: Collection[str] = (),
 ) -> list[Owner | None]:
-    """The layout of the whole class decides how each path is read. `known` holds the ids of students met already."""
+    """Return the owner of each path. `known` holds the ids of students who were met already.
+
+    The layout that most of the class has decides how each path is read, so a folder in one student's zip names nobody.
+    """
     names = _read_names({part for path in paths for part in path}, {*known, *teams}, distinct=True)
     by_place = _owners_by_folder(paths, notebooks, assignments, known, names)
     named = {path: owner for path in paths if (owner := _owner_by_name(path, names))}
@@ -62,14 +48,14 @@ def find_owners(
     return [named.get(path) or (None if path[0] in shared else _owner_by_top_part(path, {})) for path in paths]
 
 
-def _read_names(names: Collection[str], known: Collection[str], distinct: bool) -> dict[str, Upload]:
+def _read_names(names: Collection[str], known: Collection[str], distinct: bool) -> dict[str, Owner]:
     """Read `names` by each LMS whose naming is `distinct` from a student's own, or by each whose naming is not."""
     systems = [lms for lms in SYSTEMS if lms.has_distinct_names == distinct]
     return {name: each for lms in systems for name, each in lms.read_names(names, known).items()}
 
 
-def _owner_by_name(path: Parts, names: Mapping[str, Upload]) -> Owner | None:
-    """By the outermost part that an LMS or nbgrader's exchange has named. Those within are the student's to choose."""
+def _owner_by_name(path: Parts, names: Mapping[str, Owner]) -> Owner | None:
+    """Return the owner by the outermost part that an LMS or an exchange has named. Students choose those within."""
     owners = (_owner_by_lms_name(path, at, names) or _owner_by_exchange_name(path, at) for at in range(len(path)))
     return next(filter(None, owners), None)
 
@@ -79,9 +65,9 @@ def _owners_by_folder(
     notebooks: Sequence[Parts],
     assignments: Collection[str],
     known: Collection[str],
-    names: Mapping[str, Upload],
+    names: Mapping[str, Owner],
 ) -> list[Owner | None]:
-    """By what comes first in each path, below any folders that hold the class."""
+    """Return each path's owner by its first part, below any folders that hold the class."""
     wrappers = _class_folders(notebooks, assignments, known)
     inside = [path[max((len(top) for top in wrappers if path[: len(top)] == top), default=0) :] for path in paths]
     uploads = _read_names({path[0] for path in inside if path and _may_be_upload(path)}, known, distinct=False)
@@ -99,11 +85,12 @@ def _owners_by_folder(
 
 
 def _may_be_upload(path: Parts) -> bool:
+    """Return True if a path starts with a file or an archive, and not with a folder."""
     return len(path) == 1 or ARCHIVE.search(path[0]) is not None
 
 
 def _class_folders(notebooks: Sequence[Parts], assignments: Collection[str], known: Collection[str]) -> set[Parts]:
-    """The folders or archives that hold students, and are not one."""
+    """Return the folders or archives that hold students and are not one, such as `Section A` or ILIAS's `Abgaben`."""
     visible = [path for path in notebooks if len(path) > 1 and not any(part.startswith(".") for part in path[:-1])]
     wrappers: set[Parts] = set()
     for top in {path[0] for path in visible}:
@@ -132,7 +119,7 @@ def _class_folders(notebooks: Sequence[Parts], assignments: Collection[str], kno
 
 
 def _student_folders(below: Sequence[Parts], assignments: Collection[str]) -> set[str]:
-    """The folders at the start of these notebooks' paths, unless they look like one student's own."""
+    """Return the folders at the start of these notebooks' paths, unless they look like one student's own."""
     folders = {ARCHIVE.sub("", path[0]) for path in below}
     is_loose = any(len(path) == 1 for path in below)
     return set() if is_loose or folders & set(assignments) or any(map(OWN_FOLDER.fullmatch, folders)) else folders
@@ -156,25 +143,27 @@ def _flag_possible_classes(
     return [owner and replace(owner, doubt=doubts.get(owner.student, owner.doubt)) for owner in owners]
 
 
-def _owner_by_top_part(path: Parts, names: Mapping[str, Upload]) -> Owner | None:
+def _owner_by_top_part(path: Parts, names: Mapping[str, Owner]) -> Owner | None:
+    """Return the owner that a path's first part names, or None for a loose or hidden file."""
     if not path or path[0].startswith((".", "/", "__MACOSX")):
         return None
     if owner := _owner_by_lms_name(path, 0, names) or _owner_by_exchange_name(path, 0):
         return owner
     if len(path) == 1 and not ARCHIVE.search(path[0]):
         return None
-    return Owner(folder_name(ARCHIVE.sub("", path[0])), path[1:])
+    return Owner("", folder_name(ARCHIVE.sub("", path[0])), path[1:])
 
 
-def _owner_by_lms_name(path: Parts, depth: int, names: Mapping[str, Upload]) -> Owner | None:
-    if not (it := names.get(path[depth])):
+def _owner_by_lms_name(path: Parts, depth: int, names: Mapping[str, Owner]) -> Owner | None:
+    """Return the owner of a path, if an LMS has named its part at `depth`."""
+    if not (owner := names.get(path[depth])):
         return None
-    inner = (*filter(None, [it.file]), *path[depth + 1 :])
-    return Owner(folder_name(it.student), inner, it.name, it.group, it.lms, it.stated, it.upload, it.late, it.doubt)
+    return replace(owner, student=folder_name(owner.student), inner=(*filter(None, owner.inner), *path[depth + 1 :]))
 
 
 def _owner_by_exchange_name(path: Parts, depth: int) -> Owner | None:
+    """Return the owner of a path, if `nbgrader submit` has named its part at `depth`."""
     if not (match := EXCHANGE.fullmatch(path[depth])):
         return None
     clock = re.sub(r"\D", ":", match["clock"])  # Windows allows no colon in a name.
-    return Owner(folder_name(match["student"]), path[depth + 1 :], stated=f"{match['day']} {clock}{match['rest']}")
+    return Owner("", folder_name(match["student"]), path[depth + 1 :], stated=f"{match['day']} {clock}{match['rest']}")

@@ -61,6 +61,8 @@ class RosterFile:
 
 @dataclass(frozen=True)
 class RosterEntry:
+    """What a roster says of one student."""
+
     name: str
     lms: str
     handed_in: datetime | None
@@ -100,6 +102,7 @@ def read_roster(path: Path, zone: tzinfo | None = None) -> dict[str, RosterEntry
 
 
 def _lms_of(header: list[str]) -> Lms:
+    """Return the LMS whose class list has these titles, or NO_LMS for a plain table."""
     if "student" in header and "name" in header:
         return NO_LMS
     for lms in SYSTEMS:
@@ -119,7 +122,7 @@ def _column_positions(header: list[str]) -> dict[str, int]:
 
 
 def _require_english(table: Table) -> None:
-    """In any language, Moodle's worksheet has two titles like "Last modified (submission)" and "... (grade)"."""
+    """Refuse Moodle's worksheet in another language. In any, it has two titles like "Last modified (grade)"."""
     if _lms_of([*map(letters, table.titles)]).renumbers:
         return
     dated = (re.fullmatch(r"(.+?) ?[(（]\D+[)）]", title) for title in table.titles)
@@ -132,7 +135,7 @@ def _require_english(table: Table) -> None:
 
 
 def _require_western(roster: Mapping[str, RosterEntry]) -> None:
-    """A file does not say which code page it is in. It is read as Western European, so each name must look that."""
+    """Refuse a file in a code page whose names do not look Western European, which is how it was read."""
     for listed in roster.values():
         for word in re.findall(r"[^\s,.'’()–-]+", f"{listed.name} {listed.team}".lower()):
             special = {letter for letter in word if not letter.isascii()}
@@ -145,6 +148,7 @@ def _require_western(roster: Mapping[str, RosterEntry]) -> None:
 
 
 def _read_entries(table: Table, zone: tzinfo | None, saved: float) -> dict[str, RosterEntry]:
+    """Return the entry of each student in a table, by id. `saved` is when its file was."""
     header = [*map(letters, table.titles)]
     lms, positions = _lms_of(header), _column_positions(header)
     for position in positions.values():
@@ -238,7 +242,7 @@ def _whole_time(row: Mapping[str, str], values: list[str], line: int) -> str:
 
 
 def _clean_id(text: str, lms: Lms, line: int) -> str:
-    """A spreadsheet shows 4711 as 4,711 or 4711.0, and a longer number as 1.23E+11."""
+    """Return an id as the download has it. A spreadsheet shows 4711 as 4,711 or 4711.0, and spoils a longer number."""
     text = re.sub(r"(?i)^Participant ?(?=\d)", "", text.removeprefix(lms.id_prefix))
     if re.fullmatch(r"\d[.,]\d+E\+\d+|#[A-Z/0]+[!?]?", text, re.IGNORECASE):
         raise ValueError(f"a spreadsheet has turned the id on line {line} into {text}. Export it again")

@@ -24,6 +24,7 @@ class Sender(NamedTuple):
 
 
 def files_by_sender(files: Sequence[DownloadedFile]) -> dict[Sender, list[DownloadedFile]]:
+    """Return the files that have an owner, by whom their paths name."""
     sent: dict[Sender, list[DownloadedFile]] = defaultdict(list)
     for file in files:
         if owner := file.owner:
@@ -66,6 +67,7 @@ def members_of(sender: Sender, roster: Mapping[str, RosterEntry]) -> list[str]:
 
 
 def why_not_graded(sender: Sender, roster: Mapping[str, RosterEntry]) -> str:
+    """Return why the files of a group with unknown members were not graded, and the fix."""
     other = f"participant {sender.id} is {roster[sender.id].name}, so " if sender.id in roster else ""
     if lms_called(sender.lms).renumbers:
         fix = "only this assignment's grading worksheet can name. Give that, with its Group column, as --roster"
@@ -97,6 +99,7 @@ def match_by_name(sent: Mapping[Sender, list[DownloadedFile]], roster: Mapping[s
 
 
 def is_test_student(lms: str, name: str) -> bool:
+    """Return True for the name of the account with which an instructor sees the course as a student does."""
     return letters(name) in lms_called(lms).test_students
 
 

@@ -1,6 +1,5 @@
 """Tell which homework a download is for: when --only does not say, and when it says what the download belies."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from wavecheck.grading.lesson_key import LessonKey
@@ -11,16 +10,18 @@ from wavegrade.intake.enrol import download_digest
 from wavegrade.intake.roster import RosterEntry
 from wavegrade.intake.senders import files_by_sender
 from wavegrade.lms import lms_called
+from wavegrade.lms.moodle_numbering import NEW, find_assignment
 from wavegrade.names import letters
 from wavegrade.settings import Homework
 from wavegrade.term.facts import HandIn, Term
 
-NEW = 0
-"""Stands for a Moodle assignment that has not been met before."""
-
 
 class HomeworkMatcher:
-    """The signs of what a download is for. What it holds is a weak one: a zip often has last week's lessons too."""
+    """Tells which homework a download is for. What it holds is a weak sign: a zip often has last week's lessons too.
+
+    The first of these that fits is taken: the homework that it, or most of its uploads, was graded for before; the one
+    whose Moodle participant numbers it has; the only one that it has work on; the new ones that most worked on.
+    """
 
     def __init__(
         self,
@@ -30,7 +31,7 @@ class HomeworkMatcher:
         name: str,
         homeworks: Mapping[LessonKey, Homework],
     ) -> None:
-        """`name` is the download's, and `homeworks` is by lesson."""
+        """Gather the signs. `name` is the download's, and `homeworks` is by lesson."""
         self._term, self._files, self._roster, self._name, self._homeworks = term, files, roster, name, homeworks
         self._sent = files_by_sender(files)
         download = download_digest(name, files)
@@ -83,10 +84,12 @@ class HomeworkMatcher:
         )
 
     def _homework_names(self, lessons: Iterable[LessonKey]) -> list[str]:
+        """Return the names of the homeworks that have any of these lessons."""
         wanted = set(lessons)
         return list(dict.fromkeys(homework.name for lesson, homework in self._homeworks.items() if lesson in wanted))
 
     def _by_content(self) -> list[str]:
+        """Return the homeworks that the download's participants and work point to, or none if that is unclear."""
         if self._assignment:
             own = self._homework_names(
                 lesson for lesson, number in self._term.moodle.items() if number == self._assignment
@@ -103,7 +106,7 @@ class HomeworkMatcher:
         )
 
     def _came_by_an_earlier_due_date(self) -> bool:
-        """If so, it may be that earlier homework's, from students who are ahead."""
+        """Return True if most of it came by an earlier homework's due date, as from students who are ahead."""
         earlier = (each for each in self._homeworks.values() if each.name in self._begun and each.name in self.present)
         due = max((each.due for each in earlier if each.due), default=None)
         listed = [each.handed_in for each in self._roster.values() if each.handed_in]
@@ -130,11 +133,4 @@ class HomeworkMatcher:
         """Return the assignment whose participants these are, NEW if they have other numbers now, and else None."""
         people = {(id, letters(each.name)) for id, each in self._roster.items() if lms_called(each.lms).renumbers}
         people = people or {(each.id, letters(each.group)) for each in self._sent if lms_called(each.lms).renumbers}
-        accounts = [each for each in self._term.accounts.values() if each.assignment]
-        known = Counter(
-            each.assignment for each in accounts if any((each.number, letters(name)) in people for name in each.names)
-        )
-        if known:
-            return known.most_common(1)[0][0]
-        names = {name for _, name in people}
-        return NEW if any(letters(each.name) in names for each in accounts) else None
+        return find_assignment(people, [each for each in self._term.accounts.values() if each.assignment])

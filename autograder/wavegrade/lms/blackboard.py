@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from wavegrade.lms.system import ImportTable, Line, Lms, Upload
+from wavegrade.lms.system import ImportTable, Line, Lms, Owner
 from wavegrade.names import team_label
 
 # ASSIGNMENT_USERNAME_attempt_TIME_file, and a receipt ASSIGNMENT_USERNAME_attempt_TIME.txt. A group's name stands in
@@ -16,7 +16,8 @@ SENDER = re.compile(r"[^:\n]+: (?P<name>.+) \((?P<student>[^\s()]+)\)")
 """The first line of a receipt, such as `Name: Student One (aone)`."""
 
 
-def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Upload]:
+def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Owner]:
+    """Return the owner of each of `names` that is Blackboard's."""
     matches = {name: match for name in names if (match := NAME.fullmatch(name))}
     labels = {team_label(each) for each in known}
     sure = {match["head"]: _sure_username(match["head"], labels) for match in matches.values()}
@@ -30,7 +31,7 @@ def _read_names(names: Collection[str], known: Collection[str]) -> dict[str, Upl
             student = head.removeprefix(shared) if head.startswith(shared) else head.rpartition("_")[2]
             doubt = f"nothing says where the username starts in {head}; a --roster would tell"
         stated = f"{match['day']} {match['clock'].replace('-', ':')}"
-        found[name] = Upload("blackboard", student, match["file"] or name, group=student, stated=stated, doubt=doubt)
+        found[name] = Owner("blackboard", student, (match["file"] or name,), group=student, stated=stated, doubt=doubt)
     return found
 
 
@@ -40,17 +41,18 @@ def _sure_username(head: str, known: Collection[str]) -> str:
     return next((ending for ending in endings if team_label(ending) in known or len(endings) == 1), "")
 
 
-def _read_receipt(name: str, data: bytes) -> Upload | None:
+def _read_receipt(name: str, data: bytes) -> Owner | None:
+    """Return the sender that a receipt names, or None for a file that is no receipt."""
     if not (match := NAME.fullmatch(name)) or match["file"]:
         return None
     sender = SENDER.match(data[:500].decode(errors="replace"))
     if sender and match["head"].endswith(f"_{sender['student']}"):
-        return Upload("blackboard", sender["student"], name, sender["name"])
-    return Upload("blackboard", "", name)
+        return Owner("blackboard", sender["student"], (name,), sender["name"])
+    return Owner("blackboard", "", (name,))
 
 
 def _table(grades: ImportTable) -> Iterator[Line]:
-    """Blackboard finds a column by the number at the end of its header. With none, it makes a new column."""
+    """Yield the import file's lines. Blackboard finds a column by its header's last number, or makes a new one."""
     yield ["Username", grades.title or grades.name]
     yield from ((entry.id, entry.total) for entry in grades.entries)
 

@@ -14,20 +14,21 @@ Line = Sequence[str | float | None]
 
 
 @dataclass(frozen=True)
-class Upload:
-    """What an LMS says in the name of a downloaded file or folder."""
+class Owner:
+    """What a downloaded file's path says: whose the file is, and how and when it came."""
 
     lms: str
+    """Empty for a plain folder and for nbgrader's exchange."""
     student: str
-    file: str
-    """The name that the student gave it. Empty for a folder."""
+    inner: tuple[str, ...]
+    """The file's path within the student's own submission, with no prefix of the LMS's."""
     name: str = ""
     group: str = ""
-    """The part that is a group's name, if a group sent it."""
+    """The part of the path that is a group's name, if a group sent it."""
     stated: str = ""
-    """The hand-in time."""
+    """The hand-in time, as the path gives it."""
     upload: int = 0
-    """A number that grows with each file that is uploaded."""
+    """Canvas's number for the file. It grows with each file that is uploaded."""
     late: bool = False
     doubt: str = ""
 
@@ -55,19 +56,29 @@ class ImportTable(NamedTuple):
     entries: Sequence[ImportLine]
 
 
+class FeedbackFile(NamedTuple):
+    """One student's or group's file in a zip of feedback."""
+
+    name: str
+    id: str
+    """The student's or the group's, by which the LMS finds whose it is."""
+    pack: Callable[[str], bytes] = str.encode
+    """Turns a page into the file's content."""
+
+
 @dataclass(frozen=True, eq=False)
 class Lms:
-    """Titles of columns are in lower case, with only their letters and digits."""
+    """One learning management system. Titles of columns are in lower case, with only their letters and digits."""
 
     key: str
     title: str
 
     # Its downloads
-    read_names: Callable[[Collection[str], Collection[str]], dict[str, Upload]] = lambda names, known: {}
+    read_names: Callable[[Collection[str], Collection[str]], dict[str, Owner]] = lambda names, known: {}
     """Takes the names of files and folders, and the ids that are known already. Returns those that are its own."""
     has_distinct_names: bool = True
     """False if only a name's place in the download tells it from a name that a student chose."""
-    read_receipt: Callable[[str, bytes], Upload | None] = lambda name, data: None
+    read_receipt: Callable[[str, bytes], Owner | None] = lambda name, data: None
     """Recognises a file that the LMS added itself, and returns what it says of the sender."""
     ids_are_logins: bool = False
     renumbers: bool = False
@@ -100,3 +111,7 @@ class Lms:
     skips_extra_credit: bool = False
     grades_whole_groups: bool = False
     """Unless it is told otherwise, it gives each line's grade to that student's whole group."""
+
+    # Its zip of feedback, if it takes one
+    feedback_file: Callable[[Sequence[str], str], FeedbackFile | None] | None = None
+    """Takes the parts of a downloaded file's path, and its sender's id. Returns the file to send back, or None."""

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 
-from nbgrader.api import MissingEntry, SubmittedNotebook
 from nbgrader.server_extensions.formgrader import apihandlers
 from tornado import web
 
 from wavegrade.errors import Refusal
 from wavegrade.marking.handlers import Page
-from wavegrade.results.publish import publish_marks
+from wavegrade.results.gradebook import open_gradebook
 
 
 class _Save(Page):
-    def save(self, stock: Callable[[str], None], id: str, find: Callable[[], SubmittedNotebook]) -> None:
-        """Hold the folder while nbgrader saves to the notebook that `find` returns, and then write the files."""
+    def save(self, stock: Callable[[str], None], id: str, is_mark: bool = False) -> None:
+        """Lock the folder while nbgrader saves the grade, comment or notebook with this id, and write the files."""
         try:
-            with self.folder.locked():
+            with self.session.writing() as publisher:
+                index = publisher.index
                 stock(id)
-                publish_marks(self.index, find().student.id)
-        except MissingEntry:
-            raise web.HTTPError(404) from None
+                with open_gradebook(index.folder, index.term.course) as book:
+                    student = index.student_of.get(book.student_of(id) or "")
+                    if is_mark:
+                        book.log_formgrader_mark(id, self.session.marker)
+                publisher.publish_students([student] if student else [])
         except (Refusal, OSError) as error:
             self.clear()
             self.set_status(503)
@@ -29,19 +31,19 @@ class _Save(Page):
 class _Grade(_Save, apihandlers.GradeHandler):
     @web.authenticated
     def put(self, id: str) -> None:
-        self.save(super().put, id, lambda: self.gradebook.find_grade_by_id(id).notebook)
+        self.save(super().put, id, is_mark=True)
 
 
 class _Comment(_Save, apihandlers.CommentHandler):
     @web.authenticated
     def put(self, id: str) -> None:
-        self.save(super().put, id, lambda: self.gradebook.find_comment_by_id(id).notebook)
+        self.save(super().put, id)
 
 
 class _Flag(_Save, apihandlers.FlagSubmissionHandler):
     @web.authenticated
     def post(self, id: str) -> None:
-        self.save(super().post, id, lambda: self.gradebook.find_submission_notebook_by_id(id))
+        self.save(super().post, id)
 
 
 SAVES = {

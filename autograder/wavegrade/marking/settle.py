@@ -1,53 +1,66 @@
-"""Save one decision, from `wavegrade settle` or the formgrader."""
+"""Save one decision: on a notebook, from `wavegrade settle` or the formgrader, or on a pair of alike answers."""
 
 from pathlib import Path
 
-from nbgrader import api
-
+from wavegrade.copies.record import review_pair
 from wavegrade.errors import Refusal
-from wavegrade.folder import ResultsFolder
 from wavegrade.results.changes import out_of
-from wavegrade.results.gradebook import markings, open_gradebook
-from wavegrade.results.migration import open_term
+from wavegrade.results.gradebook import open_gradebook
+from wavegrade.results.migration import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.decisions import DecisionInput, decide, find_student, reopen
 from wavegrade.term.index import TermIndex
+from wavegrade.term.lesson_work import LessonWork
+from wavegrade.term.scoring import Row
 
 
-def record_and_publish(out: Path, student: str, lesson: str, values: DecisionInput | None) -> None:
-    """With no `values`, take the decision back."""
-    folder = ResultsFolder(out.resolve())
-    folder.require_grades()
-    with folder.locked():
-        index = TermIndex(open_term(folder), folder)
-        whose, key = record(index, student, lesson, values)
-        rows, imports = publish(TermIndex(index.term, folder))
-    row = next(row for row in rows if (row.student.id, row.lesson.key) == (whose, key))
-    done = "reopened" if values is None else "settled"
-    print(f"{whose}, {row.lesson.name}: {done}, with {out_of(row.score, row.max_score)}.")
-    for note in row.open_flags:
-        print(f"It still needs a look: {note.text}.")
+def settle(out: Path, student: str, lesson: str, values: DecisionInput | None) -> None:
+    """Record a decision, print its score, and write the results. With no `values`, take the decision back."""
+    with open_index(out) as index:
+        row = record_decision(index, _find_work(index, student, lesson), values)
+        done = "reopened" if values is None else "settled"
+        print(f"{row.student.id}, {row.lesson.name}: {done}, with {out_of(row.score, row.max_score)}.", flush=True)
+        for note in row.open_flags:
+            print(f"It still needs a look: {note.text}.", flush=True)
+        imports = publish(index).imports
     for column, holds in imports.holds.items():
-        if row in column.rows.get(row.student, ()) and (hold := holds.get(row.student)) and not hold.is_inherited:
+        hold = holds.get(row.student)
+        if hold and not hold.is_inherited and any(each.lesson is row.lesson for each in column.rows[row.student]):
             print(f"Left out of the import files of {column.name}, since {hold.reason}.")
 
 
-def record(index: TermIndex, student: str, lesson: str, values: DecisionInput | None) -> tuple[str, str]:
-    """Add the decision to the facts of a claimed folder. Returns the student's id and the lesson's key."""
+def record_decision(index: TermIndex, work: LessonWork, values: DecisionInput | None) -> Row:
+    """Add a decision to the term of a locked folder, save it, and return the row as it then is."""
+    partners = index.partners(work.student)
     with open_gradebook(index.folder, index.term.course) as book:
-        theirs = index.rows(markings(book), find_student(index, student))
-    rows = [row for row in theirs if row.lesson.key == lesson or row.lesson.name.startswith(lesson.zfill(2))]
-    if len(rows) != 1:
-        raise Refusal(
-            f"{lesson!r} is not one lesson. Give the start of one of: {', '.join(row.lesson.name for row in theirs)}."
-        )
-    if values is None:
-        reopen(index, rows[0])
-    else:
-        decide(index, rows[0], values)
-    index.term.save(index.folder)
-    if rows[0].marking.flagged:
-        with open_gradebook(index.folder, index.term.course) as book:
-            book.db.get(api.SubmittedNotebook, rows[0].marking.id).flagged = False
-            book.db.commit()
-    return rows[0].student.id, rows[0].lesson.key
+        row = index.row(work, book.markings(partners))
+        if values is None:
+            reopen(index, row)
+        else:
+            decide(index, row, values)
+        index.term.save(index.folder)
+        index.reread_decisions(work)
+        if row.marking.flagged:
+            book.remove_flag(row.marking.id)
+        return index.row(index.work(work.student, work.lesson.key), book.markings(partners))
+
+
+def mark_reviewed(out: Path, student: str, other: str, comment: str | None) -> None:
+    """Mark a pair's alike answers as reviewed, and write the results. With None for the comment, take that back."""
+    with open_index(out) as index:
+        pair = find_student(index, student), find_student(index, other)
+        review_pair(index.term, *pair, comment)
+        index.term.save(index.folder)
+        done = "to be reviewed" if comment is None else "reviewed. The report keeps their answers, whatever comes later"
+        print(f"{pair[0].label} and {pair[1].label}: {done}.", flush=True)
+        publish(index)
+
+
+def _find_work(index: TermIndex, student: str, lesson: str) -> LessonWork:
+    """Return the student's work on the one lesson that has this key, or whose name starts so."""
+    theirs = index.student_work(find_student(index, student))
+    found = [work for work in theirs if work.lesson.key == lesson or work.lesson.name.startswith(lesson.zfill(2))]
+    if len(found) != 1:
+        names = ", ".join(work.lesson.name for work in theirs)
+        raise Refusal(f"{lesson!r} is not one lesson. Give the start of one of: {names}.")
+    return found[0]

@@ -1,7 +1,7 @@
-"""Tell which grades differ from those last written out, and why."""
+"""Remember what was last written out, and tell which grades differ from that, and why."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.roles import answer_of
 from wavegrade.folder import ResultsFolder, read_json
-from wavegrade.results.import_files import Written
 from wavegrade.results.spreadsheet import format_number
+from wavegrade.serialising import from_stored
 from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row
 
@@ -18,6 +18,8 @@ Summary = dict[str, Any]
 
 
 class Change(NamedTuple):
+    """One grade that has changed: a line of changes.csv."""
+
     when: str
     student: str
     notebook: str
@@ -26,56 +28,99 @@ class Change(NamedTuple):
     why: str
 
     def describe(self, index: TermIndex) -> str:
+        """Return the change as a line to print."""
         student = index.student_of.get(self.student)
         who = student.label if student and student.id == self.student else self.student
         return f"{who}, {self.notebook}: {self.before} -> {self.after}, because {self.why}"
 
 
 @dataclass
+class Written:
+    """What the import files have held, by column and student's id."""
+
+    totals: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    """Each that may be in the LMS, the oldest first."""
+    since: dict[str, dict[str, str]] = field(default_factory=dict)
+    """When each line that is in a file now was first written."""
+
+    def has(self, column: str, ids: Sequence[str], grade: float) -> bool:
+        """Return True if we wrote this grade. Once an LMS shows it, an older one there would be someone's edit."""
+        for id in ids:
+            if grade in (totals := self.totals.get(column, {}).get(id, [])):
+                del totals[: totals.index(grade)]
+                return True
+        return False
+
+    def add(self, column: str, totals: Mapping[str, float]) -> None:
+        """Record that the column's files now hold these totals, which are by student's id."""
+        now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        before = self.since.get(column, {})
+        since = self.since[column] = {}
+        for id, total in totals.items():
+            history = self.totals.setdefault(column, {}).setdefault(id, [])
+            if history[-1:] == [total]:
+                since[id] = before.get(id, now)
+            else:
+                since[id] = now
+                history.append(total)
+
+
+class WrittenZip(NamedTuple):
+    """What a homework's zip of feedback was last made from, and what was said of it."""
+
+    digest: str
+    has_pages: bool
+    remarks: list[str]
+
+
+@dataclass
 class Published:
     """What was last written out. It is saved after the files, so a run that is killed tells its changes again."""
 
-    rows: dict[str, dict[str, Summary]] = field(default_factory=dict)
-    """By student and lesson."""
+    rows: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The Summary of each row, by student's id and lesson."""
     changes: list[Change] = field(default_factory=list)
     lms_files: list[str] = field(default_factory=list)
     written: Written = field(default_factory=Written)
+    zips: dict[str, WrittenZip] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: ResultsFolder) -> Self:
+        """Read what was last written out. In a new folder, nothing was."""
         stored = read_json(folder.state / "published.json") or {}
-        changes, written = [Change(*change) for change in stored.get("changes", ())], stored.get("written", {})
-        return cls(stored.get("rows", {}), changes, stored.get("lms_files", []), Written(**written))
+        stored.pop("term", None)  # Only format 2 has it.
+        return from_stored(stored, cls)
 
     def save(self, folder: ResultsFolder) -> None:
+        """Write the record to its folder."""
         folder.write(folder.state / "published.json", json.dumps(self, default=vars), durable=True)
 
-    def update(self, rows: Sequence[Row], index: TermIndex) -> list[Change]:
-        now: dict[str, dict[str, Summary]] = {}
-        for row in rows:
-            now.setdefault(row.student.id, {})[row.lesson.key] = _summary(row)
-        when, changes = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", []
-        for student, lessons in self.rows.items():
-            for key, old in lessons.items():
-                new = now.get(student, {}).get(key)
-                if new and new["score"] == old["score"]:
-                    continue
-                if new:
+    def update(self, rows_of: Mapping[str, Sequence[Row]], index: TermIndex) -> list[Change]:
+        """Take in the rows of the students with these ids, and return each grade of theirs that has changed."""
+        when = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+        changes = []
+        for student, rows in rows_of.items():
+            now: dict[str, Summary] = {row.lesson.key: _summary(row) for row in rows}
+            for key, old in self.rows.pop(student, {}).items():
+                lesson = LessonKey(key).name
+                if not (new := now.get(key)):
+                    changes.append(Change(when, student, lesson, old["score"], "no row", _why_gone(student, index)))
+                elif new["score"] != old["score"]:
                     why = "; ".join(_reasons(old, new)) or "it was marked since the last run"
-                else:
-                    why = _why_gone(student, index)
-                changes.append(
-                    Change(when, student, LessonKey(key).name, old["score"], new["score"] if new else "no row", why)
-                )
-        self.rows, self.changes = now, self.changes + changes
+                    changes.append(Change(when, student, lesson, old["score"], new["score"], why))
+            if now:
+                self.rows[student] = now
+        self.changes += changes
         return changes
 
 
 def out_of(score: float | None, most: float) -> str:
+    """Return a score as text, such as "4 of 6"."""
     return f"{'no score' if score is None else format_number(score)} of {format_number(most)}"
 
 
 def _why_gone(id: str, index: TermIndex) -> str:
+    """Return why the student with this id no longer has a row."""
     if (other := index.student_of.get(id)) and other.id != id:
         return f"this is the same person as {other.id}"
     account = index.term.accounts.get(id)
@@ -83,6 +128,7 @@ def _why_gone(id: str, index: TermIndex) -> str:
 
 
 def _summary(row: Row) -> Summary:
+    """Return all that a row's score depends on, in the form that is stored."""
     hand_in = row.counted and row.counted.hand_in
     return {
         "score": out_of(row.score, row.max_score),
@@ -106,6 +152,7 @@ def _summary(row: Row) -> Summary:
 
 
 def _reasons(old: Summary, new: Summary) -> Iterator[str]:
+    """Yield each difference between two summaries of a row that may have changed its score."""
     if "work" not in old:  # Format 1 kept only the score.
         return
     differs = {key for key in new if old.get(key) != new[key]}
@@ -138,6 +185,7 @@ def _reasons(old: Summary, new: Summary) -> Iterator[str]:
 
 
 def _why_other_days(old: Summary, new: Summary, differs: set[str]) -> str:
+    """Return why the same work is late by another number of days."""
     if "due" in differs:
         return "its due date changed" if "time" in old or not new["group"] else "a member's extension is the group's"
     if "time" in old and "time" in differs:

@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 from typing import NamedTuple
 
 from wavegrade.lms import lms_called
+from wavegrade.lms.moodle import MOODLE
 from wavegrade.names import letters
 from wavegrade.results.spreadsheet import format_number
 from wavegrade.term.facts import Account, LmsGrade, Term
+from wavegrade.term.groups import Group
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
@@ -38,13 +41,14 @@ class Column:
 
     name: str
     most: float
-    rows: Mapping[Student, Sequence[Row]]
+    rows: dict[Student, list[Row]]
     assignment: int | None
     """The Moodle assignment whose participant numbers it needs. Totals have none, and take each student's latest."""
     parts: list["Column"] = field(default_factory=list)
     """The homeworks that totals add up."""
 
     def total(self, student: Student) -> float:
+        """Return the student's grade in this column."""
         return round(sum(round(row.score or 0, 2) for row in self.rows[student]), 2)
 
     def account(self, student: Student, lms: str) -> Account | None:
@@ -89,6 +93,7 @@ def columns_of(term: Term, rows: Sequence[Row], remarks: list[str]) -> list[Colu
 
 
 def _column(name: str, rows: Sequence[Row], assignment: int | None, parts: list[Column]) -> Column:
+    """Return the column of these rows."""
     by_student: dict[Student, list[Row]] = defaultdict(list)
     for row in rows:
         by_student[row.student].append(row)
@@ -96,33 +101,44 @@ def _column(name: str, rows: Sequence[Row], assignment: int | None, parts: list[
     return Column(name, most, dict(by_student), assignment, parts)
 
 
-def find_holds(term: Term, columns: Sequence[Column], is_ours: WasWritten) -> dict[Column, dict[Student, Hold]]:
-    """Return those who are left out of each column: their grade is not finished, or is not ours to write."""
-    holds: dict[Column, dict[Student, Hold]] = {}
+Holds = dict[Column, dict[Student, Hold]]
+
+
+def find_holds(term: Term, columns: Sequence[Column], students: Collection[Student], was_written: WasWritten) -> Holds:
+    """Return which of `students` are left out of each column: their grade is not finished, or is not ours to write."""
+    holds: Holds = {}
     classes = {lesson: set(ids) for lesson, ids in term.classes.items()}
     for column in columns:
         found = holds[column] = {}
-        for student, rows in column.rows.items():
-            held = (holds[part].get(student) for part in column.parts)
-            causes = [
-                *_holds_from_lms(term, column, columns, student, is_ours),
-                *(each._replace(is_inherited=True) for each in held if each and each.holds_totals),
-                *_holds_if_unfinished(rows),
-                *([] if column.parts else _holds_if_no_work(student, rows, classes)),
-            ]
-            if causes:
-                found[student] = causes[0]
-        # Canvas gives one member's line to the whole group.
-        open_groups = {
-            row.work.group for rows in column.rows.values() for row in rows if any(_holds_if_unfinished([row]))
-        }
-        for student, rows in column.rows.items():
-            if any(row.work.group and not row.work.is_disputed and row.work.group in open_groups for row in rows):
-                found.setdefault(student, Hold("another member of their group is not finished"))
+        open_groups: dict[Group, bool] = {}
+        for student in students:
+            if not (rows := column.rows.get(student)):
+                continue
+            of_homeworks = (holds[part].get(student) for part in column.parts)
+            causes = chain(
+                _holds_from_lms(term, column, columns, student, was_written),
+                (each._replace(is_inherited=True) for each in of_homeworks if each and each.holds_totals),
+                _holds_if_unfinished(rows),
+                () if column.parts else _holds_if_no_work(student, rows, classes),
+                _holds_for_group(column, rows, open_groups),
+            )
+            if hold := next(causes, None):
+                found[student] = hold
     return holds
 
 
+def _holds_for_group(column: Column, rows: Sequence[Row], open_groups: dict[Group, bool]) -> Iterator[Hold]:
+    """Yield a hold if a partner is not finished, since Canvas gives one member's line to the whole group."""
+    for group in (row.work.group for row in rows if row.work.group and not row.work.is_disputed):
+        if group not in open_groups:
+            theirs = [row for member in group.members for row in column.rows.get(member, ()) if row.work.group is group]
+            open_groups[group] = any(_holds_if_unfinished(theirs))
+        if open_groups[group]:
+            yield Hold("another member of their group is not finished")
+
+
 def _holds_if_unfinished(rows: Sequence[Row]) -> Iterator[Hold]:
+    """Yield each reason why these rows' scores may still change."""
     if any(row.score is None for row in rows):
         yield Hold("the grader failed on a notebook")
     if any(row.open_flags for row in rows):
@@ -150,32 +166,42 @@ def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[st
 
 
 def _holds_from_lms(
-    term: Term, column: Column, columns: Sequence[Column], student: Student, is_ours: WasWritten
+    term: Term, column: Column, columns: Sequence[Column], student: Student, was_written: WasWritten
 ) -> Iterator[Hold]:
+    """Yield each reason, in what the LMS's class lists have shown, why the student's grade is not ours to write."""
+    is_blank = _is_blank(column.rows[student])
+    for account, shown, is_of_column in _lms_grades(column, student, all_columns=is_blank):
+        lms = lms_called(shown.lms)
+        if re.fullmatch(lms.ungraded, shown.text, re.IGNORECASE):
+            if is_blank and is_of_column and shown.text and re.fullmatch(lms.awaiting, shown.text, re.IGNORECASE):
+                yield NOT_DOWNLOADED
+            continue
+        writers: Sequence[Column] = []
+        if is_of_column:
+            writers = _writers(column, columns, account) if lms.renumbers else [column]
+        if writers and re.fullmatch(lms.excused, shown.text, re.IGNORECASE):
+            said = f"{lms.title} shows that you are excused from {column.name}"
+            yield Hold(f"{lms.title} shows them as excused", for_student=said)
+        elif writers and not _is_our_grade(shown, column, writers, student, was_written):
+            detail = f"{shown.text} there, {format_number(column.total(student))} here"
+            said = f"your grade for {column.name} is the one in {lms.title}"
+            yield Hold(f"{lms.title} has a grade that Wavefronts did not write", detail, for_student=said)
+        elif is_blank and _is_unmatched(term, column, shown, student):
+            yield Hold(
+                f"they sent nothing, and may be excused: {lms.title} has no assignment called {column.name}. Give "
+                "the homework and the assignment one name, or settle it"
+            )
+
+
+def _lms_grades(column: Column, student: Student, all_columns: bool) -> Iterator[tuple[Account, LmsGrade, bool]]:
+    """Yield what an LMS shows for the student in this column, or in `all_columns`, each with whether it is this one."""
+    title = letters(column.name)
+    participant = column.account(student, MOODLE.key)
     for account in student.accounts:
         for name, shown in account.grades.items():
-            lms = lms_called(shown.lms)
-            if re.fullmatch(lms.ungraded, shown.text, re.IGNORECASE):
-                is_awaiting = shown.text and re.fullmatch(lms.awaiting, shown.text, re.IGNORECASE)
-                if is_awaiting and name == letters(column.name) and _is_blank(column.rows[student]):
-                    yield NOT_DOWNLOADED
-                continue
-            if lms.renumbers:
-                writers = _writers(column, columns, account) if account is column.account(student, lms.key) else []
-            else:
-                writers = [column] if name == letters(column.name) else []
-            if writers and re.fullmatch(lms.excused, shown.text, re.IGNORECASE):
-                said = f"{lms.title} shows that you are excused from {column.name}"
-                yield Hold(f"{lms.title} shows them as excused", for_student=said)
-            elif writers and not _was_written(shown, column, writers, student, is_ours):
-                detail = f"{shown.text} there, {format_number(column.total(student))} here"
-                said = f"your grade for {column.name} is the one in {lms.title}"
-                yield Hold(f"{lms.title} has a grade that Wavefronts did not write", detail, for_student=said)
-            elif _is_unmatched(term, column, shown, student) and _is_blank(column.rows[student]):
-                yield Hold(
-                    f"they sent nothing, and may be excused: {lms.title} has no assignment called {column.name}. Give "
-                    "the homework and the assignment one name, or settle it"
-                )
+            is_of_column = account is participant if shown.lms == MOODLE.key else name == title
+            if is_of_column or all_columns:
+                yield account, shown, is_of_column
 
 
 def _writers(column: Column, columns: Sequence[Column], account: Account) -> list[Column]:
@@ -186,14 +212,15 @@ def _writers(column: Column, columns: Sequence[Column], account: Account) -> lis
     return [*homeworks, *(each for each in columns if each.assignment is None)]
 
 
-def _was_written(
-    shown: LmsGrade, column: Column, writers: Sequence[Column], student: Student, is_ours: WasWritten
+def _is_our_grade(
+    shown: LmsGrade, column: Column, writers: Sequence[Column], student: Student, was_written: WasWritten
 ) -> bool:
+    """Return True if a grade in the LMS is one that we wrote, or would write."""
     try:
         grade = round(float(shown.text.replace(",", ".")), 2)
     except ValueError:
         return False
-    return any(is_ours(each, student, grade) for each in writers) or grade == column.total(student)
+    return any(was_written(each, student, grade) for each in writers) or grade == column.total(student)
 
 
 def _is_unmatched(term: Term, column: Column, shown: LmsGrade, student: Student) -> bool:

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import nbformat
-from sqlalchemy import text
 
 from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.lesson_key import LessonKey
@@ -23,7 +22,7 @@ from wavegrade.folder import ResultsFolder, read_json
 from wavegrade.intake.hand_ins import work_digest
 from wavegrade.lms import canvas
 from wavegrade.results.changes import Published, out_of
-from wavegrade.results.gradebook import SUBMITTED, markings, open_gradebook
+from wavegrade.results.gradebook import Submitted, open_gradebook
 from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import Account, HandIn, LessonSettings, Term, UnusableFile
 
@@ -45,14 +44,14 @@ class _Reader:
         lessons = {each.key: each for each in course_lessons} | self._graded
         self._recognise = Recogniser({key: each.released for key, each in lessons.items()})
         self._model_answers: dict[str, dict[str, str]] = {key: {} for key in self._graded}
-        self._book: dict[tuple[str, str], Any] = {}
+        self._book: dict[tuple[str, str], Submitted] = {}
         self._marked: Mapping[tuple[str, str], Any] = {}
         names = {}
         if folder.gradebook.exists():
             with open_gradebook(folder, self.term.course) as book:
-                self._book = {(row.student, row.lesson): row for row in book.db.execute(text(SUBMITTED))}
-                self._marked = markings(book)
-                names = {row.id: row.last_name or "" for row in book.db.execute(text("SELECT * FROM student"))}
+                self._book = book.submitted()
+                self._marked = book.markings()
+                names = book.student_names()
 
         receipts = {path.parent.name: read_json(path) or {} for path in folder.root.glob("collected/*/receipt.json")}
         usual = Counter(receipt.get("lms", "") for receipt in receipts.values()).most_common(1)
@@ -62,6 +61,7 @@ class _Reader:
         self._read_terms(course_lessons)
 
     def _read_student(self, student: str, receipt: dict[str, Any], name: str) -> None:
+        """Add a student's account and notebooks to the term."""
         lms = "anonymous" if student.startswith("anon_") and receipt.get("lms") else receipt.get("lms", "")
         names = [each for each in dict.fromkeys([receipt.get("name", ""), name]) if each]
         listed = bool(name) and name != receipt.get("name")
@@ -79,7 +79,7 @@ class _Reader:
             data = (self._folder.root / "collected" / student / f"{key}.ipynb").read_bytes()
             reading, origin = read_notebook(data), attempt["origin"]
             # The gradebook has an assignment's latest time. If no file of it said so, a roster did.
-            latest = _moment(self._book[student, key].timestamp) if (student, key) in self._book else None
+            latest = _moment(self._book[student, key].time) if (student, key) in self._book else None
             uploads = canvas.read_names(origin.split("/"), [student]) if lms else {}
             upload = max((each.upload for each in uploads.values()), default=0)
             hand_in = HandIn(
@@ -104,6 +104,7 @@ class _Reader:
                 self._read_result(hand_in, stored)
 
     def _read_result(self, hand_in: HandIn, stored: dict[str, Any]) -> None:
+        """Store a notebook's result in today's form, and take the model answers out of it."""
         del stored["fingerprint"]
         result = Autograded(**stored)
         result.notes = _notes(stored["notes"])
@@ -121,6 +122,7 @@ class _Reader:
         result.store(self._folder, name, book)
 
     def _read_terms(self, course_lessons: Sequence[Lesson]) -> None:
+        """Add each lesson's settings to the term, as far as the gradebook and grades.csv show them."""
         path, keys = self._folder.root / "grades.csv", {each.name: key for key, each in self._graded.items()}
         table = (
             list(csv.DictReader(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(True)))
@@ -143,7 +145,7 @@ class _Reader:
                 LessonSettings(
                     lesson=self._folder.store(whole.to_json().encode()),
                     required=bool(handed) and lesson.assignment == handed.most_common(1)[0][0],
-                    due=next((_moment(row.duedate) for (_, at), row in self._book.items() if at == key), None),
+                    due=next((_moment(row.due) for (_, at), row in self._book.items() if at == key), None),
                     late_penalty=max((round(share / days, 4) for days, share in late.values() if days), default=0),
                     carried=late,
                 )
@@ -155,9 +157,9 @@ class _Reader:
         published.save(self._folder)
 
     def _lateness(self, hand_in: HandIn, line: Mapping[str, str]) -> tuple[int, float]:
-        """The days late, and the share of the score that they cost when it was last worked out."""
+        """Return the days late, and the share of the score that they cost when it was last worked out."""
         row, marks = self._book[hand_in.account, hand_in.lesson], self._marked[hand_in.account, hand_in.lesson].marks
-        penalty, stated = row.late_submission_penalty or 0, LATE.search(line.get("note", ""))
+        penalty, stated = row.penalty or 0, LATE.search(line.get("note", ""))
         scores = Autograded.read(self._folder, self.term.results.get(hand_in.key, "")).scores
         earned = sum(mark.extra for mark in marks.values())
         earned += sum(
@@ -166,15 +168,16 @@ class _Reader:
         # Marks that were given after the last run are in the gradebook, but not yet in its penalty.
         if line.get("score") and abs(float(line["score"]) + penalty - earned) > 0.011:
             earned = float(line["score"]) + penalty
-        due, time = _moment(row.duedate), hand_in.listed or hand_in.stamp
+        due, time = _moment(row.due), hand_in.listed or hand_in.stamp
         days = int(stated[1]) if stated else max(1, (time - due).days + 1 if time and due else 1) if penalty else 0
         return days, min(1, penalty / earned) if earned else 0
 
 
 def _moment(stored: str | None) -> datetime | None:
+    """Read a time of the gradebook's, which is in UTC."""
     return datetime.fromisoformat(stored).replace(tzinfo=UTC) if stored else None
 
 
 def _notes(stored: list[list[Any]]) -> list[Note]:
-    """Format 1 did not tell a suspicion from a guess, so the student sees neither."""
+    """Read format 1's notes. It did not tell a suspicion from a guess, so the student sees neither."""
     return [Note(text, look, private=look) for text, look in stored]

@@ -6,55 +6,71 @@ Canvas takes it for a grade to erase.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import NamedTuple
+from itertools import product
 
 from wavegrade.lms import SYSTEMS
 from wavegrade.lms.system import ANONYMOUS, ImportLine, ImportTable, Lms
 from wavegrade.names import letters, list_names
-from wavegrade.results.columns import Column, Hold, columns_of, find_holds
+from wavegrade.results.changes import Written
+from wavegrade.results.columns import Column, Hold, Holds, columns_of, find_holds
 from wavegrade.results.spreadsheet import as_csv
 from wavegrade.term.facts import ID_TITLE, Term
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
 
-@dataclass
-class Written:
-    """What the import files have held, by column and student."""
+class ImportFiles:
+    """The import files of a term, and who is left out of each."""
 
-    totals: dict[str, dict[str, list[float]]] = field(default_factory=dict)
-    """Each that may be in the LMS, the oldest first."""
-    since: dict[str, dict[str, str]] = field(default_factory=dict)
-    """When each line that is in a file now was first written."""
+    def __init__(self, term: Term, written: Written) -> None:
+        """Start with no files. `written` is kept up to date with what they hold."""
+        self._term = term
+        self._written = written
+        self.columns: list[Column] = []
+        self.holds: Holds = {}
+        self.files: dict[str, str] = {}
+        """Each file's content, under its name."""
+        self._remarks: dict[Column | None, list[str]] = {}
 
-    def is_ours(self, column: Column, student: Student, grade: float) -> bool:
-        """Return whether we wrote this grade. Once an LMS shows it, an older one there would be someone's edit."""
-        for account in student.accounts:
-            if grade in (totals := self.totals.get(column.name, {}).get(account.id, [])):
-                del totals[: totals.index(grade)]
-                return True
-        return False
+    @property
+    def remarks(self) -> list[str]:
+        """What else the instructor should know before importing them."""
+        return [remark for remarks in self._remarks.values() for remark in remarks]
 
-    def add(self, column: Column, students: Sequence[Student]) -> None:
-        """Record that the column's files now hold these students."""
-        now, before = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC", self.since.get(column.name, {})
-        since = self.since[column.name] = {}
-        for student in students:
-            totals = self.totals.setdefault(column.name, {}).setdefault(student.id, [])
-            is_same = totals[-1:] == [column.total(student)]
-            since[student.id] = before.get(student.id, now) if is_same else now
-            if not is_same:
-                totals.append(column.total(student))
+    def set_rows(self, rows: Sequence[Row]) -> None:
+        """Make every file from the class's rows."""
+        remarks: list[str] = []
+        students = dict.fromkeys(row.student for row in rows)
+        self.columns = columns_of(self._term, rows, remarks)
+        self.holds = find_holds(self._term, self.columns, students, self._was_written)
+        if anonymous := sum(map(_is_anonymous, students)):
+            remarks.append(
+                f"Canvas cannot import the grades of {anonymous} students, as it gave only anonymous ids, so its files "
+                "leave them out. Type their scores into SpeedGrader, or download and grade again once names are shown."
+            )
+        self.files = {}
+        self._remarks = {None: remarks}
+        for column in self.columns:
+            self._make_files(column)
 
-
-class Imports(NamedTuple):
-    files: dict[str, str]
-    """Each file's content, under its name."""
-    holds: dict[Column, dict[Student, Hold]]
-    remarks: list[str]
-    """What else the instructor should know before importing them."""
+    def replace_rows(self, rows: Sequence[Row]) -> None:
+        """Take in new rows for all the lessons of some students, and make again the files that they change."""
+        new = {(row.student, row.lesson): row for row in rows}
+        students = dict.fromkeys(row.student for row in rows)
+        changed = set()
+        for column, student in product(self.columns, students):
+            if student in column.rows:
+                before = column.total(student)
+                column.rows[student] = [new[student, row.lesson] for row in column.rows[student]]
+                if column.total(student) != before:
+                    changed.add(column)
+        for column, found in find_holds(self._term, self.columns, students, self._was_written).items():
+            kept = {student: hold for student, hold in self.holds[column].items() if student not in students}
+            if (holds := kept | found) != self.holds[column]:
+                self.holds[column] = dict(sorted(holds.items(), key=lambda item: item[0].id))
+                changed.add(column)
+            if column in changed:
+                self._make_files(column)
 
     def graded_in_lms(self) -> dict[Row, str]:
         """Return the rows whose score is not the grade that counts, each with the reason as its student reads it."""
@@ -66,31 +82,24 @@ class Imports(NamedTuple):
             for row in column.rows[student]
         }
 
+    def _was_written(self, column: Column, student: Student, grade: float) -> bool:
+        return self._written.has(column.name, [account.id for account in student.accounts], grade)
 
-def import_files(term: Term, rows: Sequence[Row], written: Written) -> Imports:
-    """Make the import files, and add what they hold to `written`."""
-    files, remarks = {}, list[str]()
-    columns = columns_of(term, rows, remarks)
-    holds = find_holds(term, columns, written.is_ours)
-    used = {account.lms for account in term.accounts.values()} | term.titles.keys()
-    for column in columns:
-        finished = [student for student in column.rows if student not in holds[column]]
-        written.add(column, finished)
+    def _make_files(self, column: Column) -> None:
+        """Make a column's file for each LMS."""
+        term = self._term
+        totals = {student: column.total(student) for student in column.rows if student not in self.holds[column]}
+        self._written.add(column.name, {student.id: total for student, total in totals.items()})
+        used = {account.lms for account in term.accounts.values()} | term.titles.keys()
+        remarks = self._remarks[column] = []
         for lms in (each for each in SYSTEMS if each.is_default or each.key in used):
             titles = term.titles.get(lms.key, {})
-            entries = list(_import_lines(lms, column, finished, written.since[column.name], remarks))
-            grades = ImportTable(
-                column.name, titles.get(letters(column.name), ""), titles.get(ID_TITLE, ""), column.most, entries
-            )
-            files[f"{lms.key}-{column.name}.csv"] = as_csv(lms.table(grades))
+            lines = list(_import_lines(lms, column, totals, self._written.since[column.name], remarks))
+            title = titles.get(letters(column.name), "")
+            table = ImportTable(column.name, title, titles.get(ID_TITLE, ""), column.most, lines)
+            self.files[f"{lms.key}-{column.name}.csv"] = as_csv(lms.table(table))
             if lms.key in used and not column.parts:
-                remarks += _import_remarks(lms, column, finished, titles)
-    if hidden := {row.student for row in rows if _is_anonymous(row.student)}:
-        remarks.append(
-            f"Canvas cannot import the grades of {len(hidden)} students, as it gave only anonymous ids, so its files "
-            "leave them out. Type their scores into SpeedGrader, or download and grade again once names are shown."
-        )
-    return Imports(files, holds, remarks)
+                remarks += _import_remarks(lms, column, list(totals), titles)
 
 
 def describe_holds(holds: Mapping[Column, Mapping[Student, Hold]]) -> Iterator[str]:
@@ -111,11 +120,14 @@ def _is_anonymous(student: Student) -> bool:
 
 
 def _import_lines(
-    lms: Lms, column: Column, students: Sequence[Student], since: Mapping[str, str], remarks: list[str]
+    lms: Lms, column: Column, totals: Mapping[Student, float], since: Mapping[str, str], remarks: list[str]
 ) -> Iterator[ImportLine]:
+    """Yield each student's line for one LMS, and add to `remarks` whom it cannot take."""
     unknown = []
-    for student in (each for each in students if not _is_anonymous(each)):
-        account, total = column.account(student, lms.key), column.total(student)
+    for student, total in totals.items():
+        if _is_anonymous(student):
+            continue
+        account = column.account(student, lms.key)
         if not account and any(each.lms == lms.key for each in student.accounts):
             if total:
                 unknown.append(student.id)
@@ -132,6 +144,7 @@ def _import_lines(
 
 
 def _import_remarks(lms: Lms, column: Column, students: Sequence[Student], titles: Mapping[str, str]) -> Iterator[str]:
+    """Yield what could go wrong when a column is imported into an LMS."""
     if not lms.renumbers and titles.keys() - {ID_TITLE} and letters(column.name) not in titles:
         yield (
             f"{lms.title}'s class list has no assignment called {column.name}, so an import could overwrite a grade "

@@ -3,11 +3,13 @@
 Nothing of the old format is removed until all of the new is there, so a migration that is killed starts again.
 """
 
+import contextlib
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from wavecheck.grading.lesson_key import LessonKey
@@ -27,11 +29,24 @@ from wavegrade.term.latest_attempt import latest_attempt
 Stored = dict[str, Any]
 
 
+@contextlib.contextmanager
+def open_index(out: Path) -> Iterator[TermIndex]:
+    """Lock a folder that `wavegrade grade` has written, and yield its term."""
+    folder = ResultsFolder(out.resolve())
+    folder.require_grades()
+    with folder.locked():
+        yield TermIndex(open_term(folder), folder)
+
+
 def open_term(folder: ResultsFolder, course_lessons: Sequence[Lesson] = ()) -> Term:
-    """The facts of a claimed folder, of whichever format."""
+    """Return the term of a locked folder, which is first brought up to today's format."""
     if folder.format == FORMAT:
         return Term.load(folder)
     print(f"Bringing {folder.root} up to format {FORMAT}. Earlier releases will no longer open it.")
+    if folder.format == 3:  # Format 4 only adds to it: markers, reviews of copies, and the claims that fail.
+        term = Term.load(folder)
+        folder.set_format()
+        return term
     term = _read_format_2(folder) if folder.format == 2 else read_format_1(folder, course_lessons)
     for account in term.accounts.values():
         account.is_test = is_test_student(account.lms, account.name)
@@ -49,7 +64,7 @@ def open_term(folder: ResultsFolder, course_lessons: Sequence[Lesson] = ()) -> T
 
 
 def _remember_imports(term: Term, folder: ResultsFolder) -> None:
-    """Earlier formats wrote every total to the import files, so the LMS may hold any that the scores have had."""
+    """Record each total that a score has had as written. Earlier formats wrote them all to the import files."""
     published = Published.load(folder)
     rows = {student: {key: row["score"] for key, row in theirs.items()} for student, theirs in published.rows.items()}
     keys = {key.name: key for key in term.lesson_settings}
@@ -75,6 +90,7 @@ def _remember_imports(term: Term, folder: ResultsFolder) -> None:
 
 
 def _read_format_2(folder: ResultsFolder) -> Term:
+    """Return the term of a folder of format 2."""
     times: list[tuple[Stored, Any]] = []
 
     def upgrade(stored: Stored) -> None:
@@ -107,6 +123,7 @@ def _read_format_2(folder: ResultsFolder) -> Term:
 
 
 def _number_attempts(hand_ins: list[Stored]) -> None:
+    """Give each of format 2's hand-ins the number of its Canvas attempt."""
     highest: dict[tuple[str, str], int] = defaultdict(int)
     for each in hand_ins:
         key = each["account"], each["download"] or each["origin"]
@@ -116,7 +133,7 @@ def _number_attempts(hand_ins: list[Stored]) -> None:
 
 
 def _part_groups_from_work(stored: Stored) -> None:
-    """Format 2 gave each member a copy of a group's hand-in. Keep the sender's, where its path names one of them."""
+    """Keep only the sender's copy of a group's hand-in, where its path names one. Format 2 gave each member one."""
     copies: dict[tuple[str, str, str], list[Stored]] = defaultdict(list)
     stored["teams"] = {}
     first_runs: dict[tuple[str, str], Stored] = {}

@@ -1,29 +1,34 @@
-"""Bring the gradebook and every file that is made from the facts up to date. It can be done again at any time."""
+"""Bring the gradebook and every file that is made from the facts up to date. It can be done again at any time.
 
+Every grade is worked out afresh from the facts. Only the writing is spared where nothing has changed.
+"""
+
+import functools
 import json
 import shlex
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from wavecheck.grading.notes import joined
-from wavegrade.course.course import CONFIG
-from wavegrade.folder import STATE
-from wavegrade.progress import progress
-from wavegrade.results import copies, pages, shown_answers
+from wavecheck.grading.roles import answer_of
+from wavegrade.folder import NBGRADER_CONFIG, STATE
+from wavegrade.lms.system import Line
+from wavegrade.results import copies, report
 from wavegrade.results.changes import Change, Published
-from wavegrade.results.entries import Entries, record_lateness
-from wavegrade.results.gradebook import define, markings, open_gradebook
-from wavegrade.results.import_files import Imports, describe_holds, import_files
+from wavegrade.results.feedback_zips import FeedbackZips
+from wavegrade.results.gradebook import Gradebook, Submitted, open_gradebook
+from wavegrade.results.import_files import ImportFiles, describe_holds
+from wavegrade.results.ranking import rankings
 from wavegrade.results.spreadsheet import as_csv
+from wavegrade.results.student_pages import StudentPages
 from wavegrade.term.index import TermIndex
+from wavegrade.term.marks import Outcome
 from wavegrade.term.scoring import Row, once_for_each_group
 from wavegrade.term.students import Student
 
-NBGRADER_CONFIG = '''\
+CONFIG_TEXT = '''\
 """Written by `wavegrade grade`, so that nbgrader's commands and its formgrader work in this folder."""
 
 c = get_config()  # noqa: F821
@@ -37,158 +42,207 @@ c.GenerateFeedback.preprocessors = [
     "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
 ]
 '''
+GRADES_HEADER = ("student", "notebook", "score", "max_score", "note")
+MARKS_HEADER = ("student", "notebook", "answer", "mark", "out_of", "marker", "when", "status", "comment")
 
 
-class Outcome(NamedTuple):
-    rows: list[Row]
-    imports: Imports
+class Publisher:
+    """Writes a results folder, which must be locked and have its term saved.
+
+    It remembers the rows, so that after `publish_all` a mark or a decision costs little more than its own students.
+    """
+
+    def __init__(self, index: TermIndex) -> None:
+        self.index = index
+        self.rows_of: dict[Student, list[Row]] = {}
+        self._published = Published.load(index.folder)
+        self.imports = ImportFiles(index.term, self._published.written)
+        self.zips = FeedbackZips(index, self._published.zips)
+        self._pages = StudentPages(index)
+        self._parts = report.Memo()
+
+    @property
+    def rows(self) -> list[Row]:
+        """Every row, student by student."""
+        return [row for rows in self.rows_of.values() for row in rows]
+
+    def publish_all(self) -> None:
+        """Write everything, and print each grade that has changed."""
+        index = self.index
+        gone = self._published.rows.keys() - {student.id for student in index.students}
+        with open_gradebook(index.folder, index.term.course) as book:
+            dues = {key: history[-1].due for key, history in index.term.lesson_settings.items()}
+            book.define_lessons(list(index.lessons.values()), dues)
+            submitted = _add_notebooks(book, index)
+            if moves := dict(_changes_of_owner(index, submitted, gone)):
+                book.move_marks(moves)
+                submitted = book.submitted()
+            for student in gone:
+                book.remove_student(student)
+            self._score(book, None, submitted)
+        changes = self._published.update({id: [] for id in sorted(gone)} | self._by_id(index.students), index)
+        if changes:
+            print(f"Grades that changed: {len(changes)}. They are recorded in changes.csv.")
+            print("\n".join(f"  {change.describe(index)}" for change in changes), flush=True)
+        self._write_for_nbgrader()
+        self._remove_pages(gone)
+        self.imports.set_rows(self.rows)
+        self._write(index.students)
+
+    def publish_students(self, students: Sequence[Student]) -> None:
+        """Write all that a mark or a decision on these students' work can change. `publish_all` must have run."""
+        students = list(dict.fromkeys(each for student in students for each in self.index.partners(student)))
+        with open_gradebook(self.index.folder, self.index.term.course) as book:
+            self._score(book, students, book.submitted(students))
+        self._published.update(self._by_id(students), self.index)
+        self.imports.replace_rows([row for student in students for row in self.rows_of[student]])
+        self._write(students)
+
+    def _by_id(self, students: Sequence[Student]) -> dict[str, list[Row]]:
+        return {student.id: self.rows_of[student] for student in students}
+
+    def _score(
+        self, book: Gradebook, only: Sequence[Student] | None, submitted: Mapping[tuple[str, str], Submitted]
+    ) -> None:
+        """Work out the rows of `only` these students, or of all, and record them in the gradebook."""
+        index = self.index
+        students = index.students if only is None else only
+        for student in students:
+            for work in index.student_work(student):
+                book.record_work(submitted[student.id, work.lesson.key], work, index.tested(work.counted))
+        markings = book.markings(None if only is None else {each for one in only for each in index.partners(one)})
+        for student in students:
+            self.rows_of[student] = index.rows(student, markings)
+        book.record_lateness([row for student in students for row in self.rows_of[student]], submitted)
+
+    def _write_for_nbgrader(self) -> None:
+        """Write the config and the lessons that nbgrader's own commands need in this folder."""
+        folder = self.index.folder
+        source = f"{STATE}/source"  # nbgrader lists an assignment only if it has a source folder.
+        folder.write(folder.root / NBGRADER_CONFIG, CONFIG_TEXT.format(course_id=self.index.term.course, source=source))
+        for lesson in self.index.lessons.values():
+            folder.write(folder.root / source / f"{lesson.key}.ipynb", json.dumps(lesson.master))
+
+    def _remove_pages(self, ids: set[str]) -> None:
+        root = self.index.folder.root
+        for id in ids:
+            for part in ("feedback", "review"):
+                (root / part / f"{id}.html").unlink(missing_ok=True)
+            for part in ("collected", "autograded"):
+                shutil.rmtree(root / part / id, ignore_errors=True)
+
+    def _write(self, students: Sequence[Student]) -> None:
+        """Write the class's tables and these students' pages. The import files come first, as they matter most."""
+        index, folder = self.index, self.index.folder
+        lms_files: list[str] = []
+        try:
+            for name, content in self.imports.files.items():
+                folder.write(folder.root / "lms" / name, content)
+            lms_files += self.imports.files
+            self._write_table("grades.csv", GRADES_HEADER, _grade_lines)
+            self._pages.write(
+                [self.rows_of[student] for student in students], self.imports.graded_in_lms(), rankings(self.rows)
+            )
+            lms_files += self.zips.write(self.imports, self._pages)
+        finally:
+            # A file that is no longer made, or could not be brought up to date, must not be uploaded.
+            for name in set(self._published.lms_files) - set(lms_files):
+                (folder.root / "lms" / name).unlink(missing_ok=True)
+        self._write_table("marks.csv", MARKS_HEADER, _mark_lines)
+        page = report.render(index, self.rows_of, self._published.changes, self.imports, self.remarks, self._parts)
+        folder.write(folder.root / "report.html", page)
+        if index.term.copies is not None:
+            table = self._parts.get("copies.csv", None, lambda: as_csv(copies.table(index.term.copies or [])))
+            folder.write(folder.root / "copies.csv", table)
+        changes = self._published.changes
+        chunks = (tuple(changes[start : start + 100]) for start in range(0, len(changes), 100))
+        lines = (self._parts.get("changes.csv", chunk, functools.partial(as_csv, chunk)) for chunk in chunks)
+        folder.write(folder.root / "changes.csv", as_csv([Change._fields]) + "".join(lines))
+        self._parts.drop_unused()
+        self._published.lms_files = lms_files
+        self._published.save(folder)
+
+    def _write_table(self, name: str, header: Line, lines_of: Callable[[Row], Iterator[Line]]) -> None:
+        """Write a CSV file with the lines that `lines_of` gives for each row."""
+        parts = [as_csv([header])]
+        for rows in self.rows_of.values():
+            lines = (line for row in rows for line in lines_of(row))
+            parts.append(self._parts.get(name, tuple(rows), functools.partial(as_csv, lines)))
+        self.index.folder.write(self.index.folder.root / name, "".join(parts))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the instructor should know before uploading the files in lms/."""
+        return [*self.imports.remarks, *self.zips.remarks]
+
+    def print_summary(self, out: Path) -> None:
+        """Print who is left out of the import files, what is left to do, and where the files are."""
+        rows = self.rows
+        for line in [*self.remarks, *describe_holds(self.imports.holds)]:
+            print(line)
+        flagged = sum(bool(row.open_flags) for row in rows)
+        unmarked = sum(row.unmarked for row in once_for_each_group([row for row in rows if row.unmarked]))
+        if flagged:
+            print(f"Notebooks that need a look: {flagged}.")
+        if unmarked:
+            print(f"Written answers that count as 0 until marked: {unmarked}.")
+        if unmarked and not any(part.by_hand for row in rows for part in row.parts):
+            print("If you will not mark them, put `question = 0` under [points] in wavegrade.toml, and grade again.")
+        if flagged or unmarked:
+            print(f"Next: wavegrade mark {shlex.quote(str(out))}")
+        print(f"Grades: {out / 'grades.csv'}\nImport files: {out / 'lms'}\nReport: {out / 'report.html'}")
 
 
-def publish(index: TermIndex) -> Outcome:
-    """Write everything, and print each grade that has changed. The folder must be claimed, and the term saved."""
-    term, folder = index.term, index.folder
-    published = Published.load(folder)
-    gone = published.rows.keys() - {student.id for student in index.students}
-    rows = _record(index, gone, index.students)
-    if changes := published.update(rows, index):
-        print(f"Grades that changed: {len(changes)}. They are recorded in changes.csv.")
-        print("\n".join(f"  {change.describe(index)}" for change in changes), flush=True)
-
-    source = f"{STATE}/source"  # nbgrader lists an assignment only if it has a source folder.
-    folder.write(folder.root / CONFIG, NBGRADER_CONFIG.format(course_id=term.course, source=source))
-    for lesson in index.lessons.values():
-        folder.write(folder.root / source / f"{lesson.key}.ipynb", json.dumps(lesson.master))
-    for student in gone:
-        for part in ("feedback", "review"):
-            (folder.root / part / f"{student}.html").unlink(missing_ok=True)
-        for part in ("collected", "autograded"):
-            shutil.rmtree(folder.root / part / student, ignore_errors=True)
-    return Outcome(rows, _write(index, rows, published, progress(index.students, "Writing", "students")))
+def publish(index: TermIndex) -> Publisher:
+    """Write everything in a locked folder whose term is saved, and return the publisher that did."""
+    publisher = Publisher(index)
+    publisher.publish_all()
+    return publisher
 
 
-def publish_decision(index: TermIndex, student: str) -> None:
-    """Write all that a decision on this student's work can change. The folder must be claimed."""
-    students = _with_groups(index, student)
-    _write_for(index, _record(index, set(), students), students)
-
-
-def _with_groups(index: TermIndex, id: str) -> set[Student]:
-    """Return this student, and each who is graded on the same work."""
-    student = index.student_of[id]
-    shared = {work.shared_work for work in index.works[student]} - {None}
-    return {student, *(work.student for work in index.all_work() if work.shared_work in shared)}
-
-
-def publish_marks(index: TermIndex, student: str) -> None:
-    """Write all that a mark or a comment on this student's work can change. The folder must be claimed."""
-    students = _with_groups(index, student)
-    with open_gradebook(index.folder, index.term.course) as book:
-        rows = index.rows(markings(book))
-        record_lateness(book, [row for row in rows if row.student in students])
-        book.db.commit()
-    _write_for(index, rows, students)
-
-
-def _write_for(index: TermIndex, rows: Sequence[Row], students: Collection[Student]) -> None:
-    """Record the grades that have changed, without printing them, and write the tables and these students' pages."""
-    published = Published.load(index.folder)
-    published.update(rows, index)
-    _write(index, rows, published, students)
-
-
-def _write(index: TermIndex, rows: Sequence[Row], published: Published, students: Iterable[Student]) -> Imports:
-    """Write the class's tables and these students' pages. The import files come first, as they matter most."""
-    term, folder = index.term, index.folder
-    imports = import_files(term, rows, published.written)
-    try:
-        for name, content in imports.files.items():
-            folder.write(folder.root / "lms" / name, content)
-    except OSError:
-        imports.files.clear()  # A file that could not be brought up to date must not be imported.
-        raise
-    finally:
-        for name in set(published.lms_files) - imports.files.keys():
-            (folder.root / "lms" / name).unlink(missing_ok=True)
-    lines = ([row.student.id, row.lesson.name, row.score, row.max_score, joined(row.notes)] for row in rows)
-    folder.write(folder.root / "grades.csv", as_csv([["student", "notebook", "score", "max_score", "note"], *lines]))
-    by_student = {student: list(theirs) for student, theirs in groupby(rows, key=lambda row: row.student)}
-    kept = imports.graded_in_lms()
-    for student in students:
-        if student in by_student:
-            _write_student(index, by_student[student], kept)
-    folder.write(folder.root / "report.html", pages.report(index, rows, published.changes, imports))
-    if term.copies is not None:
-        folder.write(folder.root / "copies.csv", as_csv(copies.table(term.copies)))
-    folder.write(folder.root / "changes.csv", as_csv([Change._fields, *published.changes]))
-    published.lms_files = list(imports.files)
-    published.save(folder)
-    return imports
-
-
-def print_summary(out: Path, outcome: Outcome) -> None:
-    """Print who waits, what is left to do, and where the files are."""
-    rows, imports = outcome
-    for line in [*imports.remarks, *describe_holds(imports.holds)]:
-        print(line)
-    looks, unmarked = sum(bool(row.open_flags) for row in rows), sum(row.unmarked for row in once_for_each_group(rows))
-    if looks:
-        print(f"Notebooks that need a look: {looks}.")
-    if unmarked:
-        print(f"Written answers that count as 0 until marked: {unmarked}.")
-    if unmarked and not any(part.by_hand for row in rows for part in row.parts):
-        print("If you will not mark them, put `question = 0` under [points] in wavegrade.toml, and grade again.")
-    if looks or unmarked:
-        print(f"Next: wavegrade mark {shlex.quote(str(out))}")
-    print(f"Grades: {out / 'grades.csv'}\nImport files: {out / 'lms'}\nReport: {out / 'report.html'}")
-
-
-def _record(index: TermIndex, gone: set[str], students: Collection[Student]) -> list[Row]:
-    """One transaction: the lessons, these students' automatic scores, and the marks of work that has changed hands."""
-    dues = {key: history[-1].due for key, history in index.term.lesson_settings.items()}
-    with open_gradebook(index.folder, index.term.course) as book:
-        entries = Entries(book, define(book, index.folder, list(index.lessons.values()), dues))
-        works = [work for student in students for work in index.works[student]]
+def _add_notebooks(book: Gradebook, index: TermIndex) -> dict[tuple[str, str], Submitted]:
+    """Give the gradebook each student and notebook that it lacks, and return all its notebooks."""
+    submitted = book.submitted()
+    for student in index.students:
+        if works := index.student_work(student):
+            book.put_student(student)
         for work in works:
-            entries.make_room(work)
-        entries.move_marks(list(_changes_of_hands(index, entries, gone)))
-        entries.record_work(index.all_work())
-        for student in gone:
-            entries.forget(student)
-        for work in works:
-            entries.record(work, index.tested(work.counted))
-        rows = index.rows(markings(book))
-        record_lateness(book, rows)
-        book.db.commit()
-    return rows
+            if (student.id, work.lesson.key) not in submitted:
+                submitted[student.id, work.lesson.key] = book.add_notebook(work)
+    return submitted
 
 
-def _changes_of_hands(index: TermIndex, entries: Entries, gone: set[str]) -> Iterator[tuple[str, str, str]]:
-    """Each lesson whose work was one student's and is now another's, with the two."""
-    owners: dict[tuple[str, object], list[str]] = defaultdict(list)
+def _changes_of_owner(
+    index: TermIndex, submitted: Mapping[tuple[str, str], Submitted], gone: set[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield the ids of each two notebooks of which the first had work that has turned out to be the second's."""
+    owners: dict[tuple[str, str | None, str | None], list[str]] = defaultdict(list)
     for work in index.all_work():
         for each in work.hand_ins:
-            owners[each.lesson, (each.origin, each.digest)].append(work.student.id)
-    for (giver, lesson), marked in entries.work().items():
+            owners[each.lesson, each.origin, each.digest].append(work.student.id)
+    for (giver, lesson), notebook in submitted.items():
         joined_to = [index.student_of[giver].id] if giver in gone and giver in index.student_of else []
-        takers = owners.get((lesson, marked)) or joined_to
+        takers = owners.get((lesson, notebook.origin, notebook.work)) or joined_to
         if takers and giver not in takers:
-            yield lesson, giver, next((id for id in joined_to if id in takers), takers[0])
+            taker = next((id for id in joined_to if id in takers), takers[0])
+            if (taker, lesson) in submitted:
+                yield notebook.id, submitted[taker, lesson].id
 
 
-def _write_student(index: TermIndex, rows: Sequence[Row], kept: Mapping[Row, str]) -> None:
-    folder, student = index.folder, rows[0].student.id
-    books = {row: shown_answers.marked_up(index, row) for row in rows}
-    for row, book in books.items():
-        collected, autograded = (
-            folder.root / part / student / f"{row.lesson.key}.ipynb" for part in ("collected", "autograded")
-        )
-        if row.counted:
-            folder.write(collected, folder.read_stored(row.counted.hand_in.file))
-            folder.write(autograded, json.dumps(book))
-        else:
-            collected.unlink(missing_ok=True)
-            autograded.unlink(missing_ok=True)
-        for name in pages.files_of(index, row):
-            folder.write(folder.root / "review/files" / name, folder.read_stored(name.partition("/")[0]))
-    for part, page in zip(("feedback", "review"), pages.student_pages(index, rows, books, kept), strict=True):
-        folder.write(folder.root / part / f"{student}.html", page)
+def _grade_lines(row: Row) -> Iterator[Line]:
+    yield row.student.id, row.lesson.name, row.score, row.max_score, joined(row.notes)
+
+
+def _mark_lines(row: Row) -> Iterator[Line]:
+    """Yield a line for every mark that was given in this notebook, with who gave it and what became of it."""
+    marking = row.marking
+    for name in {**marking.marks, **marking.log}:
+        where = row.student.id, row.lesson.name, answer_of(name)
+        counting = marking.counting_entry(name)
+        for each in marking.log.get(name, ()):
+            status = str(each.outcome)
+            if each.outcome == Outcome.TAKEN:
+                status = "counts" if each is counting else "comment" if each.score is None else "replaced"
+            yield *where, each.score, each.out_of, each.marker, each.time, status, each.comment
+        if not counting and (mark := marking.marks.get(name)) and mark.score is not None:
+            yield *where, mark.score, mark.out_of, "", "", "counts", ""

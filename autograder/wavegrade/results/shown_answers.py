@@ -19,6 +19,8 @@ from wavegrade.term.scoring import CellScore, Row
 
 @dataclass(frozen=True)
 class ShownAnswer:
+    """One answer, with all that a page shows about it."""
+
     name: str
     part: CellScore | None
     question: str
@@ -29,14 +31,9 @@ class ShownAnswer:
     diagnosis: str
     comment: str
 
-    @property
-    def lost_points(self) -> bool:
-        """Its checks were run, and gave less than all."""
-        return bool(self.diagnosis and self.part and self.part.score < self.part.points)
 
-
-def marked_up(index: TermIndex, row: Row) -> NotebookNode | None:
-    """The notebook that was run, with the model answer below each written one."""
+def with_model_answers(index: TermIndex, row: Row) -> NotebookNode | None:
+    """Return the notebook that was run, with the model answer below each written one, or None if there is none."""
     if not row.counted:
         return None
     folder, hand_in = index.folder, row.counted.hand_in
@@ -55,10 +52,11 @@ def marked_up(index: TermIndex, row: Row) -> NotebookNode | None:
     return book
 
 
-def answers(index: TermIndex, row: Row, book: NotebookNode | None) -> list[ShownAnswer]:
+def answers(row: Row, book: NotebookNode | None) -> list[ShownAnswer]:
+    """Return each answer of a row's notebook, and each other cell that has points or a comment."""
     cells = {name_of(cell): cell for cell in (book.cells if book else ()) if is_answer(cell)}
     parts = {answer_of(part.name): part for part in row.parts}
-    diagnoses = index.tested(row.counted).diagnoses
+    diagnoses = row.tested.diagnoses
     found = []
     for name in dict.fromkeys([*cells, *parts, *row.marking.comments]):
         cell, part = cells.get(name), parts.get(name)
@@ -71,11 +69,12 @@ def answers(index: TermIndex, row: Row, book: NotebookNode | None) -> list[Shown
 
 
 def own_cells(book: NotebookNode | None) -> list[str]:
+    """Return the text of each cell that the student added or changed."""
     return [as_typed(cell) for cell in book.cells if is_students(cell)] if book else []
 
 
 def question(released: NotebookNode, name: str) -> str:
-    """The text between the last heading above a written answer and its cell."""
+    """Return the text between the last heading above a written answer and its cell."""
     position = [name_of(cell) for cell in released.cells].index(name)
     above = released.cells[position - 1] if position else None
     return re.split(r"(?m)^#+ .*\n", above.source)[-1].strip() if above and above.cell_type == "markdown" else ""

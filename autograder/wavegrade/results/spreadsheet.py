@@ -12,17 +12,19 @@ FORMULA = re.compile(r"(^|[;\t\n])(?=\s*[-=+@])")
 
 
 def format_number(value: float) -> str:
+    """Return a number with at most two decimals."""
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
 def as_csv(table: Iterable[Line]) -> str:
+    """Return a table as CSV, in which no text can start a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_safe_field(value) for value in line] for line in table)
     return text.getvalue()
 
 
 def _safe_field(value: str | float | None) -> str:
-    """A spreadsheet runs a field that starts like a formula, and shows it as text after an apostrophe."""
+    """Return a value as a field. What starts like a formula gets an apostrophe, which makes it text."""
     if not isinstance(value, str):
         return "" if value is None else format_number(value)
-    return value if value == "-" else FORMULA.sub(r"\1'", value)
+    return FORMULA.sub(r"\1'", value) if value != "-" and FORMULA.search(value) else value

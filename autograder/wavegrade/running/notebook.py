@@ -45,6 +45,9 @@ def grade_notebook(
             reports = [output.data for output in cell.outputs if output.output_type == "display_data"]
             errors = [output.traceback[0] for output in cell.outputs if output.output_type == "error"]
             result.diagnoses[name] = "\n".join([report["text/plain"] for report in reports] + errors)
+            verdicts = [verdict for report in reports for verdict in report[REPORT].get("requirements", ())]
+            if failed := [verdict["claim"] for verdict in verdicts if verdict["status"] == "failed"]:
+                result.failed_claims[name] = failed
             if mistakes := [report[REPORT]["mistake"] for report in reports if report[REPORT]["mistake"]]:
                 result.mistakes[name] = mistakes[-1]
             if reports and (cost := reports[-1][REPORT].get("cost")):

@@ -17,7 +17,7 @@ from wavegrade.times import read_time, why_too_far, zone_named
 
 
 class DecisionInput(NamedTuple):
-    """Each value is as it was typed: "" removes the one that was set before, and None keeps it."""
+    """A decision as it was typed. In each field, "" removes the value that was set before, and None keeps it."""
 
     score: str | None = None
     handed_in: str | None = None
@@ -113,11 +113,13 @@ def _set_time(index: TermIndex, work: LessonWork, digest: str, text: str) -> Non
 
 
 def _remove_times(index: TermIndex, uploads: set[str], lesson: LessonKey) -> None:
+    """Remove the times that the instructor set for these uploads, in this lesson's homework."""
     term = index.term
     term.times = [each for each in term.times if not (each.upload in uploads and index.shares_times(each, lesson))]
 
 
 def _parse_score(text: str, most: float) -> float | None:
+    """Return a typed score, or None for a blank. Refuse one that is no number from 0 to `most`."""
     if not text.strip():
         return None
     try:
@@ -130,6 +132,7 @@ def _parse_score(text: str, most: float) -> float | None:
 
 
 def find_student(index: TermIndex, wanted: str) -> Student:
+    """Return the one student with this id, e-mail address, login or name."""
     found = [each for each in index.students if each.known_as(wanted)]
     found = found or [each for each in index.students if each.name and letters(each.name) == letters(wanted)]
     if len(found) != 1:

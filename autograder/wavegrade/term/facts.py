@@ -1,5 +1,6 @@
 """What is known of a term. Runs add to it and correct it, and grades are worked out from it afresh each time."""
 
+import functools
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note
 from wavegrade.errors import Refusal
 from wavegrade.folder import ResultsFolder
+from wavegrade.lms import canvas
 from wavegrade.serialising import DAMAGED, converter, from_stored, to_json
 
 ID_TITLE = " id"
@@ -57,10 +59,11 @@ class Account:
     """What the LMS had for it, under the `letters` of each assignment's name."""
 
     def known_as(self, id: str) -> bool:
-        """The settings and `settle` may name a person by an id, an e-mail address or a login."""
+        """Return True if this is the account's id, e-mail address or login."""
         return id == self.id or id.casefold() in (self.email or None, *self.keys)
 
     def learn(self, keys: Iterable[str]) -> None:
+        """Add to what the person is known by."""
         self.keys = list(dict.fromkeys([*self.keys, *keys]))
 
 
@@ -98,6 +101,8 @@ class HandIn:
     """It came with the first work on other lessons, in a run that named no homework."""
     sent_as: str = ""
     """The name that it came under, if that is not the student's own."""
+    may_be_group: bool = False
+    """That name could be the student's own, and could be that of a group named after them."""
     marks: dict[str, float] = field(default_factory=dict)
     extra: float = 0
     """The share of each cell's points, and the extra credit, that the student had been given by hand when it came."""
@@ -106,7 +111,7 @@ class HandIn:
     download: str = ""
     """A digest of the whole download."""
 
-    @property
+    @functools.cached_property
     def key(self) -> str:
         """Its name among the term's results."""
         return json.dumps([self.account, self.lesson, self.file, self.beside], sort_keys=True)
@@ -115,7 +120,7 @@ class HandIn:
     def upload_key(self) -> str:
         """Equal for the notebooks that were handed in at one moment."""
         if self.attempt:
-            return f"upload {self.attempt}"
+            return canvas.upload_key(self.attempt)
         return json.dumps([self.sent_as or self.account, self.download or self.lesson, str(self.stamp)])
 
 
@@ -146,7 +151,7 @@ class LessonSettings:
     together: list[LessonKey] = field(default_factory=list)
     """All the lessons of that homework."""
     carried: dict[str, tuple[int, float]] | None = None
-    """Format 1 kept no terms, only each student's days late and the share that they cost."""
+    """Format 1 kept no settings, only each student's days late and the share that they cost."""
     timezone: str = ""
     """The zone whose clock counts the days."""
 
@@ -217,14 +222,23 @@ class Copy(NamedTuple):
     reason: str
     one: CopySide
     other: CopySide
+    strength: float = 1
+    """1 is enough to list the pair. Weaker answers list it only together."""
+    is_replaced: bool = False
+    """One of the two has since handed in another answer."""
+    review: str = ""
+    """When the instructor marked it as reviewed, and their comment."""
 
     @property
     def pair(self) -> tuple[str, ...]:
+        """The ids of the students on both sides, in order."""
         return tuple(sorted(self.one.students + self.other.students))
 
 
 @dataclass
 class Term:
+    """All that is known of one run of the course."""
+
     course: str = ""
     runs: int = 0
     accounts: dict[str, Account] = field(default_factory=dict)
@@ -251,10 +265,12 @@ class Term:
     remarks: list[str] = field(default_factory=list)
     """What the last run said of how it graded."""
     copies: list[Copy] | None = None
-    """As the last run found them, in all the term's work. Only a run has the course's solutions to set aside."""
+    """All that runs have found, too weak to list or not. Only a run has the course's solutions to set aside."""
+    searched: dict[LessonKey, str] = field(default_factory=dict)
+    """For each lesson, a digest of the work in which copies were last looked for."""
 
     def add_hand_ins(self, hand_ins: Sequence[HandIn], download: str, lessons: Collection[LessonKey]) -> None:
-        """Reading the very same download again corrects what was read before: whose a file is, and its time."""
+        """Add a download's hand-ins. Reading the very same download again corrects whose each file is, and its time."""
         earlier = [each for each in self.hand_ins if each.download == download and each.lesson in lessons]
         first = {(each.origin, each.lesson): each for each in earlier}
         self.hand_ins = [each for each in self.hand_ins if each.download != download or each.lesson not in lessons]

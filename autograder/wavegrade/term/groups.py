@@ -23,6 +23,8 @@ SentHandIns = Mapping[tuple[Student, str], list[HandIn]]
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """The students who have one team in one lesson."""
+
     name: str
     members: list[Student]
     hand_ins: list[HandIn]
@@ -31,17 +33,17 @@ class Group:
     """Why it may not be one group. While there is a doubt, each member has only their own work."""
 
 
-def groups_of(term: Term, student_of: Mapping[str, Student], sent_by: SentHandIns) -> dict[tuple[Student, str], Group]:
-    """Return the group of each student who has one, by student and lesson."""
-    groups: dict[tuple[Student, str], Group] = {}
-    for lesson, history in term.lesson_settings.items():
-        for members in _teams(term.teams.get(lesson, {}), student_of):
-            name = next(iter(members.values())).team
-            hand_ins = [each for student in members for each in sent_by.get((student, lesson), ())]
-            doubt = _why_doubted(name, members, history[-1].together or [lesson], sent_by)
-            groups |= dict.fromkeys(
-                ((student, lesson) for student in members), Group(name, [*members], hand_ins, doubt)
-            )
+def groups_of(
+    term: Term, lesson: LessonKey, student_of: Mapping[str, Student], sent_by: SentHandIns
+) -> dict[Student, Group]:
+    """Return the group of each student who has one in this lesson."""
+    groups: dict[Student, Group] = {}
+    homework = term.lesson_settings[lesson][-1].together or [lesson]
+    for members in _teams(term.teams.get(lesson, {}), student_of):
+        name = next(iter(members.values())).team
+        hand_ins = [each for student in members for each in sent_by.get((student, lesson), ())]
+        group = Group(name, list(members), hand_ins, _why_doubted(name, members, homework, sent_by))
+        groups |= dict.fromkeys(members, group)
     return groups
 
 

@@ -1,4 +1,4 @@
-"""Which lessons a run is asked to grade, and on what terms."""
+"""Sort the lessons into homeworks, and put the settings in force for those that a run grades."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,7 @@ from wavegrade.times import format_time
 
 
 def lesson_keys(course: Course, homework: Homework) -> list[LessonKey]:
+    """Return the keys of the lessons that a homework names."""
     try:
         return course.keys(homework.lessons)
     except Refusal as refusal:
@@ -22,7 +23,7 @@ def lesson_keys(course: Course, homework: Homework) -> list[LessonKey]:
 
 
 def homeworks_by_lesson(course: Course, settings: Settings, lessons: Sequence[Lesson]) -> dict[LessonKey, Homework]:
-    """For each lesson that is in one."""
+    """Return the homework of each graded lesson that is in one. Refuse homeworks that are empty or overlap."""
     graded = [lesson.key for lesson in lessons if lesson.points]
     found: dict[LessonKey, Homework] = {}
     for homework in settings.homework:
@@ -62,7 +63,7 @@ def apply_settings(
     for lesson in lessons:
         history, homework = term.lesson_settings.setdefault(lesson.key, []), homeworks.get(lesson.key)
         dates = homework or settings
-        terms = LessonSettings(
+        in_force = LessonSettings(
             lesson=folder.store(lesson.to_json().encode()),
             required=bool(homework) or lesson.assignment == main or bool(history and history[-1].required),
             due=dates.due,
@@ -73,17 +74,18 @@ def apply_settings(
             timezone=settings.timezone,
         )
         if lesson.key in held:
-            terms = replace(history[-1], lesson=terms.lesson)
-        history += [terms] * (terms not in history[-1:])
+            in_force = replace(history[-1], lesson=in_force.lesson)
+        if in_force not in history[-1:]:
+            history.append(in_force)
 
 
 def lessons_keeping_dates(
     term: Term, hand_ins: Sequence[HandIn], settings: Settings
 ) -> tuple[list[LessonKey], list[str]]:
-    """With no homeworks and no --only: the lessons that a new `due` is not meant for, and a line on each.
+    """Return the lessons that a new `due` is not meant for, and a line on each, in a run that names no lessons.
 
-    It is meant for the lessons on which this download brings the first work, and for those that have it already.
-    If there are none, it corrects the latest date among the lessons in the download.
+    It is meant for the lessons on which this download brings the first work, and for those that have it already. If
+    there are none, it corrects the latest date among the lessons in the download.
     """
     before = {
         each.lesson for each in term.hand_ins if each.worked and each.run < term.runs

@@ -11,7 +11,7 @@ from wavegrade.times import days_late, why_too_far, zone_named
 
 @dataclass(frozen=True)
 class Deadline:
-    """The terms of one lesson for one student."""
+    """One student's due date and late penalty in one lesson."""
 
     settings: LessonSettings
     due: datetime | None
@@ -20,6 +20,7 @@ class Deadline:
     """The run that brought the class's first work on the lesson."""
 
     def days(self, moment: datetime | None) -> int:
+        """Return how many days late a hand-in at this moment is."""
         return days_late(moment, self.due, self.settings.timezone) if moment and self.due else 0
 
     def cost(self, counted: Attempt | None) -> tuple[int, float]:
@@ -63,6 +64,7 @@ class Deadline:
         return local.time() == time.min and is_later and self.settings.late_penalty > 0
 
     def _unknown_time(self, counted: Attempt) -> list[Note]:
+        """Return the notes on work whose time is unknown."""
         if counted.late and not self.settings.late_penalty:
             return [Note("Canvas calls it late")]
         if counted.late:

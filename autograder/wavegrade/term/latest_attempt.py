@@ -1,12 +1,13 @@
 """The rule that picks, of all that a student handed in for a lesson, the latest attempt and its time."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from wavecheck.grading.notes import Note, suspicion
+from wavecheck.grading.recognise import precedence
 from wavegrade.term.facts import HandIn
 
 FAR_FUTURE = datetime(9000, 1, 1, tzinfo=UTC)
@@ -16,6 +17,8 @@ SAME_MOMENT = 2
 
 @dataclass(frozen=True)
 class Attempt:
+    """One piece of a student's work on a lesson, and when it came."""
+
     hand_in: HandIn
     first: HandIn
     """The same work, as it first came."""
@@ -39,52 +42,82 @@ def latest_attempt(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | N
     if not hand_ins:
         return None
 
-    def time(hand_in: HandIn) -> datetime | None:
-        """The roster outranks a timestamp.txt, which a student could have written, even if it came in a later run."""
-        listed = (each.listed for each in hand_ins if _is_same_file(each, hand_in) and each.stamp == hand_in.stamp)
-        return hand_in.listed or min(filter(None, listed), default=None) or hand_in.stamp
-
-    def latest(candidates: list[HandIn]) -> list[HandIn]:
-        return _drop_older(_drop_older(candidates, lambda each: each.upload), time)
-
     best = max(map(_merit, hand_ins))
-    level = latest([each for each in hand_ins if _merit(each) == best])
-    is_dated = len({each.digest for each in level}) == 1
-    newest = max(each.modified for each in level)
+    newest = _newest([each for each in hand_ins if _merit(each) == best], hand_ins)
+    saved = max(each.modified for each in newest)
     chosen = max(
-        (each for each in level if each.modified >= newest - SAME_MOMENT), key=lambda each: (each.run, each.rank)
+        (each for each in newest if each.modified >= saved - SAME_MOMENT), key=lambda each: (each.run, each.rank)
+    )
+    first, time, late = _first_arrival([each for each in hand_ins if each.digest == chosen.digest])
+    rivals = [each for each in hand_ins if each.digest != chosen.digest and not each.aside]
+    notes = [*chosen.notes, *map(suspicion, chosen.doubts)]
+    if rivals:
+        notes += _notes_on_rivals(chosen, rivals, hand_ins, is_dated=len({each.digest for each in newest}) == 1)
+    set_time = times.get(first.upload_key) if times else None
+    set_sent = times.get(chosen.upload_key) if times else None
+    return Attempt(
+        hand_in=chosen,
+        first=first,
+        time=set_time or time,
+        is_time_set=bool(set_time),
+        late=late,
+        sent=set_sent or _time_of(chosen, hand_ins),
+        attempts=len({each.digest for each in rivals if each.worked}) + 1,
+        notes=list(dict.fromkeys(notes)),
     )
 
-    # The same work keeps its first time. If that is unknown, a later one does not stand in for it.
-    same = [each for each in hand_ins if each.digest == chosen.digest]
+
+def _time_of(hand_in: HandIn, hand_ins: Sequence[HandIn]) -> datetime | None:
+    """Return when a file came. A roster's time, even a later run's, outranks a timestamp.txt, which can be forged."""
+    if hand_in.listed:
+        return hand_in.listed
+    listed = (each.listed for each in hand_ins if _is_same_file(each, hand_in) and each.stamp == hand_in.stamp)
+    return min(filter(None, listed), default=hand_in.stamp)
+
+
+def _newest(candidates: list[HandIn], hand_ins: Sequence[HandIn]) -> list[HandIn]:
+    """Return the candidates that neither an upload's number nor a time shows to be older than another."""
+    if len(candidates) == 1:
+        return candidates
+    return _drop_older(_drop_older(candidates, lambda each: each.upload), lambda each: _time_of(each, hand_ins))
+
+
+def _first_arrival(same: list[HandIn]) -> tuple[HandIn, datetime | None, bool]:
+    """Return the first of these copies of one piece of work, its time, and whether Canvas calls it late."""
+    times = [_time_of(each, same) for each in same]
+    if len(same) == 1:
+        return same[0], times[0], same[0].late
+    timed = list(zip(same, times, strict=True))
+    first, _ = min(timed, key=lambda pair: (pair[0].attempt or math.inf, pair[0].run, pair[1] or FAR_FUTURE))
+    # If the first time is unknown, a later one does not stand in for it.
     first_run = min(each.run for each in same)
-    earliest = [each for each in same if any(one.run == first_run and _is_same_file(one, each) for one in same)]
-    when = min(filter(None, map(time, same))) if any(map(time, earliest)) else None
-    first = min(same, key=lambda each: (each.attempt or math.inf, each.run, (time(each) or FAR_FUTURE).timestamp()))
+    earliest = [each for each in same if each.run == first_run]
+    is_known = any(time and _is_same_file(one, each) for each, time in timed for one in earliest)
     # Canvas takes its mark away when the due date is moved there, so its latest word holds.
     late = max((each for each in same if each.attempt == first.attempt), key=lambda each: each.run).late
-    set_time, set_sent = ((times or {}).get(each.upload_key) for each in (first, chosen))
+    return first, min(filter(None, times)) if is_known else None, late
 
-    notes = [*chosen.notes, *map(suspicion, chosen.doubts)]
-    rivals = [each for each in hand_ins if each.digest != chosen.digest and not each.aside]
-    # Canvas downloads one attempt of each student's, so the numbers within a download give only the order of attaching.
+
+def _notes_on_rivals(
+    chosen: HandIn, rivals: Sequence[HandIn], hand_ins: Sequence[HandIn], is_dated: bool
+) -> Iterator[Note]:
+    """Yield why `chosen` counts and other work does not. It `is_dated` if a time or a number shows it to be last."""
     attached = [each for each in rivals if each.upload and each.download and each.download == chosen.download]
-    if attempts := {each.digest for each in rivals if _merit(each) == best and each.worked}:
+    if others := {each.digest for each in rivals if _merit(each) == _merit(chosen) and each.worked}:
         which = "the latest" if is_dated else "the latest, as far as its file shows"
-        if is_dated and any(_merit(each) == best for each in attached):
-            which, is_dated = "the last that was attached", False
-        text = f"{len(attempts) + 1} different attempts were handed in, and {chosen.origin} counts as {which}"
-        notes.append(Note(text, look=not is_dated))
+        if is_dated and any(_merit(each) == _merit(chosen) for each in attached):
+            which = "the last that was attached"
+            is_dated = False
+        text = f"{len(others) + 1} different attempts were handed in, and {chosen.origin} counts as {which}"
+        yield Note(text, look=not is_dated)
     for each in rivals:
-        if each.strength < chosen.strength and (each in attached or each in latest([each, chosen])):
-            notes.append(Note(f"{each.origin} is incomplete, so {chosen.origin} counts", look=True))
-    count = len({each.digest for each in rivals if each.worked}) + 1
-    notes = list(dict.fromkeys(notes))
-    return Attempt(chosen, first, set_time or when, bool(set_time), late, set_sent or time(chosen), count, notes)
+        if each.strength < chosen.strength and (each in attached or each in _newest([each, chosen], hand_ins)):
+            yield Note(f"{each.origin} is incomplete, so {chosen.origin} counts", look=True)
 
 
 def _merit(hand_in: HandIn) -> tuple[bool, int, bool]:
-    return hand_in.worked, hand_in.strength, not hand_in.aside
+    """Return a hand-in's `precedence`, in which the real file then beats a copy that was set aside."""
+    return *precedence(hand_in), not hand_in.aside
 
 
 def _is_same_file(one: HandIn, other: HandIn) -> bool:
@@ -92,6 +125,6 @@ def _is_same_file(one: HandIn, other: HandIn) -> bool:
 
 
 def _drop_older(hand_ins: list[HandIn], key: Callable[[HandIn], Any]) -> list[HandIn]:
-    """Without those that `key` shows to be older than another. One that has no such key stays."""
+    """Return the hand-ins without those that `key` shows to be older than another. One with no such key stays."""
     last = max(filter(None, map(key, hand_ins)), default=None)
     return [each for each in hand_ins if not key(each) or key(each) == last]

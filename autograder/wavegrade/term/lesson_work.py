@@ -1,4 +1,4 @@
-"""One lesson of one student, before any mark: the work that counts, and the terms that it is held to."""
+"""One student's work on one lesson, before any mark: the attempt that counts, and its deadline."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ from wavegrade.term.students import Student
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LessonWork:
+    """One student's work on one lesson."""
+
     student: Student
     lesson: Lesson
     deadline: Deadline
@@ -28,6 +30,7 @@ class LessonWork:
 
     @property
     def digest(self) -> str:
+        """The digest of the work that counts, or "" if there is none."""
         return self.counted.hand_in.digest if self.counted else ""
 
     @property
@@ -47,6 +50,7 @@ class LessonWork:
 
     @property
     def has_answers(self) -> bool:
+        """True if the work that counts is more than a starter."""
         return bool(self.counted and self.counted.hand_in.worked)
 
     @property
@@ -56,6 +60,7 @@ class LessonWork:
 
     @property
     def is_disputed(self) -> bool:
+        """True if the student's group has sent work, and may not be one group."""
         return bool(self.group and self.group.doubt and self.group.hand_ins)
 
     @property
@@ -65,6 +70,7 @@ class LessonWork:
 
     @property
     def was_decided(self) -> bool:
+        """True if the instructor has made a decision on it that still stands."""
         return self.decision is not None and not self.decision.is_undone
 
     @property

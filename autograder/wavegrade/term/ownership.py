@@ -3,10 +3,10 @@
 While some work has no sure owner, a student with no work may be that owner, and is flagged too.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note, suspicion
 from wavegrade.lms import lms_called
 from wavegrade.lms.system import ANONYMOUS
@@ -18,65 +18,85 @@ NOT_ON_ROSTER = "this id is not on the roster. If it is a listed student's, say 
 
 
 class Flag(NamedTuple):
+    """A doubt about whose some work is."""
+
     note: Note
     is_settled: bool
 
 
-def ownership_flags(term: Term, works: Mapping[Student, Sequence[LessonWork]]) -> dict[tuple[Student, str], list[Flag]]:
-    """Return the flags by student and lesson. One that is settled on a lesson is settled for its whole homework."""
-    flags: dict[tuple[Student, str], list[Flag]] = {}
-    unclaimed: dict[str, list[str]] = defaultdict(list)
-    with_groups = {each.lesson for each in term.hand_ins if each.sent_as and each.upload}
-    claimed = {each.origin for each in term.hand_ins}
-    for leftover in (each for files in term.ungraded_files.values() for each in files if each.path not in claimed):
-        for lesson in leftover.lessons:
-            unclaimed[lesson].append(leftover.path)
-    for student, theirs in works.items():
-        for work in theirs:
-            settled = _settled_flags(work, theirs)
-            flags[student, work.lesson.key] = [
-                Flag(suspicion(text), text in settled) for text in _identity_doubts(work)
-            ]
-            # Settling a group's name gives its other members no work, so it does not clear them.
-            is_stranger = _is_unlisted(student) and NOT_ON_ROSTER not in settled
-            is_unexplained = _other_name(work) or (_is_alone_in_group(work) and _came_as_a_group(term, work))
-            if work.counted and work.has_answers and (is_stranger or is_unexplained):
-                unclaimed[work.lesson.key].append(work.counted.hand_in.origin)
-    for student, theirs in works.items():
-        for work in theirs:
-            homework = _same_homework(work, theirs)
-            if any(each.has_answers for each in homework):
-                continue
-            if paths := sorted({path for each in homework for path in unclaimed[each.lesson.key]}):
-                more = f", or {len(paths) - 1} more like it," if len(paths) > 1 else ""
-                text = f"nothing was found under this id, but {paths[0]}{more} has no sure owner and may be theirs"
-            elif work.group and _is_alone_in_group(work) and work.lesson.key in with_groups:
-                text = f"nothing was found, and nobody else has the team {work.group.name}: check its spelling"
-            else:
-                continue
-            flags[student, work.lesson.key].append(Flag(suspicion(text), text in _settled_flags(work, theirs)))
-    return flags
+class UnsureWork(NamedTuple):
+    """What the class handed in for one lesson that could also be the work of a student who has none."""
+
+    paths: list[str]
+    """The files that have no sure owner."""
+    may_have_groups: bool
+    """Some work may be a group's, whose members only a column that was typed into the roster can name."""
+
+
+def ownership_flags(
+    work: LessonWork, homework: Sequence[LessonWork], unsure_work: Callable[[LessonKey], UnsureWork]
+) -> list[Flag]:
+    """Return the flags on one lesson of a student's `homework`. Settling one on any lesson settles it on all."""
+    if any(each.has_answers for each in homework):
+        texts = list(_identity_doubts(work))
+    else:
+        texts = list(_why_work_may_be_lost(work, [unsure_work(each.lesson.key) for each in homework]))
+    return [Flag(suspicion(text), _is_settled(text, homework)) for text in texts]
+
+
+def find_unsure_work(
+    term: Term,
+    lesson: LessonKey,
+    class_work: Iterable[LessonWork],
+    homework_of: Callable[[LessonWork], list[LessonWork]],
+) -> UnsureWork:
+    """Return what is unsure in the class's work on a lesson."""
+    paths = [each.path for files in term.ungraded_files.values() for each in files if lesson in each.lessons]
+    if paths:
+        paths = list(set(paths) - {each.origin for each in term.hand_ins})
+    may_have_groups = False
+    for work in class_work:
+        if not work.counted or not work.has_answers:
+            continue
+        hand_in = work.counted.hand_in
+        # Moodle's worksheet lists the members of each of its groups.
+        has_listed_members = bool(hand_in.sent_as) and lms_called(term.accounts[hand_in.account].lms).renumbers
+        is_stranger = _is_unlisted(work.student) and not _is_settled(NOT_ON_ROSTER, homework_of(work))
+        lacks_partners = _is_alone_in_group(work) and hand_in.sent_as and not has_listed_members
+        # Settling a group's name gives its other members no work, so it does not clear them.
+        if is_stranger or _other_name(work) or lacks_partners:
+            paths.append(hand_in.origin)
+        has_partners = work.group is not None and not _is_alone_in_group(work)
+        if (hand_in.may_be_group or has_partners) and not has_listed_members:
+            may_have_groups = True
+    return UnsureWork(paths, may_have_groups)
+
+
+def _why_work_may_be_lost(work: LessonWork, unsure: Sequence[UnsureWork]) -> Iterator[str]:
+    """Yield the reason, if there is one, why a student with no answers may have done the homework."""
+    if paths := sorted({path for each in unsure for path in each.paths}):
+        more = f", or {len(paths) - 1} more like it," if len(paths) > 1 else ""
+        yield f"nothing was found under this id, but {paths[0]}{more} has no sure owner and may be theirs"
+    elif work.group and _is_alone_in_group(work):
+        if any(each.may_have_groups for each in unsure):
+            yield f"nothing was found, and nobody else has the team {work.group.name}: check its spelling"
+    elif not work.group and not work.counted and any(each.may_have_groups for each in unsure):
+        yield (
+            "nothing was found under this id, but others may have handed in as groups. If this student is in one, "
+            "give its members the same `team` in the roster, and grade again"
+        )
 
 
 def _is_alone_in_group(work: LessonWork) -> bool:
     return bool(work.group and len(work.group.members) == 1)
 
 
-def _came_as_a_group(term: Term, work: LessonWork) -> bool:
-    """Return whether the work has a group's name, in an LMS whose own lists do not say who its members are."""
-    hand_in = work.counted and work.counted.hand_in
-    return bool(hand_in and hand_in.sent_as and not lms_called(term.accounts[hand_in.account].lms).renumbers)
-
-
-def _same_homework(work: LessonWork, theirs: Sequence[LessonWork]) -> list[LessonWork]:
-    return [each for each in theirs if each is work or each.lesson.key in work.deadline.settings.together]
-
-
-def _settled_flags(work: LessonWork, theirs: Sequence[LessonWork]) -> set[str]:
-    return {text for each in _same_homework(work, theirs) for text in each.settled}
+def _is_settled(text: str, homework: Sequence[LessonWork]) -> bool:
+    return any(text in each.settled for each in homework)
 
 
 def _is_unlisted(student: Student) -> bool:
+    """Return True if the student came in a run that had a roster, and has never been on one."""
     answers = {account.on_roster for account in student.accounts if account.lms != ANONYMOUS}
     return False in answers and True not in answers
 
@@ -87,6 +107,7 @@ def _other_name(work: LessonWork) -> str:
 
 
 def _identity_doubts(work: LessonWork) -> Iterator[str]:
+    """Yield each reason why work may not be this student's."""
     student = work.student
     if not work.has_answers:
         return

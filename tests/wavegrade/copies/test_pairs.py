@@ -5,6 +5,8 @@ import re
 import pytest
 
 from tests.support import toy
+from tests.support.weeks import times
+from wavegrade.cli import main
 
 ODD = """\
 def double(x):
@@ -104,3 +106,33 @@ def test_what_the_course_gives_anywhere_counts_for_nothing(teacher):
     toy.write(path, later)
     assert grade(teacher, drafts) == []
     assert "No two students share enough" in teacher.page("report.html")
+
+
+def test_a_pair_outlives_a_resubmission_and_is_reviewed_until_there_is_new_evidence(teacher, capsys):
+    def reviewed(*options, status=0):
+        assert main(["reviewed", str(teacher.out), *options]) == status
+
+    def on_day(day, **drafts):
+        return grade(teacher, drafts, f"day-{day}", roster=times(**dict.fromkeys(drafts, day)))
+
+    on_day(1, a=hand_in(teacher, double=ODD), b=hand_in(teacher, double=DISGUISED))
+    assert on_day(2, b=hand_in(teacher)) == [("a", "b", "double")]
+    assert "another answer has been handed in since" in teacher.page("copies.csv")
+    reviewed("a", "plain-0", status=1)
+    reviewed("b", "a", "--comment", "They <b>met</b> me.")
+    report = teacher.page("report.html")
+    assert "answers alike</a>: 0, and 1 reviewed" in report and "They &lt;b&gt;met" in report
+    assert "def double(number)" in re.sub("</?mark>", "", report) and "They" not in teacher.page("feedback/b.html")
+    capsys.readouterr()
+    on_day(3, a=hand_in(teacher))
+    assert "reviewed on" in teacher.page("copies.csv") and "answers alike" not in capsys.readouterr().out
+    assert len(on_day(4, a=hand_in(teacher, question=WORDS), b=hand_in(teacher, question=REWORDED))) == 2
+    assert "Pairs with answers alike: 1." in capsys.readouterr().out
+    reviewed("a", "b", "--undo")
+    assert "reviewed on" not in teacher.page("copies.csv")
+
+
+def test_two_who_turn_out_to_be_a_group_are_no_pair(teacher):
+    drafts = {student: hand_in(teacher, double=ODD) for student in "ab"}
+    assert len(grade(teacher, drafts)) == 1
+    assert grade(teacher, drafts, roster="student,team\na,x\nb,x") == []

@@ -1,11 +1,14 @@
 """What a results folder keeps safe with no settings, and what its pages say."""
 
+import re
 import shutil
 
 import pytest
+from nbformat.v4 import new_output
 
-from tests.support.toy import ROOT, zipped
+from tests.support.toy import ROOT, find, zipped
 from tests.support.weeks import ONE
+from wavecheck.grading.notes import REPORT
 from wavegrade.course.seeds import EXAMPLE_SEED
 from wavegrade.running import notebook
 
@@ -76,3 +79,26 @@ def test_feedback_says_why_a_check_that_was_not_tried_earns_nothing(teacher, dow
     monkeypatch.setattr(notebook, "execute", with_a_diagnosis)
     teacher.grade(download)
     assert "“not tried yet” builds on a check that failed, so it earns nothing" in teacher.page("feedback/a.html")
+
+
+def test_the_report_lists_the_checks_that_most_answers_fail_though_no_mistake_is_named(teacher, monkeypatch):
+    execute = notebook.execute
+
+    def with_claims(book, *rest):
+        notes = execute(book, *rest)
+        if "x + 1" in find(book, "double").source:
+            verdicts = [{"claim": "doubles <b>0</b>", "status": "failed"}, {"claim": "is quick", "status": "skipped"}]
+            data = {"text/plain": "", REPORT: {"mistake": None, "requirements": verdicts}}
+            find(book, "double-points").outputs.insert(0, new_output("display_data", data))
+        return notes
+
+    monkeypatch.setattr(notebook, "execute", with_claims)
+    right = teacher.notebook(ONE)
+    sent = {"a": right, "b": teacher.notebook(ONE, wrong=["double"]), "c": right.replace("return -x", "return x")}
+    sent |= dict.fromkeys("def", right.replace("2 * x", "x + 1"))
+    teacher.grade(teacher.download("class", {f"{id}/{ONE}.ipynb": text for id, text in sent.items()}), "01")
+    section = teacher.page("report.html").partition('id="checks"')[2].partition("</table>")[0]
+    assert [re.findall("<td[^>]*>(.*?)</td>", row)[:4] for row in section.split("<tr>")[2:]] == [
+        ["60%", "3 of 5", "doubles &lt;b&gt;0&lt;/b&gt;", "<code>double</code>"],
+        ["17%", "1 of 6", "its hidden test", "<code>negate</code>"],
+    ]

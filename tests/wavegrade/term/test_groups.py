@@ -21,7 +21,7 @@ def test_a_file_under_another_name_holds_its_student_and_all_who_sent_nothing(te
     teacher.settle("101", "01")
     assert teacher.imported("canvas-toy") == {"101": "6"} and "no sure owner" in teacher.note("102", "01")
     teacher.grade(download, "01", roster=CLASS.format("x", "x"))
-    assert teacher.imported("canvas-toy") == {"101": "6", "102": "6", "103": "0"}
+    assert teacher.imported("canvas-toy") == {"101": "6", "102": "6"}
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_team_is_one_however_it_is_spelled_and_stays_one_without_its_column(te
     members = {f"team2_101_9001_{ONE}.ipynb": teacher.notebook(ONE)}
     for name, given in [("one", roster), ("again", "Student,ID\nOne,101\nTwo,102")]:
         teacher.grade(teacher.download(name, members), "01", roster=given)
-        assert teacher.imported("canvas-toy") == {"101": "6", "102": "6", "103": "0"}
+        assert teacher.imported("canvas-toy") == {"101": "6", "102": "6"}
 
 
 @pytest.mark.parametrize("label", ["individual", "Team 1"])
@@ -89,7 +89,7 @@ def test_a_second_attempt_is_the_groups_whichever_member_canvas_files_it_under(t
     for id, upload, wrong in [(101, 9001, ["double"]), (102, 9500, [])]:
         download = teacher.download("one", {f"red_{id}_{upload}_{ONE}.ipynb": teacher.notebook(ONE, wrong=wrong)})
         teacher.grade(download, "01", roster=CLASS.format("x", "x"))
-    assert teacher.imported("canvas-toy") == {"101": "6", "102": "6", "103": "0"}
+    assert teacher.imported("canvas-toy") == {"101": "6", "102": "6"}
 
 
 def test_one_members_extension_is_the_groups(teacher):
@@ -105,10 +105,10 @@ def test_a_group_is_settled_once_and_waits_together(teacher, capsys):
     teacher.grade(download, "01", roster=CLASS.format("x", "x"))
     assert "until marked: 1." in capsys.readouterr().out
     teacher.settle("101", "01", "--score", "7")
-    assert teacher.imported("canvas-toy") == {"103": "0"} and "their group is not finished" in capsys.readouterr().out
+    assert teacher.imported("canvas-toy") == {} and "their group is not finished" in capsys.readouterr().out
     teacher.mark("101", ONE, 2)
     teacher.grade(download, "01")
-    assert teacher.imported("canvas-toy") == {"101": "7", "102": "8", "103": "0"}
+    assert teacher.imported("canvas-toy") == {"101": "7", "102": "8"}
     assert "Assign grades to each student individually" in capsys.readouterr().out
 
 
@@ -157,6 +157,37 @@ def test_a_slip_in_the_team_column_gives_no_zero(teacher, partner):
     download = teacher.download("one", {f"otters_101_9001_{ONE}.ipynb": teacher.notebook(ONE)})
     teacher.grade(download, "first", roster=CLASS.format("Otters", partner))
     assert teacher.imported("canvas-first").get("102") is None
+
+
+@pytest.mark.parametrize(
+    "prefix", ["otters_101_9001_", "onestudent_101_9001_", "101/", "First_Otters_attempt_2030-03-01-10-00-00_"]
+)
+def test_a_blank_team_for_one_of_three_members_gives_no_zero_until_it_is_settled(teacher, prefix):
+    download = teacher.download("one", {f"{prefix}{ONE}.ipynb": teacher.notebook(ONE)})
+    roster = CLASS.format("Otters", "Otters").replace("Student,ID", "name,student")
+    teacher.grade(download, "01", roster=roster)
+    assert teacher.imported("canvas-toy") == {"101": "6", "102": "6"} and "as groups" in teacher.note("103", "01")
+    teacher.settle("103", "01")
+    assert teacher.imported("canvas-toy")["103"] == "0"
+    teacher.grade(download, "01", roster=roster + "Otters")
+    assert teacher.imported("canvas-toy")["103"] == "6"
+
+
+@pytest.mark.parametrize(
+    ("written", "listed", "grade"),
+    [
+        *((group, "Student One", None) for group in ("one", "studentone", "studentoneandco", "onestudent2")),
+        ("studentone", '"One, Student"', None),
+        ("otters", "", None),
+        ("onestudent", "Student One", "0"),
+        ("vanonéstudent", "Student van One", "0"),
+        ("onestudent", '"One, Student"', "0"),
+    ],
+)
+def test_a_canvas_name_that_may_be_a_groups_gives_no_zero_with_a_hand_made_roster(teacher, written, listed, grade):
+    download = teacher.download("one", {f"{written}_101_9001_{ONE}.ipynb": teacher.notebook(ONE)})
+    teacher.grade(download, "01", roster=f"student,name\n101,{listed}\n102,Student Two")
+    assert teacher.imported("canvas-toy").get("102") == grade
 
 
 @pytest.mark.parametrize(("label", "grade"), [("#N/A", "0"), ("—", "0"), ("0", None), ("Unassigned", None)])

@@ -2,11 +2,17 @@
 
 import math
 import random
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.sheets import filled, hand_back, hand_out
 from tests.support.teacher import killed_after
+from tests.support.toy import files
+from tests.support.uploads import canvas_gives, moodle_gives, totals
+from wavegrade.results.migration import open_index
+from wavegrade.results.publish import publish
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 # Two stretches of New York's year: when each starts, the seconds until its clocks change, and by how many seconds.
@@ -27,6 +33,7 @@ class Oracle:
 
     def __init__(self, season, grouped):
         self.season, self.grouped, self.sent_starters = season, grouped, set()
+        self.uploads = set()
         self.hand_ins, self.terms, self.shares, self.share_when_seen, self.kept_in_lms = set(), {}, {}, {}, set()
 
     def members(self, student, lesson):
@@ -34,6 +41,8 @@ class Oracle:
 
     def grade(self, download, lesson, terms):
         for student, what, second, work in download:
+            if what == lesson:
+                self.uploads.add((student, lesson, second))
             if what == lesson and not work:
                 self.sent_starters.add((student, lesson))
             elif what == lesson:
@@ -216,6 +225,45 @@ def check_imports(teacher, school, oracle):
         assert {id: float(grade) for id, grade in file.items()} == pytest.approx(expected, abs=0.0051)
 
 
+def check_feedback(teacher, school, oracle):
+    """Each page of a zip reaches only those whose grade it shows, and each who sent work and is finished gets one."""
+    for lesson in oracle.terms:
+        name, ids = f"{school.lms}-{school.column(lesson)}", school.ids(lesson)
+        path, is_grouped = teacher.out / f"lms/{name}-feedback.zip", lesson in school.grouped
+        sent = {(student, second) for student, what, second in oracle.uploads if what == lesson}
+        if school.lms == "moodle":
+            pages = moodle_gives(path, {id: [id] for id in ids} | {7: ids[:2]})
+        else:
+            latest = {ids[student]: {second + int(lesson[:2]): ".ipynb"} for student, second in sorted(sent)}
+            pages = canvas_gives(path, latest, [ids[:2]] if is_grouped else [])
+        senders = {ids[member] for student, _ in sent for member in oracle.members(student, lesson)}
+        finished = {int(id): float(grade) for id, grade in teacher.imported(name).items()}
+        if is_grouped and not finished.keys() >= {*ids[:2]}:
+            senders -= {*ids[:2]}
+        assert totals(pages) == {id: grade for id, grade in finished.items() if id in senders}
+
+
+def check_pages(teacher):
+    """The pages that were patched week by week are those that would be drawn afresh."""
+    parts = ("feedback", "review", "autograded", "collected")
+    before = {part: files(teacher.out / part) for part in parts}
+    for part in parts:
+        shutil.rmtree(teacher.out / part)
+    with open_index(teacher.out) as index:
+        publish(index)
+    for part in parts:
+        after = files(teacher.out / part)
+        assert after == {name: data for name, data in before[part].items() if name in after or "files/" not in name}
+
+
+def mark_by_sheet(teacher, student, lesson, share):
+    """Return False if the student has no answer to mark."""
+    lines = hand_out(teacher, "x", options=["--marked", "--only", lesson], status=None).get("x", [])
+    if theirs := [line for line in lines if int(line["Student"]) % 100 == student]:
+        hand_back(teacher, filled(theirs, share * theirs[0]["Out of"]))
+    return bool(theirs)
+
+
 def play(teacher, seed, steps):
     chance = random.Random(seed)
     school, downloads, shown, recorded = School(teacher, chance), [], {}, 0
@@ -234,7 +282,9 @@ def play(teacher, seed, steps):
             lesson, share = next(each for each in CODE if each[:2] == number), chance.choice([0, 0.25, 1])
             members = oracle.members(int(id) % 100, lesson)
             marked = next(each for each, _ in shown if int(each) % 100 == members[-1])
-            if oracle.terms[lesson]["question"] and teacher.mark(marked, lesson, lambda most: share * most):  # noqa: B023
+            if oracle.terms[lesson]["question"]:
+                if not (step % 2 and len(members) == 1 and mark_by_sheet(teacher, members[0], lesson, share)):
+                    teacher.mark(marked, lesson, lambda most: share * most)  # noqa: B023
                 oracle.shares[members[0], lesson] = share
 
         assignment, path, facts = downloads[-1] if chance.random() < 0.7 else chance.choice(downloads)
@@ -268,6 +318,10 @@ def play(teacher, seed, steps):
                 teacher.settle(id, number)
         if school.homeworks:
             check_imports(teacher, school, oracle)
+        if school.homeworks and school.lms != "folders":
+            check_feedback(teacher, school, oracle)
+        if step % 3 == 2:
+            check_pages(teacher)
         assert teacher.scores() == scores
         shown, recorded = scores, len(teacher.changes())
     assert shown

@@ -7,13 +7,12 @@ import shutil
 import sqlite3
 
 import pytest
-from sqlalchemy.exc import OperationalError
 
 from tests.support import toy
 from tests.support.toy import save, table, zipped
 from tests.support.weeks import HOMEWORKS, ONE, TWO, UNMARKED, WEEK_1, WEEK_2, on, times
 from wavegrade.folder import ResultsFolder
-from wavegrade.results.entries import Entries
+from wavegrade.results.gradebook import Gradebook
 from wavegrade.results.spreadsheet import as_csv
 
 
@@ -187,10 +186,16 @@ def test_marks_survive_a_path_that_is_special_in_a_url(teacher, first, name):
     assert teacher.scores()["a", "01"] == "8"
 
 
+def full_database():
+    error = sqlite3.OperationalError("database or disk is full")
+    error.sqlite_errorname = "SQLITE_FULL"
+    return error
+
+
 @pytest.mark.parametrize(
     ("owner", "step", "error"),
     [
-        (Entries, "make_room", OperationalError("INSERT", {}, sqlite3.OperationalError("database or disk is full"))),
+        (Gradebook, "add_notebook", full_database()),
         (ResultsFolder, "write", OSError(errno.ENOSPC, "No space left on device")),
     ],
 )

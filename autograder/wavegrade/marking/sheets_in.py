@@ -1,0 +1,137 @@
+"""`wavegrade read-sheets`: take in the markers' sheets. A mark that cannot be taken is logged and flagged."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from wavecheck.grading.lesson_key import LessonKey
+from wavegrade.errors import Refusal
+from wavegrade.marking.sheet_file import ReturnedLine, read_sheet
+from wavegrade.results.gradebook import Gradebook, SheetLine, open_gradebook
+from wavegrade.results.migration import open_index
+from wavegrade.results.publish import publish
+from wavegrade.term.index import TermIndex
+from wavegrade.term.lesson_work import LessonWork
+from wavegrade.term.marks import GivenMark, Mark, Marking, Outcome, is_same_share
+
+MOST_LISTED = 20
+READ_BEFORE = "read before"
+HEADINGS = {
+    Outcome.TAKEN: "Taken",
+    Outcome.AGREES: "The same as a mark that was there",
+    READ_BEFORE: "Read before",
+    Outcome.CONFLICTS: "Flagged, since another mark is there",
+    Outcome.ANSWER_CHANGED: "Flagged, since the answer has changed",
+}
+
+
+def read_sheets(results: Path, paths: Sequence[Path]) -> bool:
+    """Take in the sheets' marks and comments, and write the results. Return False if an answer no longer exists.
+
+    If any line cannot be read, nothing is taken.
+    """
+    lines = [line for path in paths for line in read_sheet(path)]
+    filled = [line for line in lines if line.mark or line.comment]
+    outcomes: Counter[str] = Counter()
+    homeless = []
+    with open_index(results) as index:
+        publish(index)  # The last run may have been killed before the gradebook had its work.
+        with open_gradebook(index.folder, index.term.course) as book:
+            for line, sent, given in _parse(filled, book):
+                if work := _find_work(index, sent):
+                    outcomes[_take(index, book, work, sent, given)] += 1
+                else:
+                    homeless.append(line.where)
+        print(f"Lines with a mark or a comment: {len(filled)}, of {sum(bool(line.code) for line in lines)}.")
+        for outcome, heading in HEADINGS.items():
+            if outcomes[outcome]:
+                print(f"  {heading}: {outcomes[outcome]}.")
+        publish(index).print_summary(results)
+    for where in homeless:
+        print(f"Not taken: {where}, whose student or question is no longer in the term. Keep that sheet.")
+    return not homeless
+
+
+def _parse(lines: Sequence[ReturnedLine], book: Gradebook) -> list[tuple[ReturnedLine, SheetLine, GivenMark]]:
+    """Return each line with what went out and what came back. Raise a Refusal that lists all that cannot be read."""
+    parsed, problems = [], []
+    first: dict[tuple[str, str], ReturnedLine] = {}
+    for line in lines:
+        if not (sent := book.sheet_line(line.code)):
+            cause = "its Code is not one that went out from this results folder" if line.code else "it has no Code"
+            problems.append(f"{line.where}: {cause}")
+            continue
+        is_number = re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", line.mark)
+        score = float(line.mark.replace(",", ".")) if is_number else None
+        if line.mark and (score is None or score > sent.out_of + 1e-9):
+            problems.append(
+                f"{line.where}: the mark is {line.mark[:40]!r}, and must be a number from 0 to {sent.out_of:g}"
+            )
+            continue
+        marker = line.marker or sent.marker
+        twin = first.setdefault((line.code, marker), line)
+        if twin is not line and twin.comment + twin.mark != line.comment + line.mark:
+            problems.append(
+                f"{line.where}: {marker} marked this answer differently in {twin.where}. Keep one of the two"
+            )
+        parsed.append((line, sent, GivenMark(0, marker, "", line.code, score, sent.out_of, line.comment, "")))
+    if problems:
+        more = [f"and {len(problems) - MOST_LISTED} more"] if problems[MOST_LISTED:] else []
+        heading = "No mark was taken. Correct these lines, and read the sheets again:"
+        raise Refusal("\n  ".join([heading, *problems[:MOST_LISTED], *more]))
+    return parsed
+
+
+def _find_work(index: TermIndex, sent: SheetLine) -> LessonWork | None:
+    """Return the work that a line went out for, which may have turned out to be another student's."""
+    key = LessonKey(sent.lesson)
+    if key not in index.lessons or sent.cell not in index.lessons[key].points:
+        return None
+
+    def has_it(work: LessonWork) -> bool:
+        return any(each.digest == sent.work for each in work.hand_ins)
+
+    student = index.student_of.get(sent.account)
+    own = index.work(student, key) if student and index.is_due(student, key) else None
+    return own if own and has_it(own) else next(filter(has_it, index.class_work(key)), own)
+
+
+def _take(index: TermIndex, book: Gradebook, work: LessonWork, sent: SheetLine, given: GivenMark) -> str:
+    """Log one line, take its mark and comment if nothing stands in the way, and return what became of it."""
+    cell, members = sent.cell, index.sharing(work)
+    markings = book.markings(members)
+    theirs = [markings[member.id, work.lesson.key] for member in members]
+    holder = next((each for each in theirs if cell in each.marks), theirs[0])
+    marking = holder.merged([each for each in theirs if each is not holder])
+    own = [each for each in marking.log.get(cell, ()) if (each.code, each.marker) == (given.code, given.marker)]
+    is_same_answer = index.tested(work.counted).answers.get(cell, "") == sent.answer
+    outcome = _outcome(marking, sent, given) if is_same_answer else Outcome.ANSWER_CHANGED
+    is_repeat = own and (own[-1].score, own[-1].comment) == (given.score, given.comment)
+    if is_repeat and not (is_same_answer and own[-1].outcome == Outcome.ANSWER_CHANGED):
+        return READ_BEFORE
+
+    book.log_mark(holder.id, cell, given._replace(outcome=outcome))
+    if outcome == Outcome.TAKEN and given.share is not None:
+        book.set_mark(holder.id, cell, given.share)
+    if outcome in (Outcome.TAKEN, Outcome.AGREES):
+        # Another marker's comment stays, and this one's replaces what they wrote before.
+        kept = f"\n\n{marking.comments.get(cell, '')}\n\n"
+        for each in [*own, given]:
+            kept = kept.replace(f"\n\n{each.comment}\n\n", "\n\n")
+        if given.comment:
+            book.set_comment(holder.id, cell, f"{kept.strip()}\n\n{given.comment}".strip())
+    return outcome
+
+
+def _outcome(marking: Marking, sent: SheetLine, given: GivenMark) -> Outcome:
+    """Return what becomes of a mark for an answer that has not changed.
+
+    It replaces a mark that was there when the sheet went out, or that came from the same line and marker.
+    """
+    mark, counting = marking.marks.get(sent.cell, Mark()), marking.counting_entry(sent.cell)
+    is_correction = counting and (counting.code, counting.marker) == (given.code, given.marker)
+    is_free = mark.share is None or mark.outdated or is_same_share(mark.share, sent.share)
+    if given.share is None or is_correction or is_free:
+        return Outcome.TAKEN
+    return Outcome.AGREES if is_same_share(mark.share, given.share) else Outcome.CONFLICTS

@@ -1,0 +1,175 @@
+"""Write each student's feedback page, the instructor's page on them, and their notebooks.
+
+A page has a section for each lesson, which carries a digest of all that it was made from. A section whose digest
+still holds is taken from the old page, so a week's run draws only that week's.
+"""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from markupsafe import Markup
+
+from wavegrade.names import folder_name
+from wavegrade.progress import progress
+from wavegrade.results import shown_answers
+from wavegrade.results.ranking import Rank, Rankings
+from wavegrade.results.templating import templates
+from wavegrade.term.index import TermIndex
+from wavegrade.term.scoring import Row
+from wavegrade.times import format_time
+
+# No text from a student or a marker can hold these, since it is escaped.
+SECTION_START, SECTION_END = "<!--section ", "<!--end-->\n"
+
+
+class StudentPages:
+    """The pages and notebooks of a results folder's students."""
+
+    def __init__(self, index: TermIndex) -> None:
+        self._index = index
+        self._root = index.folder.root
+        self.digests: dict[Row, str] = {}
+        """That of each row's section."""
+
+    def write(self, students_rows: Sequence[Sequence[Row]], graded_in_lms: Mapping[Row, str], ranks: Rankings) -> None:
+        """Bring the files of these students up to date. `graded_in_lms` has the rows whose grade is not ours."""
+        for rows in progress([rows for rows in students_rows if rows], "Writing", "students"):
+            student = rows[0].student
+            own_ranks = {key: entries[student] for key, entries in ranks.items() if student in entries}
+            self._write_student(rows, graded_in_lms, own_ranks)
+
+    def sections(self, rows: Sequence[Row]) -> list[Markup]:
+        """Return the feedback on these rows of one student, as `write` left it."""
+        written = _read_sections(self._root / "feedback" / f"{rows[0].student.id}.html")
+        return [Markup(written[self.digests[row]]) for row in rows]
+
+    def _write_student(
+        self, rows: Sequence[Row], graded_in_lms: Mapping[Row, str], ranks: Mapping[tuple[str, str], Rank]
+    ) -> None:
+        """Write one student's two pages, and draw each section that they do not hold yet."""
+        student = rows[0].student
+        paths = {part: self._root / part / f"{student.id}.html" for part in ("feedback", "review")}
+        sections = {part: _read_sections(path) for part, path in paths.items()}
+        for row in rows:
+            own_ranks = {test: rank for (lesson, test), rank in ranks.items() if lesson == row.lesson.name}
+            digest = self.digests[row] = self._digest(row, graded_in_lms.get(row, ""), own_ranks)
+            if not (digest in sections["feedback"] and digest in sections["review"] and self._has_notebooks(row)):
+                drawn = self._write_row(row, graded_in_lms.get(row, ""), own_ranks)
+                for part in paths:
+                    sections[part][digest] = drawn[part]
+        for part, path in paths.items():
+            marked = [
+                Markup(f"{SECTION_START}{digest}-->{sections[part][digest]}{SECTION_END}")
+                for digest in (self.digests[row] for row in rows)
+            ]
+            ours = [row for row in rows if row not in graded_in_lms]
+            self._index.folder.write(path, render_page(f"{part}.html", student.name, ours, marked, student.id))
+
+    def _digest(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> str:
+        """Return a digest of all that a row's sections and files are made from."""
+        index, work, tested = self._index, row.work, row.tested
+        hand_ins = work.group.hand_ins if work.group else work.hand_ins
+        files = [
+            (each.key, each.origin, each.worked, each.listed, each.stamp, index.result_of(each)) for each in hand_ins
+        ]
+        facts = (
+            (_code_version(), row.settings.lesson, index.term.timezone, row.student.id, lms_note, ranks),
+            (files, row.counted and row.counted.hand_in.key, index.unusable_files(work), row.due, row.time),
+            (row.score, row.parts, row.days_late, row.notes, row.settled, row.decision, tested.diagnoses),
+            (row.marking.comments, row.marking.log),
+        )
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+    def _notebook_paths(self, row: Row) -> list[str]:
+        return [f"{self._root}/{part}/{row.student.id}/{row.lesson.key}.ipynb" for part in ("collected", "autograded")]
+
+    def _has_notebooks(self, row: Row) -> bool:
+        return not row.counted or all(map(os.path.exists, self._notebook_paths(row)))
+
+    def _write_row(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> dict[str, str]:
+        """Write a row's notebooks and files, and return its section of each of the two pages."""
+        index, folder = self._index, self._index.folder
+        book = shown_answers.with_model_answers(index, row)
+        collected, autograded = map(Path, self._notebook_paths(row))
+        if row.counted:
+            folder.write(collected, folder.read_stored(row.counted.hand_in.file))
+            folder.write(autograded, json.dumps(book))
+        else:
+            collected.unlink(missing_ok=True)
+            autograded.unlink(missing_ok=True)
+        files = files_of(index, row)
+        for name in files:
+            folder.write(self._root / "review/files" / name, folder.read_stored(name.partition("/")[0]))
+        values = {
+            "row": row,
+            "lms_note": lms_note,
+            "answers": shown_answers.answers(row, book),
+            "own_cells": shown_answers.own_cells(book),
+            "zone": index.term.timezone,
+            "ranks": ranks,
+        }
+        return {
+            "feedback": templates.get_template("feedback_section.html").render(values),
+            "review": templates.get_template("review_section.html").render(values, files=files),
+        }
+
+
+def render_page(template: str, name: str, rows: Sequence[Row], sections: Sequence[Markup], id: str = "") -> str:
+    """Return a page of these sections, under the total of `rows`. `name` and `id` are a student's, or a group's."""
+    return templates.get_template(template).render(
+        name=name,
+        id=id,
+        rows=rows,
+        most=sum(row.max_score for row in rows),
+        unmarked=sum(row.unmarked for row in rows),
+        lost_points=any(
+            part.score < part.points and row.tested.diagnoses.get(part.name) for row in rows for part in row.parts
+        ),
+        sections=Markup("").join(sections),
+    )
+
+
+def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
+    """Return all that was handed in for a lesson: under `stored name/file name`, its origin and a word on it."""
+    files: dict[str, tuple[str, str]] = {}
+
+    def add(stored: str, origin: str, what: str) -> None:
+        files.setdefault(f"{stored}/{folder_name(origin.rpartition('/')[2])}", (origin, what))
+
+    if row.counted:
+        add(row.counted.hand_in.file, row.counted.hand_in.origin, "counts")
+        for name, stored in row.counted.hand_in.beside.items():
+            add(stored, name, "beside the notebook")
+    for each in [*row.work.hand_ins, *index.choices(row.work)]:
+        time = each.listed or each.stamp
+        when = f"of {format_time(time, index.term.timezone)}, " if time else ""
+        add(each.file, each.origin, f"{when}does not count" if each.worked else "has no answers")
+    for file in index.unusable_files(row.work):
+        if file.file:
+            add(file.file, file.origin, file.reason)
+    return files
+
+
+def _read_sections(page: Path) -> dict[str, str]:
+    """Return the whole sections of a page by their digests. A page that is missing has none."""
+    try:
+        text = page.read_bytes().decode(errors="replace")
+    except FileNotFoundError:
+        return {}
+    sections = {}
+    for piece in text.split(SECTION_END)[:-1]:
+        digest, _, section = piece.partition(SECTION_START)[2].partition("-->")
+        sections[digest] = section
+    return sections
+
+
+@functools.cache
+def _code_version() -> str:
+    """Return a digest of the code and the templates that draw a section."""
+    here = Path(__file__).parent
+    paths = sorted([*here.glob("*.py"), *here.glob("templates/*")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
