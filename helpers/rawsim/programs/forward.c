@@ -1,5 +1,6 @@
 // Linked into every program. It forwards each call to the simulator, and then does as it is told until the call returns.
 // process.py is the other end, and describes the messages.
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,6 @@ static SRWLOCK mutex;
 #define map(address, size) VirtualAlloc(address, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE)
 #define unmap(address, size) VirtualFree(address, 0, MEM_RELEASE)
 #else
-#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -22,7 +22,6 @@ from rawsim.programs.source import unescape
 _FORWARDER = Path(__file__).with_name("forward.c")
 _SYSTEMS = {"linux": "linux-gnu", "darwin": "macos", "win32": "windows-gnu"}
 _MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
-_FIRST_LINKS = {"cc": ("C", "a few seconds"), "c++": ("C++", "a minute or two")}
 
 
 def is_installed() -> bool:
@@ -93,7 +92,8 @@ def link(objects: Sequence[Path], executable: Path, language: str) -> None:
     if built[language].exists():
         run_tool([*command, "-o", executable])
         return
-    name, duration = _FIRST_LINKS[language]
+    name = "C++" if language == "c++" else "C"
+    duration = "a few seconds" if name == "C" and sys.platform != "win32" else "a minute or two"
     start = time.monotonic()
 
     def show_progress(end: str = "") -> None:
