@@ -5,8 +5,8 @@
     recording = record_launches(launches)       # runs them again, on copies
     print(thread_story(recording, 0, 5))
 
-`source` keeps the kernel's variables in memory, `instrument` makes it log what it does, `replay` runs it, `events` and
-`steps` read the log into the classes of `model`, and `text` puts those in words.
+`source` keeps the kernel's variables in memory, `instrument` makes it log what it does, and `runs` runs it. `events`
+and `steps` read the log into the classes of `model`, `replay` leads all that, and `text` puts the result in words.
 """
 
 from rawsim.recording.model import Array, Event, Fault, RecordedLaunch, Recording, Step, Variable

@@ -226,7 +226,9 @@ class EventReader:
             )
             event = self._event("receive", point, thread, value, sources)
             event.sender, event.index_sources = sender, chosen
-            event.note = "" if sender in group else "absent"
+            if sender not in group:
+                is_in_block = sender // self._block_size == thread.number // self._block_size
+                event.note = "unrecorded" if is_in_block and sender not in self._launch.threads else "absent"
         else:
             sources = tuple({each: None for _, sent, _ in group.values() for each in sent})[:_MOST_SOURCES]
             dtype = instruction_dtype(point.step) if point.step.op == "redux" else np.dtype(np.uint32)

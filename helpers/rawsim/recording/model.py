@@ -148,9 +148,13 @@ class RecordedLaunch:
 
     def thread_name(self, thread: int) -> str:
         """Return such as "thread 3 of block 0"."""
-        block, inside = divmod(thread, self.block_size)
-        in_block = position(unravel(inside, self.block), self.block)
-        return f"thread {in_block} of block {position(unravel(block, self.grid), self.grid)}"
+        return (
+            f"thread {position(unravel(thread % self.block_size, self.block), self.block)} of {self.block_name(thread)}"
+        )
+
+    def block_name(self, thread: int) -> str:
+        """Return the name of a thread's block, such as "block 0"."""
+        return f"block {position(unravel(thread // self.block_size, self.grid), self.grid)}"
 
 
 @dataclass(eq=False)

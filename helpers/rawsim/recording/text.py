@@ -12,7 +12,7 @@ NOTES = {
     "initial": "there before the launch",
     "unwritten": "nothing had written it",
     "outside": "outside the array",
-    "unrecorded": "written by a thread that was not recorded",
+    "unrecorded": "from a thread that was not recorded",
     "absent": "that lane took no part",
     "atomic": "atomically",
 }

@@ -212,8 +212,7 @@ class RawKernel(Partial):
             if error.locations:  # a thread did something wrong, and a line that draws a warning may be why
                 from rawsim.runtime.launch_start import after_fault
 
-                after_fault(self, call, start)
-                error.can_be_debugged = True
+                after_fault(self, call, start, error)
                 told = describe_warnings(self.code, self._module._compiler_options())
                 error.args = error.kind, paragraphs(str(error), *told), error.line
             raise

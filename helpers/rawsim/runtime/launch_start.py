@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rawsim.device.memory import NULL, VIEW, Allocation, exposed
-from rawsim.errors import Dim3
+from rawsim.errors import Dim3, KernelError
 from rawsim.layout import Memory
 from rawsim.runtime.launcher import Call, Launcher
 from rawsim.settings import Settings
@@ -34,6 +34,7 @@ class LaunchStart:
     """A launch of a RawKernel, with a copy of all the memory that it can reach, by device address.
 
     `number` counts from 0 among a driver's launches. `exact` is False if the copy was made after the launch.
+    `ends` is True once the launch has been seen to run to its end.
     `addresses` has, by position, where each argument lay if it was copied here from another device.
     """
 
@@ -44,6 +45,7 @@ class LaunchStart:
         self.arguments, self.shared_mem, views, held = call[2:]
         self.number = 0
         self.exact = True
+        self.ends = False
         self.addresses: dict[int, int] = {}
         self._views, self._held = views, held
         self._others = list(exposed) if kernel._load().program.has_loose_pointers else []
@@ -178,7 +180,7 @@ def before_launch(kernel: Any, call: Call, settings: Settings) -> LaunchStart | 
     return LaunchStart(kernel, call) if launcher.copy_allowance >= 0 and size <= MOST_BYTES else None
 
 
-def after_fault(kernel: Any, call: Call, start: LaunchStart | None) -> None:
+def after_fault(kernel: Any, call: Call, start: LaunchStart | None, error: KernelError) -> None:
     """Remember a launch that faulted. If its start was not kept, keep its end, and its start when it is run again."""
     launcher: Launcher = kernel._load()
     if sum(each.size for each in _reachable(launcher, call[5])) <= MOST_BYTES:
@@ -186,6 +188,8 @@ def after_fault(kernel: Any, call: Call, start: LaunchStart | None) -> None:
         if start is None:
             start = LaunchStart(kernel, call)
             start.exact = False
+        start.ends = not error.out_of_budget
+    error.can_be_debugged = start is not None
     launches = Launches()
     launches.add(start)
     remember_failure(launches)

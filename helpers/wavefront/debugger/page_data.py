@@ -94,9 +94,14 @@ def wrong_value_text(recording: Recording, title: str, wrong: WrongValue | None)
         found = f"{recording.wrong.name} is {format_value(recording.wrong.value)}"
         told = f"{found}, and {should}." if should else f"{found}, which is wrong."
     else:
-        name = f"{wrong.array}[{wrong.element}]" if isinstance(wrong.array, str) else f"element {wrong.element}"
-        nobody = "No thread that was recorded" if recording.notes else "No thread"
-        told = f"{nobody} wrote {name}, which {should or 'is wrong'}."
+        name = (
+            f"{wrong.array}[{wrong.element}]"
+            if isinstance(wrong.array, str)
+            else f"element {wrong.element} of the result"
+        )
+        told = f"No thread wrote {name}, which {should or 'is wrong'}."
+        if recording.notes:
+            told = f"The recording has no last write of {name}, which {should or 'is wrong'}."
     return f"{title.rstrip('.')}. {told}" if title else told
 
 

@@ -13,6 +13,7 @@ from numbers import Integral
 from typing import Any
 
 from rawsim.recording import Recording, WrongValue, thread_story
+from rawsim.recording.replay import paused_garbage_collector
 from wavefront.debugger.page_data import busiest_thread, page_data, wrong_value_text
 from wavefront.errors import InputError
 from wavefront.views.markup import MONOSPACE, STILL_OR_LIVE
@@ -69,7 +70,9 @@ class Debugger:
             f'<pre style="{MONOSPACE};line-height:1.4;white-space:pre-wrap;color:inherit">{html.escape(text)}</pre>'
             "<p><small>One thread's story. Run this cell in Jupyter to step through all of them.</small></p>"
         )
-        bundle, metadata = _widget_class()(data=packed(self.data()))._repr_mimebundle_()
+        with paused_garbage_collector():
+            data = packed(self.data())
+        bundle, metadata = _widget_class()(data=data)._repr_mimebundle_()
         return bundle | {"text/plain": text, "text/html": still, STILL_OR_LIVE: {}}, metadata
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 import rawsim
-from rawsim.recording.replay import MOST_ROUNDS, name_the_limit
+from rawsim.recording.runs import MOST_ROUNDS, name_the_limit
 from rawsim.settings import current, trace
 from rawsim.traces import TracedLaunch
 from wavefront.device.copying import copy_arguments

@@ -126,6 +126,16 @@ def test_a_large_launch_keeps_the_block_that_wrote_the_wrong_value():
     assert recording.notes == ["This launch is too large to record whole, so only block 15 was kept."]
 
 
+def test_a_long_warp_keeps_the_one_thread_that_wrote_the_wrong_value_and_never_an_earlier_write():
+    summing = kernel("int* y", "for (int i = 0; i < 100; i++) y[t] += __shfl_xor_sync(0xffffffff, i, 1);")
+    with capture() as launches:
+        summing((1,), (32,), (rawsim.zeros(32, np.int32),))
+    recording = record_launches(launches, WrongValue("y", 5), most_entries=2000)
+    assert (recording.launches[0].threads, recording.wrong.value) == (range(5, 6), 4950)
+    assert {event.note for event in recording.events if event.kind == "receive"} == {"unrecorded"}
+    assert record_launches(launches, WrongValue("y", 5), most_entries=500).wrong is None
+
+
 def test_a_long_driver_keeps_the_launches_around_the_one_that_matters():
     x = ints(0)
     with capture() as launches:
