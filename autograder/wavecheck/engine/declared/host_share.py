@@ -99,8 +99,8 @@ class _Experiment:
         on_host = 0
         for name, mask in effect.items():
             through_kernels = _differs(mixed, self.values, name) | _differs(without_kernels, self.values, name)
-            on_host += np.count_nonzero(mask & ~through_kernels)
-        return on_host / sum(np.count_nonzero(mask) for mask in effect.values())
+            on_host += int(np.count_nonzero(mask & ~through_kernels))
+        return on_host / sum(int(np.count_nonzero(mask)) for mask in effect.values())
 
     def _stays_on_host(self, select: Select, summaries: set[Slot]) -> bool:
         """Return True if the selected part of the input affects the result, but never by way of a kernel."""

@@ -95,6 +95,7 @@ def find_fit(
         return None
     model, order = singles[0].model, list(probes)
 
+    @functools.cache
     def right(case: AnyCase) -> Result:
         return model(case).expected()
 
