@@ -7,8 +7,8 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - anywidget>=0.9.21,<1
+  - beautifulsoup4>=4.13,<5
   - biopython>=1.85,<2
-  - charset-normalizer>=3.3,<4
   - cattrs>=25.1
   - cupy>=14,<15
   - filelock>=3.13,<4

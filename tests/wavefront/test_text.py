@@ -27,6 +27,15 @@ def test_text_comes_back_as_it_was_typed(encoding):
             assert is_in_code_page(text.encode(encoding)) == (encoding == "cp1252")
 
 
+@pytest.mark.parametrize(
+    ("pasted", "encoding"), [("\u200b", "utf-8"), ("\u200c", "utf-8-sig"), ("\xa0", "utf-8"), ("\xa0", "cp1252")]
+)
+def test_an_invisible_character_from_a_web_page_changes_no_other(pasted, encoding):
+    for text in samples(["Ana"]):
+        text = text[:3] + pasted + text[3:]
+        assert decode(text.encode(encoding)) == text
+
+
 def test_any_bytes_have_a_reading():
     rng = random.Random(0)
     for start in (b"", b"\xff\xfe", b"\xef\xbb\xbf", b"\0\0\xfe\xff"):
