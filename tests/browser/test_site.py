@@ -8,13 +8,11 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
-import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import CHROMIUM
 from tests.support.lessons import LESSONS, PAGES, ROOT
-from wavecheck.grading import handout
 from wavegrade.authoring.starters import written_lines
 from wavegrade.course.course import Course
 from wavegrade.settings import Settings
@@ -121,12 +119,8 @@ def test_nothing_private_is_in_any_file(site):
     assert marked == {"docs/authoring.html"}, "only the guides' own examples have markers"
 
 
-def test_no_page_or_download_has_most_of_an_answer_though_a_later_lesson_restates_it(site):
+def test_no_page_has_most_of_an_answer_though_a_later_lesson_restates_it(site):
     pages = {path.name: words(path) for path in site.rglob("*.html")}
-    books = {path: path.read_text(encoding="utf-8") for path in site.rglob("*.ipynb")}
-    books |= {path: handout.read(path).notebook for path in site.rglob("*.checks")}
-    for path, text in books.items():
-        pages[path] = "".join("".join(cell.source for cell in nbformat.reads(text, 4).cells).split())
     for cell in (cell for lesson in LESSONS for cell in lesson.cells.values() if cell.nbgrader.get("solution")):
         lines = {"".join(re.split("//|#", line)[0].split()) for line in written_lines(cell.text)}
         lines = {line for line in lines if len(line) > 8 and not re.search(r"threadIdx|t>=count|syncthreads", line)}

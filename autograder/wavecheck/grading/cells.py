@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 from wavecheck.grading.notes import REPORT, printable
-from wavecheck.packed import unpack
 
 FIRST_CELL = re.compile(r'"cells"\s*:\s*\[')
 ANY_CELL = re.compile(r'\{\s*"(?:attachments|cell_type)"')
@@ -113,7 +112,7 @@ def _saved_cell(raw: dict[str, Any]) -> SavedCell:
     metadata = _as_dict(raw.get("metadata"))
     graded = _as_dict(metadata.get("nbgrader"))
     outputs = [_as_dict(output) for output in raw["outputs"]] if isinstance(raw.get("outputs"), list) else []
-    source = unpack(_as_text(raw["source"]))
+    source = _as_text(raw["source"])
     return SavedCell(
         kind=str(raw.get("cell_type")),
         source=printable(source),

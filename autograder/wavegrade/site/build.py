@@ -23,7 +23,6 @@ from wavegrade.course.declarations import read_source
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site import colab, folder, pages, running, theme
-from wavegrade.site.downloads import write_downloads
 from wavegrade.site.notebook import Notebook, is_example
 from wavegrade.site.repository import HOST_PACKAGE, PICTURES, Repository
 from wavegrade.site.restated import Answer, answers_in, prose_without_answers, without_answers
@@ -62,7 +61,9 @@ def build(
         title = markdown.write(settings.seed, cache)
         markdown.notes += theme.render(markdown.root, title, scratch / "site", cache)
         for notebook in notebooks:
-            write_downloads(notebook, scratch / "site")
+            shutil.copyfile(notebook.path, scratch / "site" / f"{notebook.key}.ipynb")
+            if notebook.checks.exists():
+                shutil.copy(notebook.checks, scratch / "site" / notebook.path.parent.name)
             if wavefronts:
                 text = nbformat.writes(colab.copy_for_colab(notebook, repository, wavefronts, markdown.notebooks))
                 _write(scratch / "site" / colab.place(notebook), text)

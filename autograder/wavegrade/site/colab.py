@@ -7,7 +7,6 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from wavecheck.markdown import relink
-from wavegrade.site.downloads import for_download
 from wavegrade.site.notebook import Notebook
 from wavegrade.site.repository import Repository
 
@@ -28,7 +27,7 @@ def copy_for_colab(
             return None
         return repository.in_colab(place(by_origin[path])) if path in by_origin else repository.file(path)
 
-    made = with_install(for_download(notebook), wavefronts)
+    made = with_install(notebook.released, wavefronts)
     for cell in made.cells:
         if cell.cell_type == "markdown" and "nbgrader" not in cell.metadata:
             cell.source = relink(cell.source, notebook.origin, place_of)

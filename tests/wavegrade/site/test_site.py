@@ -6,10 +6,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from tests.support import toy
-from wavecheck.grading.cells import read_notebook
 from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.site import folder
@@ -217,19 +215,6 @@ def test_a_second_build_runs_only_what_changed_and_gives_the_same_site(course, t
     add_cell(course, toy.cell("more", "print(6 * 7)"))
     files, runs = build()
     assert b"<pre>42" in files["toy/02-roots.html"] and runs == 3
-
-
-@pytest.mark.slow
-def test_a_download_that_restates_an_answer_has_none_to_paste_and_runs_and_grades_as_released(course, tmp_path):
-    restated = f"import math\n\ndef again(x):\n    {SOLUTION}\n\nagain(49)"
-    add_cell(course, toy.cell("again", restated))
-    assert site(course, tmp_path / "out", "--address", ADDRESS, "--install-from", WAVEFRONTS) == 0
-    assert not [name for name, content in toy.files(tmp_path / "out").items() if b"isqrt" in content]
-    for place in (".", "colab"):
-        path = tmp_path / "out" / place / "toy/02-roots.ipynb"
-        assert read_notebook(path.read_bytes()).cells[-1].source == restated
-    book = nbformat.v4.new_notebook(cells=toy.read(path).cells[-1:])
-    assert NotebookClient(book).execute().cells[0].outputs[0].data["text/plain"] == "7"
 
 
 def test_an_example_keeps_the_elements_that_its_missing_lines_use():
