@@ -238,7 +238,7 @@ class Exercise:
 
     def nearby(self, name: str) -> Iterator[tuple[Any, Key]]:
         """Yield sizes at the edges of the declared ones, each with its own key, if the solution works at them."""
-        sizes = {}
+        sizes: dict[tuple[Any, Inputs], _Declared] = {}
         for declared in self._declared:
             sizes |= {(near, declared.inputs): declared for size in declared.sizes for near in _edge_sizes(size)}
         for (size, _), declared in list(sizes.items())[:MOST_NEARBY]:

@@ -76,8 +76,13 @@ def _has_long_sums(solver: Solver, example: Example, addends: int) -> bool:
         return np.where(is_nudged, array * array.dtype.type(0.9), array)
 
     moved = solver.results(with_floats_changed(example.given, nudge_a_few), example.effort) or {}
-    changed = [moved[name] != array for name, array in results.items() if np.shape(moved.get(name)) == array.shape]
+    changed = [moved[name] != array for name, array in results.items() if _has_like(moved, name, array)]
     return sum(int(each.sum()) for each in changed) > count / 4
+
+
+def _has_like(values: Result, name: str, array: np.ndarray) -> bool:
+    """Return True if `values` has an array of that name, shaped as `array` is."""
+    return name in values and values[name].shape == array.shape
 
 
 def _float_count(example: Example) -> int:
@@ -166,7 +171,7 @@ def _is_additive(solver: Solver, example: Example) -> bool:
         with np.errstate(all="ignore"):
             runs = [solver.results(given, example.effort) or {} for given in inputs]
         for name, array in _float_results(example).items():
-            if any(np.shape(each.get(name)) != array.shape or name not in each for each in runs):
+            if not all(_has_like(each, name, array) for each in runs):
                 return False
             both, first, second = (each[name][~unwritten(array)].astype(complex) for each in runs)
             allowed = ADDITIVE_ERROR * (abs(first) + abs(second))

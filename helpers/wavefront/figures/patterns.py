@@ -198,8 +198,8 @@ def sparse_rows(matrix: Sequence[Sequence[int]], row: int) -> Picture:
     for i, start in enumerate(starts):
         board.text(2.65, left + i, i, color=MUTED, size=8)
         board.cell(3.5, left + i, start, fill=PALE_BLUE if i in (row, row + 1) else PAPER)
-    for i, name in ((0, "values"), (1.2, "columns"), (3.5, "starts")):
-        board.text(i, left - 0.8, name, ha="right", weight="bold")
+    for height, name in ((0, "values"), (1.2, "columns"), (3.5, "starts")):
+        board.text(height, left - 0.8, name, ha="right", weight="bold")
     told = f"Row {row} starts at entry {starts[row]}, and stops before entry {starts[row + 1]}."
     board.note(5, -0.5, told)
     return board.finish(f"A matrix with {len(entries)} numbers that are not 0, and its three arrays. {told}")
