@@ -29,7 +29,7 @@ def test_lesson_10s_contention_is_real_and_its_queue_is_merged():
     assert direct.seconds > 4 * by_block.seconds
     assert f"`atomicMax` {queue.atomics:,} times, and `tree` {tree.atomics} times" in cells["tree-text"].text
     assert f"about {round(queue.atomic_updates, -2):,}, and not {queue.atomics:,}" in cells["summit-task"].text
-    assert 1 < queue.seconds / tree.seconds < 1.25
+    assert queue.seconds == pytest.approx(tree.seconds, rel=0.1)
 
 
 @pytest.mark.slow

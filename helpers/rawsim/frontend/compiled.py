@@ -26,7 +26,8 @@ class Resources:
     """What each thread of a kernel takes on a real GPU."""
 
     registers: int
-    spilled_bytes: int
+    spilled_bytes: int  # this and the next are summed over the instructions, however often each runs
+    reloaded_bytes: int
 
 
 class Refused(Exception):

@@ -19,7 +19,10 @@ _FOR_CHECKS = ("-arch=compute_75", "-G")
 _FOR_COUNTS = ("-arch=compute_75", "-lineinfo")
 # In C++20, `import "file";` is an error that tells whether the file is there. See confinement.py.
 CONFINING = ("-Dimport=import_",)
-_USAGE = re.compile(r"Compiling entry function '([^']+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers", re.S)
+_USAGE = re.compile(
+    r"Compiling entry function '([^']+)'.*?(\d+) bytes spill stores, (\d+) bytes spill loads.*?Used (\d+) registers",
+    re.S,
+)
 _NAMES = ("libnvrtc.so.12", "libnvrtc.so.13", "nvrtc64_120_0.dll", "nvrtc64_130_0.dll")
 _WHEEL_FOLDERS = ("cuda_nvrtc/lib", "cuda_nvrtc/bin", "cu13/lib", "cu13/bin/x86_64")
 _TOOLKIT_FOLDERS = ("lib", "lib64", "bin", "bin/x64", "Library/bin")
@@ -79,7 +82,10 @@ def compile_source(
         architecture = max(architecture, 80)
     # Naming a real architecture runs ptxas as well, which needs no GPU.
     log = _compile(source, (f"-arch=sm_{architecture}", "--ptxas-options=-v", *options), expressions).log
-    resources = {name: Resources(int(registers), int(spilled)) for name, spilled, registers in _USAGE.findall(log)}
+    resources = {
+        name: Resources(int(registers), int(stored), int(loaded))
+        for name, stored, loaded, registers in _USAGE.findall(log)
+    }
     return replace(compiled, resources=resources)
 
 

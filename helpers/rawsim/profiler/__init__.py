@@ -1,1 +1,5 @@
-"""From the counts of a launch's warps to its estimated time on a GPU. docs/profile.md explains the model."""
+"""Count what a launch asks of a GPU, and estimate its time.
+
+profile.py and launches.py start a counting run for each launch, in which requests.py and reuse.py fill the tables.
+ptxas.py and costs.py price the instructions. model.py and caches.py turn both into seconds.
+"""

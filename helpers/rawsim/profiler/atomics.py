@@ -1,4 +1,9 @@
-"""Work out how ptxas compiles each atomic. docs/profile.md has the rules, which were read from its SASS."""
+"""Work out how ptxas compiles each atomic. The rules were read from its SASS, and a test reads it again.
+
+ptxas merges some of a warp's atomics into one update, if it can prove that all lanes use one address: `best` or
+`sums + blockIdx.x`, but not `sums + threadIdx.x / 32`. uniformity.py imitates that proof. It differs for an address
+that comes from a math function, a float division or a local array, and in some loops that only part of a warp enters.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum

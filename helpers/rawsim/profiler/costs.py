@@ -1,75 +1,136 @@
-"""What can be told of a GPU's work from the instructions alone. docs/profile.md has the source of each number."""
+"""What each PTX instruction asks of an SM, and how long a warp takes through straight-line code.
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+The numbers in brackets are the sources that device/gpus.py lists.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from rawsim.analysis.flow import BARRIERS, WARP_OPERATIONS, Block, is_block_barrier
+from rawsim.analysis.flow import BARRIERS, WARP_OPERATIONS, is_block_barrier
 from rawsim.analysis.sites import ACCESSES
 from rawsim.profiler.atomics import Atomic
-from rawsim.ptx.syntax import BITS, Address, Instruction, Operand, Reg
+from rawsim.ptx.syntax import BITS, Instruction, Reg
 
 NOT_PTX = {"exit", "yield", "require", "widen", "narrow"}  # the simulator adds these
-# ptxas leaves no instruction for these: it picks registers, and reads parameters where they lie.
-_FREE = NOT_PTX | {"mov", "cvta", "forwarded"}
-_SPECIAL = {"sin", "cos", "ex2", "lg2", "tanh", "rsqrt", "rcp", "sqrt"}
+# ptxas leaves no instruction for these: it picks registers, and the next instruction negates its own operand.
+_FREE = NOT_PTX | {"mov", "cvta", "forwarded", "not", "neg"}
+_FUNCTIONS = {"sin", "cos", "ex2", "lg2", "tanh", "rsqrt", "rcp", "sqrt", "div"}
+_BIT_COUNTS = {"popc", "clz", "bfind", "brev"}
 _ARITHMETIC = {"add", "sub", "mul", "div", "fma", "mad"}
-_ROUTINE = 20  # instructions that ptxas writes for a division, and that a math function is taken to have
-_ALU, _SFU, _SHARED, _L1 = 4, 21, 23, 34  # cycles until the result can be used
-_WIDEST = 16  # bytes that one load can take
+
+# Cycles until the result can be used.
+_ALU, _SPECIAL = 4, 21  # [4]
+_SHARED, _L1 = 23, 34  # [3], [2]
+_BRANCH = 10  # assumed
+_BARRIER = 23  # assumed, and a shuffle too
 
 
 class Work(NamedTuple):
-    """One instruction of one warp: its `slots` of issue, and its turns in each unit. `flops` is for each lane."""
+    """One instruction of one warp: its `slots` of issue, and its turns in each of an SM's units."""
 
-    slots: int = 0
-    integer: int = 0
-    single: int = 0
-    double: int = 0
-    exchanges: int = 0  # shuffles and accesses to local memory, which pass through L1
-    flops: int = 0
+    slots: float = 0
+    alu: float = 0  # comparisons, logic, shifts, minima and maxima, of floats too
+    single: float = 0  # float arithmetic
+    products: float = 0  # of integers, which take some of the lanes for float arithmetic
+    double: float = 0
+    special: float = 0  # functions such as 1 / x, and conversions
+    exchanges: float = 0  # shuffles and accesses to local memory, which pass through L1
+    local_words: float = 0  # that each lane moves
+
+
+# What ptxas writes for these, leaving out the path for rare operands.
+_INTEGER_DIVISION = Work(20, alu=8, products=5, special=3)
+_EXACT_FUNCTION = Work(10, alu=1, single=5, special=1)  # a float's division, reciprocal or square root
+_DOUBLE_FUNCTION = Work(16, alu=3, double=8, special=1)
+_LIBRARY_FUNCTION = Work(20, alu=6, single=10, special=1)  # assumed. Only clang leaves such calls in the PTX
 
 
 def work(step: Instruction) -> Work:
-    """Return what one instruction asks of an SM."""
-    return _work(step.op, step.mods)
+    """Return what one instruction asks of an SM, if ptxas keeps it as it is."""
+    if step.op in ACCESSES and {"param", "const"} & set(step.mods):  # an operand, unless the address is in a register
+        return Work(isinstance(step.ins[0], Reg) and "const" in step.mods)
+    return _work(step.op, step.mods, len(step.outs) or len(step.ins) - 1)
 
 
-def total_work(steps: Iterable[Instruction]) -> Work:
-    """Return what these instructions together ask of an SM."""
-    return Work(*map(sum, zip(*map(work, steps), strict=True)))
+def total_work(each: Iterable[Work]) -> Work:
+    """Return the sum of these."""
+    return Work(*map(sum, zip(*each, strict=True)))
 
 
 @cache
-def _work(op: str, mods: tuple[str, ...]) -> Work:
+def _work(op: str, mods: tuple[str, ...], values: int) -> Work:
     step = Instruction(op, mods)
-    if step.op in _FREE or (step.op in ACCESSES and {"param", "const"} & set(step.mods)):
+    if op in _FREE or (op == "abs" and step.type[0] == "f"):
         return Work()
-    if step.op in ACCESSES or step.op in WARP_OPERATIONS:
-        return Work(1, exchanges=int(step.op == "shfl" or "local" in step.mods))
-    if step.op in BARRIERS or step.op in ("bra", "call", "return"):
-        return Work(1)
-    count = _ROUTINE if step.op in ("div", "rem", "extern") and not {"approx", "full"} & set(step.mods) else 1
+    if op in ACCESSES and "local" in mods:
+        return Work(1, exchanges=1, local_words=values * max(1, BITS[step.type] // 32))
+    if op in ACCESSES or op in WARP_OPERATIONS or op in BARRIERS or op in ("bra", "call", "return"):
+        return Work(1, exchanges=op == "shfl")
+    if op == "extern":
+        return _LIBRARY_FUNCTION
+    if op == "cvt":
+        return _conversion_work(*[mod for mod in mods if mod in BITS][-2:])
+    return _float_work(step) if step.type[0] == "f" and op != "selp" else _integer_work(step)
+
+
+def _conversion_work(target: str, source: str) -> Work:
+    if "f64" in (target, source):
+        return Work(1, double=1, special=1)
+    if "f" in (target[0], source[0]):
+        return Work(1, alu=1) if "f16" in (target, source) else Work(1, special=1)
+    extends_sign = source[0] == "s" and BITS[target] > BITS[source]
+    return Work(1, alu=1) if extends_sign else Work()
+
+
+def _float_work(step: Instruction) -> Work:
+    if step.type == "f64":
+        return _DOUBLE_FUNCTION if step.op in _FUNCTIONS else Work(1, double=1)
+    if step.op in _FUNCTIONS and not {"approx", "full"} & set(step.mods):
+        return _EXACT_FUNCTION
+    if step.op in ("div", "sin", "cos"):
+        return Work(2, single=1, special=1)
+    if step.op in _FUNCTIONS:
+        return Work(1, special=1)
+    return Work(1, single=1) if step.op in _ARITHMETIC else Work(1, alu=1)
+
+
+def _integer_work(step: Instruction) -> Work:
+    halves = 2 if BITS[step.type] == 64 else 1
+    if step.op in ("div", "rem"):
+        return Work(*(halves * turns for turns in _INTEGER_DIVISION))
+    if step.op in _BIT_COUNTS:
+        return Work(halves, special=halves)
+    if step.op in ("mul", "mad"):
+        count = 3 if halves == 2 else 1
+        return Work(count, products=count + bool({"wide", "hi"} & set(step.mods)))
+    if step.op in ("add", "sub", "shl"):  # ptxas writes some of them as products, to keep both units busy
+        return Work(halves, alu=halves / 2, products=halves / 2)
+    return Work(halves, alu=halves)
+
+
+def operations(step: Instruction) -> tuple[int, int]:
+    """Return an instruction's floating-point operations and its integer ones, for one lane. A roofline counts these."""
     if step.type[0] == "f":
-        flops = (step.op in _ARITHMETIC) + (step.op in ("fma", "mad"))
-        double = step.type == "f64"
-        return Work(count, single=count * (not double), double=count * double, flops=flops)
-    count *= 2 if BITS[step.type] == 64 else 1
-    return Work(count, integer=count)
+        return (step.op in _ARITHMETIC) + (step.op in ("fma", "mad")), 0
+    cost = work(step)
+    return 0, round(cost.slots) if cost.alu or cost.products else 0
 
 
-def latency(step: Instruction) -> int:
-    """Return the cycles until an instruction's result can be used, if it hits in L1."""
-    slots = work(step).slots
-    if not slots or step.op in ("st", "red"):
-        return slots
+def latency(step: Instruction, cost: Work) -> float:
+    """Return the cycles until the result of an instruction with this cost can be used, if it hits in L1."""
+    if not cost.slots:
+        return 0
     if step.op in ACCESSES:
-        return _SHARED if "shared" in step.mods else _L1
+        if step.op in ("st", "red"):
+            return 1
+        return _SHARED if {"shared", "const"} & set(step.mods) else _L1
     if is_block_barrier(step) or step.op == "shfl":
-        return _SHARED
-    return _SFU if step.op in _SPECIAL else _ALU * slots
+        return _BARRIER
+    if step.op == "bra":
+        return _BRANCH
+    return _ALU * (cost.slots - cost.special) + _SPECIAL * cost.special
 
 
 class Link(NamedTuple):
@@ -77,29 +138,41 @@ class Link(NamedTuple):
 
     step: Instruction
     after: list[int]
-    cycles: int
+    cycles: float
     may_miss: bool
     merge_cycles: int
 
 
-def links(block: Block, atomics: dict[int, Atomic]) -> Iterator[Link]:
-    """Yield a Link for each instruction of straight-line code."""
+def links(code: list[Instruction], costs: Mapping[int, Work], atomics: dict[int, Atomic]) -> Iterator[Link]:
+    """Yield a Link for each instruction of straight-line code. `costs` and `atomics` go by id()."""
     writers: dict[object, int] = {}  # for a register or a space, the position of the last instruction to write it
-    for position, step in enumerate(block.code):
+    for position, step in enumerate(code):
         atomic = atomics.get(id(step))
         real = step._replace(op="red") if atomic and not atomic.waits else step  # nothing waits for an unused result
-        # A load cannot move ahead of a store that may be to the same place.
+        sources: list[object] = [*step.reads()]
         space = "shared" if "shared" in step.mods else "global"
-        ordered = [space] if step.op in ACCESSES and "nc" not in step.mods else []
-        after = [writers[source] for source in (*step.reads(), *ordered) if source in writers]
+        if step.op in ACCESSES and "nc" not in step.mods:  # a load cannot move ahead of a store to the same space
+            sources.append(space)
+        if step.op in ACCESSES:  # nor can an access go ahead of the test that guards it
+            sources.append("guard")
+        cycles = latency(real, costs[id(step)])
+        if is_block_barrier(step):  # it waits until the stores before it have landed
+            sources += ["shared", "global"]
+            cycles += _SHARED if "shared" in writers else 0
+        after = [writers[source] for source in sources if source in writers]
         may_miss = real.op in ("ld", "ldu", "atom") and not {"shared", "local", "const", "param"} & set(step.mods)
-        yield Link(step, after, latency(real), may_miss, merge_cycles(atomic) if atomic else 0)
-        writers |= dict.fromkeys([space] if real.op in ("st", "red") else step.writes(), position)
+        yield Link(step, after, cycles, may_miss, merge_cycles(atomic) if atomic else 0)
+        if real.op in ("st", "red"):
+            writers[space] = position
+        elif step.op == "bra":
+            writers["guard"] = position
+        else:
+            writers |= dict.fromkeys(step.writes(), position)
 
 
 def merge_cycles(atomic: Atomic) -> int:
     """Return the cycles that a warp takes to merge its lanes' values for an atomic."""
-    return sum(map(latency, atomic.extra))
+    return round(sum(latency(step, work(step)) for step in atomic.extra))
 
 
 @dataclass(frozen=True)
@@ -114,76 +187,14 @@ class CriticalPath:
     waits: dict[int, int]
 
 
-def critical_path(block: Block, atomics: dict[int, Atomic]) -> CriticalPath:
-    """Return the longest chain of dependent instructions in a basic block."""
-    ends: list[int] = []
+def critical_path(code: list[Instruction], costs: Mapping[int, Work], atomics: dict[int, Atomic]) -> CriticalPath:
+    """Return the longest chain of dependent instructions in straight-line code."""
+    ends: list[float] = []
     loads: list[int] = []
     waits = {}
-    for link in links(block, atomics):
+    for link in links(code, costs, atomics):
         ends.append(max((ends[before] for before in link.after), default=0) + link.cycles)
         loads.append(max((loads[before] for before in link.after), default=0) + link.may_miss)
         if link.may_miss:
             waits[id(link.step)] = loads[-1]
-    return CriticalPath(max([*ends, sum(work(step).slots for step in block.code)]), waits)
-
-
-def joined_loads(blocks: list[Block]) -> tuple[set[int], dict[int, int]]:
-    """Return the id() of each shared load that ptxas would fold into one before it, and the new widths of those.
-
-    `ld [p]`, `ld [p+4]`, `ld [p+8]` and `ld [p+12]` become one load, if p is known to be a multiple of 16 and no store
-    comes between them.
-    """
-    alignments = _alignments([step for block in blocks for step in block.code])
-    joined: set[int] = set()
-    widths: dict[int, int] = {}
-    for block in blocks:
-        sources: dict[Operand, Operand] = {}
-        started: dict[tuple[Operand, int], tuple[int, int]] = {}  # the first load's id() and offset
-        for step in block.code:
-            if step.op == "widen":
-                sources[step.outs[0]] = step.ins[0]
-            elif step.op == "ld" and "shared" in step.mods and "volatile" not in step.mods:
-                base, offset = sources.get(step.ins[0], step.ins[0]), step.offset
-                if isinstance(base, Address):
-                    base, offset = Address(base.region, 0), offset + base.offset
-                key = base, offset // _alignment(base, alignments)
-                first, first_offset = started.setdefault(key, (id(step), offset))
-                if first != id(step):
-                    joined.add(id(step))
-                    widths[first] = max(widths.get(first, 0), 1 << (offset ^ first_offset).bit_length())
-            elif step.op in ("st", "atom", "red") and "shared" in step.mods:
-                started.clear()
-            if started and step.outs:
-                started = {key: load for key, load in started.items() if key[0] not in step.outs}
-    return joined, widths
-
-
-def _alignment(operand: Operand, known: dict[Reg, int]) -> int:
-    """Return a power of two, up to _WIDEST, that divides the operand."""
-    if isinstance(operand, Reg):
-        return known.get(operand, _WIDEST)
-    if isinstance(operand, Address | int):
-        value = (operand.offset if isinstance(operand, Address) else operand) | _WIDEST
-        return value & -value
-    return 1
-
-
-def _alignments(code: list[Instruction]) -> dict[Reg, int]:
-    """Return the alignment of each register. Each starts at _WIDEST, and falls with the instructions that write it."""
-    known: dict[Reg, int] = {}
-    while True:
-        before = Counter(known.values())
-        for step in code:
-            parts, result = [_alignment(operand, known) for operand in step.ins], 1
-            if step.op in ("mov", "cvt", "cvta", "widen", "narrow", "add", "sub", "or", "xor", "selp", "neg"):
-                result = min(parts[:2])
-            elif step.op == "and":
-                result = max(parts)
-            elif step.op == "shl":
-                result = parts[0] << min(step.ins[1], 4) if isinstance(step.ins[1], int) else parts[0]
-            elif step.op in ("mul", "mad") and "hi" not in step.mods:
-                result = min([parts[0] * parts[1], *parts[2:]])
-            for register in step.writes():
-                known[register] = min(known.get(register, _WIDEST), result)
-        if Counter(known.values()) == before:
-            return known
+    return CriticalPath(round(max([*ends, sum(costs[id(step)].slots for step in code)])), waits)

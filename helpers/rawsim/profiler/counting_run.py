@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from rawsim.device.memory import Allocation, address_of
-from rawsim.errors import KernelError
+from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, Fault
-from rawsim.profiler import sector_clocks
+from rawsim.profiler import reuse, sector_clocks
 from rawsim.profiler.tables import WarpCounts
 from rawsim.profiler.undo import Undo
 from rawsim.profiler.visits import MOST_BYTES, Visits
@@ -23,24 +23,45 @@ from rawsim.settings import Mode, Settings
 
 _GOLDEN = (5**0.5 - 1) / 2
 
-workspace.on_rewind.append(sector_clocks.drop_all)
+workspace.on_rewind += [sector_clocks.drop_all, reuse.forget_time]
 
 
 def count(
-    launcher: Launcher, call: Call, settings: Settings, sample: int | None, tables: WarpCounts
+    launcher: Launcher, call: Call, settings: Settings, sample: int | None, tables: WarpCounts, l2_size: int
 ) -> tuple[KernelError | None, int]:
     """Run and undo a launch to fill `tables`. Return what went wrong, if anything, and the arrays' bytes."""
     STATE.tables = tables.address
-    mode = _counting_mode(settings.optimised, settings.budget)
-    plan, views, held, size = _prepare(launcher, call, mode, sample)
+    mode, blocks = _counting_mode(settings.optimised, settings.budget), _choose_blocks(call[0], sample)
+    plan, views, held, size = _prepare(launcher, call, mode, blocks)
     finished = _run(launcher, call, plan, views, held)
+    if blocks is not None and size > l2_size:
+        _count_sharing(launcher, call, mode, tables)
     return _counting_error(finished) if finished else None, size
+
+
+def _count_sharing(launcher: Launcher, call: Call, mode: Mode, tables: WarpCounts) -> None:
+    """Find how many of a sample's sectors the next block across also reads, and the next block down.
+
+    A sample's blocks lie far apart, so this runs a block in the middle of the grid with each of those neighbours.
+    """
+    columns, rows = call[0][0], call[0][1] * call[0][2]
+    middle = (rows - 1) // 2 * columns + (columns - 1) // 2
+    counts, examples = tables.last.copy(), tables.examples.copy()
+    for name, length, step in (("same_across", columns, 1), ("same_down", rows, columns)):
+        if length > 1:
+            pair = np.array([middle, middle + step])
+            _run(launcher, call, *_prepare(launcher, call, mode, pair)[:3])
+            both, distinct = tables.last["accesses"]["l2_sectors"], tables.last["accesses"]["sectors_fetched"]
+            share = np.minimum(2 * (both - distinct) / np.maximum(both, 1), 1)
+            counts["accesses"][name] = np.round(share * counts["accesses"]["l2_sectors"])
+    tables.last[...], tables.examples[...] = counts, examples
 
 
 def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int, noted: set[object]) -> None:
     """Run and undo some of a launch's blocks with the checks on, and report what they do wrong."""
     mode = Mode(settings.optimised, settings.budget, checking=settings.checking, extra_hooks=(Undo,), may_sample=True)
-    plan, views, held, _ = _prepare(launcher, call, mode, sample)
+    blocks = _choose_blocks(call[0], sample)
+    plan, views, held, _ = _prepare(launcher, call, mode, blocks)
     for index, shadowing in plan.shadowed if mode.checking else ():
         held[index].last_launch = None  # its entries are about to be covered
         if shadowing.granularity < held[index].granularity:
@@ -97,9 +118,9 @@ def _with_message(error: KernelError, message: str) -> KernelError:
 
 
 def _prepare(
-    launcher: Launcher, call: Call, mode: Mode, sample: int | None
+    launcher: Launcher, call: Call, mode: Mode, blocks: np.ndarray | None
 ) -> tuple[Plan, bytes, list[Allocation], int]:
-    """Choose the blocks that will run. Returns the plan, the Views, the allocations and their bytes."""
+    """Get ready to run these blocks, or all. Return the plan, the Views, the allocations and their bytes."""
     grid, block, _, shared_mem, views, held = call
     if launcher.needs_more:
         views, held = launcher.with_more(views, held)
@@ -108,9 +129,7 @@ def _prepare(
         size += allocation.size
         if not allocation.record.sector_clocks:
             sector_clocks.provide(allocation)
-    STATE.sample_size = 0
-    if sample and sample < (blocks := grid[0] * grid[1] * grid[2]):
-        STATE.sample, STATE.sample_size = address_of(_sampled_blocks(blocks, sample)), sample
+    STATE.sample, STATE.sample_size = (0, 0) if blocks is None else (address_of(blocks), len(blocks))
     return launcher.plans[grid, block, shared_mem, mode, len(held), len(distinct), False], views, held, size
 
 
@@ -143,8 +162,14 @@ def _taken_as_written(allocations: Iterable[Allocation]) -> Iterator[None]:
             record.unwritten = marks
 
 
-@lru_cache(maxsize=256)  # which also keeps the array alive while the launch reads it
-def _sampled_blocks(blocks: int, count: int) -> np.ndarray:
-    """Pick one block from each of `count` equal shares of the grid. Even steps could all land in one column."""
+@lru_cache(maxsize=256)
+def _choose_blocks(grid: Dim3, count: int | None) -> np.ndarray | None:
+    """Pick one block from each of `count` equal shares of the grid. Return None if that would be all of them.
+
+    Even steps could all land in one of the grid's columns.
+    """
+    blocks = grid[0] * grid[1] * grid[2]
+    if not count or count >= blocks:
+        return None
     edges = np.arange(count + 1) * blocks // count
     return edges[:-1] + (np.diff(edges) * ((0.5 + np.arange(count) * _GOLDEN) % 1)).astype(np.int64)

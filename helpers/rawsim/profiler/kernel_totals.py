@@ -12,7 +12,6 @@ from rawsim.frontend.compiled import Resources
 from rawsim.layout import WARP
 from rawsim.profiler import costs, model
 from rawsim.profiler.atomics import Merge
-from rawsim.profiler.costs import Work
 from rawsim.profiler.results import Counts, KernelProfile, Lines, Request
 from rawsim.profiler.savings import Sums, savings
 from rawsim.profiler.tables import AccessCounts, WarpCounts, record_dtype
@@ -31,11 +30,10 @@ class KernelTotals:
         self.tables = WarpCounts(program, gpu.architecture)
         self._waiting_shapes: list[int] = []
         self._waiting_counts, self._last = bytearray(), self.tables.last.reshape(1).view(np.uint8).data
-        self.launches = self._skipped_blocks = 0
+        self.launches = self._blocks = self._skipped_blocks = 0
         self._sums = np.zeros(1, self.tables.dtype(np.float64))
         self._hottest = np.zeros(1 + len(self.tables.sites))
-        self._busy_block_seconds = self._uneven_seconds = 0.0
-        self._split: dict[str, float] = defaultdict(float)  # see savings.Sums
+        self._busy_block_seconds = self._uneven_seconds = self._overlap_seconds = 0.0
         self._terms: dict[str, float] = defaultdict(float)
         self._causes: dict[str, float] = defaultdict(float)
         self._shapes: dict[tuple[int, ...], float] = defaultdict(float)
@@ -58,21 +56,22 @@ class KernelTotals:
         words = counts.view(np.int64).reshape(len(counts), -1)
         self._sums.view(float)[:] += np.einsum("i,ij", shapes["blocks"] / shapes["ran"], words)
         self._hottest[0] += model.hottest(shapes, counts["totals"]).sum()
-        if self.tables.atomics:
+        if self.tables.static_costs.atomics:
             self._hottest[1:] += model.hottest(shapes, counts["accesses"].T).sum(1)
-        parts = model.terms(self._gpu, shapes, counts, self.tables.static_costs)
-        terms = model.as_reported(parts)
-        table = np.array(list(terms.values()))
-        seconds, busy = model.combined(table), model.busy_blocks(self._gpu, shapes, counts)
+        estimate = model.estimate(self._gpu, shapes, counts, self.tables.static_costs, self._resources)
+        seconds, busy = model.combined(estimate.terms, estimate.overlap), estimate.busy_blocks
+        self._overlap_seconds += float(estimate.overlap @ seconds)
         self._busy_block_seconds += float(busy @ seconds)
         skipped = shapes["blocks"] - shapes["ran"]
+        self._blocks += int(shapes["blocks"].sum())
         self._skipped_blocks += int(skipped.sum())
         self._uneven_seconds += float(seconds[(skipped > 0) & (busy < _EVEN * shapes["blocks"])].sum())
-        for name, part in parts.items():
-            self._split[name] += float((part**2 / np.where(seconds, seconds, 1)).sum())
-        for index, name in enumerate(terms):
-            self._terms[name] += float(table[index].sum())
-            self._causes[name] += float(seconds[table.argmax(0) == index].sum())
+        for name, part in estimate.terms.items():
+            self._terms[name] += float(part.sum())
+        reported = model.as_reported(estimate.terms)
+        largest = np.argmax(list(reported.values()), axis=0)
+        for index, name in enumerate(reported):
+            self._causes[name] += float(seconds[largest == index].sum())
         for shape, cost in zip(shapes[["blocks", "threads", "shared"]].tolist(), seconds.tolist(), strict=True):
             self._shapes[shape] += cost
 
@@ -81,10 +80,8 @@ class KernelTotals:
         self._add_waiting()
         blocks, threads, shared = max(self._shapes, key=self._shapes.__getitem__)
         fit, lines = occupancy(self._gpu, threads, self.registers, shared), self._lines()
-        done, seconds = (
-            Work(*(self._sums[0]["basic_blocks"]["lanes"] @ self.tables.static_costs.basic_blocks)),
-            sum(self._causes.values()),
-        )
+        flops, integer_operations = self._sums[0]["basic_blocks"]["lanes"] @ self.tables.static_costs.operations
+        seconds = sum(self._causes.values())
         return KernelProfile(
             **vars(replace(sum(lines.values(), Counts()), seconds=seconds)),
             name=self._program.name,
@@ -100,10 +97,10 @@ class KernelTotals:
             spilled_bytes=self._resources.spilled_bytes if self._resources else None,
             occupancy=fit.share,
             occupancy_limit=fit.limit,
-            terms=dict(self._terms),
+            terms={name: float(part) for name, part in model.as_reported(self._terms).items()},
             causes=dict(self._causes),
-            flops=round(done.flops),
-            integer_operations=round(done.integer),
+            flops=round(flops),
+            integer_operations=round(integer_operations),
             examples=self._examples(),
         )
 
@@ -125,7 +122,9 @@ class KernelTotals:
                 sums[site.step.line or first].update(
                     {name: access[name] for name in _ACCESS_FIELDS if hasattr(Counts, name)}
                 )
-        saved = savings(self._gpu, self.tables, Sums(counts, self._hottest, self._split), first)
+        seconds = sum(self._causes.values())
+        whole = Sums(self._blocks, counts, self._hottest, self._terms, self._overlap_seconds / seconds, seconds)
+        saved = savings(self._gpu, self.tables, whole, first)
         return Lines(
             {
                 line: Counts(**{name: round(count) for name, count in sums[line].items()}, seconds=saved[line])
@@ -145,7 +144,7 @@ class KernelTotals:
                 regions, start = self._program.regions, int(head["start"])
                 region = regions[head["region"]] if head["region"] < len(regions) else None
                 lanes = [lane for lane in range(WARP) if head["lanes"] >> lane & 1]
-                merge = atomic.merge if (atomic := self.tables.atomics.get(id(site.step))) else Merge.NONE
+                merge = atomic.merge if (atomic := self.tables.static_costs.atomics.get(id(site.step))) else Merge.NONE
                 examples[site.step.line] = Request(
                     array=region.name if region else "an array",
                     space="shared" if head["shared"] else "global",

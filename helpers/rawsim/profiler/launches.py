@@ -40,7 +40,7 @@ class Profiler:
             optimised, totals = self._kernels.get(launcher) or self._open(kernel)
             blocks, threads = grid[0] * grid[1] * grid[2], block[0] * block[1] * block[2]
             shared += optimised.workspace.static_shared
-            error, size = counting_run.count(optimised, call, settings, self.sample, totals.tables)
+            error, size = counting_run.count(optimised, call, settings, self.sample, totals.tables, self.gpu.l2_size)
             fit, known = occupancy(self.gpu, threads, totals.registers, shared), len(found)
             if not fit.blocks:
                 raise gpu_limits.too_large(self.gpu, kernel.name, threads, totals.registers, shared)
@@ -52,7 +52,8 @@ class Profiler:
                 launcher.launch(call, settings, queue, kernel._noted)
             if error and len(settings.found or ()) == known:
                 raise error
-            totals.add((blocks, min(blocks, self.sample) if self.sample else blocks, threads, shared, fit.blocks, size))
+            ran = min(blocks, self.sample or blocks)
+            totals.add((blocks, ran, threads, shared, fit.blocks, size, grid[0]))
             self._results = None
 
     def _open(self, kernel: RawKernel) -> tuple[Launcher, KernelTotals]:

@@ -3,34 +3,141 @@
 Every argument and result has one entry for each launch.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-from rawsim.device.gpus import INTEGER_LANES, ISSUE_WIDTH, Gpu
-from rawsim.layout import SECTOR, WARP
+from rawsim.device import gpus
+from rawsim.device.gpus import INTEGER_LANES, ISSUE_WIDTH, SPECIAL_LANES, Gpu
+from rawsim.frontend.compiled import Resources
+from rawsim.layout import WARP
+from rawsim.profiler import caches
 from rawsim.profiler.costs import Work
-from rawsim.profiler.tables import StaticCosts
+from rawsim.profiler.static_costs import StaticCosts
 
 # `ran` is the blocks that were counted. `resident` is how many fit on an SM, and `bytes` is the size of the arrays.
-SHAPE = np.dtype([(name, np.int64) for name in ("blocks", "ran", "threads", "shared", "resident", "bytes")])
+SHAPE = np.dtype([(name, np.int64) for name in ("blocks", "ran", "threads", "shared", "resident", "bytes", "columns")])
 # These all pass through L1, so they make one term, which takes the name of the largest.
 THROUGH_L1 = ("L1", "shared", "shared atomics")
+_WORD = 4 * WARP  # bytes that a warp moves when each lane moves a word
+# Times that overlap are combined as (a ** n + b ** n) ** (1 / n): their sum if n is 1, nearer the larger as n grows.
+# These values of n were fitted to the tuned rows of benchmarks/measured_gpus.py, the published ladders and gpu-stream.
+_PARTS, _UNITS = 3, 4  # for the parts of a GPU, and for the units of an SM
+_ALONE, _FOR_EACH_DOUBLING = 1.2, 0.4  # for work and waiting, by how many warps or blocks take turns on an SM
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The seconds that each part of the GPU needs. `overlap` says how well waiting hides behind work: see `combined`.
+
+    `busy_blocks` is for how many blocks there is work: 10 that run long and 90 that leave at once count as 10.
+    """
+
+    terms: dict[str, np.ndarray]
+    overlap: np.ndarray
+    busy_blocks: np.ndarray
+
+
+def estimate(
+    gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts, resources: Resources | None
+) -> Estimate:
+    """Return the time that each part of the GPU needs for each launch."""
+    totals, accesses, blocks, ran = counts["totals"], counts["accesses"], shapes["blocks"], shapes["ran"]
+    scale, warps = blocks / ran, np.ceil(shapes["threads"] / WARP)
+    together, longest = _paths(counts, known, scale, gpu.l2_latency)
+    busy_blocks = together / np.maximum(longest, 1)
+    resident = np.clip(np.ceil(busy_blocks / gpu.sms), 1, shapes["resident"])
+
+    done = Work(*(counts["basic_blocks"]["executions"] @ known.work + accesses["merges"] @ known.merges).T)
+    done = _with_spills(done, known, resources)
+    # An SM's parts serve only its own blocks, so what counts is the SM that gets the most.
+    on_one_sm = np.ceil(blocks / gpu.sms) / ran
+    # Each warp stays with one of the SM's four schedulers, so five warps take as long as eight.
+    uneven = np.ceil(resident * warps / ISSUE_WIDTH) * ISSUE_WIDTH / (resident * warps)
+    cycles = {"instructions": issue_cycles(gpu, done) * uneven * on_one_sm}
+    cycles |= {name: part * on_one_sm for name, part in _l1_cycles(gpu, accesses, known, done).items()}
+    cycles["atomics"] = hottest(shapes, totals)
+
+    moved = caches.traffic(gpu, shapes, counts, known, resident)
+    local_l2, local_dram = _local_traffic(
+        gpu, shapes, known, resources, resident, busy_blocks, done.local_words * scale * _WORD
+    )
+    cycles["L2"] = (moved.l2 + local_l2) / gpu.l2_rate * gpu.clock
+    miss = gpu.l2_latency + moved.l2_misses * (gpu.dram_latency - gpu.l2_latency)
+    together, longest = _paths(counts, known, scale, miss)
+    waves = (together + blocks * gpus.BLOCK_START) / (gpu.sms * shapes["resident"])
+    # A miss of L1 that is due to its size adds traffic, but no wait.
+    cycles["latency"] = np.maximum(longest + gpus.BLOCK_START, waves)
+
+    dram = (moved.dram + local_dram) / gpu.dram_rate
+    overlap = _overlap(resident, warps, known.has_barriers)
+
+    def at(clock: np.ndarray | float) -> dict[str, np.ndarray]:
+        """Return the terms in seconds. DRAM has a clock of its own."""
+        return {name: each / clock for name, each in cycles.items()} | {"DRAM": dram}
+
+    cold = np.minimum(gpus.WARM_UP / combined(at(gpu.start_clock), overlap), 1)
+    return Estimate(at(1 / (cold / gpu.start_clock + (1 - cold) / gpu.clock)), overlap, busy_blocks)
+
+
+def _overlap(resident: np.ndarray, warps: np.ndarray, has_barriers: bool) -> np.ndarray:
+    """Return how well an SM fills the waits of some warps with the work of others."""
+    # The warps of a block with barriers all wait at the same time, so only other blocks can fill that time.
+    taking_turns = resident if has_barriers else resident * warps
+    overlap = np.minimum(_ALONE + _FOR_EACH_DOUBLING * np.log2(taking_turns), _PARTS)
+    # A warp that has a scheduler to itself has its work in its critical path already.
+    return np.where(resident * warps <= ISSUE_WIDTH, _PARTS, overlap)
+
+
+def combined(terms: Mapping[str, Any], overlap: np.ndarray | float) -> np.ndarray:
+    """Return the seconds of each launch.
+
+    The parts work side by side, but wait for each other when both are busy: terms of 10 and 3 give 10.1, and two of 10
+    give 12.6. Waiting for results is added to that if `overlap` is 1, and hides behind it more as `overlap` grows.
+    """
+    working = sum(seconds**_PARTS for name, seconds in terms.items() if name != "latency") ** (1 / _PARTS)
+    return np.asarray((working**overlap + terms["latency"] ** overlap) ** (1 / overlap))
+
+
+def as_reported(terms: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the terms with the atomics of both spaces under one name."""
+    reported = {name: seconds for name, seconds in terms.items() if name != "shared atomics"}
+    return reported | {"atomics": np.hypot(terms["atomics"], terms["shared atomics"])}
+
+
+def issue_cycles(gpu: Gpu, done: Work) -> np.ndarray:
+    """Return the cycles that an SM needs for this work: mostly those of its busiest unit."""
+    units = [
+        done.slots / ISSUE_WIDTH,
+        done.alu * WARP / INTEGER_LANES,
+        done.products * WARP / INTEGER_LANES,
+        (done.single + done.products) * WARP / gpu.single_lanes,
+        done.double * WARP / gpu.double_lanes,
+        done.special * WARP / SPECIAL_LANES,
+    ]
+    return np.asarray(np.linalg.norm(units, _UNITS, axis=0))
 
 
 def busy_cycles(gpu: Gpu, accesses: np.ndarray, space: str) -> np.ndarray:
     """Return for how long the requests to "global" or "shared" memory keep L1 busy."""
-    cycles: np.ndarray = accesses[f"{space}_cycles"] + accesses[f"{space}_one_cycle"] * (gpu.request_cycles - 1)
-    return cycles
+    each = gpu.shared_pass_cycles if space == "shared" else 1
+    cycles = accesses[f"{space}_cycles"] * each + accesses[f"{space}_one_cycle"] * max(gpu.request_cycles - each, 0)
+    return np.asarray(cycles)
 
 
-def issue_cycles(gpu: Gpu, done: Work) -> np.ndarray:
-    """Return the cycles that an SM's busiest unit needs for this work."""
-    units = [
-        done.slots / ISSUE_WIDTH,
-        done.integer * WARP / INTEGER_LANES,
-        done.single * WARP / gpu.single_lanes,
-        done.double * WARP / gpu.double_lanes,
-    ]
-    return np.asarray(np.max(units, axis=0))
+def _l1_cycles(gpu: Gpu, accesses: np.ndarray, known: StaticCosts, done: Work) -> dict[str, np.ndarray]:
+    """Return the cycles of all that passes through L1 under the name of its largest part, and 0 under the others."""
+    shared = busy_cycles(gpu, accesses, "shared")
+    parts = np.array(
+        [
+            busy_cycles(gpu, accesses, "global").sum(1) + done.exchanges * gpu.request_cycles,
+            (shared * (accesses["atomics"] == 0)) @ known.repeats,
+            (shared * (accesses["atomics"] > 0)) @ known.repeats,
+        ]
+    )
+    return {name: np.where(parts.argmax(0) == n, parts.sum(0), 0) for n, name in enumerate(THROUGH_L1)}
 
 
 def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:
@@ -42,64 +149,41 @@ def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:
     return np.asarray(np.maximum(records["hottest"], across * shapes["blocks"] / shapes["ran"]))
 
 
-def terms(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, static_costs: StaticCosts) -> dict[str, np.ndarray]:
-    """Return the seconds that each part of the GPU needs."""
-    totals, accesses, blocks, ran = counts["totals"], counts["accesses"], shapes["blocks"], shapes["ran"]
-    scale = blocks / ran
-    # An SM's parts serve only its own blocks, so what counts is the SM that gets the most.
-    on_one_sm = np.ceil(blocks / gpu.sms) / ran / gpu.clock
-    done = Work(
-        *(counts["basic_blocks"]["executions"] @ static_costs.basic_blocks + accesses["merges"] @ static_costs.merges).T
+def _with_spills(done: Work, known: StaticCosts, resources: Resources | None) -> Work:
+    """Add the loads and stores of spilled registers. ptxas does not say where they are, so they are spread evenly."""
+    if not resources or not resources.spilled_bytes:
+        return done
+    words = (resources.spilled_bytes + resources.reloaded_bytes) / 4 * done.slots / Work(*known.work.sum(0)).slots
+    return done._replace(
+        slots=done.slots + words, exchanges=done.exchanges + words, local_words=done.local_words + words
     )
 
-    shared = busy_cycles(gpu, accesses, "shared")
-    parts = np.array(
-        [
-            busy_cycles(gpu, accesses, "global").sum(1) + done.exchanges * gpu.request_cycles,
-            (shared * (accesses["atomics"] == 0)) @ static_costs.repeats,
-            (shared * (accesses["atomics"] > 0)) @ static_costs.repeats,
-        ]
-    )
-    through_l1 = np.where(parts.argmax(0) == np.arange(3)[:, None], parts.sum(0), 0) * on_one_sm
 
-    def array_bytes(counted: np.ndarray) -> np.ndarray:
-        """Scale a sample's sectors up to the launch's bytes, which cannot be more than the arrays have."""
-        sectors = np.minimum(counted * scale, np.maximum(counted, np.ceil(shapes["bytes"] / SECTOR)))
-        return np.asarray(sectors * SECTOR)
-
-    in_l2 = array_bytes(totals["sectors_touched"]) <= gpu.l2_size
-    dram_bytes = array_bytes(accesses["sectors_fetched"].sum(1)) + array_bytes(totals["sectors_written"])
-
-    miss = np.where(in_l2, gpu.l2_latency, gpu.dram_latency)
-    path, longest = _path(totals, scale, miss)
-    return {
-        "instructions": issue_cycles(gpu, done) * on_one_sm,
-        **dict(zip(THROUGH_L1, through_l1, strict=True)),
-        "L2": accesses["l2_sectors"].sum(1) * scale * SECTOR / gpu.l2_rate,
-        "DRAM": np.where(in_l2, 0, dram_bytes) / gpu.dram_rate,
-        "atomics": hottest(shapes, totals) / gpu.clock,
-        "latency": np.maximum(longest, path / (gpu.sms * shapes["resident"])) / gpu.clock,
-    }
+def _local_traffic(
+    gpu: Gpu,
+    shapes: np.ndarray,
+    known: StaticCosts,
+    resources: Resources | None,
+    resident: np.ndarray,
+    busy_blocks: np.ndarray,
+    moved: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return how many of the bytes `moved` to and from local memory reach L2, and how many DRAM."""
+    size = known.locals_size + (resources.spilled_bytes if resources else 0)
+    on_one_sm = np.maximum(size * shapes["threads"] * resident, 1)
+    in_l1 = caches.l1_size(gpu, shapes) / on_one_sm
+    in_l2 = gpu.l2_size / np.clip(busy_blocks, 1, gpu.sms) / on_one_sm
+    return moved * np.maximum(1 - in_l1, 0), moved * np.maximum(1 - in_l1 - in_l2, 0)
 
 
-def as_reported(terms: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Return the terms with the atomics of both spaces under one name."""
-    reported = {name: seconds for name, seconds in terms.items() if name != "shared atomics"}
-    return reported | {"atomics": np.hypot(terms["atomics"], terms["shared atomics"])}
-
-
-def busy_blocks(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """For how many blocks there is work: 100 blocks, of which 10 run long and the others leave at once, count as 10."""
-    path, longest = _path(counts["totals"], shapes["blocks"] / shapes["ran"], gpu.l2_latency)
-    return np.asarray(path / np.maximum(longest, 1))
-
-
-def _path(totals: np.ndarray, scale: np.ndarray, miss: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+def _paths(
+    counts: np.ndarray, known: StaticCosts, scale: np.ndarray, miss: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the cycles of all the blocks' critical paths together, and of the longest, if a miss takes `miss`."""
+    totals = counts["totals"]
+    # The run counts a wait for each basic block, but the loads of a whole region are under way together.
+    waits = np.zeros((known.wait_groups.max(initial=-1) + 2, len(counts)))
+    np.maximum.at(waits, known.wait_groups, counts["accesses"]["on_path"].T)
+    miss = miss * np.minimum(waits[:-1].sum(0) / np.maximum(totals["path_misses"], 1), 1)
     together = (totals["path_cycles"] + totals["path_misses"] * miss) * scale
     return together, totals["longest_cycles"] + totals["longest_misses"] * miss
-
-
-def combined(table: np.ndarray) -> np.ndarray:
-    """Return the seconds of each launch, from a row for each term."""
-    return np.asarray(np.linalg.norm(table, axis=0))

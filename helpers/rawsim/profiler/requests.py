@@ -13,21 +13,21 @@ import ctypes
 from rawsim.checkers.locate import locate
 from rawsim.ir import I8, I32, I64, Code, Fields, Value, Variable
 from rawsim.layout import (
+    CLOCK_SHIFT,
     SCRAMBLE,
     SECTOR,
     SPACES,
     UNKNOWN,
     WARP,
-    WINDOW_BITS,
     Memory,
     Record,
-    SectorClocks,
     View,
     counting_routine,
     record,
     state,
 )
 from rawsim.profiler.atomics import Merge
+from rawsim.profiler.reuse import SectorUses, region_of
 from rawsim.profiler.tables import (
     ADDRESSES,
     EITHER,
@@ -45,7 +45,7 @@ from rawsim.profiler.tables import (
 )
 
 LINE = 128  # bytes
-_LINES_A_CYCLE = 4  # that L1 can look up; docs/profile.md has the source
+_LINES_A_CYCLE = 4  # that L1 can look up; source 6 in device/gpus.py
 _MISS = 256  # about the cycles that a miss takes, only to tell which of two path is the longer
 _COUNTER_BITS = 11
 _ALL_LANES = (1 << WARP) - 1
@@ -122,6 +122,7 @@ def end_block(code: Code) -> None:
         totals.longest_cycles, totals.longest_misses = path.cycles, path.misses
     path.cycles = path.misses = 0
     totals.sectors_written = state(code).sectors_written
+    totals.ticks = state(code).now - state(code).launch_start >> CLOCK_SHIFT
 
 
 @counting_routine
@@ -289,6 +290,7 @@ def lanes_served_together(code: Code, access: Value, addresses: Value, lanes: Va
     """Return how many neighbouring lanes of a wide request share its passes: as many as fill the 32 banks.
 
     That doubles for a load in which every lane reads what lane ^ 1 reads, or every lane what lane ^ 2 reads.
+    NVIDIA does not document this: the rule is from programmers' published measurements with Nsight Compute.
     """
     every, size = code.load(addresses, _ADDRESSES), code.value(LINE) // width
     for distance, low_lanes in ((1, 0x55555555), (2, 0x33333333)):
@@ -346,39 +348,6 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
     _offer_example(code, number, addresses, lanes, warp, waste, shared=True)
 
 
-class _Fresh:
-    """Counts the sectors that are new to the block, which L1 cannot have, and those new to the launch."""
-
-    def __init__(self, code: Code, region: Value) -> None:
-        self._code, self.to_block, self.to_launch = code, code.variable(0), code.variable(0)
-        self._region, self._tag = code.variable(region), code.variable(-1)
-        self._base, self._size, self._clocks = (code.variable(0) for _ in range(3))
-        self._block_start, self._launch_start = state(code).block_start, state(code).launch_start
-
-    def follows(self, address: Value) -> Value:
-        """Turn to the address's allocation. False if it has none, or if this is no counting run and keeps no clocks."""
-        code = self._code
-        with code.when(self._tag.get().ne(address >> WINDOW_BITS)):
-            self._tag.set(address >> WINDOW_BITS)
-            self._size.set(0)
-            self._region.set(_region_of(code, self._region.get(), address))
-            with code.when(self._region.get().ne(UNKNOWN) & state(code).before_store.ne(0)):
-                memory = Memory.at(View.at(state(code).views, self._region.get()).memory)
-                self._base.set(memory.base)
-                self._clocks.set(memory.sector_clocks)
-                self._size.set(memory.size)
-        return self.holds(address)
-
-    def holds(self, address: Value) -> Value:
-        return address - self._base.get() < self._size.get()
-
-    def touch(self, address: Value) -> None:
-        clocks = SectorClocks.at(self._clocks.get(), (address - self._base.get()) // SECTOR)
-        self.to_block.add((clocks.touched < self._block_start).resize(64))
-        self.to_launch.add((clocks.touched < self._launch_start).resize(64))
-        clocks.touched = self._block_start
-
-
 @counting_routine
 def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
     """Count one request to global memory. Return 1 if it has to wait for L2."""
@@ -389,7 +358,7 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         Totals.at(tables.counts),
     )
     sectors, lines, passes, words = (code.variable(0) for _ in range(4))
-    fresh, done = _Fresh(code, access.region), code.label()
+    uses, done = SectorUses(code, totals, access.region, warp), code.label()
     with code.when(lanes.eq(_ALL_LANES) & (code.load(addresses + 8) - code.load(addresses) >= LINE)):
         # A warp that steps down a column has a line for each lane, and nothing to gather.
         first, last = code.load(addresses), code.load(addresses + ADDRESSES - 8)
@@ -397,8 +366,11 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         steps = code.load(addresses + 8, apart) - code.load(addresses, apart)
         uneven = _reduce(steps ^ _splat(code, step, WARP - 1), "or", I64, WARP - 1)
         with code.when(uneven.eq(0) & (step < 1 << 32) & (step % 4).eq(0)):
-            with code.when(fresh.follows(first) & fresh.holds(last)), code.count(first, last + 1, step) as address:
-                fresh.touch(address)
+            with (
+                code.when(uses.select_allocation(first) & uses.holds(last)),
+                code.count(first, last + 1, step) as address,
+            ):
+                uses.touch(address)
             even = step >> 2 | WARP
             passes.set(even & code.value(0) - even)  # the greatest common divisor of 32 and the step in words
             words.set(access.words.intrinsic("ctpop") * WARP)
@@ -411,10 +383,10 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         address, used = _line(code, index).number * LINE, _line(code, index).words
         used = (used | (used & 0x7F7F7F7F) + 0x7F7F7F7F) & 0x80808080  # a bit for each sector that has a word in use
         sectors.add(used.intrinsic("ctpop"))
-        with code.when(fresh.follows(address), likely=True), code.each_bit(used) as bit:
-            fresh.touch(address + (bit >> 3) * SECTOR)
+        with code.when(uses.select_allocation(address), likely=True), code.each_bit(used) as bit:
+            uses.touch(address + (bit >> 3) * SECTOR)
     code.place(done)
-    new_to_block, new_to_launch = fresh.to_block, fresh.to_launch
+    new_to_block, new_to_launch = uses.new_to_block, uses.new_to_launch
     stores, least = access.writes.ne(0) & access.atomic.eq(0), (words.get() + 7) // 8
     cycles = passes.get().intrinsic("umax", (lines.get() + _LINES_A_CYCLE - 1) // _LINES_A_CYCLE)
     onward = access.writes.ne(0).choose(sectors.get(), new_to_block.get())
@@ -424,8 +396,11 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
     counts.global_cycles += cycles
     counts.global_one_cycle += cycles.eq(1).resize(64)
     counts.l2_sectors += onward
+    counts.array_bytes = uses.array_bytes.get()
     totals.sectors_touched += new_to_launch.get()
     counts.sectors_fetched += stores.choose(0, new_to_launch.get())
+    with code.when(stores.eq(0)):
+        uses.count_read(sectors.get())
     with code.when(onward.ne(0)):
         _count_on_path(code, counts)
     with code.when(access.atomic.ne(0), likely=False):
@@ -438,17 +413,6 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
             _count_update(code, counts, target ^ number * SCRAMBLE, 1 << _COUNTER_BITS)
     _offer_example(code, number, addresses, lanes, warp, sectors.get() - least, shared=False)
     code.give(onward.ne(0).resize(64))
-
-
-def _region_of(code: Code, likely: Value, address: Value) -> Value:
-    """Return the region that holds an address, trying `likely` first."""
-    region = code.variable(likely)
-    with code.when(likely.ne(UNKNOWN), likely=True):
-        base = Memory.at(View.at(state(code).views, likely).memory).base
-        region.set((base >> WINDOW_BITS).eq(address >> WINDOW_BITS).choose(likely, UNKNOWN))
-    with code.when(region.get().eq(UNKNOWN), likely=False):
-        region.set(locate(code, address))
-    return region.get()
 
 
 def _count_update(code: Code, record: Fields, target: Value, first_counter: int) -> None:
@@ -474,7 +438,7 @@ def _offer_example(
     rank = ((waste if shared else waste - spare) * (2 * WARP) + lanes.intrinsic("ctpop")) * 2 + spare
     with code.when(rank > example.rank, likely=False):
         first = code.load(addresses + lanes.lowest_bit() * 8)
-        region = _region_of(code, Access.at(_tables(code).accesses, number).region, first)
+        region = region_of(code, Access.at(_tables(code).accesses, number).region, first)
         with code.when(region.ne(UNKNOWN)):
             view = View.at(now.views, region)
             example.rank, example.lanes, example.shared, example.region = rank, lanes, int(shared), region

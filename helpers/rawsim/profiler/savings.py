@@ -1,35 +1,42 @@
 """Estimate how much of a kernel's time would be saved if one of its lines cost nothing.
 
 The parts of a GPU work side by side. Taking a line's load off one part saves time only until another sets the pace, so
-the model's terms are combined again without each line.
+the model's terms are combined again without each line. So savings add up to less than the kernel's time, and removing
+two lines may save more than their sum. The other lines are taken to cost what they did, though deleting a line saves
+more if the compiler can then drop others, and less if another line then has to fetch the same data.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
-from rawsim.device.gpus import Gpu
+from rawsim.device.gpus import BLOCK_START, Gpu
 from rawsim.profiler import costs, model
 from rawsim.profiler.costs import Work
 from rawsim.profiler.tables import WarpCounts
+from rawsim.ptx.syntax import Instruction
 
 
 @dataclass(frozen=True)
 class Sums:
     """A kernel's counts over all its launches. `hottest` has the time of the busiest address, then each access's.
 
-    `seconds` splits the kernel's time among the terms, in proportion to their squares.
+    `terms` and `overlap` are as in model.Estimate, and `seconds` is the kernel's time.
     """
 
+    blocks: int
     counts: np.ndarray
     hottest: np.ndarray
-    seconds: dict[str, float]
+    terms: dict[str, float]
+    overlap: float
+    seconds: float
 
 
 def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[int, float]:
     """Return the seconds that each line would save. An instruction with no line belongs to `first_line`."""
-    blocks, basic_blocks, accesses = tables.program.flow.blocks, sums.counts["basic_blocks"], sums.counts["accesses"]
+    blocks, accesses = tables.program.flow.blocks, sums.counts["accesses"]
     lines = sorted({step.line or first_line for block in blocks for step in block.code})
     index = {line: number for number, line in enumerate(lines)}
     of_access = np.array([index[site.step.line or first_line] for site in tables.sites], int)
@@ -39,10 +46,9 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
 
     work = np.zeros((len(lines), len(Work._fields)))
     np.add.at(work, of_access, accesses["merges"][:, None] * tables.static_costs.merges)
-    for block, executions in zip(blocks, basic_blocks["executions"].tolist(), strict=True):
-        if executions and (steps := [step for step in block.code if id(step) not in tables.joined]):
-            of_step = [index[step.line or first_line] for step in steps]
-            np.add.at(work, of_step, np.multiply([costs.work(step) for step in steps], executions))
+    for code, counts in _regions(tables, sums):
+        each = [tables.static_costs.machine.work[id(step)] for step in code]
+        np.add.at(work, [index[step.line or first_line] for step in code], np.multiply(each, counts["executions"]))
     issue = model.issue_cycles(gpu, Work(*work.sum(0)))
 
     busy = (
@@ -66,9 +72,17 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
         "atomics": others / (hottest or 1),
         "latency": _path_left(gpu, tables, sums, index, first_line),
     }
-    whole = sum(sums.seconds.values())
-    without = np.sqrt(whole * sum(seconds * left[name] ** 2 for name, seconds in sums.seconds.items()))
-    return dict(zip(lines, np.maximum(whole - without, 0).tolist(), strict=True))
+    without = model.combined({name: seconds * left[name] for name, seconds in sums.terms.items()}, sums.overlap)
+    saved = sums.seconds * np.maximum(1 - without / model.combined(sums.terms, sums.overlap), 0)
+    return dict(zip(lines, saved.tolist(), strict=True))
+
+
+def _regions(tables: WarpCounts, sums: Sums) -> Iterator[tuple[list[Instruction], np.void]]:
+    """Yield the instructions and the counts of each region of straight-line code that ran."""
+    counts = dict(zip(tables.program.flow.blocks, sums.counts["basic_blocks"], strict=True))
+    for region in tables.static_costs.machine.regions:
+        if counts[region[0]]["executions"]:
+            yield [step for block in region for step in block.code], counts[region[0]]
 
 
 def _rest(amounts: np.ndarray) -> np.ndarray:
@@ -81,25 +95,23 @@ def _path_left(gpu: Gpu, tables: WarpCounts, sums: Sums, index: dict[int, int], 
 
     Loads that are under way together share one wait, so dropping one of them saves little.
     """
-    miss = gpu.dram_latency if sums.seconds["DRAM"] > sums.seconds["L2"] else gpu.l2_latency
+    miss = gpu.dram_latency if sums.terms["DRAM"] > sums.terms["L2"] else gpu.l2_latency
     accesses = dict(zip((id(site.step) for site in tables.sites), sums.counts["accesses"], strict=True))
-    whole, saved = 0.0, np.zeros(len(index))
-    for block, basic_block in zip(tables.program.flow.blocks, sums.counts["basic_blocks"], strict=True):
-        if not basic_block["executions"]:
-            continue
-        of_step = [index[step.line or first_line] for step in block.code]
+    work, whole, saved = tables.static_costs.machine.work, 0.0, np.zeros(len(index))
+    for code, basic_block in _regions(tables, sums):
+        of_step = [index[step.line or first_line] for step in code]
         here = np.array([-1, *set(of_step)])  # the first entry leaves out no line
         kept = (here != np.array(of_step)[:, None]).astype(float)
         ends: list[np.ndarray] = []
-        for link, counts in zip(costs.links(block, tables.atomics), kept, strict=True):
+        for link, counts in zip(costs.links(code, work, tables.static_costs.atomics), kept, strict=True):
             cycles = float(link.cycles)
             if (access := accesses.get(id(link.step))) is not None:
                 cycles += link.may_miss * miss * access["on_path"] / basic_block["on_path"]
                 cycles += link.merge_cycles * access["merges"] / basic_block["executions"]
             start = reduce(np.maximum, [ends[before] for before in link.after]) if link.after else 0
             ends.append(start + cycles * counts)
-        slots = [costs.work(step).slots for step in block.code] @ kept
+        slots = [work[id(step)].slots for step in code] @ kept
         lengths = np.max([slots, *ends], axis=0) * basic_block["on_path"]
         whole += lengths[0]
         saved[here[1:]] += lengths[0] - lengths[1:]
-    return 1 - saved / (whole or 1)
+    return 1 - saved / (whole + sums.blocks * BLOCK_START)

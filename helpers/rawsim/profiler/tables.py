@@ -5,8 +5,8 @@ block's *critical path* is its slowest way from start to end.
 """
 
 import ctypes
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from rawsim.analysis.program import Program
 from rawsim.analysis.sites import ACCESSES, Site
 from rawsim.layout import UNKNOWN, WARP, Record, record
 from rawsim.profiler import costs
-from rawsim.profiler.atomics import Atomic, compiled_atomics
+from rawsim.profiler.atomics import Atomic
+from rawsim.profiler.static_costs import StaticCosts
 from rawsim.ptx.syntax import Instruction
 
 ADDRESSES = 8 * WARP  # bytes: one for each lane
 GLOBAL, SHARED, EITHER = 1, 2, 3
+GAP_BUCKETS = 24
+Gaps: Any = ctypes.c_uint64 * GAP_BUCKETS  # sectors, by the number of bits in the time since their last use
 
 
 @record
@@ -81,6 +84,9 @@ class AccessCounts(Record):
     global_one_cycle: int  # requests of a single cycle
     l2_sectors: int
     sectors_fetched: int  # those that a read is the first in the launch to touch
+    array_bytes: int  # of the allocation that it last went to
+    same_across: int  # this and the next: see counting_run._count_sharing
+    same_down: int
     atomics: int
     atomic_updates: int  # what is left of those once lanes are merged
     merges: int  # requests whose lanes are merged by extra instructions
@@ -105,6 +111,12 @@ class Totals(Record):
 
     sectors_touched: int
     sectors_written: int
+    pairs_fetched: int  # of sectors, as DRAM delivers them
+    sectors_read_first: int  # those that a read is the first in its block to touch
+    time_in_blocks: int  # this and the next three: see reuse.py
+    ticks: int
+    gaps_in_block: Gaps
+    gaps_between_blocks: Gaps
     hottest: int  # the most atomic updates of one address
     hottest_across: int  # the same, of addresses that more than one block updates
     path_cycles: int  # summed over the blocks
@@ -146,7 +158,7 @@ EXAMPLE_SIZE = ctypes.sizeof(Example) + ADDRESSES
 @cache
 def record_dtype(layout: type[Record], number: type = np.int64) -> np.dtype:
     """Return the NumPy type of a record whose fields are each a `number`."""
-    return np.dtype([(field[0], number) for field in layout._fields_])
+    return np.dtype([(name, number, np.dtype(kind).shape) for name, kind, *_ in layout._fields_])
 
 
 def _space(program: Program, site: Site) -> int:
@@ -171,56 +183,38 @@ def _is_step(step: Instruction) -> bool:
     return step.op not in ("mov", "cvta", "require") and not (step.op == "bra" and len(step.ins) == 1)
 
 
-@dataclass(frozen=True)
-class StaticCosts:
-    """A costs.Work for one execution of each basic block, and for each access when it `merges` its lanes.
-
-    `repeats` is how many times an access's request is really made: 0 if it is folded into another, and 2 if it spins.
-    """
-
-    basic_blocks: np.ndarray
-    merges: np.ndarray
-    repeats: np.ndarray
-
-
 class _Description:
     """What no launch changes: each access's site, the BasicBlock and Access records, and the steps for tally()."""
 
     def __init__(self, program: Program, architecture: int) -> None:
-        blocks, self.atomics = program.flow.blocks, compiled_atomics(program, architecture)
-        self.joined, widths = costs.joined_loads(blocks) if program.for_counts else (set(), {})
-        self.sites: list[Site] = []
-        basic_blocks, accesses, merges, repeats = [], [], [], []
-        for block in blocks:
-            sites, chain = followed_sites(program, block), costs.critical_path(block, self.atomics)
-            basic_blocks.append((len(self.sites), len(sites), chain.cycles))
-            self.sites += sites
-            for site in sites:
-                atomic = self.atomics.get(id(site.step), Atomic(waits=True))
-                access = Access(
-                    space=_space(program, site),
-                    region=UNKNOWN if site.origin is None or site.origin.only is None else site.origin.only,
-                    words=(1 << -(-site.width // 4)) - 1,
-                    writes=site.writes,
-                    atomic=site.writes and site.reads,
-                    wait=1 << min(chain.waits.get(id(site.step), 0), 62),
-                    width=site.width,
-                    joined_width=max(site.width, widths.get(id(site.step), 0)),
-                    merge=atomic.merge,
-                    merge_cycles=costs.merge_cycles(atomic),
-                )
-                accesses.append(bytes(access))
-                merges.append(costs.total_work(atomic.extra))
-                repeats.append(0 if id(site.step) in self.joined else 2 if atomic.spins else 1)
-        self.basic_blocks, self.accesses = (
-            np.array(basic_blocks, record_dtype(BasicBlock)),
-            np.frombuffer(b"".join(accesses), record_dtype(Access)),
-        )
-        self.steps = np.array([sum(map(_is_step, block.code)) for block in blocks])
-        work = [costs.total_work(step for step in block.code if id(step) not in self.joined) for block in blocks]
-        self.static_costs = StaticCosts(
-            np.array(work), np.reshape(merges, (-1, len(costs.Work._fields))), np.array(repeats)
-        )
+        self.sites = [site for block in program.flow.blocks for site in followed_sites(program, block)]
+        self.static_costs = known = StaticCosts(program, architecture, self.sites)
+        basic_blocks, first = [], 0
+        for block, cycles in zip(program.flow.blocks, known.cycles, strict=True):
+            count = len(followed_sites(program, block))
+            basic_blocks.append((first, count, cycles))
+            first += count
+        self.basic_blocks = np.array(basic_blocks, record_dtype(BasicBlock))
+        accesses = b"".join(bytes(_access(program, site, known)) for site in self.sites)
+        self.accesses = np.frombuffer(accesses, record_dtype(Access))
+        self.steps = np.array([sum(map(_is_step, block.code)) for block in program.flow.blocks])
+
+
+def _access(program: Program, site: Site, known: StaticCosts) -> Access:
+    """Return the record of a site."""
+    atomic = known.atomics.get(id(site.step), Atomic(waits=True))
+    return Access(
+        space=_space(program, site),
+        region=UNKNOWN if site.origin is None or site.origin.only is None else site.origin.only,
+        words=(1 << -(-site.width // 4)) - 1,
+        writes=site.writes,
+        atomic=site.writes and site.reads,
+        wait=1 << min(known.waits.get(id(site.step), 0), 62),
+        width=site.width,
+        joined_width=max(site.width, known.machine.widths.get(id(site.step), 0)),
+        merge=atomic.merge,
+        merge_cycles=costs.merge_cycles(atomic),
+    )
 
 
 _described = lru_cache(maxsize=32)(_Description)
@@ -235,12 +229,7 @@ class WarpCounts:
     def __init__(self, program: Program, architecture: int = 0) -> None:
         self.program, known = program, _described(program, architecture)
         self.sites, self.steps, self.static_costs = known.sites, known.steps, known.static_costs
-        self.atomics, self.joined, self._basic_blocks, self._accesses = (
-            known.atomics,
-            known.joined,
-            known.basic_blocks,
-            known.accesses,
-        )
+        self._basic_blocks, self._accesses = known.basic_blocks, known.accesses
         self.last = np.zeros((), self.dtype(np.int64))
         self.examples = np.zeros(
             len(self._accesses), [("head", record_dtype(Example)), ("addresses", np.int64, (WARP,))]

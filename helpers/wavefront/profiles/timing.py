@@ -17,7 +17,8 @@ _TIMED_RUNS = 3  # after one to warm up
 
 def model_of(device: str) -> str | None:
     """Return the profile's name for a device, if it has one: "A100" for "NVIDIA A100-SXM4-40GB"."""
-    return next((known for known in GPUS if known in device.replace("-", " ").split()), None)
+    words = f" {device.replace('-', ' ')} "
+    return next((known for known in GPUS if f" {known} " in words and f" {known} Ti " not in words), None)
 
 
 def device_name(cp: ModuleType) -> str:

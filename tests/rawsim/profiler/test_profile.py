@@ -80,7 +80,7 @@ def test_a_sample_is_spread_over_the_rows_and_columns_of_a_grid():
 
 @pytest.mark.parametrize("bad", [{"gpu": "V100"}, {"gpu": None}, *({"sample": n} for n in (0, -1, 0.5, True, "2"))])
 def test_bad_settings_are_refused(bad):
-    with pytest.raises(ValueError, match=r'"T4", "A6000", "A100" or "H100"|how many blocks'), cp.profile(**bad):
+    with pytest.raises(ValueError, match=r'"T4", .* or "H100"|how many blocks'), cp.profile(**bad):
         pass
 
 
@@ -192,7 +192,12 @@ def test_the_limit_names_what_the_kernel_was_written_to_overload(limit, body, bl
     sample = None if limit == "L2" else 4  # a sample cannot see that other blocks fill the same sectors
     report = profiled(kernel(body), (blocks,), (256,), cp.zeros(1 << 22, cp.int32), sample=sample)
     assert report.limit == limit
-    assert 0.9 < sum(line.seconds for line in report.lines.values()) / report.costliest.seconds <= 1
+    empty, whole = (
+        profiled(kernel(""), (blocks,), (256,), cp.zeros(1, cp.int32), sample=4).costliest,
+        report.costliest.seconds,
+    )
+    saved = sum(line.seconds for line in report.lines.values())
+    assert saved == pytest.approx(whole - empty.seconds, abs=0.1 * whole) and saved <= whole
 
 
 def test_atomics_on_a_counter_for_each_block_are_not_taken_for_one_counter():
@@ -270,9 +275,10 @@ def test_a_graph_costs_less_than_its_launches_and_copies_cost_too():
 def test_a_published_ladder_comes_out_in_its_order(ladder):
     figures = [ladder.figure(estimate(ladder, rung).seconds) for rung in ladder.rungs]
     assert all(np.diff(figures) > 0) and all(np.diff([rung.published for rung in ladder.rungs]) > 0)
-    if ladder in (SGEMM, REDUCTION):  # the twelve kernels of which lessons 10 and 12 speak
-        most = 3 if ladder is REDUCTION and "clang" in cp.compiler_version() else 2
-        assert all(0.5 < figure / rung.published < most for figure, rung in zip(figures, ladder.rungs, strict=True))
+    if ladder in (SGEMM, REDUCTION):
+        most = 2 if "clang" in cp.compiler_version() else 1.35
+        ratios = [figure / rung.published for figure, rung in zip(figures, ladder.rungs, strict=True)]
+        assert all(1 / most < ratio < most for ratio in ratios), ratios
 
 
 @pytest.mark.slow
@@ -287,3 +293,39 @@ def test_each_rung_computes_what_it_should(ladder):
             assert float(out.sum()) == inputs[0].sum()
         else:
             np.testing.assert_array_equal(out.get(), inputs[0] @ inputs[1] if ladder is SGEMM else inputs[0].T)
+
+
+def arithmetic(gpu, blocks, threads=128):
+    busy = kernel("float a = t; for (int i = 0; i < 999; i++) a = a * a + 1; if (a == 5) *x = 1;")
+    return profiled(busy, (blocks,), (threads,), cp.zeros(1, cp.int32), gpu=gpu, sample=1).costliest.terms
+
+
+@pytest.mark.slow
+def test_a_short_launch_runs_at_the_start_clock_and_a_long_one_at_the_full_clock():
+    def slowing(gpu):
+        few, many = GPUS[gpu].sms * 10, GPUS[gpu].sms * 200_000
+        return arithmetic(gpu, few)["instructions"] / few / (arithmetic(gpu, many)["instructions"] / many)
+
+    assert slowing("A100") == pytest.approx(1410 / 765, rel=0.02) and slowing("T4") == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_five_warps_keep_the_four_schedulers_as_long_as_eight():
+    four, five, eight = (arithmetic("T4", 1, 32 * warps)["instructions"] for warps in (4, 5, 8))
+    assert five == pytest.approx(eight) == pytest.approx(2 * four)
+
+
+@with_nvrtc
+@pytest.mark.slow
+def test_spilled_registers_take_time():
+    arguments = cp.ones(200_000, cp.float32), cp.zeros(96 * 160 * 256, cp.float32), 200
+    free, held = (
+        profiled(kernel(HUNGRY, "float* x, float* out, int n", options=options), (160,), (256,), *arguments, sample=1)
+        for options in ((), ("--maxrregcount=40",))
+    )
+    assert held.seconds > 3 * free.seconds
+
+
+@pytest.mark.parametrize("name", ["A4000", "rtx 2080 ti", " RTX 3090"])
+def test_the_measured_cards_can_be_named(name):
+    assert profiled(ADD, (1,), (32,), cp.zeros(32, cp.int32), gpu=name).gpu.upper() == name.strip().upper()

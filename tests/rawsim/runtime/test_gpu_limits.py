@@ -41,11 +41,16 @@ def test_an_instruction_that_a_t4_lacks_runs_with_one_note(capsys):
     reduce = kernel("x[t] = __reduce_max_sync(~0u, t);")
     assert run(reduce, (32,))[0] == run(reduce, (64,))[0] == 31
     (note,) = capsys.readouterr().out.splitlines()
-    assert "line 2, k uses __reduce_max_sync" in note and "the T4 would refuse it" in note
+    assert "line 2, k uses __reduce_max_sync" in note and "the T4 and RTX 2080 Ti would refuse it" in note
 
 
 @pytest.mark.parametrize(
-    ("size", "refusing"), [(65_536, ""), (65_537, "the T4 would"), (200_000, "the T4, A6000 and A100 would")]
+    ("size", "refusing"),
+    [
+        (65_536, ""),
+        (65_537, "the T4 and RTX 2080 Ti would"),
+        (200_000, "the T4, RTX 2080 Ti, RTX 3090, A4000, A6000 and A100 would"),
+    ],
 )
 def test_more_shared_memory_than_a_t4_has_runs_with_a_note(size, refusing, capsys):
     large = kernel("extern __shared__ int s[]; s[16000] = 7; *x = s[16000];")

@@ -11,6 +11,7 @@ from rawsim.profiler.results import Request
 from tests.support import stand_in_cupy
 from wavefront.errors import InputError
 from wavefront.profiles.lanes import draw_request
+from wavefront.profiles.timing import model_of
 
 GATHER = cp.RawKernel(
     """extern "C" __global__ void gather(const int* x, int* out, int step) {
@@ -196,3 +197,19 @@ def test_lanes_are_drawn_taking_turns_at_a_shared_atomic():
 def test_a_slice_keeps_its_place_among_the_sectors(skipped, sectors):
     arguments = cp.zeros(64, cp.int32)[skipped:], np.zeros(32, np.int32), 1
     assert wf.profile(GATHER, (1,), (32,), arguments).sectors == sectors + 4
+
+
+@pytest.mark.parametrize(
+    ("device", "known"),
+    [
+        ("NVIDIA A100-SXM4-40GB", "A100"),
+        ("NVIDIA RTX A4000", "A4000"),
+        ("NVIDIA GeForce RTX 2080 Ti", "RTX 2080 Ti"),
+        ("NVIDIA GeForce RTX 3090", "RTX 3090"),
+        ("NVIDIA GeForce RTX 3090 Ti", None),
+        ("NVIDIA GeForce RTX 2080", None),
+        ("NVIDIA RTX A1000", None),
+    ],
+)
+def test_a_device_is_matched_to_its_model(device, known):
+    assert model_of(device) == known
