@@ -16,6 +16,7 @@ class Kind(enum.Enum):
     DECLARED = "imports wavegrade.exercise"
     MODELLED = "imports wavecheck.hidden"
     CHECKED = "imports some other part of wavecheck, or has cells named setup, X, X-check and X-points"
+    PROGRAMS = "imports wavefront, and has a %%cuda cell"
     PLAIN = "has none of those"
 
 
@@ -48,6 +49,8 @@ def kind_of(notebook: bytes) -> Kind:
     for kind, module in _MODULES.items():
         if any(f"{name}.".startswith(f"{module}.") for name in imported):
             return kind
+    if "wavefront" in imported and any(cell.source.startswith("%%cuda") for cell in cells):
+        return Kind.PROGRAMS
     names = {name for cell in cells for name in cell.names}
     has_our_cells = "setup" in names and any({f"{name}-check", f"{name}-points"} <= names for name in names)
     return Kind.CHECKED if has_our_cells else Kind.PLAIN

@@ -54,7 +54,13 @@ def run(notebook: Notebook, cache: Cache) -> Run:
     for cell, outputs in zip(cells, json.loads(stored), strict=True):
         if part := cell.metadata.get("part"):
             vars(result)[part].setdefault(cell.metadata.name, []).extend(from_dict(outputs))
+    result.solved.update({cell.id: cell.outputs for cell in notebook.source.cells if _is_program(cell)})
     return result
+
+
+def _is_program(cell: NotebookNode) -> bool:
+    """Return True for a %%cuda cell. The site shows its stored output, so that building needs no C++ compiler."""
+    return bool(cell.cell_type == "code" and cell.source.startswith("%%cuda"))
 
 
 def _cells_to_run(notebook: Notebook) -> list[NotebookNode]:
@@ -63,7 +69,7 @@ def _cells_to_run(notebook: Notebook) -> list[NotebookNode]:
     A cell whose outputs are shown has, in its metadata, the `part` of a Run that they go in.
     """
     sources = {cell.id: cell.source for cell in notebook.source.cells if is_solution(cell)}
-    code = {cell.id: cell for cell in notebook.released.cells if cell.cell_type == "code"}
+    code = {cell.id: cell for cell in notebook.released.cells if cell.cell_type == "code" and not _is_program(cell)}
     cells = [new_code_cell(f"%load_ext {views.__name__}")] if code else []
     has_mutants = False
     for name, cell in code.items():

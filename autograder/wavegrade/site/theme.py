@@ -38,7 +38,11 @@ class _LessonLexer(PythonLexer):
     """Python, in which a raw string in three quotes is CUDA C."""
 
     tokens: ClassVar[dict[str, Any]] = {
-        "root": [(r"(r''')([\s\S]*?)(''')", bygroups(String, using(CudaLexer), String)), inherit]
+        "root": [
+            (r"\A(%%cuda.*\n)([\s\S]*)", bygroups(String, using(CudaLexer))),
+            (r"(r''')([\s\S]*?)(''')", bygroups(String, using(CudaLexer), String)),
+            inherit,
+        ]
     }
 
 

@@ -138,7 +138,7 @@ class Kernels:
         try:
             launch.run(chosen if chosen.ptr else None)
         except KernelError as error:
-            raise self._explain(error, launch) from error
+            raise self._explain(error, launch) from None
 
     def _prepare(self, address: int, arguments: int, grid: Dim3, block: Dim3, shared: int) -> _Launch:
         """Read a launch's arguments from the program, and turn each into what a RawKernel takes."""
@@ -234,8 +234,8 @@ class Kernels:
         elif error.kind in ("bounds", "uninitialized") and block and block.line:
             story += f" {error.array} has the {block.size:,} bytes that {run.line_name(block.line)} allocated."
             lines.append(block.line)
-        message = paragraphs(str(error), story, quote(run.build.source.text, *lines))
-        return KernelError(error.kind, message, error.line, error.array, error.element, error.locations)
+        error.args = error.kind, paragraphs(str(error), story, quote(run.build.source.text, *lines)), error.line
+        return error
 
     def cudaFuncSetAttribute(self, address: int, attribute: int, value: int) -> None:
         """Let a kernel have more dynamic shared memory. Any other attribute is a hint."""

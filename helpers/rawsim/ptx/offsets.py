@@ -6,6 +6,7 @@ may rightly read `in[-1]`. So the whole array is passed, and the kernel adds the
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from rawsim.ptx.dwarf import CType, DebugInfo, Named
 from rawsim.ptx.syntax import Declaration, Function, Instruction, Reg, Symbol
@@ -22,6 +23,12 @@ def split_name(name: str) -> tuple[str, list[int]]:
     """Undo `name_with_offsets`. Any other name has no indices."""
     symbol, *indices = name.split("+")
     return (symbol, [*map(int, indices)]) if all(map(str.isdecimal, indices)) else (name, [])
+
+
+def offset_of(index: int, parameters: Sequence[Named], arguments: Sequence[Any]) -> int:
+    """Return how many bytes into its array a launch's pointer argument points."""
+    pairs = zip(parameters, arguments, strict=True)
+    return next((int(value) for parameter, value in pairs if parameter.name == f"{OFFSET}{index}"), 0)
 
 
 def with_offsets(kernel: Function, debug: DebugInfo, indices: Sequence[int]) -> tuple[Function, DebugInfo]:

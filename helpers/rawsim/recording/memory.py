@@ -13,6 +13,7 @@ from rawsim.analysis.regions import DYNAMIC_SHARED, FIRST_PARAMETER, Region
 from rawsim.arrays.ndarray import ndarray
 from rawsim.layout import WINDOW_BITS, base_address
 from rawsim.ptx.dwarf import CType, dtype_of
+from rawsim.ptx.offsets import offset_of
 from rawsim.recording.instrument import Point, is_shown
 from rawsim.recording.model import Array, Variable
 from rawsim.recording.values import common_dtype, decoder, instruction_dtype
@@ -41,6 +42,9 @@ class Arrays:
         for number, region in enumerate(program.regions):
             position = number - FIRST_PARAMETER
             if region.space and 0 <= position < len(program.parameters):
+                offset = offset_of(position, program.parameters, start.arguments)
+                if offset and region.item and (size := region.item.size):  # the whole array is shown
+                    region = replace(region, name=f"({region.name} - {offset // size})")
                 self._add(region, number, *start.pointer(position), position)
             elif region.space == "shared" and (size := start.shared_mem if number == DYNAMIC_SHARED else region.size):
                 self._add(region, number, base_address(number + 1), size)

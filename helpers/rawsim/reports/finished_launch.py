@@ -15,7 +15,7 @@ from rawsim.arrays.ndarray import ndarray
 from rawsim.errors import Dim3, ThreadLocation
 from rawsim.layout import Fault, Finding, LaunchSetup, Memory, State, View
 from rawsim.ptx.dwarf import dtype_of
-from rawsim.ptx.offsets import OFFSET
+from rawsim.ptx.offsets import OFFSET, offset_of
 from rawsim.traces import unravel
 from rawsim.wording import position
 
@@ -93,11 +93,6 @@ class FinishedLaunch:
         numbers = [(p.name, v) for p, v in pairs if p.type.kind in ("bool", "int", "uint", "float")]
         return {name: np.asarray(value).item() for name, value in numbers if not name.startswith(OFFSET)}
 
-    def _offset(self, index: int) -> int:
-        """Return how far into its array a program's pointer argument points, in bytes: see ptx/offsets.py."""
-        pairs = zip(self.program.parameters, self.arguments, strict=True)
-        return next((int(value) for parameter, value in pairs if parameter.name == f"{OFFSET}{index}"), 0)
-
     def place(self, number: int, width: int = 1) -> Place:
         """Return region `number` as this launch had it. `width` is the size of an element where no type says."""
         region = self.program.regions[number] if number < len(self.program.regions) else _ELSEWHERE
@@ -106,7 +101,7 @@ class FinishedLaunch:
         passed = self.arguments[number - FIRST_PARAMETER] if 0 <= number - FIRST_PARAMETER < len(self.arguments) else 0
         array = passed if isinstance(passed, ndarray) else None
         item = region.item.size if region.item and region.item.kind != "void" and region.item.size else width
-        if address and (offset := self._offset(number - FIRST_PARAMETER)):
+        if address and (offset := offset_of(number - FIRST_PARAMETER, self.program.parameters, self.arguments)):
             size = max(0, view.size - offset)
             return Place(region, address + offset, size, item, (size // item,), None)
         if array is not None and array.itemsize == item and array.ndim:

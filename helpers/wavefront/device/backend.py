@@ -12,6 +12,7 @@ from wavefront.device import machine
 from wavefront.errors import SetupError
 
 VARIABLE = "WAVEFRONT_BACKEND"
+DEBUGGER_HINT = "To step through this launch, run wf.debug() in a new cell."
 PROBE = 'extern "C" __global__ void probe(int* out) { out[threadIdx.x] = threadIdx.x + 1; }'
 
 
@@ -69,7 +70,7 @@ def _simulator(reason: str) -> Backend:
     """Return the simulator as the backend, with the reason for choosing it."""
     import rawsim
 
-    rawsim.KernelError.debugger_hint = "To step through this launch, run wf.debug() in a new cell."
+    rawsim.KernelError.debugger_hint = DEBUGGER_HINT
     return Backend(rawsim, False, f"Kernels run on the CPU simulator ({reason}).")
 
 

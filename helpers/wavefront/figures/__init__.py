@@ -1,7 +1,7 @@
 """The course's figures. Each function returns a `Picture`, which a notebook shows with its alt text."""
 
 from wavefront.figures.matrix import plot_matrix, plot_moves
-from wavefront.figures.memory import layouts, one_row, rolling, tile_edges, tile_front
+from wavefront.figures.memory import layouts, one_row, rolling, tile_edges, tile_front, two_memories
 from wavefront.figures.occupancy import plot_occupancy
 from wavefront.figures.patterns import (
     doubling,
@@ -62,6 +62,7 @@ __all__ = [
     "tile_front",
     "tile_product",
     "tile_transpose",
+    "two_memories",
     "two_trees",
     "which_cell",
 ]

@@ -101,3 +101,22 @@ def layouts(count: int, length: int) -> Picture:
         "With sequences stored one after another, the bases that the threads read together lie far apart. "
         "Interleaved, they lie side by side."
     )
+
+
+def two_memories() -> Picture:
+    """Draw the host's memory beside the device's, with a pointer into each and the copy between them."""
+    board = Board(5.4, 13, inches=0.55)
+    for left, title, name, colour in ((0, "the host's memory", "a", SKY), (8, "the device's memory", "a_gpu", ORANGE)):
+        board.frame(0.5, left, MUTED, rows=4.2, columns=5, weight=1.2)
+        board.text(-0.4, left + 2, title)
+        for k, code in enumerate((3, 2, 3, 3)):
+            board.cell(1, left + 0.5 + k, code, fill=colour)
+        pointer = 3.4, 3.5 if left else 0.5
+        board.cell(*pointer, name, fill=PALE_BLUE, size=8.5)
+        board.arrow(pointer, (1.3, left + 0.5), BLUE, trim=0.08 if left else 0.2)
+    board.arrow((1, 4.6), (1, 7.4), trim=0.05)
+    board.text(0.5, 6, "cudaMemcpy", size=9)
+    return board.finish(
+        "The host's memory holds an array, and two pointers. The pointer a leads to that array. The pointer a_gpu "
+        "leads to a second array, in the device's memory. cudaMemcpy copies the first array to the second."
+    )

@@ -7,6 +7,7 @@ from typing import NoReturn
 from IPython.display import display
 
 from rawsim.wording import paragraphs
+from wavefront.device.backend import DEBUGGER_HINT
 from wavefront.errors import Explained, InputError
 from wavefront.programs.options import add_options, split_arguments
 from wavefront.programs.running import run
@@ -43,6 +44,8 @@ def run_cell(line: str, cell: str) -> None:
         display(ProfileView(profile, "The program", None, None))
     if outcome.status:
         message = paragraphs(*map(str, outcome.errors)) or f"The program ended with exit status {outcome.status}."
+        if outcome.errors and outcome.errors[-1].can_be_debugged:
+            message = paragraphs(message, DEBUGGER_HINT)
         if not options.examine:
             raise ProgramFailed(message)
-        print(message)
+        print(f"\n{message}")

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import rawsim as cp
+import wavefront as wf
 from rawsim.programs import process
 from rawsim.programs.build import Program, build
 from rawsim.programs.runtime import run_program
@@ -164,3 +165,13 @@ def test_a_capture_that_never_ends_leaves_the_notebook_as_it_was():
     assert outcome.status == 7
     cp.cuda.Device().synchronize()
     assert cp.arange(3).get().tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "thread", "deed"),
+    [("in_a_header", 32, "x[32] = 32 (outside"), ("before_the_start", 0, "(x - 2)[-1] = 0 (outside")],
+)
+def test_the_debugger_opens_a_launch_after_its_program_has_ended(mistakes, name, thread, deed):
+    (error,) = run_program(mistakes, [name], terminal=False).errors
+    view = wf.debug()
+    assert error.can_be_debugged and view.thread == thread and deed in repr(view)

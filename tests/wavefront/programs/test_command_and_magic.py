@@ -89,7 +89,7 @@ def test_a_notebook_runs_programs_and_outlives_them(folder):
     assert "spread" in page and "scanf" not in page
     assert wrong[0].traceback[0].startswith("Device pointer on the host: the host read the device memory from line 4.")
     assert "   5 |     return *x;" in wrong[0].traceback
-    assert examined[0].text.splitlines() == wrong[0].traceback
+    assert "".join(output.text for output in examined).strip().splitlines() == wrong[0].traceback
     assert "crashed on line 2" in crashed[0].evalue
     assert failed[0].traceback == ["The program ended with exit status 4."]
 

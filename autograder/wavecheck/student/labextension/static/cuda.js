@@ -1,14 +1,23 @@
-// CUDA inside a Python string is edited as C.
+// CUDA inside a Python string, or in a cell that starts with %%cuda, is edited as C.
 
 /** The stretches of a Python string that are C, or null unless it is triple-quoted and holds CUDA. */
-function cudaRanges(text, start) {
+function stringRanges(text, start) {
   const opening = /^[a-z]*("""|''')/i.exec(text);
   if (!opening || !/__global__|__device__/.test(text)) return null;
-  const end = text.endsWith(opening[1]) ? text.length - 3 : text.length;
+  return cudaRanges(text, start, opening[0].length, text.endsWith(opening[1]) ? text.length - 3 : text.length);
+}
+
+/** The stretches of a cell that are C, or null unless it starts with %%cuda. */
+function cellRanges(text) {
+  const opening = /^%%cuda\b.*\n(?=[^])/.exec(text);
+  return opening && cudaRanges(text, 0, opening[0].length, text.length);
+}
+
+/** The stretches of `text` between `from` and `end` that the C++ grammar is to see, counted from `start`. */
+function cudaRanges(text, start, from, end) {
   const ranges = [];
-  let from = opening[0].length;
-  // A C++ grammar would take CUDA's qualifiers for types and lose its place, so it never sees them.
-  const commentOrQualifier = /\/\/.*|\/\*[^]*?\*\/|\b(__(?:global|device|host|shared|constant|restrict|forceinline)__)\b/g;
+  // A C++ grammar would take CUDA's qualifiers for types and lose its place, so it never sees them, nor <<<>>>.
+  const commentOrQualifier = /\/\/.*|\/\*[^]*?\*\/|(\b__(?:global|device|host|shared|constant|restrict|forceinline)__\b|<<<.*?>>>)/g;
   for (const match of text.matchAll(commentOrQualifier)) {
     if (!match[1]) continue;
     ranges.push({ from: start + from, to: start + match.index });
@@ -36,7 +45,9 @@ export default async function (borrow) {
           const python = await loadPython();
           const { parser } = (await languages.getLanguage("text/x-c++src")).support.language;
           const wrap = parseMixed((node, input) => {
-            const overlay = node.name === "String" && cudaRanges(input.read(node.from, node.to), node.from);
+            const overlay = node.type.isTop
+              ? cellRanges(input.read(0, input.length))
+              : node.name === "String" && stringRanges(input.read(node.from, node.to), node.from);
             return overlay ? { parser, overlay } : null;
           });
           return new LanguageSupport(python.language.configure({ wrap }), python.support);
