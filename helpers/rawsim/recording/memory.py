@@ -48,7 +48,7 @@ class Arrays:
                 self._add(region, number, *start.pointer(position), position)
             elif region.space == "shared" and (size := start.shared_mem if number == DYNAMIC_SHARED else region.size):
                 self._add(region, number, base_address(number + 1), size)
-            elif number in variables and region.type and not region.name.startswith(("__", "$", "_$")):
+            elif region.type and region.name and variables.get(number) in start.memory:  # not the compiler's own
                 self._add(region, number, variables[number], region.size)
 
     def find(self, point: Point, address: int) -> Located | None:
