@@ -42,7 +42,7 @@ class _Resolver:
             elif name == "__rawsim_unset":
                 yield Instruction("unset", outs=step.outs, lines=step.lines)
             elif name == "__rawsim_forget":
-                yield from self._forget(step.ins[0], self._source_of(step.ins[1]))
+                yield from self._forget(step, self._source_of(step.ins[1]))
             elif name == "__rawsim_same":
                 yield Instruction("mov", ("u64",), step.outs, step.ins, lines=step.lines)
             elif name == "__rawsim_enter":
@@ -51,7 +51,7 @@ class _Resolver:
                 if (address := self._local(step.ins[1])) and address in block_locals[self._block_key(step)]:
                     yield self._mark_all(address, RETURNED)
             elif id(step) in stores:
-                yield from self._forget(step.ins[0], BITS[step.type] // 8, step.offset)
+                yield from self._forget(step, BITS[step.type] // 8, step.offset)
             else:
                 yield step
 
@@ -67,11 +67,11 @@ class _Resolver:
         source = self._source_of(operand)
         return source if isinstance(source, Address) and self._regions[source.region].space == "local" else None
 
-    def _forget(self, pointer: Operand, size: Operand, offset: int = 0) -> Iterator[Instruction]:
-        if (address := self._local(pointer)) and isinstance(size, int):
+    def _forget(self, step: Instruction, size: Operand, offset: int = 0) -> Iterator[Instruction]:
+        if (address := self._local(step.ins[0])) and isinstance(size, int):
             region = self._regions[address.region]
             if not offset and region.start <= address.offset <= region.start + region.size - size:
-                yield Instruction(MARK_BYTES, ins=(address, size, UNWRITTEN))
+                yield Instruction(MARK_BYTES, ins=(address, size, UNWRITTEN), lines=step.lines)
 
     def _block_key(self, step: Instruction) -> object:
         """Return what an `enter` shares with its `leave`: the mark's number, and the calls that led to it."""

@@ -92,6 +92,8 @@ class EventReader:
             if kind == "atomic":
                 result = atomic_result(point.step, b, c, d)
                 self._store(point, thread, a + point.offset, result, loaded + inputs, index_inputs)
+        elif kind == "unset":
+            self._unset(point, thread, a, b)
         elif kind == "send":
             thread.sent, thread.group = (point, inputs, a), None
         elif kind == "receive":
@@ -174,6 +176,16 @@ class EventReader:
                 if not event.note:
                     self._writes[key] = event, part
                     event.note = "atomic" if point.kind == "atomic" else ""
+
+    def _unset(self, point: Point, thread: _Thread, address: int, size: int) -> None:
+        """Add an assignment of no value to a variable that is declared without one."""
+        if local := self._in_frame(thread, address):
+            held, offset, _ = local
+            for at in range(offset, offset + size):
+                if at in self._frame:
+                    event = self._event("assign", point, thread, None)
+                    event.variable, event.note = self._frame[at][0], "unwritten"
+                    held[at] = (event,)
 
     def _elements(
         self, located: Located, thread: _Thread, address: int, width: int, bits: int

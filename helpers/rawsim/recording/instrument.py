@@ -23,7 +23,7 @@ from rawsim.wording import code_only
 # What can hold a value: a register, an argument, the byte of a thread's frame at an offset, or CONDITION.
 Place = Reg | Argument | int | str
 CONDITION = "condition"  # what the branches on the current line have tested
-Kind = Literal["line", "load", "store", "atomic", "send", "receive", "print", "barrier", "call", "return"]
+Kind = Literal["line", "unset", "load", "store", "atomic", "send", "receive", "print", "barrier", "call", "return"]
 
 _NO_WORK = {"bra", "exit", "return", "yield", "require", MARK_BYTES, CHECK_INDICES}
 _JUMP = re.compile(r"\b(return|break|continue|goto)\b")
@@ -89,7 +89,12 @@ class Instrumenter:
         return self._code
 
     def _is_worth_a_step(self, step: Instruction) -> bool:
-        """Return True for a branch that tests something, or that stands for a statement such as `break`."""
+        """Return True for a branch that tests something, a statement such as `break`, or a bare `int v;`."""
+        if step.op == MARK_BYTES:
+            address, size, _ = step.ins
+            region = self._regions[address.region] if isinstance(address, Address) else None
+            is_number = region is not None and is_shown(region) and region.item is region.type
+            return bool(step.lines) and is_number and isinstance(size, int) and size <= 8
         return step.op == "bra" and (len(step.ins) > 1 or step.line in self._jumps)
 
     def _add(self, step: Instruction) -> None:
@@ -119,6 +124,10 @@ class Instrumenter:
         elif step.op == "trap" or (step.op == "extern" and step.mods[0] == "__assertfail"):
             self._point("line", step)
             self._code.append(step)
+        elif step.op == MARK_BYTES and self._is_worth_a_step(step):
+            self._code.append(step)
+            self._point("unset", step, step.ins[:2])
+            self.first_lines.setdefault(self._origins.of(step.ins[0]).only or 0, step.lines[0])
         elif step.op in ("bra", "exit", "return"):
             self._branch(step)
         else:

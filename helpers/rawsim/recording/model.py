@@ -59,7 +59,8 @@ class Event:
 
     `sources` are the events that gave it its value, and `index_sources` those that chose its element. A read's source
     is the write that it saw. `sender` is the thread that a shuffle read. A kernel's argument has -1 for its thread and
-    its step. `depth` counts the calls of recursive functions that are under way.
+    its step. `depth` counts the calls of recursive functions that are under way. A declaration with no value is an
+    assignment of None, with the note "unwritten".
     """
 
     kind: Kind
@@ -186,7 +187,8 @@ class Recording:
                     values[event.variable] = event.value
         # An inner variable starts later, and so hides an outer one of the same name.
         visible = sorted((each for each in values if step.lines[0] in each.scope), key=lambda each: each.scope.start)
-        return {each.name: values[each] for each in visible}
+        named = {each.name: values[each] for each in visible}
+        return {name: value for name, value in named.items() if value is not None}
 
     def printed(self, launch: int | None = None) -> str:
         """Return what the recorded threads printed, in one launch or in all."""

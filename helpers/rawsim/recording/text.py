@@ -10,7 +10,7 @@ from rawsim.wording import as_typed, line_name
 
 NOTES = {
     "initial": "there before the launch",
-    "unwritten": "nothing had written it",
+    "unwritten": "never set",
     "outside": "outside the array",
     "unrecorded": "from a thread that was not recorded",
     "absent": "that lane took no part",

@@ -266,7 +266,7 @@ class Debugger {
     if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter") || key === "Tab") return;
     if (key === "Escape" && !this.view.picked) return; // which leaves the view for the notebook
     event.stopPropagation();
-    let action = key === "Escape" ? "unpick" : KEYS[key];
+    let action = key === "Escape" ? "unpick" : (KEYS[key] ?? KEYS[key.toLowerCase()]);
     if (target.dataset.grid && (ARROWS[key] || key === "Enter")) action = this.gridAction(target.dataset.grid, key);
     else if (target.matches("input, select")) return;
     if (action === undefined) return;

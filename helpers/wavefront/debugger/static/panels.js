@@ -251,10 +251,10 @@ function deeds(view) {
     .map((event) => {
       const from = !isInput(event) || event.kind === "receive" ? event.sources : [];
       const index = event.indexSources.length > 0 && html` <span class="wfd-together"><span class="wfd-faint">${event.kind === "receive" ? "lane" : "index"} from</span> ${chips(view, event.indexSources)}</span>`;
-      const note = event.note && (!isInput(event) || event.note === "initial") && html` <i>${recording.noteTexts[event.note]}</i>`;
+      const note = event.note && (event.kind === "write" || event.note === "initial") && html` <i>${recording.noteTexts[event.note]}</i>`;
       const deed = isInput(event)
         ? html`${event.kind === "read" ? "reads" : "receives"} ${chip(view, event)}`
-        : html`${event.kind === "write" ? "writes" : "sets"} <b class="wfd-made ${event.kind}">${eventName(event)} = ${event.value}</b>`;
+        : html`${event.kind === "write" ? "writes" : event.note ? "declares" : "sets"} <b class="wfd-made ${event.kind}">${eventName(event)} = ${event.value}</b>`;
       return html`<p class="${classes({ followed: event === followed })}">${deed}${note}
         ${from.length > 0 && html`<span class="wfd-faint">from</span> ${chips(view, from)}`}${index}</p>`;
     });
