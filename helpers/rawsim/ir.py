@@ -1,14 +1,15 @@
 """A small writer of LLVM IR text, in which generated code reads like Python.
 
 llvmlite has a builder of its own, but building and printing its objects would take most of a first launch.
-Addresses are plain 64-bit integers, and comparisons are unsigned unless they say otherwise.
+Addresses are plain 64-bit integers, and comparisons are unsigned unless they say otherwise. A value may be
+a vector. An operation on a vector and a scalar repeats the scalar for each item.
 """
 
 from __future__ import annotations
 
 import ctypes
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +18,7 @@ I1, I8, I32, I64 = "i1", "i8", "i32", "i64"
 _WEIGHTS: dict[bool | None, str] = {None: ", !unpredictable !{}"}
 _WEIGHTS[True] = ', !prof !{!"branch_weights", i32 2000, i32 1}'
 _WEIGHTS[False] = ', !prof !{!"branch_weights", i32 1, i32 2000}'
+_WIDE_VECTORS = '"prefer-vector-width"="512"'  # LLVM would keep to 256 bits on Intel's processors
 
 
 def _binary(opcode: str) -> Callable[[Value, Value | int], Value]:
@@ -27,11 +29,28 @@ def _comparison(predicate: str) -> Callable[[Value, Value | int], Value]:
     return lambda self, other: self.compare(predicate, other)
 
 
+def vector_of(count: int, item: str) -> str:
+    """Return the type of `count` items. With a count of 0, that is the type of a scalar."""
+    return f"<{count} x {item}>" if count else item
+
+
+def _suffix(value: Value) -> str:
+    """Return a value's type as the name of an intrinsic spells it."""
+    item = {"float": "f32", "double": "f64"}.get(value.item, value.item)
+    return f"v{value.count}{item}" if value.count else item
+
+
 class Value:
-    __slots__ = ("code", "text", "type")
+    """An operand in generated code. A vector has `count` items of the type `item`, and a scalar has a count of 0."""
+
+    __slots__ = ("code", "count", "item", "text", "type")
 
     def __init__(self, code: Code, type: str, text: str) -> None:
         self.code, self.type, self.text = code, type, text
+        self.count, self.item = 0, type
+        if type[0] == "<":
+            count, self.item = type[1:-1].split(" x ")
+            self.count = int(count)
 
     def __str__(self) -> str:
         return f"{self.type} {self.text}"
@@ -41,31 +60,89 @@ class Value:
 
     @property
     def bits(self) -> int:
-        return int(self.type[1:])
+        """The width of an integer, or of each item."""
+        return int(self.item[1:])
+
+    def splat(self, count: int) -> Value:
+        """Return a scalar as a vector of `count` equal items. Return a vector, or a scalar with count 0, as it is."""
+        if self.count or not count:
+            return self
+        type = vector_of(count, self.item)
+        if self.text[0].isdigit():
+            return Value(self.code, type, f"<{', '.join([str(self)] * count)}>")
+        first = self.code.emit(type, f"insertelement {type} poison, {self}, i32 0")
+        return self.code.emit(type, f"shufflevector {first}, {type} poison, <{count} x i32> zeroinitializer")
+
+    def paired(self, other: Value | int) -> tuple[Value, Value]:
+        """Return this value and another, as two scalars or as two vectors."""
+        other = self.code.value(other, self.item)
+        return self.splat(other.count), other.splat(self.count)
 
     def op(self, opcode: str, other: Value | int) -> Value:
-        return self.code.emit(self.type, f"{opcode} {self}, {self.code.value(other, self.type).text}")
+        """Emit a binary instruction."""
+        a, b = self.paired(other)
+        return self.code.emit(a.type, f"{opcode} {a}, {b.text}")
 
-    def compare(self, predicate: str, other: Value | int) -> Value:
-        return self.code.emit(I1, f"icmp {predicate} {self}, {self.code.value(other, self.type).text}")
+    def compare(self, predicate: str, other: Value | int, kind: str = "icmp") -> Value:
+        """Emit a comparison."""
+        a, b = self.paired(other)
+        return self.code.emit(vector_of(a.count, I1), f"{kind} {predicate} {a}, {b.text}")
 
-    def cast(self, opcode: str, type: str) -> Value:
+    def cast(self, opcode: str, item: str) -> Value:
+        """Convert a scalar, or each item of a vector."""
+        return self.cast_whole(opcode, vector_of(self.count, item))
+
+    def cast_whole(self, opcode: str, type: str) -> Value:
+        """Convert to exactly this type."""
         return self if type == self.type else self.code.emit(type, f"{opcode} {self} to {type}")
 
     def resize(self, bits: int, signed: bool = False) -> Value:
+        """Truncate or extend an integer."""
+        if self.text.isdigit() and not signed:
+            return self.code.value(int(self.text), f"i{bits}")
         return self.cast("trunc" if bits < self.bits else "sext" if signed else "zext", f"i{bits}")
 
     def choose(self, yes: Value | int, no: Value | int) -> Value:
-        type = next((x.type for x in (yes, no) if isinstance(x, Value)), I64)
-        yes, no = self.code.value(yes, type), self.code.value(no, type)
-        return self.code.emit(type, f"select {self}, {yes}, {no}{_WEIGHTS[None]}")
+        """Return `yes` where this condition holds, and `no` elsewhere, with no branch."""
+        item = next((x.item for x in (yes, no) if isinstance(x, Value)), I64)
+        yes, no = self.code.value(yes, item).splat(self.count).paired(no)
+        return self.code.emit(yes.type, f"select {self}, {yes}, {no}{_WEIGHTS[None]}")
 
     def intrinsic(self, name: str, *others: Value) -> Value:
-        return self.code.call(self.type, f"llvm.{name}.{_SUFFIXES.get(self.type, self.type)}", self, *others)
+        """Call one of LLVM's functions whose result has this type. A further operand of one bit is a flag."""
+        count = max(each.count for each in (self, *others))
+        first, *rest = (each if each.type == I1 else each.splat(count) for each in (self, *others))
+        return self.code.call(first.type, f"llvm.{name}.{_suffix(first)}", first, *rest)
 
     def lowest_bit(self) -> Value:
-        """The number of the lowest bit that is set."""
+        """Return the number of the lowest bit that is set."""
         return self.intrinsic("cttz", self.code.value(0, I1))
+
+    def mask(self) -> Value:
+        """Pack a vector of conditions into an integer, with the first in its lowest bit."""
+        return self.cast_whole("bitcast", f"i{self.count}") if self.count else self
+
+    def unpacked(self) -> Value:
+        """Return an integer's bits as a vector of conditions."""
+        return self.cast_whole("bitcast", vector_of(self.bits, I1))
+
+    def any(self) -> Value:
+        """Return whether any item of a vector of conditions holds."""
+        return self.mask().ne(0) if self.count else self
+
+    def at(self, index: Value | int) -> Value:
+        """Return one item of a vector. A scalar stands for all items."""
+        return self.code.emit(self.item, f"extractelement {self}, {self.code.value(index)}") if self.count else self
+
+    def picked(self, indices: Iterable[int], other: Value | None = None) -> Value:
+        """Return the vector of the items at these indices. Those of `other` are numbered on from this one's."""
+        order = self.code.constants(indices, I32)
+        second = f"{self.type} poison" if other is None else other
+        return self.code.emit(vector_of(order.count, self.item), f"shufflevector {self}, {second}, {order}")
+
+    def reduce(self, how: str) -> Value:
+        """Combine the items of a vector, by "or", "add", "umax" and the like."""
+        return self.code.call(self.item, f"llvm.vector.reduce.{how}.{_suffix(self)}", self)
 
     def __invert__(self) -> Value:
         return self ^ -1
@@ -78,18 +155,15 @@ class Value:
     eq, ne = _comparison("eq"), _comparison("ne")
 
 
-_SUFFIXES = {"float": "f32", "double": "f64"}
-
-
 class Variable:
     def __init__(self, code: Code, type: str, name: str) -> None:
-        self._code, self._type, self.name = code, type, name
+        self._code, self.type, self.name = code, type, name
 
     def get(self) -> Value:
-        return self._code.emit(self._type, f"load {self._type}, ptr {self.name}")
+        return self._code.emit(self.type, f"load {self.type}, ptr {self.name}")
 
     def set(self, value: Value | int) -> None:
-        self._code.do(f"store {self._code.value(value, self._type)}, ptr {self.name}")
+        self._code.do(f"store {self._code.value(value, self.type)}, ptr {self.name}")
 
     def add(self, amount: Value | int) -> None:
         self.set(self.get() + amount)
@@ -124,49 +198,59 @@ class Code:
         self.parameters = [Value(self, I64, f"%p{index}") for index in range(parameters)]
         self.declarations: dict[str, str] = {}
         self._variables: list[str] = []
-        self._lines: list[str] = []
+        self.lines: list[str] = []
         self._numbers = itertools.count()
 
     def text(self) -> str:
-        head = f"define i64 @{self.name}({', '.join(map(str, self.parameters))}) nounwind {{"
-        return "\n".join([head, *self._variables, *self._lines, "ret i64 0", "}"])
+        head = f"define i64 @{self.name}({', '.join(map(str, self.parameters))}) nounwind {_WIDE_VECTORS} {{"
+        return "\n".join([head, *self._variables, *self.lines, "ret i64 0", "}"])
 
     def value(self, value: Value | int, type: str = I64) -> Value:
         if isinstance(value, Value):
             return value
         return Value(self, type, str(value & (1 << int(type[1:])) - 1))
 
-    def address_of(self, storage: ctypes.Structure | ctypes.Array[Any]) -> Value:
+    def constants(self, numbers: Iterable[int], item: str) -> Value:
+        """Return a constant vector."""
+        items = [str(self.value(number, item)) for number in numbers]
+        return Value(self, vector_of(len(items), item), f"<{', '.join(items)}>")
+
+    def address_of(self, storage: ctypes.Structure | ctypes.Array[Any], offset: int = 0) -> Value:
+        """Return the address of a byte of something that Python keeps alive."""
         address = ctypes.addressof(storage)
         if self._symbols is None:
-            return self.value(address)
+            return self.value(address + offset)
         name = self._symbols.setdefault(address, f"{self.name}_storage_{len(self._symbols)}")
         self.declarations[name] = f"@{name} = external global [0 x i8]"
-        return Value(self, I64, f"ptrtoint (ptr @{name} to i64)")
+        start = Value(self, I64, f"ptrtoint (ptr @{name} to i64)")
+        return start + offset if offset else start
 
     def do(self, instruction: str) -> None:
-        self._lines.append(instruction)
+        self.lines.append(instruction)
 
     def emit(self, type: str, instruction: str) -> Value:
         name = f"%v{next(self._numbers)}"
-        self._lines.append(f"{name} = {instruction}")
+        self.lines.append(f"{name} = {instruction}")
         return Value(self, type, name)
 
     def variable(self, initial: Value | int | None = None, type: str = I64, zeroed: bool = False) -> Variable:
         variable = Variable(self, type, f"%v{next(self._numbers)}")
         self._variables.append(f"{variable.name} = alloca {type}")
         if zeroed:
-            self._variables.append(f"store {type} 0, ptr {variable.name}")
+            self._variables.append(f"store {type} zeroinitializer, ptr {variable.name}")
         if initial is not None:
             variable.set(initial)
         return variable
 
+    def scratch(self, size: int) -> Value:
+        """Return the address of `size` bytes on the function's stack."""
+        name = f"%v{next(self._numbers)}"
+        self._variables.append(f"{name}.bytes = alloca [{size} x i8], align 64")
+        self._variables.append(f"{name} = ptrtoint ptr {name}.bytes to i64")
+        return Value(self, I64, name)
+
     def pointer(self, address: Value | int) -> Value:
         return self.value(address).cast("inttoptr", "ptr")
-
-    def element(self, address: Value, index: Value, size: int) -> Value:
-        """`address + index * size`, in the form that a load or a store can work out for itself."""
-        return self.emit("ptr", f"getelementptr [{size} x i8], {self.pointer(address)}, {index}").cast("ptrtoint", I64)
 
     def load(self, address: Value | int, type: str = I64) -> Value:
         return self.emit(type, f"load {type}, {self.pointer(address)}, align 1")
@@ -174,7 +258,7 @@ class Code:
     def store(self, address: Value | int, value: Value | int) -> None:
         self.do(f"store {self.value(value)}, {self.pointer(address)}, align 1")
 
-    def fill(self, address: Value | int, byte: int, size: Value | int) -> None:
+    def fill(self, address: Value | int, byte: Value | int, size: Value | int) -> None:
         self.call("void", "llvm.memset.p0.i64", self.pointer(address), self.value(byte, I8), size, self.value(0, I1))
 
     def copy(self, target: Value | int, source: Value | int, size: Value | int) -> None:
@@ -184,9 +268,9 @@ class Code:
         """A hint, which is harmless at any address."""
         self.call("void", "llvm.prefetch.p0", self.pointer(address), *(self.value(flag, I32) for flag in (0, 3, 1)))
 
-    def opaque(self, value: Value) -> Value:
-        """The same value, at no cost, but with nothing known of it to the optimiser."""
-        return self.emit(value.type, f'call {value.type} asm "", "=r,0"({value}) nounwind willreturn readnone')
+    def store_where(self, address: Value, values: Value, active: Value) -> None:
+        """Store the active items of a vector. The others are read and written back, so all must be in bounds."""
+        self.store(address, active.choose(values, self.load(address, vector_of(active.count, values.item))))
 
     def call(self, type: str, name: str, *arguments: Value | int) -> Value:
         values = [self.value(argument) for argument in arguments]
@@ -228,6 +312,13 @@ class Code:
         self.place(after)
 
     @contextmanager
+    def unless_doubted(self, done: str) -> Iterator[str]:
+        """Give a label to jump to on a doubt. Code that gets through goes to `done`, and the doubt runs on."""
+        doubt = self.label()
+        yield doubt
+        self.do(f"br label %{done}\n{doubt}:")
+
+    @contextmanager
     def count(self, start: Value | int, stop: Value | int, step: Value | int = 1) -> Iterator[Value]:
         """`for index in range(start, stop, step)`."""
         counter, head = self.variable(start), self.label()
@@ -241,10 +332,10 @@ class Code:
     @contextmanager
     def each_bit(self, mask: Value) -> Iterator[Value]:
         """Loop over the numbers of the bits that are set, lowest first."""
-        left, head = self.variable(mask), self.label()
+        left, head = self.variable(mask, mask.type), self.label()
         self.place(head)
         with self.when(left.get().ne(0)):
-            number = left.get().lowest_bit()
+            number = left.get().lowest_bit().resize(64)
             left.set(left.get() & (left.get() - 1))
             yield number
             self.jump(head)

@@ -30,26 +30,28 @@ SCRAMBLE = 0x9E3779B97F4A7C15  # an odd multiplier that spreads a small number o
 # A shadow entry is one word that says who touched an element. A plain store by thread 5, at the kernel's site
 # 3, while the clock stands at 9, leaves
 #
-#     bits   63..28   27     26           25..16   15..1   0
-#            clock    SEEN   HAS_EXTRAS   thread   site    atomic
-#            9        0      0            5        3       0
+#     bits   63..29   28        27     26           25..16   15..1   0
+#            clock    SEVERAL   SEEN   HAS_EXTRAS   thread   site    atomic
+#            9        0         0      0            5        3       0
 #
 # The clock is on top, so an access from an earlier tick has a smaller entry, and one comparison tells which came first.
-THREAD_SHIFT, CLOCK_SHIFT = 16, 28
+THREAD_SHIFT, CLOCK_SHIFT = 16, 29
 HAS_EXTRAS = 1 << 26  # see checkers/extra_entries.py
 SEEN = 1 << 27  # an atomic write that a thread has waited for
+SEVERAL = 1 << 28  # another lane of the same warp has read it too; see checkers/second_readers.py
 TICK = 1 << CLOCK_SHIFT
 PAIR = 16  # bytes for each element: an entry for the write, then one for a read. x[3]'s pair is at shadow + 3 * PAIR
 
 SPACES = {space: number for number, space in enumerate(("global", "shared", "local", "const", "param"))}
 READS, WRITES, ATOMIC, MAY_READ_UNSET = 1, 2, 4, 8
 READS_WHOLE, KEEPS_MARKS, COPIES_MARKS = 16, 32, 64  # see analysis/unwritten.py
+KEEPS_EVERY_READ, KEEPS_SECOND_READ = 128, 256  # see checkers/read_rules.py
 BLOCK_SCOPE, ACQUIRES, WAITS, RELEASES = 1, 2, 4, 8  # see races.signals_table
-FINISHED, AT_WARP_OPERATION = -1, -2  # values of Thread.wake that no epoch reaches
 UNKNOWN = -1  # a region that has to be looked up
 Variables: Any = ctypes.c_uint64 * 16  # see Program.variables
-COUNTED_LOOPS = 6
-Rounds: Any = ctypes.c_uint64 * COUNTED_LOOPS
+Column: Any = ctypes.c_uint64 * (MAX_THREADS + 8)  # padded, so that columns fall in different sets of the cache
+LANE_WORDS = 8 * WARP  # bytes: a word for each lane
+WIDEST = 32  # bytes of one access
 
 
 def base_address(tag: int) -> int:
@@ -106,6 +108,7 @@ class Memory(Record):
     unwritten: int  # a map with a 1 for each byte never written, or 0 if there are none
     shadow: int
     space: int
+    unit: int  # of a local variable: see `local_place`
     sector_clocks: int  # this and `size` are 0 until a counting run needs them
     size: int
 
@@ -148,14 +151,18 @@ class LaunchSetup(Record):
     shared_unwritten: int
     shared_size: int
     frames: int
-    frame_size: int
-    stack_size: int  # 0 if the threads can take turns with one stack
+    frame_size: int  # of a warp; see codegen/frames.py
+    stack_size: int  # 0 if the warps can take turns with one stack
+    resume_slot: int  # where in a frame the lanes' places to resume at lie
+    registers: int  # see codegen/lane_registers.py
+    copied_marks: int  # see checkers/unwritten.py
     findings: int  # a Finding for each site and Fault
     after_barriers: int  # see barriers.after_barriers_table
     for_counts: int  # see Program.for_counts
     checking: int
     budget: int
-    budget_restarts: int  # whether the budget is for each thread (each block, if `threads_wait`), not the whole launch
+    budget_restarts: int  # whether the budget is for each warp (each block, if `threads_wait`), not the whole launch
+    round_shift: int  # a round of n lanes counts as n >> round_shift rounds, rounded up
     threads_wait: int  # see Program.threads_wait
     allowance: int  # the loop rounds after which unoptimised code gives up
     filler: int  # this and the next two: see runtime/absent_lanes.py
@@ -182,23 +189,26 @@ class State(Record):
     launch_start: int
     block_start: int
     epoch_start: int
-    epoch: int  # barriers that the block has passed
+    departed: int  # whether a thread has finished since the last barrier
     signalling: int  # the block's number of threads once one has fenced or acquired, and until then 0
     last_block_found: int  # see happens_before.block_of
     clocks_top: int  # this and the next three: see checkers/vector_clocks.py
     join_credit: int
     clocks_lost: int
     clock_levels: int
-    votes: int
+    votes: int  # this and the next: of the last barrier that counted
     voters: int
-    block_shape: int  # this and the next two are what the Threads are set up for
+    next_votes: int
+    next_voters: int
+    has_called: int  # whether a thread's depth may not be 0
+    block_shape: int  # this and the next two are what the Threads and Warps are set up for
     frames: int
     stack_size: int
     found: int
     faulted: int  # whether any of that is more than a note
     spent: int  # loop rounds, against the budget
     issued: int
-    spender: int  # the block and thread that last ran out of rounds
+    spender: int  # the block and warp that last ran out of rounds
     work: int  # loop rounds, against the allowance
     unpolled: int
     polled_at: int
@@ -212,39 +222,58 @@ class State(Record):
     tables: int  # see profiler/tables.py
     sample: int  # the numbers of the blocks that a counting run runs, if `sample_size` is not 0
     sample_size: int
-    before_store: int  # 0, or a routine that takes the Memory and offset of each store to global memory
-    last_saved: int  # this and the next: see profiler/undo.py
+    undoing: int  # this and the next two: see profiler/undo.py
+    last_saved: int
     sectors_written: int
 
 
 @record
 class Thread(Record):
-    x: int
-    y: int
-    z: int
-    wake: int  # the epoch in which it may run
-    resume: int  # the site at which it stopped, or 0
-    position: int  # see analysis/divergence.py
-    last_store: int
-    last_position: int
-    number: int
-    busy: int
+    """Every thread of the block, a column for each field, so that a warp's part of a field is one vector."""
+
+    x: Column
+    y: Column
+    z: Column
+    number: Column
+    frames: Column  # its warp's
+    depth: Column
+    site: Column  # at which it last stopped
+    peers: Column  # the lanes that it may go on with
+    position: Column  # this and the next two: see checkers/barriers.py
+    last_store: Column
+    last_position: Column
+    operation: Column  # the warp function that it waits at, with its mask and operands
+    mask: Column
+    value: Column
+    source: Column
+    clamp: Column
+    group: Column  # the lanes that it last met, and the results
+    result: Column
+    predicate: Column
+    call: Column  # this and what follows: see checkers/warp_calls.py. It is 0 if the rounds are not known
+    ahead_call: Column  # another lane's call, on another line, that one of this thread's was paired with
+    ahead_lane: Column
+    behind_site: Column
+
+
+@record
+class Warp(Record):
+    """One warp of the block. The fields from `present` to `busy` are masks of lanes; see scheduler/groups.py."""
+
+    first: int  # the number of its first thread
     frames: int
-    depth: int
-    round: int  # this and `turn`: see profiler/visits.py
-    turn: int
-    polls: int
-    operation: int  # the warp operation that it waits at, with its mask and value
-    mask: int
-    value: int
-    shown: int  # its value, as the lanes of its group see it while they read their results
-    group: int
-    ballot: int
-    call: int  # this and what follows: see checkers/warp_calls.py. It is 0 if the rounds are not known
-    ahead_call: int  # another lane's call, on another line, that one of this thread's was paired with
-    ahead_lane: int
-    behind_site: int
-    rounds: Rounds
+    present: int
+    alive: int
+    ready: int
+    resting: int  # they poll a flag, and give way until the next turn
+    waiting: int  # in a warp function
+    group: int  # those that next_group chose
+    busy: int  # see checkers/counters.py
+    resume: int  # where all its live lanes go on together, or 0 if they are apart
+    site: int  # this and the next: as in Thread, while they are together
+    position: int
+    depth: int  # of the running lanes
+    unsettled: int  # whether a lane has had an `ahead_call`
 
 
 @record
@@ -259,6 +288,7 @@ class Finding(Record):
     pointer: int
     other: int
     counted_block: int
+    has_variables: int
     variables: Variables
 
 
@@ -266,10 +296,12 @@ FINDING_SIZE = ctypes.sizeof(Finding) + MAX_THREADS  # then a byte for each thre
 
 # One launch runs at a time, so its state has a fixed address that generated code can hold as a constant.
 SETUP, STATE = LaunchSetup(), State(now=TICK)
-THREADS = (Thread * MAX_THREADS)()
+THREADS, WARPS = Thread(), (Warp * (MAX_THREADS // WARP))()
 SCRATCH = (ctypes.c_uint64 * 16)()  # where a bad access goes
 VARIABLES = Variables()  # those of the thread whose access is being checked
 STAGED = (ctypes.c_uint64 * 16)()  # the value that is about to be stored
+# What a warp hands to a routine, and gets back: rows of LANE_WORDS bytes, each with an item for every lane.
+ADDRESSES, HANDED, RESULTS = ((ctypes.c_uint64 * (WARP * rows))() for rows in (1, 8, 8))
 COPIED_MARKS = (ctypes.c_uint8 * 64)()  # those of the bytes that a copy has just loaded, or is about to store
 
 
@@ -282,11 +314,24 @@ def state(code: Code) -> Fields:
 
 
 def thread_at(code: Code, number: Value | int) -> Fields:
-    return Thread.at(code.address_of(THREADS), number)
+    """Return the record of one of the block's threads."""
+    return Thread.at(code.address_of(THREADS) + code.value(number) * 8)
+
+
+def warp_at(code: Code, index: Value | int) -> Fields:
+    """Return the record of one of the block's warps."""
+    return Warp.at(code.address_of(WARPS), index)
+
+
+def local_place(offset: Value, unit: Value | int, lane: Value | int) -> Value:
+    """Return where in a warp's frame one lane's byte lies. Each unit is followed by the same unit of the next lane."""
+    within = offset & unit - 1
+    return (offset - within) * WARP + offset.code.value(lane) * unit + within
 
 
 ROUTINES: list[Callable[..., None]] = []
 COUNTING_ROUTINES: list[Callable[..., None]] = []
+LATE_ROUTINES: dict[str, Callable[..., None]] = {}
 
 
 def routine(body: Callable[..., None]) -> Callable[..., Value]:
@@ -308,16 +353,16 @@ def counting_routine(body: Callable[..., None]) -> Callable[..., Value]:
     return _caller(body)
 
 
-def routine_address(code: Code, body_name: str, arguments: int) -> Value:
-    """Return the address of a routine that takes this many words, for other code to call later."""
-    name = f"rawsim_{body_name}"
-    code.declarations[name] = f"declare i64 @{name}({', '.join([I64] * arguments)}) nounwind"
-    return code.emit(I64, f"ptrtoint ptr @{name} to i64")
+def late_routine(name: str, body: Callable[..., None]) -> Callable[..., Value]:
+    """Make a routine that is compiled by itself, when a kernel first calls it."""
+    body.__name__ = name
+    LATE_ROUTINES[f"rawsim_{name}"] = body
+    return _caller(body)
 
 
 def _caller(body: Callable[..., None]) -> Callable[..., Value]:
     def emit_call(code: Code, *arguments: Value | Fields | int) -> Value:
         words = [argument.address if isinstance(argument, Fields) else argument for argument in arguments]
-        return code.call(I64, f"rawsim_{body.__name__}", *words)
+        return code.call(I64, f"rawsim_{body.__name__}", *(code.value(word).resize(64) for word in words))
 
     return emit_call

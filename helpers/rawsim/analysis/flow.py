@@ -107,13 +107,13 @@ def loops(flow: Flow) -> dict[Block, set[Block]]:
     return bodies
 
 
-def live_registers(flow: Flow) -> dict[Block, set[Reg]]:
+def live_registers(flow: Flow, reads: Callable[[Instruction], list[Reg]] = Instruction.reads) -> dict[Block, set[Reg]]:
     """The registers that may be read, before being written, from the start of each block."""
     live: dict[Block, set[Reg]] = {block: set() for block in flow.blocks}
     written: dict[Block, set[Reg]] = {block: set() for block in flow.blocks}
     for block in flow.blocks:
         for step in block.code:
-            live[block].update(register for register in step.reads() if register not in written[block])
+            live[block].update(register for register in reads(step) if register not in written[block])
             written[block].update(step.writes())
     pending = list(flow.blocks)
     while pending:
@@ -125,31 +125,16 @@ def live_registers(flow: Flow) -> dict[Block, set[Reg]]:
     return live
 
 
-def kept_registers(flow: Flow) -> dict[Block, tuple[list[Reg], list[Reg]]]:
-    """For each block that ends in a pause: the registers to save, and those to bring back afterwards.
-
-    A register that has not changed since the last pause is in the frame already.
-    """
+def kept_registers(flow: Flow) -> dict[Block, list[Reg]]:
+    """Return, for each block that ends in a pause, the registers that a thread needs afterwards."""
     if not any(block.pauses for block in flow.blocks):
         return {}
     live = live_registers(flow)
     order = {r: n for n, r in enumerate(r for block in flow.blocks for step in block.code for r in step.writes())}
-    changed = {block: {r for step in block.code for r in step.writes()} for block in flow.blocks}
-    for block in flow.blocks:
-        if block.pauses:
-            changed[block.successors[0]].update(block.code[-1].writes())
-    pending = flow.blocks[::-1]
-    while pending:
-        block = pending.pop()
-        for successor in [] if block.pauses else block.successors:
-            if fresh := (changed[block] & live[successor]) - changed[successor]:
-                changed[successor] |= fresh
-                pending.append(successor)
     kept = {}
     for block in (block for block in flow.blocks if block.pauses):
         last = block.code[-1]
-        # A warp operation works out its result from its operands after the wait.
+        # What a warp operation was given stays too, so that a finding after it can show that variable.
         needed = live[block.successors[0]].difference(last.writes()).union(last.reads() if last.outs else ())
-        restored = sorted(needed & order.keys(), key=order.__getitem__)
-        kept[block] = [register for register in restored if register in changed[block]], restored
+        kept[block] = sorted(needed & order.keys(), key=order.__getitem__)
     return kept

@@ -7,6 +7,7 @@ from functools import cached_property
 from rawsim.analysis import rewrite
 from rawsim.analysis.divergence import Divergence, find_divergence
 from rawsim.analysis.flow import (
+    BARRIERS,
     PAUSES,
     Block,
     Flow,
@@ -24,6 +25,7 @@ from rawsim.analysis.signals import releases
 from rawsim.analysis.sites import Site, find_sites
 from rawsim.analysis.unwritten import classify_loads
 from rawsim.analysis.variables import readable
+from rawsim.layout import SPACES
 from rawsim.ptx.dwarf import CType, DebugInfo, Named
 from rawsim.ptx.syntax import Function, Instruction, Module, Reg, Visible
 
@@ -33,7 +35,7 @@ Instrument = Callable[[list[Instruction], list[Region]], list[Instruction]]
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """A thread's frame holds its local variables, then a map of their unwritten bytes, then its saved registers."""
+    """One kernel's instructions, and all that is known of them before a launch."""
 
     name: str
     parameters: list[Named]
@@ -41,7 +43,7 @@ class Program:
     flow: Flow
     sites: list[Site]
     divergence: Divergence
-    kept: dict[Block, tuple[list[Reg], list[Reg]]]
+    kept: dict[Block, list[Reg]]
     locals_size: int
     stores_pointers: bool
     passed: list[Region]  # where a caller leaves the arguments in the frame of a call
@@ -61,6 +63,28 @@ class Program:
     def variables(self, site: Site) -> tuple[Visible, ...]:
         """The student's variables whose values a finding at this site records."""
         return self._readable[id(site.step)] if site.step.visible else ()
+
+    def registers_read(self, step: Instruction) -> list[Reg]:
+        """Return the registers that an instruction reads, with those that a finding at it would show."""
+        shown = self._readable[id(step)] if step.visible else ()
+        return step.reads() + [each.value for each in shown if isinstance(each.value, Reg)]
+
+    def spaces(self, site: Site) -> set[str]:
+        """Return the spaces of memory that an access may reach."""
+        assert site.origin is not None
+        if named := SPACES.keys() & site.step.mods if self.for_counts else None:
+            return named
+        return set(SPACES) if site.origin.loose else {self.regions[number].space for number in site.origin.regions}
+
+    @cached_property
+    def local_units(self) -> list[int]:
+        """For each region, the widest access that may reach it. A local one is dealt to the lanes in such units."""
+        anywhere = max((site.width for site in self.sites if site.origin and site.origin.loose), default=1)
+        units = [anywhere] * len(self.regions)
+        for site in self.sites:
+            for number in site.origin.regions if site.origin else ():
+                units[number] = max(units[number], site.width)
+        return units
 
     @cached_property
     def _ops(self) -> set[str]:
@@ -88,6 +112,16 @@ class Program:
         return any(is_warp_operation(site.step) for site in self.sites)
 
     @cached_property
+    def has_syncwarps(self) -> bool:
+        """Whether it calls __syncwarp()."""
+        return any(is_warp_operation(site.step) and site.step.op in BARRIERS for site in self.sites)
+
+    @cached_property
+    def has_pauses(self) -> bool:
+        """Whether lanes ever stop, to wait for others or to make a call."""
+        return bool(self.kept)
+
+    @cached_property
     def has_fences(self) -> bool:
         return any(releases(step) for block in self.flow.blocks for step in block.code)
 
@@ -109,14 +143,14 @@ class Program:
         return any(site.origin and site.origin.loose for site in self.sites)
 
     @cached_property
-    def slots(self) -> dict[Reg, int]:
-        """Where each saved register lies in the frame. The word before them says where a call returns to."""
-        registers = dict.fromkeys(register for _, restored in self.kept.values() for register in restored)
-        return {register: 2 * self.locals_size + 8 * (1 + index) for index, register in enumerate(registers)}
+    def kept_registers(self) -> list[Reg]:
+        """The registers that a thread keeps across some pause."""
+        return list(dict.fromkeys(register for kept in self.kept.values() for register in kept))
 
     @cached_property
     def frame_size(self) -> int:
-        return 2 * self.locals_size + 8 * (1 + len(self.slots))
+        """About the bytes that one thread needs for each call, which limit how deep calls may go."""
+        return 2 * self.locals_size + 8 * (1 + len(self.kept_registers))
 
     def shadow_granularity(self, aliased: bool, watched: bool = False) -> list[int]:
         """The bytes that one pair of entries covers in each region, then in any array that is not an argument.

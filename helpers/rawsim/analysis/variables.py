@@ -58,7 +58,7 @@ def in_scope(function: Function, known: list[Local], index: int) -> Iterator[tup
             yield local, register
 
 
-def readable(flow: Flow, kept: dict[Block, tuple[list[Reg], list[Reg]]]) -> dict[int, tuple[Visible, ...]]:
+def readable(flow: Flow, kept: dict[Block, list[Reg]]) -> dict[int, tuple[Visible, ...]]:
     """By the id of each instruction, those of its variables that hold a value whichever way a thread came to it.
 
     That leaves out `j` before it is set, and a variable that was last needed before a barrier: a waiting thread
@@ -86,7 +86,7 @@ def readable(flow: Flow, kept: dict[Block, tuple[list[Reg], list[Reg]]]) -> dict
             for step in block.code:
                 follow(step, held)
             if block in kept:
-                held &= {*kept[block][1], *block.code[-1].writes()}
+                held &= {*kept[block], *block.code[-1].writes()}
             changed |= held != at_end.get(block)
             at_end[block] = held
 

@@ -6,9 +6,9 @@ from rawsim import layout
 from rawsim.checkers.findings import report
 from rawsim.checkers.hooks import CalledAccess
 from rawsim.checkers.locate import locate
-from rawsim.checkers.roster import ROSTER
-from rawsim.ir import I64, Code, Value
-from rawsim.layout import SPACES, UNKNOWN, Fault, Memory, Thread, View, routine, setup, state
+from rawsim.checkers.registry import CHECKERS
+from rawsim.ir import Code, Value
+from rawsim.layout import SPACES, UNKNOWN, WARP, Fault, Memory, Thread, View, routine, setup, state
 
 
 @routine
@@ -26,7 +26,7 @@ def access(code: Code, known: Value, address: Value, site: Value, width: Value, 
             with code.when(region.ne(UNKNOWN)):
                 space = Memory.at(View.at(now.views, region).memory).space
                 with code.when(space <= SPACES["shared"]):
-                    for hooks in ROSTER:
+                    for hooks in CHECKERS:
                         hooks.refused_access(code, thread, site, region, address)
             code.fill(code.address_of(layout.SCRATCH), 0, ctypes.sizeof(layout.SCRATCH))
             code.give(code.address_of(layout.SCRATCH))
@@ -43,10 +43,12 @@ def access(code: Code, known: Value, address: Value, site: Value, width: Value, 
     refuse((address & (width - 1)).ne(0), Fault.MISALIGNED)
     refuse(writes & (space >= SPACES["const"]), Fault.READ_ONLY)
     refuse(local & writes & (how & layout.READS).ne(0), Fault.LOCAL_ATOMIC)
-    place = offset + local.choose(thread.frames + depth * run.frame_size, 0)
+    place = code.variable(offset)
+    with code.when(local):
+        place.set(
+            thread.frames + depth * run.frame_size + layout.local_place(offset, memory.unit, thread.number % WARP)
+        )
 
-    for hooks in ROSTER:
-        hooks.called_access(code, CalledAccess(thread, site, width, how, region, memory, address, offset, place))
-    with code.when(now.before_store.ne(0), likely=False), code.when(writes & space.eq(SPACES["global"])):
-        code.emit(I64, f"call i64 {now.before_store.cast('inttoptr', 'ptr').text}({memory.address}, {offset})")
-    code.give(memory.data + place)
+    for hooks in CHECKERS:
+        hooks.called_access(code, CalledAccess(thread, site, width, how, region, memory, address, offset, place.get()))
+    code.give(memory.data + place.get())

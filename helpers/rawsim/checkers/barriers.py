@@ -2,50 +2,51 @@
 
 import numpy as np
 
-from rawsim.analysis.divergence import DEEPEST, FIELD_BITS, unit
-from rawsim.analysis.flow import Block, is_block_barrier
+from rawsim.analysis.divergence import DEEPEST, FIELD_BITS
+from rawsim.analysis.flow import is_block_barrier, reachable
 from rawsim.analysis.program import Program
 from rawsim.checkers.findings import report
-from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess
-from rawsim.ir import I8, I32, Code, Fields
-from rawsim.layout import FINISHED, SPACES, UNKNOWN, WRITES, Fault, setup, thread_at
+from rawsim.checkers.hooks import Build, Hooks, Request, Running
+from rawsim.ir import I8, I32, Code, Fields, Value
+from rawsim.layout import THREADS, TICK, UNKNOWN, WARP, Fault, routine, setup, state, thread_at, warp_at
 
 
 class Barriers(Hooks):
-    """Keeps each thread's `position` (see analysis/divergence.py), and its last store since a barrier."""
+    """The hooks that keep each thread's last store, with its `position` then (see analysis/divergence.py)."""
+
+    def __init__(self, running: Running) -> None:
+        super().__init__(running)
+        ends = [block for block in self.program.flow.blocks if not block.successors]
+        # Only a store from which a thread can finish with no further barrier can be its last since one.
+        self._final = reachable(
+            ends, lambda block: (b for b in block.predecessors if not (b.pauses and is_block_barrier(b.code[-1])))
+        )
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        return bool(program.divergence.after)
+        """Return True for a kernel with barriers, as its author wrote it."""
+        return bool(program.divergence.after) and not program.for_counts
 
-    def start_thread(self) -> None:
-        self.running.thread.position = self.running.thread.last_store = 0
+    def request(self, request: Request) -> None:
+        """Note a store to global or shared memory, with the time of the last barrier."""
+        code, running = self.code, self.running
+        if not request.site.writes or running.block not in self._final:
+            return
+        if (lanes := request.lanes_in("global", "shared")) is not None:
+            note_store(code, running.first, lanes, request.site.number, running.rounds.position(running.block))
 
-    def edge(self, source: Block, target: Block) -> None:
-        divergence, thread = self.program.divergence, self.running.thread
-        if target in divergence.loops:
-            depth = divergence.depth(target)
-            if (source, target) in self.program.flow.back_edges:
-                thread.position = (thread.position & -unit(depth)) + unit(depth)
-            elif depth <= DEEPEST:
-                thread.position &= -unit(depth - 1)
 
-    def barrier(self, block: Block) -> None:
-        self.running.thread.position &= -unit(self.program.divergence.depth(block))
+@routine
+def note_store(code: Code, first: Value, lanes: Value, site: Value, position: Value) -> None:
+    """Keep the site and position of a store by some lanes of the warp that starts at thread `first`."""
+    threads, active = thread_at(code, first), lanes.resize(32).unpacked()
+    code.store_where(threads.place("last_store"), state(code).epoch_start | site, active)
+    code.store_where(threads.place("last_position"), position, active)
 
-    def resume(self, block: Block) -> None:
-        if is_block_barrier(block.code[-1]):
-            self.running.thread.last_store = 0
 
-    def inline_access(self, access: InlineAccess) -> None:
-        if access.site.writes and access.space in ("global", "shared"):
-            thread = self.running.thread
-            thread.last_store, thread.last_position = access.site.number, thread.position
-
-    @staticmethod
-    def called_access(code: Code, access: CalledAccess) -> None:
-        with code.when((access.memory.space <= SPACES["shared"]) & (access.how & WRITES).ne(0)):
-            access.thread.last_store, access.thread.last_position = access.site, access.thread.position
+def forget_times() -> None:
+    """Forget when the threads last stored, before the clock starts again."""
+    THREADS.last_store[:] = [0] * len(THREADS.last_store)
 
 
 def after_barriers_table(program: Program) -> np.ndarray:
@@ -66,17 +67,17 @@ def after_barriers_table(program: Program) -> np.ndarray:
 def check_arrivals(code: Code, leader: Fields) -> None:
     """Every thread has finished or waits at a barrier, and `leader` is the first that waits."""
     run = setup(code)
-    row = run.after_barriers + code.load(run.after_barriers + leader.resume * 4, I32).resize(64)
+    row = run.after_barriers + code.load(run.after_barriers + leader.site * 4, I32).resize(64)
     with code.count(0, run.threads) as number:
         thread = thread_at(code, number)
-        finished = thread.wake.eq(FINISHED)
-        with code.when(~finished & (thread.resume.ne(leader.resume) | thread.position.ne(leader.position))):
-            report(code, Fault.DIVERGENT, leader.resume, thread, UNKNOWN, thread.resume, leader.number)
+        finished = ~(warp_at(code, number // WARP).alive >> number % WARP).resize(1)
+        with code.when(~finished & (thread.site.ne(leader.site) | thread.position.ne(leader.position))):
+            report(code, Fault.DIVERGENT, leader.site, thread, UNKNOWN, thread.site, leader.number)
         # To return early is legal. To go round the barrier and carry on with the work behind it is not.
-        with code.when(finished & thread.last_store.ne(0)):
-            loops = code.load(row + thread.last_store, I8).resize(64)
+        with code.when(finished & (thread.last_store >= state(code).epoch_start)):
+            store = thread.last_store % TICK
+            loops = code.load(row + store, I8).resize(64)
             with code.when(loops.ne(0)):
                 inner = code.value(63) - (loops - 1) * FIELD_BITS
                 with code.when(thread.last_position >> inner >= leader.position >> inner):
-                    report(code, Fault.SKIPPED, leader.resume, thread, UNKNOWN, thread.last_store, leader.number)
-            thread.last_store = 0
+                    report(code, Fault.SKIPPED, leader.site, thread, UNKNOWN, store, leader.number)

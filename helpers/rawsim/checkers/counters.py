@@ -1,10 +1,8 @@
 """Count threads and bytes for tally()."""
 
-from rawsim import layout
 from rawsim.analysis.program import Program
-from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess, Running
-from rawsim.ir import Code, Fields, Value
-from rawsim.layout import SPACES, state
+from rawsim.checkers.hooks import Build, Hooks, Request, Running
+from rawsim.layout import state
 
 
 class Counters(Hooks):
@@ -16,31 +14,26 @@ class Counters(Hooks):
     def wanted(program: Program, build: Build) -> bool:
         return build.tallying
 
-    def start_thread(self) -> None:
-        self.running.thread.busy = 0
+    def start_warp(self) -> None:
+        """Note that no lane has touched memory yet."""
+        self.running.warp.busy = 0
 
-    def inline_access(self, access: InlineAccess) -> None:
-        if access.space in ("global", "shared"):
-            self.running.thread.busy = 1
-        if access.space == "global":
-            self._counts["bytes_read"].add(access.site.width * access.site.reads)
-            self._counts["bytes_written"].add(access.site.width * access.site.writes)
+    def request(self, request: Request) -> None:
+        """Count the bytes, and note the lanes that touch global or shared memory."""
+        site = request.site
+        if (lanes := request.lanes_in("global", "shared")) is not None:
+            self.running.warp.busy |= lanes.resize(64)
+        if (lanes := request.lanes_in("global")) is not None:
+            size = lanes.intrinsic("ctpop").resize(64) * site.width
+            if site.reads:
+                self._counts["bytes_read"].add(size)
+            if site.writes:
+                self._counts["bytes_written"].add(size)
 
-    @staticmethod
-    def called_access(code: Code, access: CalledAccess) -> None:
-        now, space = state(code), access.memory.space
-        with code.when(space <= SPACES["shared"]):
-            access.thread.busy = 1
-        with code.when(space.eq(SPACES["global"])):
-            now.bytes_read += (access.how & layout.READS).ne(0).choose(access.width, 0)
-            now.bytes_written += (access.how & layout.WRITES).ne(0).choose(access.width, 0)
-
-    @staticmethod
-    def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
-        thread.busy = 1
-
-    def finish_thread(self) -> None:
-        self._counts["busy_threads"].add(self.running.thread.busy)
+    def finish_lanes(self) -> None:
+        """Count those that were busy."""
+        busy = self.running.warp.busy & self.running.lanes.resize(64)
+        self._counts["busy_threads"].add(busy.intrinsic("ctpop"))
 
     def end_launch(self) -> None:
         now = state(self.code)

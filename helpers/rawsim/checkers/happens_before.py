@@ -67,6 +67,11 @@ def _warp_clock(code: Code, thread: Value) -> Value:
     return thread // WARP * 8 + code.address_of(_WARP_CLOCKS)
 
 
+def warp_clock(code: Code, thread: Value) -> Value:
+    """Return the clock when all of a thread's warp last met in a __syncwarp()."""
+    return code.load(_warp_clock(code, thread))
+
+
 def _lane_clock(code: Code, thread: Value, lane: Value) -> Value:
     return (thread * WARP + lane) * 8 + code.address_of(_LANE_CLOCKS)
 
@@ -133,7 +138,7 @@ def unordered(code: Code, entry: Value, me: Value, shared: Value) -> None:
     with code.when(entry >= now.block_start):
         with code.when((entry < now.epoch_start) | other.eq(me)):
             code.give(0)
-        met = code.load(_warp_clock(code, me)).intrinsic("umax", code.load(_lane_clock(code, me, other % WARP)))
+        met = warp_clock(code, me).intrinsic("umax", code.load(_lane_clock(code, me, other % WARP)))
         with code.when((other // WARP).eq(me // WARP) & (entry < met)):
             code.give(0)
     with code.when((now.signalling | now.clocks_lost).eq(0), likely=True):
@@ -167,7 +172,7 @@ def add_fence(code: Code, start: Value, me: Value, time: Value, own: Value) -> N
         with code.when(until > since):
             clock.set(advanced(code, clock.get(), block | key, until, own))
 
-    warp = code.load(_warp_clock(code, me))
+    warp = warp_clock(code, me)
     add(_BLOCK_KEY, now.epoch_start, now.block_start)
     add(me // WARP + _WARP_KEYS, warp, now.epoch_start)
     since = warp.intrinsic("umax", now.epoch_start)

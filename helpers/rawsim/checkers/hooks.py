@@ -1,19 +1,22 @@
 """The moments at which a checker or a counter may add code to a kernel.
 
-A hook runs while the kernel is being lowered, and writes code that will run at its moment. To count barriers:
+A hook runs while the kernel is being lowered, and writes code that will run at its moment, once for a warp. To count
+the threads that finish:
 
-    class BarrierCount(Hooks):
-        def barrier(self, block):
-            state(self.code).barriers += 1
+    class Finishers(Hooks):
+        def finish_lanes(self):
+            state(self.code).finishers += self.running.lanes.intrinsic("ctpop").resize(64)
 
-Then list the class in roster.py.
+Then list the class in registry.py.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
 from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
+from rawsim.analysis.shapes import RAGGED
 from rawsim.analysis.sites import Site
 from rawsim.ir import Code, Fields, Value
 from rawsim.ptx.syntax import Instruction
@@ -21,60 +24,63 @@ from rawsim.ptx.syntax import Instruction
 
 @dataclass(frozen=True)
 class Build:
-    """The choices that one kernel's machine code is built for. Without `inline`, every access is a call."""
+    """The choices that one kernel's machine code is built for.
+
+    With `vectors` a warp is one vector, and otherwise a loop. Without `inline`, every access gets the full checks.
+    """
 
     optimised: bool = False
+    vectors: bool = False
     inline: bool = False
     checking: bool = True
     tallying: bool = True
-    extra_hooks: "tuple[type[Hooks], ...]" = ()  # beside those of roster.py
+    extra_hooks: "tuple[type[Hooks], ...]" = ()  # beside those of registry.py
     aliased: bool = False  # this and the next: see Program.shadow_granularity
     watched: bool = False
     may_sample: bool = False  # whether a launch may run only some of its blocks
-    flat: bool = False  # whether a block is one row, so that a thread's number is its threadIdx.x
+    row: int = RAGGED  # see shapes.row_length
+
+
+class RoundCounts(Protocol):
+    """The rounds that the running lanes have made of the loops around them."""
+
+    def position(self, block: Block) -> Value:
+        """Return their position, as analysis/divergence.py defines it."""
 
 
 class Running(Protocol):
-    """The kernel being lowered, and the thread whose turn it is."""
+    """The kernel being lowered, and the lanes that are running."""
 
     program: Program
     build: Build
     code: Code
-    thread: Fields
-    number: Value  # of the thread in its block
+    warp: Fields
+    first: Value  # the number of the warp's first thread
+    frames: Value
+    lanes: Value  # a mask of 32 bits
+    block: Block
     stop: str  # the label that ends the launch
 
+    @property
+    def rounds(self) -> RoundCounts:
+        """The loops' counters."""
 
-@dataclass(frozen=True)
-class Window:
-    """A region as a row of items of one width: how many, and where their data, marks and shadow begin."""
-
-    start: Value
-    items: Value
-    data: Value
-    unwritten: Value
-    has_marks: Value
-    shadow: Value
-    has_shadow: Value
+    def column_place(self, name: str) -> Value:
+        """Return the address of the warp's part of a field of Thread."""
 
 
-@dataclass(frozen=True)
-class InlineAccess:
-    """An aligned access, `offset` bytes into a region that was known when the kernel was lowered.
-
-    `place` counts from the window's `data` and `unwritten`. A hook that sees anything unusual jumps to `slow`, where
-    the access starts again as a CalledAccess.
-    """
+class Request(ABC):
+    """The running lanes' execution of one load, store or atomic."""
 
     site: Site
-    region: int
-    space: str
-    granularity: int  # see Program.shadow_granularity
-    window: Window
-    offset: Value
-    place: Value
-    slow: str
-    ahead: Value | None  # for a store to global memory, a guess at the offset of one that is soon to come
+
+    @abstractmethod
+    def addresses(self) -> Value:
+        """Store the lanes' device addresses in a row of words, and return where that is."""
+
+    @abstractmethod
+    def lanes_in(self, *spaces: str) -> Value | None:
+        """Return the lanes that reach these neighbouring spaces, or None if none ever does."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,7 @@ class CalledAccess:
 
 
 class Hooks:
-    """Each access reaches either `inline_access` or `called_access`, or if it is refused, `refused_access`."""
+    """A checker or a counter. Every access is a `request`, and those that get the full checks are also `called`."""
 
     def __init__(self, running: Running) -> None:
         """Code written here runs at the start of the launch."""
@@ -111,44 +117,26 @@ class Hooks:
     def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
         """An access to global or shared memory was out of bounds or misaligned. All kernels share this code too."""
 
-    def address(self, site: Site, address: Value) -> None:
-        """The thread has worked out the address of an access, which has not been checked yet."""
-
-    def inline_access(self, access: InlineAccess) -> None:
-        """The thread is about to make the access."""
+    def request(self, request: Request) -> None:
+        """Add code for when the lanes are about to make an access, which has not been checked yet."""
 
     def fence(self, step: Instruction) -> None:
-        """The thread comes to a __threadfence() or one of its kin."""
+        """Add code for when the lanes come to a __threadfence() or one of its kin."""
 
     def start_block(self) -> None:
-        """A block of threads begins."""
+        """Add code for when a block of threads begins."""
 
-    def start_turn(self) -> None:
-        """A thread is about to start, or to go on after a wait."""
-
-    def start_thread(self) -> None:
-        """The thread starts."""
+    def start_warp(self) -> None:
+        """Add code for when all the threads of a warp start."""
 
     def enter(self, block: Block) -> None:
-        """The thread starts a piece of straight-line code."""
-
-    def edge(self, source: Block, target: Block) -> None:
-        """The thread goes from one piece of straight-line code to the next."""
-
-    def barrier(self, block: Block) -> None:
-        """The thread comes to the __syncthreads() that ends `block`."""
-
-    def pause(self, block: Block) -> None:
-        """The thread stops at the end of `block`: for a barrier, a warp operation, other threads, or a call."""
-
-    def resume(self, block: Block) -> None:
-        """The thread goes on after that."""
+        """Add code for when the lanes start a basic block."""
 
     def end_warp_turn(self) -> None:
-        """Every lane of the thread's warp has gone as far as it can, until other warps have had their turns."""
+        """Add code for when every lane has gone as far as it can, until other warps have had their turns."""
 
-    def finish_thread(self) -> None:
-        """The thread has come to the end of the kernel."""
+    def finish_lanes(self) -> None:
+        """Add code for when the lanes come to the end of the kernel."""
 
     def end_launch(self) -> None:
-        """The launch is over, or was stopped."""
+        """Add code for when the launch is over, or was stopped."""

@@ -9,29 +9,28 @@ entries in shadow memory, a write and a read, and an access is compared with the
               __syncthreads()
     clock 5   thread 2 reads x[0]      from before the barrier: in order
 
-Threads 0 and 1 both read at clock 4, and there is room for one read entry. It keeps the first. While each thread runs
-from one barrier to the next in one turn, that is enough: a write that comes after both reads races with thread 0's if
-it races with thread 1's. Where threads interleave, it is not. Thread 0 may stop at a shuffle, and write after thread 1
-has read. Then thread 1's entry is kept too, in extra_entries.py.
+Threads 0 and 1 both read at clock 4, and there is room for one read entry. It keeps the first. A warp runs from one
+barrier to the next in one turn, so that is enough for a later warp's write, which races with both. For a write by
+thread 0 itself, one more reader of its warp is kept, in second_readers.py. Where a fence, a poll or a __syncwarp() with
+a mask orders only some threads, every reader is kept, in extra_entries.py. read_rules.py says which holds for a load.
 """
 
 import numpy as np
 
 from rawsim import layout
 from rawsim.analysis import signals
-from rawsim.analysis.flow import Block, is_block_barrier, reachable
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import final_uses, users
-from rawsim.analysis.sites import Site
-from rawsim.checkers import extra_entries
+from rawsim.checkers import extra_entries, second_readers
 from rawsim.checkers.findings import report
 from rawsim.checkers.happens_before import fence, unordered, use_flag
-from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess, Running
+from rawsim.checkers.hooks import Build, CalledAccess, Hooks, Request
 from rawsim.ir import I8, Code, Value
 from rawsim.layout import (
     HAS_EXTRAS,
     MAX_THREADS,
     SEEN,
+    SEVERAL,
     SPACES,
     WARP,
     Fault,
@@ -49,71 +48,23 @@ _PLAIN, _IN_BLOCK, _EVERYWHERE = 0, 1, 2  # how far an access is atomic
 
 
 class Races(Hooks):
-    def __init__(self, running: Running) -> None:
-        super().__init__(running)
-        self._launch_start = state(self.code).launch_start
-        self._me = self.code.variable()
-        self._interleaved = {id(step) for block in _interleaved(self.program) for step in block.code}
+    """The hooks that follow fences, and that give an access the full check for races."""
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return True if races are looked for."""
         return build.checking
 
-    def start_turn(self) -> None:
-        """Note the clock, which only a fence moves while a thread runs."""
-        now = state(self.code)
-        self._block_start, self._epoch_start = now.block_start, now.epoch_start
-        self._read_clock()
-
-    def _read_clock(self) -> None:
-        self._me.set(state(self.code).now | self.running.number << layout.THREAD_SHIFT)
-
     def fence(self, step: Instruction) -> None:
+        """Note what each lane's fence covers."""
+        code = self.code
         if signals.releases(step):
-            with self.code.when(setup(self.code).checking.ne(0)):
-                fence(self.code, self.running.number, signals.has_block_scope(step))
-            self._read_clock()
+            with code.when(setup(code).checking.ne(0)), code.each_bit(self.running.lanes) as lane:
+                fence(code, self.running.first + lane, signals.has_block_scope(step))
 
-    def address(self, site: Site, address: Value) -> None:
-        self.fence(site.step)
-
-    def inline_access(self, access: InlineAccess) -> None:
-        if access.granularity:
-            with self.code.when(access.window.has_shadow, likely=True):
-                self._entry(access, access.window.shadow + access.offset * (layout.PAIR // access.site.width))
-
-    def _entry(self, access: InlineAccess, pair: Value) -> None:
-        """The part of check_race in which the entries are this thread's own, or from before a barrier."""
-        code, program, site, space, me = self.code, self.program, access.site, access.space, self._me.get()
-
-        def earlier(entry: Value) -> Value:
-            if space == "shared":
-                return entry < self._epoch_start
-            if not program.divergence.after:
-                return entry < self._launch_start
-            return (entry < self._launch_start) | (entry - self._block_start < self._epoch_start - self._block_start)
-
-        def require_ordered(entry: Value) -> None:
-            with code.when(~earlier(entry), likely=False):
-                code.jump_if((entry ^ me) >= 1 << layout.THREAD_SHIFT, access.slow)
-
-        mine, read = me | site.number << 1, code.load(pair + 8)
-        require_ordered(code.load(pair))
-        if site.writes:
-            require_ordered(read)
-            code.store(pair, mine)
-        elif self._keeps_every_read(access):
-            require_ordered(read)
-            code.store(pair + 8, mine)
-        else:
-            code.store(pair + 8, earlier(read).choose(mine, read))
-
-    def _keeps_every_read(self, access: InlineAccess) -> bool:
-        """Return True if the first reader's entry cannot stand for this one's."""
-        program = self.program
-        if id(access.site.step) in self._interleaved or (access.space == "global" and program.has_fences):
-            return True
-        return any(site.atomic and not site.writes and site.may_touch(access.region) for site in program.sites)
+    def request(self, request: Request) -> None:
+        """Follow a fence that is built into an access."""
+        self.fence(request.site.step)
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
@@ -132,22 +83,6 @@ class Races(Hooks):
             signalling = (kind & (layout.ACQUIRES | layout.RELEASES)).ne(0)
             with code.when(signalling), code.count(offset, offset + access.width, 4) as word:
                 use_flag(code, memory.data + word, access.thread.number, access.how, kind & layout.ACQUIRES, shared)
-
-
-def _interleaved(program: Program) -> set[Block]:
-    """Return the code that lies between the same two barriers as a warp operation, a poll or a fence."""
-
-    def is_barrier(block: Block) -> bool:
-        return bool(block.code) and is_block_barrier(block.code[-1])
-
-    def neighbours(block: Block) -> list[Block]:
-        before = [each for each in block.predecessors if not is_barrier(each)]
-        return before if is_barrier(block) else before + block.successors
-
-    blocks = program.flow.blocks
-    starts = [each for each in blocks if each.pauses and not is_barrier(each) and each.code[-1].op != "call"]
-    starts += [each for each in blocks if any(map(signals.releases, each.code))]
-    return set(blocks) if starts and program.has_calls else reachable(starts, neighbours)
 
 
 def signals_table(program: Program) -> np.ndarray:
@@ -232,12 +167,17 @@ def _rival(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
         full = _scope(code, entry, shared).eq(_EVERYWHERE)
         with extra_entries.each(code, slot, full.choose(extra_entries.FIRST_HALF, extra_entries.BOTH_HALVES)) as other:
             found.set(_races(code, other, entry, shared).choose(other, found.get()))
+        with code.when((main & SEVERAL).ne(0), likely=False):
+            second = second_readers.find(code, slot)
+            # One that is lost was some other lane's, and the main entry is reported in its place.
+            other = second.ne(0).choose(second, main ^ 1 << layout.THREAD_SHIFT)
+            found.set(_races(code, other, entry, shared).choose(second.ne(0).choose(second, main), found.get()))
         found.set(_races(code, main, entry, shared).choose(main, found.get()))
     return found.get()
 
 
-def _keep(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
-    """Record `entry` at the address `slot`, or among its extras.
+def _keep(code: Code, slot: Value, entry: Value, shared: Value, every: Value) -> Value:
+    """Record `entry` at the address `slot`, or beside it. Without `every`, two plain entries of a warp suffice.
 
     Returns the entry that it replaced, if a later access could race with that and not with the new one. Otherwise 0.
     """
@@ -250,22 +190,30 @@ def _keep(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
     # Extras are added only between the same two barriers as the main entry, or else that one is another block's.
     follows = code.variable(_is_before_barrier(code, main), "i1")
     with code.when(~follows.get() & (main & HAS_EXTRAS).eq(0)):
-        follows.set((main & SEEN).ne(0) | unordered(code, main, me, shared).eq(0))
+        # With several readers, what counts is whether the whole warp has met since, as any other lane shows.
+        latest = (main & SEVERAL).ne(0).choose(other.eq(me).choose(main ^ 1 << layout.THREAD_SHIFT, main), main)
+        follows.set((main & SEEN).ne(0) | unordered(code, latest, me, shared).eq(0))
     with code.when(follows.get()):
         code.store(slot, entry)
         stricter = (main_scope < scope) | (scope.eq(_IN_BLOCK) & (main < now.block_start))
-        displaced.set(stricter.choose(main & ~(HAS_EXTRAS | SEEN), 0))
+        displaced.set(stricter.choose(main & ~(HAS_EXTRAS | SEEN | SEVERAL), 0))
         code.jump(done)
     same_warp = (main >= now.epoch_start) & (other // WARP).eq(me // WARP)
-    with code.when(run.warps_interleave.ne(0) | (run.lanes_interleave.ne(0) & same_warp) | (scope < main_scope)):
+    with code.when(~every & scope.eq(_PLAIN) & main_scope.eq(_PLAIN) & (main & HAS_EXTRAS).eq(0)):
+        with code.when(same_warp & (main & SEVERAL).eq(0)):
+            code.store(second_readers.place(code, slot), second_readers.word(slot, entry))
+            code.store(slot, main | SEVERAL)
+        code.jump(done)
+    with code.when(run.warps_interleave.ne(0) | same_warp | (scope < main_scope)):
         extra_entries.add(code, slot, entry, scope.eq(_EVERYWHERE))
     code.place(done)
     return displaced.get()
 
 
 @routine
-def keep_read(code: Code, slot: Value, entry: Value, shared: Value) -> None:
-    displaced = _keep(code, slot, entry, shared)
+def keep_read(code: Code, slot: Value, entry: Value, shared: Value, every: Value) -> None:
+    """Record a read at the address `slot`, and keep what it displaces beside it."""
+    displaced = _keep(code, slot, entry, shared, every.ne(0))
     with code.when(displaced.ne(0), likely=False):
         extra_entries.add(code, slot, displaced, code.value(0, "i1"))
 
@@ -299,7 +247,7 @@ def check_race(
         extra_entries.drop_second_half(code, pair)
         code.store(pair, code.load(pair) | SEEN)
     with code.when(~writes):
-        keep_read(code, pair + 8, entry, shared)
+        keep_read(code, pair + 8, entry, shared, how & layout.KEEPS_EVERY_READ)
         code.give()
     read = _rival(code, pair + 8, entry, shared)
     with code.when(read.ne(0), likely=False):
@@ -309,11 +257,11 @@ def check_race(
         code.give()
     # Block 0 runs `x[0] = 0; atomicAdd(x, 1);` and block 1 `atomicAdd(x, 1);`. The plain write races with block 1's
     # atomic, but block 0's takes its entry's place. So that entry moves to the place for a read.
-    displaced = _keep(code, pair, entry, shared)
+    displaced = _keep(code, pair, entry, shared, code.value(1, "i1"))
     with code.when(displaced.ne(0), likely=False):
         last_read, this_epoch = code.load(pair + 8), displaced >= now.epoch_start
         old = last_read < shared.ne(0).choose(now.epoch_start, now.launch_start)
         with code.when(old | (this_epoch & _is_before_barrier(code, last_read))):
-            keep_read(code, pair + 8, displaced, shared)
+            keep_read(code, pair + 8, displaced, shared, 1)
             code.give()
         extra_entries.add(code, pair + 8, displaced, code.value(0, "i1"))

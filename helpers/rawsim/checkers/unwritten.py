@@ -1,14 +1,55 @@
 """Find reads of memory that nothing has written. Each byte has a mark, which its first store clears."""
 
-from functools import reduce
-from operator import or_
-
 from rawsim import layout
 from rawsim.analysis.program import Program
 from rawsim.checkers.findings import report
-from rawsim.checkers.hooks import Build, CalledAccess, Hooks, InlineAccess
-from rawsim.ir import I8, Code
-from rawsim.layout import Fault, setup
+from rawsim.checkers.hooks import Build, CalledAccess, Hooks
+from rawsim.checkers.rows import Row
+from rawsim.ir import I8, Code, Value
+from rawsim.layout import WARP, WIDEST, Fault, Warp, local_place, routine, setup
+
+
+def check_row(row: Row, marks: Value, bits: int, parts: int, reads: bool) -> None:
+    """Give up if a row reads a byte that has a mark, or writes one whose variable has ended."""
+    bad = -1 if reads else int.from_bytes([layout.RETURNED] * (bits // 8))
+    for part in row.load(marks, bits, parts):
+        row.doubt_if((part & bad).ne(0))
+
+
+def clear_row(row: Row, marks: Value, bits: int, parts: int) -> None:
+    """Mark a row's bytes as written."""
+    row.store(marks, [row.code.value(0, f"i{bits}")] * parts)
+
+
+@routine
+def mark_lanes(
+    code: Code, warp: Value, lanes: Value, marks: Value, start: Value, size: Value, unit: Value, mark: Value
+) -> None:
+    """Set the marks of some lanes' bytes of a local variable. `marks` is the address of their frame's."""
+    end = start + size
+    with code.when(lanes.eq(Warp.at(warp).alive) & ((start | size) & unit - 1).eq(0)):
+        code.fill(marks + start * WARP, mark.resize(8), size * WARP)
+        code.give()
+    with code.count(start & code.value(0) - unit, end, unit) as piece:
+        first, last = piece.intrinsic("umax", start), (piece + unit).intrinsic("umin", end)
+        with code.each_bit(lanes) as lane:
+            code.fill(marks + local_place(first, unit, lane), mark.resize(8), last - first)
+
+
+def kept_marks(code: Code, site: Value, lane: Value) -> Value:
+    """Return the address of the marks that a lane has loaded at a site, or is about to store there."""
+    return setup(code).copied_marks + (site * WARP + lane) * WIDEST
+
+
+@routine
+def pass_marks(
+    code: Code, store: Value, offset: Value, load: Value, load_offset: Value, size: Value, marked: Value
+) -> None:
+    """Give one part of a store the marks of the part of a load that it copies. Only the lanes `marked` have any."""
+    with code.count(0, WARP) as lane:
+        code.fill(kept_marks(code, store, lane) + offset, 0, size)
+    with code.each_bit(marked) as lane:
+        code.copy(kept_marks(code, store, lane) + offset, kept_marks(code, load, lane) + load_offset, size)
 
 
 class Unwritten(Hooks):
@@ -16,24 +57,10 @@ class Unwritten(Hooks):
     def wanted(program: Program, build: Build) -> bool:
         return build.checking
 
-    def start_thread(self) -> None:
-        if size := self.program.locals_size:
-            self.code.fill(self.running.thread.frames + size, 1, size)
-
-    def inline_access(self, access: InlineAccess) -> None:
-        code, site, window = self.code, access.site, access.window
-        if site.keeps_marks or (site.reads and not site.may_read_unset):
-            size = site.width if site.keeps_marks or site.reads_whole or site.writes else 1
-            with code.when(window.has_marks):
-                # A word at a time: a processor stalls on a load that spans several recent stores.
-                first = window.unwritten + access.place
-                words = [code.load(first + at, f"i{8 * min(size, 4)}") for at in range(0, size, 4)]
-                code.jump_if(reduce(or_, words).ne(0), access.slow, likely=False)
-        elif self.program.regions[access.region].short_lived:
-            code.jump_if(code.load(window.unwritten + access.place, I8).eq(layout.RETURNED), access.slow, likely=False)
-        if site.writes:
-            with code.when(window.has_marks):
-                code.store(window.unwritten + access.place, code.value(0, f"i{8 * site.width}"))
+    def start_warp(self) -> None:
+        """Mark all local variables as unwritten."""
+        if size := self.program.locals_size * WARP:
+            self.code.fill(self.running.frames + size, layout.UNWRITTEN, size)
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:

@@ -12,69 +12,38 @@ __syncwarp() passes no value, so any two of its calls may meet.
 """
 
 from rawsim import layout
-from rawsim.analysis.flow import Block, is_warp_operation, loops
 from rawsim.analysis.program import Program
 from rawsim.checkers.findings import report
-from rawsim.checkers.hooks import Build, Hooks, Running
+from rawsim.checkers.hooks import Build, Hooks
 from rawsim.ir import Code, Fields, Value
-from rawsim.layout import SCRAMBLE, UNKNOWN, Fault, routine, thread_at
+from rawsim.layout import LANE_WORDS, UNKNOWN, Fault, Warp, routine, thread_at
 
 
 class WarpCalls(Hooks):
-    """Counts each thread's rounds of the loops that hold a warp function, and sets its `call`."""
-
-    def __init__(self, running: Running) -> None:
-        super().__init__(running)
-        self._loops = [
-            (head, body)
-            for head, body in loops(self.program.flow).items()
-            if any(block.code and is_warp_operation(block.code[-1]) for block in body)
-        ]
+    """The hook that clears what the lanes remember of their calls."""
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return True for a kernel with warp functions."""
         return program.has_warp_operations
 
-    def _around(self, block: Block) -> list[set[Block]]:
-        return [body for _, body in self._loops if block in body]
-
-    def _counter(self, depth: int) -> Value:
-        return self.running.thread.place("rounds") + 8 * depth
-
-    def start_thread(self) -> None:
-        self.running.thread.ahead_call = self.running.thread.group = 0
-
-    def edge(self, source: Block, target: Block) -> None:
-        for head, body in self._loops:
-            if target in body and (target is head or source not in body):
-                depth = len(self._around(head)) - 1
-                if depth < layout.COUNTED_LOOPS:
-                    counter = self._counter(depth)
-                    self.code.store(counter, self.code.load(counter) + 1 if source in body else 0)
-
-    def pause(self, block: Block) -> None:
-        if not is_warp_operation(block.code[-1]):
-            return
-        around, program = self._around(block), self.program
-        # Rounds say nothing in a loop that polls a flag, in code that an optimiser has unrolled, or across a call.
-        polls = any(each.code and each.code[-1].op == "yield" for body in around for each in body)
-        if polls or program.for_counts or program.has_calls or len(around) > layout.COUNTED_LOOPS:
-            self.running.thread.call = 0
-            return
-        call = self.code.value(program.site(block.code[-1]).number)
-        for depth in range(len(around)):
-            call = call * SCRAMBLE + self.code.load(self._counter(depth))
-        self.running.thread.call = call
+    def start_warp(self) -> None:
+        """Forget the last block's meetings."""
+        self.running.warp.unsettled = 0
+        for name in ("ahead_call", "group"):
+            self.code.fill(self.running.column_place(name), 0, LANE_WORDS)
 
 
 def describe(thread: Fields) -> Value:
     """Pack a thread's number, the site at which it waits and its mask into one word, for a finding."""
-    return thread.number | thread.resume << 16 | thread.mask << 32
+    return thread.number | thread.site << 16 | thread.mask << 32
 
 
 @routine
-def check_calls(code: Code, first: Value, group: Value) -> None:
+def check_calls(code: Code, address: Value, group: Value) -> None:
     """Report a skipped call among the lanes of `group`, which are about to exchange values."""
+    warp = Warp.at(address)
+    first = warp.first
     with code.each_bit(group) as lane:
         me = thread_at(code, first + lane)
         with code.when(me.ahead_call.ne(0) & me.ahead_call.eq(me.call)):
@@ -89,7 +58,8 @@ def check_calls(code: Code, first: Value, group: Value) -> None:
             me.ahead_call = 0  # the two are in step again
         with code.when(differing.get().ne(0)):
             other = thread_at(code, first + differing.get().lowest_bit())
-            with code.when(other.resume.eq(me.resume)):
-                report(code, Fault.SKIPPED_CALL, me.resume, me, UNKNOWN, me.mask, describe(other))
-            with code.when(other.resume.ne(me.resume) & me.ahead_call.eq(0)):
-                me.ahead_call, me.ahead_lane, me.behind_site = other.call, describe(other), me.resume
+            with code.when(other.site.eq(me.site)):
+                report(code, Fault.SKIPPED_CALL, me.site, me, UNKNOWN, me.mask, describe(other))
+            with code.when(other.site.ne(me.site) & me.ahead_call.eq(0)):
+                me.ahead_call, me.ahead_lane, me.behind_site = other.call, describe(other), me.site
+                warp.unsettled = 1

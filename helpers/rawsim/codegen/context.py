@@ -1,64 +1,84 @@
-"""What every part of the lowering shares: the function being written, the running thread and its registers."""
+"""What every part of the lowering shares: the function being written, the running warp and its lanes.
+
+Code is written for all the running lanes at once, in one of two ways. Optimised code keeps a register as a scalar, a
+pattern or a vector (vector_registers.py). Code that must be quick to compile loops over the lanes (lane_registers.py).
+"""
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Container
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from rawsim import layout
+from rawsim.analysis.affine import Form
+from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
 from rawsim.analysis.regions import DYNAMIC_SHARED, FIRST_PARAMETER
+from rawsim.analysis.schedule import Schedule
 from rawsim.checkers.findings import report
 from rawsim.checkers.hooks import Build, Hooks
+from rawsim.codegen.frames import FrameLayout
+from rawsim.codegen.rounds import Rounds
 from rawsim.errors import Unsupported
-from rawsim.ir import Code, Fields, Value, Variable
-from rawsim.layout import WARP, Fault, Memory, View, setup, state
+from rawsim.ir import Code, Fields, Value, vector_of
+from rawsim.layout import WARP, Fault, Memory, View, setup, state, thread_at
 from rawsim.ptx.syntax import BITS, Address, Argument, Instruction, Not, Operand, Reg, Special
 
 
-def _lanes(mask: Callable[[Value], Value]) -> Callable[[Context], Value]:
-    return lambda c: mask(c.code.value(1) << c.number % WARP)
+def _lane_mask(mask: Callable[[Value], Value]) -> Callable[[Context], Value]:
+    return lambda c: mask(c.code.value(1) << c.column("number") % WARP)
 
 
 # Built-ins that keep their value for a whole block are loaded once, at its start.
-PER_BLOCK = {
+_PER_BLOCK = {
     f"{name}.{axis}": (record, f"{field}_{axis}")
     for name, record, field in (("ctaid", state, "block"), ("ntid", setup, "block"), ("nctaid", setup, "grid"))
     for axis in "xyz"
 }
 _SPECIALS: dict[str, Callable[[Context], Value]] = {
-    "tid.x": lambda c: c.thread_x(),
-    "tid.y": lambda c: c.thread.y,
-    "tid.z": lambda c: c.thread.z,
-    "laneid": lambda c: c.number % WARP,
-    "warpid": lambda c: c.number // WARP,
+    "tid.x": lambda c: c.column("x"),
+    "tid.y": lambda c: c.column("y"),
+    "tid.z": lambda c: c.column("z"),
+    "laneid": lambda c: c.column("number") % WARP,
+    "warpid": lambda c: c.first // WARP,
     "WARP_SZ": lambda c: c.code.value(WARP),
     "smid": lambda c: c.code.value(0),
     "nsmid": lambda c: c.code.value(1),
     "dynamic_smem_size": lambda c: c.view(DYNAMIC_SHARED).size,
-    "lanemask_eq": _lanes(lambda bit: bit),
-    "lanemask_lt": _lanes(lambda bit: bit - 1),
-    "lanemask_le": _lanes(lambda bit: bit + bit - 1),
-    "lanemask_ge": _lanes(lambda bit: ~(bit - 1)),
-    "lanemask_gt": _lanes(lambda bit: ~(bit + bit - 1)),
+    "lanemask_eq": _lane_mask(lambda bit: bit),
+    "lanemask_lt": _lane_mask(lambda bit: bit - 1),
+    "lanemask_le": _lane_mask(lambda bit: bit + bit - 1),
+    "lanemask_ge": _lane_mask(lambda bit: ~(bit - 1)),
+    "lanemask_gt": _lane_mask(lambda bit: ~(bit + bit - 1)),
 } | dict.fromkeys(("clock", "clock64", "globaltimer"), lambda c: c.tick())
 
 
-class Context:
-    thread: Fields
-    number: Value  # of the thread in its block
+class Context(ABC):
+    """The kernel being lowered. A subclass says where its registers are kept."""
+
+    warp: Fields
+    first: Value  # the number of the warp's first thread
+    frames: Value
+    lanes: Value  # 32 bits: those that are running
+    block: Block
+    divergent: Container[int]  # the nodes at whose branch lanes may part
 
     def __init__(self, program: Program, build: Build) -> None:
         self.program, self.build = program, build
         self.code = Code("launch", 1)
         self.stop = self.code.label()  # the end of the launch
-        self.next_thread = self.code.label()
         self.hooks: list[Hooks] = []
+        self.schedule = Schedule(program.flow)
+        self.rounds = Rounds(self.code, program, self.schedule)
+        self.frame_layout = FrameLayout(program)
+        self.lane: Value | None = None  # inside a loop over lanes
         self._per_block: dict[str, Value] = {}
-        self._registers: dict[Reg, Variable] = {}
         self._bases: dict[int, Value] = {}
 
-    def load_arguments(self) -> None:
+    def start_launch(self) -> None:
+        """Load the arguments."""
         self._views = state(self.code).views
         self._clock = self.code.variable(0)
         for number, region in enumerate(self.program.regions):
@@ -69,44 +89,62 @@ class Context:
                 self._bases[number] = Memory.at(view.memory).base + view.start if region.space else view.start
 
     def start_block(self) -> None:
-        self._per_block = {name: getattr(record(self.code), field) for name, (record, field) in PER_BLOCK.items()}
+        """Load the built-ins that a block's threads share."""
+        self._per_block = {name: getattr(record(self.code), field) for name, (record, field) in _PER_BLOCK.items()}
+
+    def start_turn(self, index: Value) -> None:
+        """Turn to the warp with this index."""
+        self.warp, self.first = layout.warp_at(self.code, index), index * WARP
+        self.frames = self.warp.frames
+
+    def enter(self, node: int) -> None:
+        """Turn to a node of the schedule."""
+        self.block = self.schedule.nodes[node].block
 
     def view(self, region: int) -> Fields:
+        """Return a region's View."""
         return View.at(self._views, region)
 
     def base(self, region: int) -> Value:
-        """The device address of a region; for a local one, of the frame around it; for a number, its value."""
+        """Return the device address of a region; for a local one, of the frame around it; for a number, its value."""
         return self._bases[region]
 
     def frame(self, deeper: int = 0) -> Value:
+        """Return the host address of the running lanes' frame, or of one for a call."""
         if not self.program.has_calls:
-            return self.thread.frames
-        return self.thread.frames + (self.thread.depth + deeper) * self.program.frame_size
+            return self.frames
+        return self.frames + (self.warp.depth + deeper) * setup(self.code).frame_size
 
-    def thread_x(self) -> Value:
-        """Seeing it count up, LLVM keeps a running value for each index that depends on it, and spills them.
+    @property
+    def thread(self) -> Fields:
+        """The record of the lane that a loop has come to. Outside a loop, that of the first running lane."""
+        return thread_at(
+            self.code, self.first + (self.lanes.lowest_bit().resize(64) if self.lane is None else self.lane)
+        )
 
-        That costs a kernel with only its bounds to check more than it saves. With hooks, it pays.
-        """
-        if not self.build.flat:
-            return self.thread.x
-        return self.number if self.hooks else self.code.opaque(self.number)
+    def column_place(self, name: str) -> Value:
+        """Return the address of the warp's part of a field of Thread."""
+        return thread_at(self.code, self.first).place(name)
+
+    def column(self, name: str) -> Value:
+        """Return a field of Thread: a vector, or in a loop over lanes a scalar."""
+        return self.load_lanes(self.column_place(name), 64)
+
+    def load_lanes(self, address: Value, bits: int) -> Value:
+        """Load from a row that has an item for each lane."""
+        if self.lane is None:
+            return self.code.load(address, vector_of(WARP, f"i{bits}"))
+        return self.code.load(address + self.lane * (bits // 8), f"i{bits}")
 
     def tick(self) -> Value:
-        """clock() only promises to advance, so that a wait on it ends and results repeat."""
+        """Return the next reading of clock(). It only promises to advance, so that a wait ends and results repeat."""
         self._clock.add(1)
         return self._clock.get()
 
-    def register(self, register: Reg) -> Variable:
-        if register not in self._registers:
-            # LLVM may fold a bounds check on an undefined value either way, so one that may be unset is never that.
-            unset = register in self.program.maybe_unset
-            self._registers[register] = self.code.variable(type=f"i{register.bits}", zeroed=unset)
-        return self._registers[register]
-
     def read(self, operand: Operand, bits: int) -> Value:
+        """Return an operand's value, inside `all_lanes` or `each_lane`."""
         if isinstance(operand, Reg):
-            return self.register(operand).get().resize(bits)
+            return self.read_register(operand).resize(bits)
         if isinstance(operand, float):
             operand = int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[bits], operand), "little")
         if isinstance(operand, int):
@@ -118,25 +156,102 @@ class Context:
         if isinstance(operand, Address):
             address = self.base(operand.region) + operand.offset
             if self.program.has_calls and self.program.regions[operand.region].space == "local":
-                address += (self.thread.depth + operand.callee) << layout.DEPTH_SHIFT
+                address += (self.warp.depth + operand.callee) << layout.DEPTH_SHIFT
             return address.resize(bits)
-        if isinstance(operand, Special) and operand.name in PER_BLOCK:
+        if isinstance(operand, Special) and operand.name in _PER_BLOCK:
             return self._per_block[operand.name].resize(bits)
         if isinstance(operand, Special) and operand.name in _SPECIALS:
             return _SPECIALS[operand.name](self).resize(bits)
         raise Unsupported(f"the PTX register %{operand.name}")
 
     def write(self, operand: Operand, value: Value, signed: bool = False) -> None:
+        """Give a result to the running lanes, inside `all_lanes` or `each_lane`."""
         if isinstance(operand, Reg):
-            self.register(operand).set(value.resize(operand.bits, signed))
+            self.write_register(operand, value.resize(operand.bits, signed))
+
+    def spill(self, address: Value, compute: Callable[[], Value]) -> None:
+        """Store what `compute` gives in a row that has an item for each lane. Idle lanes' items may change too."""
+        with self.all_lanes():
+            value = compute()
+            if self.lane is None:
+                self.code.store(address, value.splat(WARP))
+            else:
+                self.code.store(address + self.lane * (value.bits // 8), value)
+
+    def fill(self, operand: Operand, address: Value, bits: int, signed: bool = False) -> None:
+        """Give each running lane its item of a row, as a result."""
+        with self.all_lanes():
+            self.write(operand, self.load_lanes(address, bits), signed)
 
     def record_variables(self, step: Instruction) -> None:
-        """Keep the values of the thread's variables, for a finding at this instruction to show."""
+        """Keep the values of a lane's variables, for a finding at this instruction to show."""
         for index, each in enumerate(self.program.variables(self.program.site(step))):
             self.code.store(self.code.address_of(layout.VARIABLES) + 8 * index, self.read(each.value, 64))
 
     def report(self, fault: Fault, step: Instruction, detail: Value | int = 0) -> None:
+        """Record a fault of `thread`."""
         report(self.code, fault, self.program.site(step).number, self.thread, layout.UNKNOWN, detail, 0)
+
+    @contextmanager
+    def each_faulty_lane(self, lanes: Value) -> Iterator[None]:
+        """Loop over some lanes, of which there are seldom any."""
+        with self.code.when(lanes.ne(0), likely=False), self.each_lane(lanes=lanes):
+            yield
+
+    def perform(self, step: Instruction, lowering: Lowering) -> None:
+        """Lower an instruction and write its results, inside `all_lanes` or `each_lane`."""
+        op = Operation(self, step)
+        results = lowering(op)
+        for out, value in zip(step.outs, [results] if isinstance(results, Value) else results or (), strict=False):
+            self.write(out, value, op.signed)
+
+    def form(self, operand: Operand, bits: int) -> Form | None:
+        """Return an operand's pattern across the lanes, if it is known to have one."""
+        return None
+
+    def finish(self) -> None:
+        """Tidy the function, once all of it is written."""
+        return
+
+    @abstractmethod
+    def start_warp(self) -> None:
+        """Prepare the registers of a warp whose threads start."""
+
+    @abstractmethod
+    def each_lane(self, step: Instruction | None = None, lanes: Value | None = None) -> AbstractContextManager[None]:
+        """Loop over the running lanes in order, or over `lanes`. `step` is what the loop is for, if anything."""
+
+    @abstractmethod
+    def all_lanes(self) -> AbstractContextManager[None]:
+        """Enclose code that only computes, and so works on scalars and on vectors alike."""
+
+    @abstractmethod
+    def lanes_where(self, condition: Callable[[], Value]) -> Value:
+        """Return the mask of the running lanes for which `condition` gives true."""
+
+    @abstractmethod
+    def compute(self, step: Instruction, lowering: Lowering) -> None:
+        """Lower an instruction that only computes results from its operands."""
+
+    @abstractmethod
+    def read_register(self, register: Reg) -> Value:
+        """Return a register's value, at its own width."""
+
+    @abstractmethod
+    def write_register(self, register: Reg, value: Value) -> None:
+        """Set a register in the running lanes."""
+
+    @abstractmethod
+    def live_at(self, node: int) -> Iterable[Reg]:
+        """Return the registers that lanes must save if they stop at the start of a node."""
+
+    @abstractmethod
+    def save(self, registers: Iterable[Reg]) -> list[Value]:
+        """Put the running lanes' registers in their frame. Return the scalars, which the caller must keep."""
+
+    @abstractmethod
+    def restore(self, registers: Iterable[Reg], scalars: Iterator[Value]) -> None:
+        """Bring back what `save` kept, and take as many scalars as it returned."""
 
 
 class Operation:
@@ -151,16 +266,19 @@ class Operation:
         return self.source(index, self.bits)
 
     def source(self, index: int, bits: int) -> Value:
+        """Return a source operand at this width."""
         return self.context.read(self.step.ins[index], bits)
 
     def constant(self, value: int) -> Value:
+        """Return a constant of the instruction's width."""
         return self.code.value(value, f"i{self.bits}")
 
     def choice(self, options: Container[str]) -> str:
-        """The modifier that is among `options`, or ""."""
+        """Return the modifier that is among `options`, or ""."""
         return next((mod for mod in self.mods if mod in options), "")
 
     def unsupported(self) -> Unsupported:
+        """Return the error that refuses this instruction."""
         return Unsupported(f"the PTX instruction {'.'.join((self.step.op, *self.mods))}", self.step.line)
 
 

@@ -43,8 +43,11 @@ def _fail(op: Operation) -> None:
 
 
 def _require(op: Operation) -> None:
-    with op.code.when(~op.source(0, 1), likely=False), op.code.when(setup(op.code).checking.ne(0)):
-        op.context.report(Fault.UNSET, op.step)
+    context = op.context
+    if context.build.checking:
+        unset = context.lanes_where(lambda: ~op.source(0, 1))
+        with context.each_faulty_lane(unset), op.code.when(setup(op.code).checking.ne(0)):
+            context.report(Fault.UNSET, op.step)
 
 
 def _fence(op: Operation) -> None:
@@ -70,10 +73,9 @@ def _extern(op: Operation) -> Value | list[Value] | None:
     raise Unsupported(feature or f"a call to `{name}`, which is declared and never defined", op.step.line)
 
 
-EXTERNS: dict[str, Lowering] = {
-    "extern": _extern,
-    "trap": _fail,
+FOR_ONE_THREAD: dict[str, Lowering] = {"extern": _extern, "trap": _fail}
+FOR_THE_WARP: dict[str, Lowering] = {
     "require": _require,
     **dict.fromkeys(("membar", "fence"), _fence),
-    **dict.fromkeys(("nanosleep", "prefetch", "prefetchu", "pmevent"), lambda op: None),
+    **dict.fromkeys(("nanosleep", "prefetch", "prefetchu", "pmevent", "forwarded"), lambda op: None),
 }

@@ -26,7 +26,7 @@ def as_float(bits: Value, flush: bool = False) -> Value:
 
 
 def as_bits(value: Value, flush: bool = False) -> Value:
-    return _flushed(value.cast("bitcast", f"i{_WIDTHS[value.type]}"), flush)
+    return _flushed(value.cast("bitcast", f"i{_WIDTHS[value.item]}"), flush)
 
 
 def _flushed(bits: Value, flush: bool) -> Value:
@@ -39,7 +39,7 @@ def _number(code: Code, value: float, type: str) -> Value:
 
 
 def _compare(predicate: str, a: Value, b: Value) -> Value:
-    return a.code.emit(I1, f"fcmp {predicate} {a}, {b.text}")
+    return a.compare(predicate, b, "fcmp")
 
 
 def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Value:
@@ -61,7 +61,7 @@ def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Va
 
 def _finish(op: Operation, value: Value, bits: int) -> Value:
     if "sat" in op.mods:
-        zero, one = _number(op.code, 0, value.type), _number(op.code, 1, value.type)
+        zero, one = _number(op.code, 0, value.item), _number(op.code, 1, value.item)
         value = _compare("ogt", value, zero).choose(value.intrinsic("minnum", one), zero)
     return halves.narrow(value, op.choice(_ROUNDING) or "rn") if bits == 16 else as_bits(value, "ftz" in op.mods)
 
@@ -88,7 +88,7 @@ def _arithmetic(compute: Callable[..., Value]) -> Lowering:
 
 
 def _reciprocal(x: Value) -> Value:
-    return _number(x.code, 1, x.type).op("fdiv", x)
+    return _number(x.code, 1, x.item).op("fdiv", x)
 
 
 def _in_double(name: str) -> Callable[[Value], Value]:
@@ -118,6 +118,16 @@ def _test(op: Operation) -> Value:
     return op.code.call(I1, f"llvm.is.fpclass.{op.type}", as_float(op[0]), classes)
 
 
+def _to_integer(value: Value, bits: int, signed: bool) -> Value:
+    """Round towards 0 to an integer that fits, or to 0 for NaN. LLVM's own intrinsic can fail on vectors."""
+    code, item = value.code, f"i{bits}"
+    low, end = (-1 << bits - 1, 1 << bits - 1) if signed else (0, 1 << bits)
+    above = _compare("oge", value, _number(code, end, value.item))
+    fits = _compare("oge", value, _number(code, low, value.item)) & ~above
+    whole = fits.choose(value, _number(code, 0, value.item)).cast("fptosi" if signed else "fptoui", item)
+    return above.choose(end - 1, _compare("olt", value, _number(code, low, value.item)).choose(low, whole))
+
+
 def convert(op: Operation) -> Value | None:
     target = op.choice(BITS)
     bits = BITS[target]
@@ -138,7 +148,7 @@ def convert(op: Operation) -> Value | None:
             op, _rounded(op, lambda x: x.cast("fpext" if held == "double" else "fptrunc", held), value), bits
         )
     signed = target[0] == "s"
-    result = op.code.call(f"i{bits}", f"llvm.fpto{'s' if signed else 'u'}i.sat.i{bits}.f{_WIDTHS[value.type]}", value)
+    result = _to_integer(value, bits, signed)
     if op.bits == 64 or bits == 64:  # PTX turns NaN into 0 otherwise
         result = _compare("uno", value, value).choose(1 << bits - 1, result)
     op.context.write(op.step.outs[0], result, signed)
@@ -159,7 +169,7 @@ _ARITHMETIC: dict[str, Callable[..., Value]] = {
     "max": _extreme("max"),
     "rcp": _reciprocal,
     "sqrt": lambda a: a.intrinsic("sqrt"),
-    "rsqrt": lambda a: _reciprocal(a.cast("fpext", "double").intrinsic("sqrt")).cast("fptrunc", a.type),
+    "rsqrt": lambda a: _reciprocal(a.cast("fpext", "double").intrinsic("sqrt")).cast("fptrunc", a.item),
     "ex2": _in_double("exp2"),
     "lg2": _in_double("log2"),
     "sin": _in_double("sin"),

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from rawsim.codegen.context import Lowering, Operation
 from rawsim.ir import I1, Value
-from rawsim.layout import Fault
 from rawsim.ptx.syntax import BITS, Reg
 
 CARRY = Reg("carry", 1)
@@ -14,7 +13,7 @@ _LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
 
 def extreme(name: str, a: Value, b: Value | int, signed: bool = False) -> Value:
-    return a.intrinsic(("s" if signed else "u") + name, a.code.value(b, a.type))
+    return a.intrinsic(("s" if signed else "u") + name, a.code.value(b, a.item))
 
 
 def _add(op: Operation, a: Value, b: Value, subtract: bool = False) -> Value:
@@ -47,16 +46,19 @@ def _multiply_add(op: Operation) -> Value:
 
 
 def _divide(op: Operation) -> Value:
+    """Divide, or take the remainder. Either gives -1 for a divisor of 0."""
     a, b, remainder = op[0], op[1], op.step.op == "rem"
-    opcode = ("s" if op.signed else "u") + op.step.op
     zero = b.eq(0)
-    with op.code.when(zero, likely=False):
-        op.context.report(Fault.DIVISION_BY_ZERO, op.step)
-    if not op.signed:
-        return zero.choose(-1, a.op(opcode, zero.choose(1, b)))
-    negate = b.eq(-1)  # the smallest integer over -1 would trap
-    quotient = a.op(opcode, (zero | negate).choose(1, b))
-    return zero.choose(-1, negate.choose(0 if remainder else op.constant(0) - a, quotient))
+    negate = b.eq(-1) if op.signed else op.code.value(0, I1)  # the smallest integer over -1 would trap
+    divisor = (zero | negate).choose(1, b)
+    if (a.count or b.count) and not b.text.isdigit():  # no processor divides vectors of integers
+        to_double = "sitofp" if op.signed else "uitofp"
+        ratio = a.cast(to_double, "double").op("fdiv", divisor.cast(to_double, "double"))
+        quotient = ratio.cast("fptosi" if op.signed else "fptoui", a.item)  # exact for 32 bits
+        result = a - quotient * divisor if remainder else quotient
+    else:
+        result = a.op(("s" if op.signed else "u") + op.step.op, divisor)
+    return zero.choose(-1, negate.choose(0 if remainder else op.constant(0) - a, result))
 
 
 def _extreme(op: Operation) -> Value:

@@ -4,6 +4,7 @@ MCJIT links it, as it does for Numba on every platform. llvmlite's newer LLJIT i
 """
 
 import ctypes
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -20,7 +21,7 @@ import llvmlite.binding as llvm
 from rawsim.codegen import entry
 from rawsim.codegen.passes import run_passes
 from rawsim.ir import Code, module_text
-from rawsim.layout import COUNTING_ROUTINES, ROUTINES
+from rawsim.layout import COUNTING_ROUTINES, LATE_ROUTINES, ROUTINES
 
 _PYTHON = ("PyErr_CheckSignals", "PyEval_SaveThread", "PyEval_RestoreThread", *entry.PYTHON_FUNCTIONS)
 
@@ -38,8 +39,17 @@ def _target() -> llvm.Target:
     return llvm.Target.from_triple(llvm.get_process_triple())
 
 
+@cache
 def _processor() -> tuple[str, str]:
+    """Return the name and the features of the processor to compile for. RAWSIM_CPU names a lesser one, to time it."""
+    if name := os.environ.get("RAWSIM_CPU"):
+        return name, ""
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def has_avx512() -> bool:
+    """Return True if the processor has AVX-512."""
+    return "+avx512bw" in _processor()[1].split(",")
 
 
 @cache
@@ -92,9 +102,9 @@ def _link(image: bytes) -> llvm.ExecutionEngine:
 
 
 @cache
-def _routines(counting: bool) -> llvm.ExecutionEngine:
+def _routines(*bodies: Callable[..., None]) -> llvm.ExecutionEngine:
     """Compile the shared routines, and make their names known to all code that is linked later."""
-    bodies = sorted(COUNTING_ROUTINES if counting else ROUTINES, key=lambda body: body.__name__)
+    bodies = tuple(sorted(bodies, key=lambda body: body.__name__))
     symbols: dict[int, str] = {}
     functions = [Code(f"rawsim_{body.__name__}", body.__code__.co_argcount - 1, symbols) for body in bodies]
     for body, code in zip(bodies, functions, strict=True):
@@ -110,8 +120,11 @@ def _routines(counting: bool) -> llvm.ExecutionEngine:
 
 
 def make_executable(code: Code, optimised: bool) -> Executable:
-    enter = _routines(False).get_function_address("rawsim_enter")
+    """Compile a launch's function, and the routines that it needs."""
+    enter = _routines(*ROUTINES).get_function_address("rawsim_enter")
     if any(f"rawsim_{body.__name__}" in code.declarations for body in COUNTING_ROUTINES):
-        _routines(True)
+        _routines(*COUNTING_ROUTINES)
+    for name in code.declarations.keys() & LATE_ROUTINES.keys():
+        _routines(LATE_ROUTINES[name])
     engine = _link(_object_code(module_text([code]), optimised))
     return Executable(entry.as_function(engine.get_function_address(code.name), enter), engine)

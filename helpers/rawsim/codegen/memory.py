@@ -1,20 +1,23 @@
-"""Loads, stores and atomics. Each gets its host address from a check: inline if all is plainly well, else by a call."""
+"""Loads, stores and atomics. A warp's access is made inline if all is plainly well, and otherwise by a routine."""
 
 from collections.abc import Callable
 
 from rawsim import layout
 from rawsim.analysis.short_addresses import OFFSET_BITS
 from rawsim.analysis.sites import Site
-from rawsim.checkers.access import access
-from rawsim.checkers.hooks import InlineAccess, Window
+from rawsim.checkers import unwritten
+from rawsim.checkers.findings import keep_variables
+from rawsim.checkers.hooks import Request
+from rawsim.checkers.read_rules import ReadRules
+from rawsim.checkers.warp_access import access_lanes, lanes_in_space, quick_access
 from rawsim.codegen.context import Context, Operation
 from rawsim.codegen.floats import as_bits, as_float, in_halves
+from rawsim.codegen.inline_accesses import InlineAccesses
 from rawsim.codegen.integers import extreme
-from rawsim.codegen.strides import Strides
-from rawsim.ir import Value, Variable
-from rawsim.layout import Memory
+from rawsim.codegen.vector_registers import VectorContext
+from rawsim.ir import I32, Value, Variable
+from rawsim.layout import LANE_WORDS, READS, SPACES, WARP, WRITES
 
-_LOOK_AHEAD, _LOOK_AHEAD_WITH_HOOKS = 32, 8  # threads; each takes several times as long with hooks
 _ATOMICS: dict[str, Callable[[Operation, Value], Value]] = {
     "add": lambda op, old: _float_sum(op, old, op[1]) if op.type[0] == "f" else old + op[1],
     "min": lambda op, old: extreme("min", old, op[1], op.signed),
@@ -48,179 +51,137 @@ def _float_sum(op: Operation, a: Value, b: Value) -> Value:
     return as_bits(as_float(a, True).op("fadd", as_float(b, True)), True)
 
 
-def _item(window: Window, offset: Value, width: int) -> tuple[Value, Value]:
-    """The index of the item at `offset`, and whether there is none."""
-    index = offset.op("ashr", width.bit_length() - 1)  # LLVM finds the index that the offset was made from
-    return index, (index >= window.items) | (offset % width).ne(0)
+class _Request(Request):
+    def __init__(self, op: Operation) -> None:
+        self._op, self._context = op, op.context
+        self.site = op.context.program.site(op.step)
+
+    def addresses(self) -> Value:
+        op, place = self._op, self._op.code.address_of(layout.ADDRESSES)
+        self._context.spill(place, lambda: op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64))
+        return place
+
+    def lanes_in(self, *spaces: str) -> Value | None:
+        reached = self._context.program.spaces(self.site)
+        if reached.isdisjoint(spaces):
+            return None
+        if reached.issubset(spaces):
+            return self._context.lanes
+        self.addresses()
+        return lanes_in_space(self._op.code, self._context.lanes, SPACES[spaces[0]], SPACES[spaces[-1]]).resize(32)
 
 
 class Accesses:
+    """Lowers one kernel's accesses."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._code = context, context.code
-        program, build = context.program, context.build
-        self._granularities = (
-            program.shadow_granularity(build.aliased, build.watched) if build.checking else [0] * len(program.regions)
-        )
-        self._inline = {site.number: region for site in program.sites if (region := self._inlines(site)) is not None}
-        wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._inline.items())
-        self.restart: str | None = None  # the label at which the thread can start again; see kernel.py
-        self._checked: dict[int, tuple[Value, Value]] = {}  # by site: thread 0's host address, and the stride
-        self._marks: dict[int, list[Variable]] = {}  # by the site of a load that keeps marks: those of each value
-        self._windows = {key: self._window(*key) for key in wanted}
+        self._rules = ReadRules(context.program, context.build.aliased)
+        self._inline = InlineAccesses(context) if isinstance(context, VectorContext) and context.build.inline else None
+        self._marked: dict[int, Variable] = {}  # by the site of a load that keeps marks: the lanes that got any
 
-    def check_for_block(self, otherwise: str) -> None:
-        """Check each access that has a stride for all threads at once, whether they will come to it or not."""
-        context, code, strides = self._context, self._code, Strides(self._context)
-        for number, region in self._inline.items():
-            site = context.program.sites[number]
-            stride = strides.of(site.step.ins[0], 64)
-            if stride is None or context.program.regions[region].space == "local":
-                continue
-            window = self._windows[region, site.width]
-            amount = code.value(0) if stride.amount is None else stride.amount
-            offset = context.read(site.step.ins[0], 64) + site.step.offset - window.start
-            # A huge stride could wrap round, and leave both ends inside the array with threads between them outside.
-            doubt = amount.ne(amount.resize(32).resize(64, signed=True)) | (amount % site.width).ne(0)
-            for end in (offset, offset + amount * strides.last):
-                doubt |= _item(window, end, site.width)[1]
-            for condition in stride.provided:
-                doubt |= ~condition
-            code.jump_if(doubt, otherwise, likely=False)
-            self._checked[number] = window.data + offset, amount
+    def load(self, op: Operation) -> None:
+        """Lower a load."""
 
-    def check_each(self) -> None:
-        """From here on, each access is checked where it stands, and an unusual one is a call."""
-        self.restart, self._checked = None, {}
+        def take_values() -> None:
+            for part, out in enumerate(op.step.outs):
+                self._context.fill(out, self._code.address_of(layout.RESULTS, part * LANE_WORDS), op.bits, op.signed)
 
-    def _inlines(self, site: Site) -> int | None:
-        """The region of a site whose common case is simple enough to go inline."""
-        program, build = self._context.program, self._context.build
-        if not build.inline or site.origin is None or (region := site.origin.only) is None:
-            return None
-        space = program.regions[region].space
-        special = (site.atomic and build.checking) or self._granularities[region] not in (0, site.width)
-        if (
-            special
-            or (space == "local" and (program.has_calls or (site.reads and site.writes)))
-            or (site.writes and space in ("const", "param"))
-        ):
-            return None
-        return region
-
-    def _window(self, number: int, width: int) -> Window:
-        code, region, view = self._code, self._context.program.regions[number], self._context.view(number)
-        memory, fixed = Memory.at(view.memory), region.space in ("shared", "local")
-        start = code.value(region.start) if fixed else view.start
-        size = code.value(region.size) if fixed and region.size else view.size
-        return Window(
-            self._context.base(number) + (region.start if fixed else 0),
-            # No items if the region is misaligned. Written as a choice, LLVM would test it at every access.
-            (size // width).intrinsic("usub.sat", start % width << layout.WINDOW_BITS),
-            start if region.space == "local" else memory.data + start,
-            memory.unwritten + start,
-            code.value(1, "i1") if region.space == "shared" else memory.unwritten.ne(0),
-            memory.shadow + start // width * layout.PAIR,
-            code.value(1, "i1") if region.space == "shared" else memory.shadow.ne(0),
-        )
-
-    def host_address(self, op: Operation, stored: list[Value] | None = None) -> Value:
-        context, code = self._context, self._code
-        site = context.program.site(op.step)
-        assert site.origin is not None
-        if site.number in self._checked:
-            first, stride = self._checked[site.number]
-            address = first + stride * context.number
-            if site.writes:
-                code.prefetch(address + stride * _LOOK_AHEAD)
-            return address
-        address = op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64)
-        for hooks in context.hooks:
-            hooks.address(site, address)
-        keeps, copied = site.keeps_marks and context.build.checking, self._copied_marks(site, op.bits)
-        if keeps:
-            self._marks[site.number] = [code.variable(0, f"i{op.bits}") for _ in op.step.outs]
-
-        def call() -> Value:
-            for index, value in enumerate(stored or ()):
-                code.store(code.address_of(layout.STAGED) + index * value.bits // 8, value)
-            context.record_variables(op.step)
-            how = layout.READS * site.reads | layout.WRITES * site.writes | layout.ATOMIC * site.atomic
-            how |= layout.MAY_READ_UNSET * site.may_read_unset | layout.READS_WHOLE * site.reads_whole
-            how |= layout.KEEPS_MARKS * keeps | layout.COPIES_MARKS * bool(copied)
-            for index, marks in enumerate([each.get() for each in self._marks[site.number]] if keeps else copied):
-                code.store(code.address_of(layout.COPIED_MARKS) + index * op.bits // 8, marks)
-            # An optimiser may reach one array from another's pointer, so there the address alone says whose it is.
-            known = layout.UNKNOWN if context.program.for_counts else region
-            host = access(code, known, address, site.number, site.width, how, context.thread)
-            for index, kept in enumerate(self._marks[site.number] if keeps else ()):
-                kept.set(code.load(code.address_of(layout.COPIED_MARKS) + index * op.bits // 8, f"i{op.bits}"))
-            return host
-
-        region = layout.UNKNOWN if site.origin.only is None else site.origin.only
-        if site.number not in self._inline:
-            return call()
-        if self.restart:
-            return self._common_case(site, region, address, self.restart)
-        result, slow, done = code.variable(), code.label(), code.label()
-        for marks in copied:
-            code.jump_if(marks.ne(0), slow, likely=False)
-        result.set(self._common_case(site, region, address, slow))
-        code.jump(done)
-        code.place(slow)
-        result.set(call())
-        code.place(done)
-        return result.get()
-
-    def _copied_marks(self, site: Site, bits: int) -> list[Value]:
-        """Return the marks of each value that a store copies. The list is empty if the store marks all as written."""
-        if not self._context.build.checking:
-            return []
-        return [
-            self._marks[each[0]][each[1]].get() if each else self._code.value(0, f"i{bits}") for each in site.copies
-        ]
-
-    def _common_case(self, site: Site, region: int, address: Value, slow: str) -> Value:
-        context, code = self._context, self._code
-        window, space = self._windows[region, site.width], context.program.regions[region].space
-        offset = address - window.start
-        index, missing = _item(window, offset, site.width)
-        code.jump_if(missing, slow, likely=False)
-        place = offset + context.thread.frames if space == "local" else offset
-
-        granularity = self._granularities[region]
-        ahead = (
-            self._prefetch(window, offset, site.width, bool(granularity)) if space == "global" and site.writes else None
-        )
-        for hooks in context.hooks:
-            hooks.inline_access(InlineAccess(site, region, space, granularity, window, offset, place, slow, ahead))
-        return window.data + place if space == "local" else code.element(window.data, index, site.width)
-
-    def _prefetch(self, window: Window, offset: Value, width: int, shadowed: bool) -> Value:
-        """Threads that step down a column miss the cache each time, and the checks keep a CPU from looking ahead."""
-        code = self._code
-        previous = code.variable(zeroed=True)
-        threads = _LOOK_AHEAD_WITH_HOOKS if self._context.hooks else _LOOK_AHEAD
-        ahead = offset + (offset - previous.get()) * threads
-        previous.set(offset)
-        code.prefetch(window.data + ahead)
-        if shadowed:
-            code.prefetch(window.shadow + ahead * (layout.PAIR // width))
-        return ahead
-
-    def load(self, op: Operation) -> list[Value]:
-        address, size = self.host_address(op), op.bits // 8
-        return [self._code.load(address + size * lane, f"i{op.bits}") for lane in range(len(op.step.outs))]
+        self._access(op, take_values)
 
     def store(self, op: Operation) -> None:
-        values = [op[index] for index in range(1, len(op.step.ins))]
-        address = self.host_address(op, values)
-        for lane, value in enumerate(values):
-            self._code.store(address + op.bits // 8 * lane, value)
+        """Lower a store."""
+        self._access(op, lambda: None)
 
-    def atomic(self, op: Operation) -> Value:
-        if not (name := op.choice(_ATOMICS)) or ("f16" in op.type and name != "add"):
+    def atomic(self, op: Operation) -> None:
+        """Lower an atomic. The lanes make their updates in order."""
+        context, code, name = self._context, self._code, op.choice(_ATOMICS)
+        if not name or ("f16" in op.type and name != "add"):
             raise op.unsupported()
-        address = self.host_address(op)
-        old = self._code.load(address, f"i{op.bits}")
-        self._code.store(address, _ATOMICS[name](op, old))
-        return old
+
+        def update(op: Operation) -> Value:
+            address = context.load_lanes(code.address_of(layout.RESULTS), 64)
+            old = code.load(address, f"i{op.bits}")
+            code.store(address, _ATOMICS[name](op, old))
+            return old
+
+        self._access(op, lambda: None)
+        with context.each_lane(op.step._replace(ins=op.step.ins[1:])):
+            context.perform(op.step, update)
+
+    def _how(self, site: Site) -> int:
+        flags = {
+            READS: site.reads,
+            WRITES: site.writes,
+            layout.ATOMIC: site.atomic,
+            layout.MAY_READ_UNSET: site.may_read_unset,
+            layout.READS_WHOLE: site.reads_whole,
+            layout.KEEPS_MARKS: site.keeps_marks and self._context.build.checking,
+        }
+        rules = self._rules.flags(site, self._context.block) if self._context.build.checking else 0
+        return rules | sum(flag for flag, holds in flags.items() if holds)
+
+    def _access(self, op: Operation, after_call: Callable[[], None]) -> None:
+        context, code, request = self._context, self._code, _Request(op)
+        site, how = request.site, self._how(request.site)
+        for hooks in context.hooks:
+            hooks.request(request)
+        if how & layout.KEEPS_MARKS:
+            self._marked[site.number] = code.variable(0, I32)
+        copied = self._copied_lanes(site)
+        inline, done = self._inline and self._inline.way(op, site), code.label()
+        if inline:
+            with code.unless_doubted(done) as doubt:
+                if copied is not None:
+                    code.jump_if(copied.ne(0), doubt, likely=False)
+                inline(how, doubt)
+        request.addresses()
+        for part in range(len(op.step.ins) - 1 if op.step.op == "st" else 0):
+            context.spill(code.address_of(layout.HANDED, part * LANE_WORDS), lambda part=part: op[1 + part])  # type: ignore[misc]
+        outcome = self._call(op, site, how, copied)
+        if how & layout.KEEPS_MARKS:
+            self._marked[site.number].set((outcome >> WARP).resize(32))
+        if context.program.variables(site):
+            with context.each_faulty_lane(outcome.resize(32)):
+                context.record_variables(op.step)
+                keep_variables(code, site.number, context.thread)
+        after_call()
+        if inline:
+            code.place(done)
+
+    def _copied_lanes(self, site: Site) -> Value | None:
+        """Return the lanes in which a store copies unwritten bytes, or None if it never does."""
+        if not (site.copies and self._context.build.checking):
+            return None
+        lanes = self._code.value(0, I32)
+        for load, _ in filter(None, site.copies):
+            lanes |= self._marked[load].get()
+        return lanes
+
+    def _call(self, op: Operation, site: Site, how: int, copied: Value | None) -> Value:
+        """Call a routine of checkers/warp_access.py, and return its result."""
+        assert site.origin is not None
+        context, code, part = self._context, self._code, op.bits // 8
+        where = (
+            context.warp,
+            context.lanes,
+            site.number,
+            layout.UNKNOWN if site.origin.only is None else site.origin.only,
+        )
+        outcome, done = code.variable(), code.label()
+        if copied is not None:
+            with code.when(copied.ne(0), likely=False):
+                for index, source in enumerate(site.copies):
+                    load, load_index = source or (0, 0)
+                    marked = self._marked[load].get() if source else 0
+                    unwritten.pass_marks(code, site.number, index * part, load, load_index * part, part, marked)
+                outcome.set(access_lanes(code, *where, how | layout.COPIES_MARKS, part, site.width))
+                code.jump(done)
+        is_signal = site.atomic and context.build.checking and not self._rules.is_plain_atomic(site)
+        if context.build.inline and not is_signal:
+            routine = quick_access(how & (READS | WRITES), op.bits, site.width // part, context.build.checking)
+            outcome.set(routine(code, *where, how))
+        else:
+            outcome.set(access_lanes(code, *where, how, part, site.width))
+        code.place(done)
+        return outcome.get()

@@ -1,187 +1,227 @@
-"""Where a thread stops and later goes on: barriers, warp operations, polling, and calls that keep a frame."""
+"""Where lanes stop and later go on: barriers, warp functions, polling, and calls that keep a frame.
 
-from collections.abc import Callable
+Lanes that stop save their registers, and leave a *key*: a number for the place to resume at, and how many scalars they
+saved. The rest of the warp runs on. See scheduler/groups.py for how they are chosen again.
+"""
 
-from rawsim import layout
-from rawsim.analysis.flow import Block, is_block_barrier
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from rawsim.analysis.flow import is_block_barrier
+from rawsim.analysis.polling import only_waits
+from rawsim.analysis.schedule import Node
+from rawsim.checkers.unwritten import mark_lanes
+from rawsim.codegen import warp_functions
+from rawsim.codegen.branches import Branches
 from rawsim.codegen.context import Context, Operation
-from rawsim.codegen.integers import extreme
-from rawsim.codegen.scheduler.warps import each_lane, function_of, matching_lanes
+from rawsim.codegen.frames import max_depth
+from rawsim.codegen.scheduler import groups
+from rawsim.codegen.scheduler.budget import Fuel
 from rawsim.errors import Unsupported
-from rawsim.ir import Value
-from rawsim.layout import SCRAMBLE, WARP, Fault, setup, state, thread_at
-from rawsim.ptx.syntax import Symbol
+from rawsim.ir import I32, Value
+from rawsim.layout import UNWRITTEN, Fault, state
+from rawsim.ptx.syntax import Reg, Symbol
 
 _POLLS_A_TURN = 256
-STACK_LIMIT = 1 << 19  # bytes a thread, as on a GPU
+_AT_FUNCTION, _AT_NODE, _AFTER_NODE = range(3)  # keys rise with the nodes, and in this order for each
 
 
-def max_depth(frame_size: int) -> int:
-    return max(1, min(layout.MAX_DEPTH - 1, STACK_LIMIT // frame_size))
+def _key(node: int, where: int) -> int:
+    return groups.START + 1 + 3 * node + where
 
 
 class Pauses:
-    def __init__(self, context: Context) -> None:
-        self._context, self._code = context, context.code
-        blocks = [block for block in context.program.flow.blocks if block.pauses]
-        self.labels = {block: self._code.label() for block in context.program.flow.blocks}
-        self.resumes: dict[int, str] = {}
-        self._returns: dict[int, str] = {}
-        for block in blocks:
-            table = self._returns if block.code[-1].op == "call" else self.resumes
-            table[context.program.site(block.code[-1]).number] = self._code.label()
-        # Every arrival is folded into both. If they end up equal, all threads came to one barrier in one round.
-        self._any, self._all = self._code.variable(), self._code.variable()
+    """Writes the code that stops lanes, and that sends them on."""
 
-    def start_pass(self) -> None:
-        self._any.set(-self._context.program.yields)
-        self._all.set(self._context.program.yields - 1)
+    def __init__(self, context: Context, branches: Branches, fuel: Fuel) -> None:
+        self._context, self._code, self._program = context, context.code, context.program
+        self._branches, self._fuel = branches, fuel
+        code, schedule = self._code, context.schedule
+        self._resumes: dict[int, str] = {}
+        self._turn, self._dispatch = code.label(), code.label()
+        self._key, self._lanes = code.variable(type=I32), code.variable(type=I32)
+        self._polls, self._last_poll = code.variable(zeroed=True), code.variable(zeroed=True)
+        calls = [schedule.index[Node(block)] for block in self._program.kept if block.code[-1].op == "call"]
+        waiting = schedule.waiting(range(len(schedule.nodes))) if calls else []
+        self._regrouping = set().union(*(waiting[node] for node in calls))
 
-    def arrive(self, signature: Value | None) -> None:
-        """With None, release_block has to look at the threads one by one."""
-        self._any.set(-1 if signature is None else self._any.get() | signature)
-        self._all.set(0 if signature is None else self._all.get() & signature)
+    def start_turn(self) -> None:
+        """Start a warp's turn, wherever its lanes stopped."""
+        self._code.jump(self._turn)
 
-    def all_together(self) -> Value:
-        return self._any.get().eq(self._all.get())
+    def choose_lanes(self, start: str, end: str) -> None:
+        """Send on the next lanes that can run, or go to `end`. `start` is the label of the kernel's start."""
+        code, warp, choose = self._code, self._context.warp, self._code.label()
+        code.place(choose)
+        code.jump_if((warp.ready | warp.waiting).eq(0), end, likely=True)
+        self._key.set(groups.next_group(code, warp).resize(32))
+        self._lanes.set(warp.group.resize(32))
+        code.jump(self._dispatch)
 
-    def lower(self, block: Block, op: Operation) -> Value | list[Value] | None:
-        context, code, thread = self._context, self._code, self._context.thread
-        site = context.program.site(op.step).number
-        saved, restored = context.program.kept[block]
-        for register in saved:
-            code.store(context.frame() + context.program.slots[register], context.register(register).get())
-        result: Callable[[Operation], Value | list[Value] | None] = lambda op: None  # noqa: E731
-        for hooks in context.hooks:
-            hooks.pause(block)
+        for block in self._program.flow.functions.values():
+            node = self._context.schedule.index[Node(block)]
+            code.place(self._resumes.setdefault(_key(node, _AT_FUNCTION), code.label()))
+            self._branches.start_at(node, self._lanes.get())
+
+        code.place(self._turn)
+        self._key.set(warp.resume.resize(32))
+        with code.when(self._key.get().eq(0), likely=False):
+            warp.ready |= warp.resting
+            warp.resting = 0
+            code.jump(choose)
+        warp.resume = 0
+        self._lanes.set(warp.alive.resize(32))
+        code.place(self._dispatch)
+        self._polls.set(0)
+        self._last_poll.set(0)
+        code.switch(self._key.get(), {groups.START: start, **self._resumes})
+        code.jump(end)
+
+    @contextmanager
+    def _stopping(self, node: int, where: int, registers: Iterable[Reg]) -> Iterator[int]:
+        """Save the running lanes, give their key to the code that parks them, and write the code that resumes them."""
+        code, context = self._code, self._context
+        counters = context.rounds.around(context.block)
+        scalars = [counter.get() for counter in counters] + context.save(registers)
+        context.frame_layout.scalars = max(context.frame_layout.scalars, len(scalars))
+        for index, scalar in enumerate(scalars):
+            code.store(groups.scalar_place(context.frames, index), scalar.resize(64))
+        yield _key(node, where) | len(scalars) << 32
+        self._branches.leave(node)
+
+        code.place(self._resumes.setdefault(_key(node, where), code.label()))
+        context.lanes = self._lanes.get()
+        self._branches.resume_in(node)
+        saved = (code.load(groups.scalar_place(context.frames, index)) for index in itertools.count())
+        for counter in counters:
+            counter.set(next(saved))
+        context.restore(registers, saved)
+
+    @contextmanager
+    def _maybe_stopping(self) -> Iterator[str]:
+        """Give a label for the lanes to jump to if they need not stop after all."""
+        code, context = self._code, self._context
+        lanes, onward = code.variable(context.lanes, I32), code.label()
+        yield onward
+        lanes.set(context.lanes)
+        code.place(onward)
+        context.lanes = lanes.get()
+
+    def _park(self, key: Value | int, site: int = 0, peers: Value | int = -1, position: Value | int = 0) -> None:
+        groups.park(self._code, self._context.warp, self._context.lanes, key, site, peers, position)
+
+    def regroup(self, node: int) -> None:
+        """Let the lanes at the start of a node wait for those that have made a call meanwhile."""
+        if node not in self._regrouping:
+            return
+        context = self._context
+        with self._maybe_stopping() as onward:
+            self._code.jump_if(context.warp.ready.eq(0), onward)
+            with self._stopping(node, _AT_NODE, context.live_at(node)) as key:
+                self._park(key)
+                context.warp.ready |= context.lanes.resize(64)
+
+    def lower(self, node: int, op: Operation) -> None:
+        """Lower the instruction that ends a node, and that may stop its lanes."""
         if op.step.op == "call":
-            self._call(op, site)
+            self._call(node, op)
+        elif op.step.op == "yield":
+            self._poll(node)
+        elif op.step.op == "activemask":
+            self._give_all(op, self._context.lanes)
+        elif is_block_barrier(op.step):
+            self._barrier(node, op)
         else:
-            if op.step.op == "yield":
-                thread.polls += 1
-                code.jump_if((thread.polls % _POLLS_A_TURN).ne(0), self.labels[block.successors[0]])
-            elif is_block_barrier(op.step):
-                self._arrive_at_barrier(block, op, site)
-                result = _leave_barrier
-            else:
-                self._arrive_in_warp(op)
-                result = _WARP_RESULTS[op.step.op]
-            thread.resume = site
-            code.jump(context.next_thread)
-            code.place(self.resumes[site])
-        for register in restored:
-            context.register(register).set(
-                code.load(context.frame() + context.program.slots[register], f"i{register.bits}")
-            )
-        for hooks in context.hooks:
-            hooks.resume(block)
-        return result(op)
+            self._warp_function(node, op)
 
-    def _arrive_at_barrier(self, block: Block, op: Operation, site: int) -> None:
-        thread, reduces = self._context.thread, "red" in op.mods
-        if op.step.ins[0] != 0 or len(op.step.ins) != 1 + reduces or "arrive" in op.mods:
+    def _after(self, node: int) -> AbstractContextManager[int]:
+        return self._stopping(node, _AFTER_NODE, self._program.kept[self._context.block])
+
+    def _give_all(self, op: Operation, result: Value) -> None:
+        with self._context.all_lanes():
+            self._context.write(op.step.outs[0], result)
+
+    def _barrier(self, node: int, op: Operation) -> None:
+        code, context, warp, now = self._code, self._context, self._context.warp, state(self._code)
+        site, counts = self._program.site(op.step).number, "red" in op.mods
+        if op.step.ins[0] != 0 or len(op.step.ins) != 1 + counts or "arrive" in op.mods:
             raise Unsupported("named barriers", op.step.line)
-        thread.wake = state(self._code).epoch + 1
-        if reduces:
-            thread.value = op.source(1, 1).resize(64)
-        for hooks in self._context.hooks:
-            hooks.barrier(block)
-        self.arrive(None if reduces else thread.position + site * SCRAMBLE)
+        if counts:
+            now.next_votes += context.lanes_where(lambda: op.source(1, 1)).intrinsic("ctpop").resize(64)
+            now.next_voters += context.lanes.intrinsic("ctpop").resize(64)
+        with self._after(node) as key:
+            position = context.rounds.position(context.block)
+            with code.when(warp.alive.resize(32).eq(context.lanes), likely=True):
+                warp.resume, warp.site, warp.position = key, site, position
+                code.jump(self._branches.idle)
+            self._park(key, site, position=position)
+        if counts:
+            results = {"popc": now.votes, "and": now.votes.eq(now.voters), "or": now.votes.ne(0)}
+            self._give_all(op, results[op.choice(results)])
 
-    def _arrive_in_warp(self, op: Operation) -> None:
-        thread, name = self._context.thread, op.step.op
-        if name != "activemask" and "sync" not in op.mods:
-            raise op.unsupported()
-        thread.wake, thread.operation = layout.AT_WARP_OPERATION, function_of(op.step)
-        thread.mask = op.source(-1, 32).resize(64) if op.step.ins else 0
-        thread.value = op.source(0, 1 if name == "vote" else op.bits).resize(64) if len(op.step.ins) > 1 else 0
+    def _warp_function(self, node: int, op: Operation) -> None:
+        code, context = self._code, self._context
+        with self._maybe_stopping() as done:
+            warp_functions.try_inline(op, done)
+            with self._maybe_stopping() as met:
+                code.jump_if(warp_functions.meet(op).ne(0), met, likely=True)
+                with self._after(node) as key:
+                    self._park(key, self._program.site(op.step).number)
+                    context.warp.waiting |= context.lanes.resize(64)
+            warp_functions.take_results(op)
 
-    def _call(self, op: Operation, site: int) -> None:
-        context, code, thread = self._context, self._code, self._context.thread
-        program = context.program
-        with code.when(thread.depth >= max_depth(program.frame_size), likely=False):
-            context.report(Fault.TOO_DEEP, op.step, thread.depth)
+    def _poll(self, node: int) -> None:
+        """Stop lanes that may be waiting for a flag: now and then, and at once if that may let another lane raise it.
+
+        Lanes that compete for one word, as for a lock, then go on one by one. Together, all but one would fail in each
+        round. A GPU's do, so a run that counts warps keeps them together.
+        """
+        code, context, block = self._code, self._context, self._context.block
+        heads, lanes = context.schedule.heads_around(block), context.lanes.resize(64)
+        competing = stuck = code.value(0, "i1")
+        if heads and only_waits(context.schedule.loops[heads[-1]]):
+            last, this = self._last_poll.get(), lanes | node + 1 << 32
+            self._last_poll.set(this)
+            stuck = last.eq(this) & (self._branches.others(node).resize(64) | context.warp.ready).ne(0)
+            if {"cas", "exch"} & set(block.successors[0].code[0].mods) and not context.build.extra_hooks:
+                competing = (last | this).eq(last) & (last >> 32).eq(node + 1) & (last - this).ne(0)
+        self._polls.add(1)
+        with self._maybe_stopping() as onward:
+            code.jump_if(~(competing | stuck | self._polls.get().eq(_POLLS_A_TURN)), onward, likely=True)
+            self._polls.set(0)
+            with self._after(node) as key:
+                self._park(key, peers=competing.choose(0, lanes))
+                context.warp.ready |= competing.choose(lanes, 0)
+                context.warp.resting |= competing.choose(0, lanes)
+
+    def _call(self, node: int, op: Operation) -> None:
+        code, context, program = self._code, self._context, self._program
+        self._fuel.burn(context.lanes, op.step.line, lambda: context.thread)
+        with code.when(context.warp.depth >= max_depth(program), likely=False):
+            context.report(Fault.TOO_DEEP, op.step, context.warp.depth)
             code.jump(context.stop)
-        code.store(context.frame(1) + 2 * program.locals_size, site)
-        code.fill(context.frame(1) + program.locals_size, 1, program.locals_size)
-        for region in program.passed:
-            code.fill(context.frame(1) + program.locals_size + region.start, 0, region.size)
-        thread.depth += 1
-        entries = [self.labels[program.flow.functions[x.name]] for x in op.step.ins if isinstance(x, Symbol)]
-        if isinstance(op.step.ins[0], Symbol):
-            code.jump(entries[0])
-        else:
-            code.switch(op.source(0, 64), dict(enumerate(entries, start=1)))
-            context.report(Fault.BAD_CALL, op.step)
-            code.jump(context.stop)
-        code.place(self._returns[site])
+        if context.build.checking:
+            marks = context.frame(1) + context.frame_layout.marks
+            for region, unit in zip(program.regions, program.local_units, strict=True):
+                if region.space == "local":
+                    mark = 0 if any(region is each for each in program.passed) else UNWRITTEN
+                    mark_lanes(code, context.warp, context.lanes, marks, region.start, region.size, unit, mark)
+        index = context.schedule.index
+        functions = [program.flow.functions[each.name] for each in op.step.ins if isinstance(each, Symbol)]
+        keys = [_key(index[Node(function)], _AT_FUNCTION) for function in functions]
+        with self._after(node) as key:
+            self._park(key)
+            with context.each_lane(op.step):
+                target = code.value(keys[0] if isinstance(op.step.ins[0], Symbol) else 0)
+                if not isinstance(op.step.ins[0], Symbol):
+                    for address, each in enumerate(keys, start=1):
+                        target = op.source(0, 64).eq(address).choose(each, target)
+                    with code.when(target.eq(0), likely=False):
+                        context.report(Fault.BAD_CALL, op.step)
+                        code.jump(context.stop)
+                groups.enter_function(code, context.warp, context.thread, target)
 
     def return_(self, op: Operation) -> None:
-        context = self._context
-        site = self._code.load(context.frame() + 2 * context.program.locals_size)
-        context.thread.depth -= 1
-        self._code.switch(site, self._returns)
-        self._code.jump(context.stop)
-
-
-def _leave_barrier(op: Operation) -> Value | None:
-    if "red" not in op.mods:
-        return None
-    now = state(op.code)
-    return {"popc": now.votes, "and": now.votes.eq(now.voters), "or": now.votes.ne(0)}[op.choice(("popc", "and", "or"))]
-
-
-def _shuffle(op: Operation) -> list[Value]:
-    """As the PTX manual defines it. The value of a lane that is not in the group is undefined, so it is a filler."""
-    number, thread = op.context.number, op.context.thread
-    width = op.constant(WARP) - op[2].op("ashr", 8)
-    with op.code.when((width - 1 >= WARP) | (width & width - 1).ne(0), likely=False):
-        op.context.report(Fault.BAD_WIDTH, op.step, width.resize(64, signed=True))
-    lane, step, segment = (number % WARP).resize(32), op[1] & 31, op[2] >> 8 & 31
-    edge = lane & segment | op[2] & 31 & ~segment
-    mode = op.choice(("up", "down", "bfly", "idx"))
-    sources = {"up": lane - step, "down": lane + step, "bfly": lane ^ step, "idx": lane & segment | step & ~segment}
-    source = sources[mode]
-    valid = source.compare("sge" if mode == "up" else "sle", edge)
-    chosen = valid.choose(source, lane).resize(64)
-    shown = op.code.variable(thread_at(op.code, (number & -WARP) + chosen).shown)
-    with op.code.when(~(thread.group >> chosen).resize(1), likely=False):
-        op.context.report(Fault.ABSENT_LANE, op.step, thread.mask | chosen << 32)
-        run, site = setup(op.code), op.context.program.site(op.step).number
-        tried = run.filler_site.eq(0) | run.filler_site.eq(site)
-        shown.set(tried.choose(run.filler + run.filler_step * (chosen + site), layout.FILLER))
-    return [shown.get().resize(32), valid]
-
-
-def _reduce(op: Operation) -> Value:
-    name, thread = op.choice(("add", "min", "max", "and", "or", "xor")), op.context.thread
-    if not name or op.type[0] == "f":
-        raise op.unsupported()
-    result, number = op.code.variable(thread.shown.resize(32), "i32"), op.context.number
-    with each_lane(op.code, number & -WARP, thread.group ^ op.code.value(1) << number % WARP) as (_, other):
-        a, b = result.get(), other.shown.resize(32)
-        result.set(extreme(name, a, b, op.signed) if name in ("min", "max") else a.op(name, b))
-    return result.get()
-
-
-def _vote(op: Operation) -> Value:
-    ballot, group = op.context.thread.ballot, op.context.thread.group
-    results = {"ballot": ballot, "all": ballot.eq(group), "any": ballot.ne(0), "uni": ballot.eq(group) | ballot.eq(0)}
-    return results[op.choice(results)]
-
-
-def _match(op: Operation) -> list[Value]:
-    lanes = matching_lanes(op.code, op.context.thread)
-    unanimous = lanes.eq(op.context.thread.group)
-    return [lanes if "any" in op.mods else unanimous.choose(lanes, 0), unanimous]
-
-
-_WARP_RESULTS: dict[str, Callable[[Operation], Value | list[Value] | None]] = {
-    "bar": lambda op: None,
-    "barrier": lambda op: None,
-    "activemask": lambda op: op.context.thread.group,
-    "shfl": _shuffle,
-    "vote": _vote,
-    "match": _match,
-    "redux": _reduce,
-}
+        """Let the running lanes go on in their callers."""
+        groups.leave_function(self._code, self._context.warp, self._context.lanes)

@@ -4,7 +4,7 @@ import ctypes
 
 from rawsim.checkers.locate import locate
 from rawsim.ir import Code, Value
-from rawsim.layout import DEPTH_SHIFT, SPACES, UNKNOWN, Memory, Thread, View, routine, setup, state
+from rawsim.layout import DEPTH_SHIFT, SPACES, UNKNOWN, WARP, Memory, Thread, View, local_place, routine, setup, state
 
 MAX_PRINTED = 10_000  # calls a launch
 ARGUMENT_BYTES = 256  # printf takes at most 32 values
@@ -27,5 +27,6 @@ def keep_printf(code: Code, template: Value, values: Value, who: Value) -> None:
         memory = Memory.at(view.memory)
         offset, end = values - memory.base - (depth << DEPTH_SHIFT), view.start + view.size
         with code.when(memory.space.eq(SPACES["local"]) & (offset < end) & (depth <= thread.depth)):
-            source = thread.frames + depth * setup(code).frame_size + memory.data + offset
-            code.copy(entry + 8, source, (end - offset).intrinsic("umin", code.value(ARGUMENT_BYTES)))
+            frame = thread.frames + depth * setup(code).frame_size
+            with code.count(0, (end - offset).intrinsic("umin", code.value(ARGUMENT_BYTES))) as byte:
+                code.copy(entry + 8 + byte, frame + local_place(offset + byte, memory.unit, thread.number % WARP), 1)

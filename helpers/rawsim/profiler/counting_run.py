@@ -13,7 +13,7 @@ from rawsim.layout import STATE, Fault
 from rawsim.profiler import reuse, sector_clocks
 from rawsim.profiler.tables import WarpCounts
 from rawsim.profiler.undo import Undo
-from rawsim.profiler.visits import MOST_BYTES, Visits
+from rawsim.profiler.visits import Visits
 from rawsim.reports import after_launch, findings, interrupt
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import workspace
@@ -72,13 +72,9 @@ def check_sample(launcher: Launcher, call: Call, settings: Settings, sample: int
         _report_sample(finished, settings, noted)
 
 
-def too_long(kernel: str) -> KernelError:
-    """Return the error for a launch whose counts ran out of memory."""
-    return KernelError(
-        "launch",
-        f"A warp of {kernel} does too much between two barriers for its lanes to be counted together: the limit is "
-        f"{MOST_BYTES >> 30} GiB of records, about three million accesses for each thread. Use a smaller input.",
-    )
+def _out_of_memory(kernel: str) -> KernelError:
+    """Return the error for a launch whose stores could not all be kept for undoing."""
+    return KernelError("launch", f"Out of memory: {kernel} writes too much to be profiled here. Use a smaller input.")
 
 
 @lru_cache(maxsize=16)
@@ -89,7 +85,7 @@ def _counting_mode(optimised: bool, budget: int | None) -> Mode:
 def _counting_error(finished: FinishedLaunch) -> KernelError | None:
     """Return what went wrong in a run of the optimised code, to be raised if the checked run finds nothing."""
     if finished.state.overflowed:
-        return too_long(finished.program.name)
+        return _out_of_memory(finished.program.name)
     errors, _ = findings.explain(_without_absent_lanes(finished))
     preface = "No profile: this kernel passes the checks, but goes wrong once it is optimised, as for a GPU."
     return _with_message(errors[0], f"{preface}\n\n{errors[0]}") if errors else None
@@ -98,7 +94,7 @@ def _counting_error(finished: FinishedLaunch) -> KernelError | None:
 def _report_sample(finished: FinishedLaunch, settings: Settings, noted: set[object]) -> None:
     """Report a sample's faults. Whether an absent lane matters shows only in the arrays, so that is left out."""
     if finished.state.overflowed:
-        raise too_long(finished.program.name)
+        raise _out_of_memory(finished.program.name)
     found: list[KernelError] = []
     after_launch.report(_without_absent_lanes(finished), [], replace(settings, found=found, traces=()), noted)
     caveat = (

@@ -41,7 +41,6 @@ from rawsim.profiler.tables import (
     Example,
     Tables,
     Totals,
-    Visit,
 )
 
 LINE = 128  # bytes
@@ -77,6 +76,9 @@ class _Path(Record):
     phase: int  # the clock at its start
     phase_cycles: int
     phase_misses: int
+    turn_cycles: int  # this and the next two: of the running warp's turn
+    turn_misses: int
+    waits: int  # a bit for each wait of its present visit
 
 
 # The first half of the counters are for addresses, and the second for an address in one access.
@@ -101,6 +103,7 @@ def begin_counts(code: Code) -> None:
     tables = _tables(code)
     code.fill(tables.counts, 0, tables.size)
     code.fill(code.address_of(_PATH), 0, ctypes.sizeof(_PATH))
+    _path(code).turn = 1
     with code.when(tables.has_atomics.ne(0)):
         code.fill(code.address_of(_COUNTERS), 0, ctypes.sizeof(_COUNTERS))
 
@@ -125,49 +128,53 @@ def end_block(code: Code) -> None:
     totals.ticks = state(code).now - state(code).launch_start >> CLOCK_SHIFT
 
 
+def _end_visit(path: Fields) -> None:
+    path.turn_misses += (path.waits >> 1).intrinsic("ctpop")
+    path.waits = 0
+
+
 @counting_routine
-def count_visits(code: Code, first: Value, warp: Value) -> None:
-    """Count the list of visits that one warp made in its turn, starting at `first`."""
-    tables, current, again = _tables(code), code.variable(first), code.label()
-    cycles, misses, path = code.variable(0), code.variable(0), _path(code)
-    path.turn += 1
-    code.place(again)
-    with code.when(current.get().ne(0), likely=True):
-        visit = Visit.at(current.get())
-        basic_block, counts = (
-            BasicBlock.at(tables.basic_blocks, visit.basic_block),
-            BasicBlockCounts.at(tables.basic_block_counts, visit.basic_block),
-        )
-        counts.executions += 1
-        counts.lanes += visit.lanes.intrinsic("ctpop")
-        _count_on_path(code, counts)
-        waits = code.variable(0)
-        with code.count(0, basic_block.accesses) as index:
-            number, addresses = (
-                basic_block.first_access + index,
-                visit.address + ctypes.sizeof(Visit) + index * ADDRESSES,
-            )
-            access, missed = Access.at(tables.accesses, number), code.variable(0)
-            with code.when(access.space.eq(GLOBAL)):
-                missed.set(count_global(code, number, addresses, visit.lanes, warp))
-            with code.when(access.space.eq(SHARED)):
-                count_shared(code, number, addresses, visit.lanes, warp)
-            with code.when(access.space.eq(EITHER), likely=False):
-                missed.set(count_either(code, number, addresses, visit.lanes, warp))
-            waits.set(waits.get() | missed.get() * access.wait)
-            with code.when(access.merge_cycles.ne(0), likely=False):
-                merged = _updating_lanes(access, visit.lanes).ne(visit.lanes).resize(64)
-                AccessCounts.at(tables.access_counts, number).merges += merged
-                cycles.add(merged * access.merge_cycles)
-        cycles.add(basic_block.cycles)
-        misses.add((waits.get() >> 1).intrinsic("ctpop"))
-        current.set(visit.next)
-        code.jump(again)
+def count_visit(code: Code, number: Value, lanes: Value) -> None:
+    """Count one execution of a basic block by some lanes of the running warp."""
+    tables, path = _tables(code), _path(code)
+    counts = BasicBlockCounts.at(tables.basic_block_counts, number)
+    _end_visit(path)
+    counts.executions += 1
+    counts.lanes += lanes.intrinsic("ctpop")
+    _count_on_path(code, counts)
+    path.turn_cycles += BasicBlock.at(tables.basic_blocks, number).cycles
+
+
+@counting_routine
+def count_request(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
+    """Count one request of the present visit."""
+    tables, path = _tables(code), _path(code)
+    access, missed = Access.at(tables.accesses, number), code.variable(0)
+    with code.when(access.space.eq(GLOBAL)):
+        missed.set(count_global(code, number, addresses, lanes, warp))
+    with code.when(access.space.eq(SHARED)):
+        count_shared(code, number, addresses, lanes, warp)
+    with code.when(access.space.eq(EITHER), likely=False):
+        missed.set(count_either(code, number, addresses, lanes, warp))
+    path.waits |= missed.get() * access.wait
+    with code.when(access.merge_cycles.ne(0), likely=False):
+        merged = _updating_lanes(access, lanes).ne(lanes).resize(64)
+        AccessCounts.at(tables.access_counts, number).merges += merged
+        path.turn_cycles += merged * access.merge_cycles
+
+
+@counting_routine
+def end_turn(code: Code) -> None:
+    """Take the running warp's turn as the phase's slowest, if it is."""
+    path = _path(code)
+    _end_visit(path)
     with code.when(path.phase.ne(state(code).epoch_start)):
         _end_phase(path)
         path.phase = state(code).epoch_start
-    with code.when(cycles.get() + misses.get() * _MISS > path.phase_cycles + path.phase_misses * _MISS):
-        path.phase_cycles, path.phase_misses = cycles.get(), misses.get()
+    with code.when(path.turn_cycles + path.turn_misses * _MISS > path.phase_cycles + path.phase_misses * _MISS):
+        path.phase_cycles, path.phase_misses = path.turn_cycles, path.turn_misses
+    path.turn_cycles = path.turn_misses = 0
+    path.turn += 1
 
 
 def _count_on_path(code: Code, counts: Fields) -> None:
@@ -204,18 +211,18 @@ def count_either(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 
 def _splat(code: Code, value: Value, size: int = WARP) -> Value:
-    type = f"<{size} x {value.type}>"
-    first = code.emit(type, f"insertelement {type} poison, {value}, i32 0")
-    return code.emit(type, f"shufflevector {first}, {type} poison, <{size} x i32> zeroinitializer")
+    return value.splat(size)
 
 
 def _reduce(vector: Value, how: str, item: str, size: int = WARP) -> Value:
-    return vector.code.call(item, f"llvm.vector.reduce.{how}.v{size}{item}", vector).resize(64)
+    return vector.reduce(how).resize(64)
 
 
 def _banks_of(addresses: Value) -> Value:
     code = addresses.code
-    return addresses.cast("trunc", _WORDS) >> _splat(code, code.value(2, I32)) & _splat(code, code.value(WARP - 1, I32))
+    return addresses.cast_whole("trunc", _WORDS) >> _splat(code, code.value(2, I32)) & _splat(
+        code, code.value(WARP - 1, I32)
+    )
 
 
 def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> Value:
@@ -230,10 +237,10 @@ def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> V
             code.jump(done)
         offsets = every - _splat(code, (first & -LINE) - LINE)
         with code.when(_reduce(offsets, "or", I64) < 4 * LINE):
-            steps = offsets.cast("trunc", _WORDS) // _splat(code, code.value(LINE, I32))
+            steps = offsets.cast_whole("trunc", _WORDS) // _splat(code, code.value(LINE, I32))
             for step in range(4):
                 here = code.emit(f"<{WARP} x i1>", f"icmp eq {steps}, {_splat(code, code.value(step, I32)).text}")
-                used = _reduce(bits & here.cast("sext", _WORDS), "or", I32)
+                used = _reduce(bits & here.cast_whole("sext", _WORDS), "or", I32)
                 _line(code, count.get()).number, _line(code, count.get()).words = first // LINE + (step - 1), used
                 count.add(used.ne(0).resize(64))
             code.jump(done)
@@ -269,14 +276,14 @@ def _weigh_lines(code: Code, lines: Value, passes: Variable, words: Variable) ->
         words.set(0)
         with code.count(0, lines) as index:
             used = _line(code, index).words
-            banks.add(used.resize(32).cast("bitcast", f"<{WARP} x i1>").cast("zext", _BANKS))
+            banks.add(used.resize(32).unpacked().cast_whole("zext", _BANKS))
             words.add(used.intrinsic("ctpop"))
         passes.set(_reduce(banks.get(), "umax", I8))
 
 
 def _weigh_banks(code: Code, addresses: Value, lanes: Value, words: Value) -> tuple[Value, Value]:
     """Return the distinct words that these lanes use in their fullest bank, and in all."""
-    active = lanes.resize(32).cast("bitcast", f"<{WARP} x i1>").cast("sext", _WORDS)
+    active = lanes.resize(32).unpacked().cast_whole("sext", _WORDS)
     bits = _splat(code, words.resize(32)) << _banks_of(code.load(addresses, _ADDRESSES)) & active
     wanted = lanes.intrinsic("ctpop") * words.intrinsic("ctpop")
     most, distinct = code.variable(1), code.variable(wanted)
@@ -296,7 +303,7 @@ def lanes_served_together(code: Code, access: Value, addresses: Value, lanes: Va
     for distance, low_lanes in ((1, 0x55555555), (2, 0x33333333)):
         order = ", ".join(f"i32 {lane ^ distance}" for lane in range(WARP))
         theirs = code.emit(_ADDRESSES, f"shufflevector {every}, {_ADDRESSES} poison, {_WORDS} <{order}>")
-        differ = code.emit(f"<{WARP} x i1>", f"icmp ne {every}, {theirs.text}").cast("bitcast", I32).resize(64)
+        differ = code.emit(f"<{WARP} x i1>", f"icmp ne {every}, {theirs.text}").mask().resize(64)
         with code.when((differ & lanes & lanes >> distance & low_lanes).eq(0) & Access.at(access).writes.eq(0)):
             code.give(size * 2)
     code.give(size)
@@ -333,7 +340,7 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
         updating, banks = _updating_lanes(access, lanes), code.variable(_splat(code, code.value(0, I8)), _BANKS)
         with code.each_bit(updating) as lane:
             bank = code.value(1) << (code.load(addresses + lane * 8) >> 2) % WARP
-            banks.add(bank.resize(32).cast("bitcast", f"<{WARP} x i1>").cast("zext", _BANKS))
+            banks.add(bank.resize(32).unpacked().cast_whole("zext", _BANKS))
         by_address = access.merge.eq(Merge.SAME_ADDRESS)
         cycles.set(by_address.choose(most, _reduce(banks.get(), "umax", I8)))
         counts.shared_atomics += lanes.intrinsic("ctpop")

@@ -26,16 +26,6 @@ Gaps: Any = ctypes.c_uint64 * GAP_BUCKETS  # sectors, by the number of bits in t
 
 
 @record
-class Visit(Record):
-    """One warp's execution of a basic block. The ADDRESSES of each of its accesses follow."""
-
-    lanes: int
-    basic_block: int
-    next: int
-    padding: int
-
-
-@record
 class BasicBlock(Record):
     """What is known of a basic block before it runs."""
 

@@ -2,17 +2,20 @@
 
 import ctypes
 
-from rawsim.checkers.hooks import Hooks, InlineAccess, Running
+from rawsim.checkers.hooks import Hooks, Request, Running
+from rawsim.checkers.locate import locate
 from rawsim.ir import Code, Fields, Value
 from rawsim.layout import (
     SECTOR,
+    SPACES,
+    UNKNOWN,
+    WINDOW_BITS,
     Memory,
     Record,
     SectorClocks,
     View,
     counting_routine,
     record,
-    routine_address,
     state,
 )
 from rawsim.profiler import pool
@@ -36,17 +39,13 @@ class Undo(Hooks):
     def __init__(self, running: Running) -> None:
         super().__init__(running)
         now = state(self.code)
-        now.before_store = routine_address(self.code, "save_sector", 2)
+        now.undoing = 1
         now.last_saved = now.sectors_written = 0
 
-    def inline_access(self, access: InlineAccess) -> None:
-        """Save the sector that a store to global memory is about to change."""
-        if access.ahead is not None:
-            code, view = self.code, View.at(state(self.code).views, access.region)
-            memory, ahead = Memory.at(view.memory), view.start + access.ahead
-            code.prefetch(SectorClocks.at(memory.sector_clocks, ahead // SECTOR).address)
-            code.prefetch(memory.data + (ahead | SECTOR - 1))  # on the host, a sector may end in the next cache line
-            _save_sector(code, memory, view.start + access.offset)
+    def request(self, request: Request) -> None:
+        """Save the sectors that a store to global memory is about to change."""
+        if request.site.writes and "global" in self.program.spaces(request.site):
+            save_sectors(self.code, request.addresses(), self.running.lanes)
 
     def end_launch(self) -> None:
         """Restore every saved sector."""
@@ -54,9 +53,23 @@ class Undo(Hooks):
 
 
 @counting_routine
-def save_sector(code: Code, address: Value, offset: Value) -> None:
-    """Save the sector at `offset` of the Memory at `address`, unless this launch has already."""
-    _save_sector(code, Memory.at(address), offset)
+def save_sectors(code: Code, addresses: Value, lanes: Value) -> None:
+    """Save the sector of global memory at each lane's address, unless this launch has already."""
+    last, tag, found = code.variable(-1), code.variable(-1), code.variable(0)
+    with code.each_bit(lanes) as lane:
+        address = code.load(addresses + lane * 8)
+        with code.when(last.get().ne(address // SECTOR)):
+            last.set(address // SECTOR)
+            with code.when(tag.get().ne(address >> WINDOW_BITS)):
+                tag.set(address >> WINDOW_BITS)
+                found.set(0)
+                region = locate(code, address)
+                with code.when(region.ne(UNKNOWN)):
+                    memory = Memory.at(View.at(state(code).views, region).memory)
+                    found.set(memory.space.eq(SPACES["global"]).choose(memory.address, 0))
+            memory = Memory.at(found.get())
+            with code.when(memory.address.ne(0)), code.when(address - memory.base < memory.size):
+                _save_sector(code, memory, address - memory.base)
 
 
 def _save_sector(code: Code, memory: Fields, offset: Value) -> None:
@@ -94,7 +107,7 @@ def restore_sectors(code: Code) -> None:
         current.set(saved.previous)
         _copy(code, saved.data, saved.address + ctypes.sizeof(_Saved), saved.size)
         code.jump(again)
-    now.before_store = 0
+    now.undoing = 0
     pool.shrink(code, pool.at(code, _POOL))
 
 

@@ -1,7 +1,6 @@
 """Count sectors and idle lanes for `tally(warps=True)`, in the launch itself and so on the -G code."""
 
 from rawsim.layout import STATE, WARP
-from rawsim.profiler.counting_run import too_long
 from rawsim.profiler.tables import WarpCounts
 from rawsim.profiler.visits import Visits
 from rawsim.runtime.launcher import Launcher
@@ -23,10 +22,7 @@ class WarpTally:
         STATE.tables = self._tables[launcher].address
 
     def after_launch(self, launcher: Launcher, tallies: tuple[Tally, ...]) -> None:
-        """Add the launch's counts to the tallies. Raise if it was too long to count."""
-        if STATE.overflowed:
-            launcher.workspace.take_findings()
-            raise too_long(launcher.program.name)
+        """Add the launch's counts to the tallies."""
         tables = self._tables[launcher]
         counts, steps = tables.last, tables.steps
         for each in tallies:

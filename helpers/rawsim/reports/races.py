@@ -24,6 +24,15 @@ def race(fault: RecordedFault) -> KernelError:
     launch = fault.launch
     mine = fault.seen()
     site, theirs = _earlier_access(fault)
+    if (theirs.block, theirs.thread) == (mine.block, mine.thread):  # see checkers/second_readers.py
+        return fault.error(
+            "race",
+            f"Race: one thread of {fault.kernel} read {fault.indexed} and another wrote it, and nothing says which "
+            "goes first.",
+            f"{capitalised(launch.who(mine))} {fault.verb} it on {fault.line(mine.line)}, and another thread of the "
+            "same warp read it, with no barrier between the two.",
+            fault.variables,
+        )
     if site.writes and fault.site.writes:
         headline = f"Race: two threads of {fault.kernel} wrote {fault.indexed}, and nothing says which goes last."
     else:

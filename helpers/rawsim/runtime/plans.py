@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rawsim.analysis.program import Program
+from rawsim.analysis.shapes import row_length
 from rawsim.checkers.hooks import Build
+from rawsim.codegen.frames import FrameLayout
 from rawsim.codegen.jit import Executable, make_executable
 from rawsim.codegen.kernel import lower
 from rawsim.codegen.scheduler import budget
@@ -58,7 +60,7 @@ class Plans(dict[Key, Plan]):
         self._seconds_to_optimise = _SECONDS_AN_INSTRUCTION * sum(len(block.code) for block in program.flow.blocks)
         self._budget = budget.default(program)
         self._shadowings: dict[tuple[int, int], Shadowing] = {}
-        self._executables: dict[Build, Executable] = {}
+        self._executables: dict[Build, tuple[Executable, FrameLayout]] = {}
         self._executable(Build())
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
@@ -97,19 +99,22 @@ class Plans(dict[Key, Plan]):
                 "aliased": aliased and mode.checking,
                 "watched": watched,
             }
-            build = replace(build, inline=True, tallying=mode.tallying, flat=block[1:] == (1, 1), **checks)
+            build = replace(build, vectors=True, inline=True, tallying=mode.tallying, row=row_length(block), **checks)
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
         granularities += [elsewhere] * (held - len(self._regions))
+        executable, frames = self._executable(build)
         head, buffers = self._workspace.head(
             grid,
             block,
             shared_mem,
             granularities,
+            frames,
             checking=mode.checking,
             tracing=mode.tracing,
             budget=mode.budget or self._budget,
             budget_restarts=mode.budget is None,
+            round_shift=budget.ROUND_SHIFT if mode.budget is None and not program.threads_wait else 0,
             threads_wait=program.threads_wait,
             for_counts=program.for_counts,
             filler=FILLER,
@@ -122,7 +127,7 @@ class Plans(dict[Key, Plan]):
         )
         if len(self) >= _MAX_PLANS:
             self.clear()
-        self[key] = plan = Plan(key, head, buffers, self._executable(build).run, optimised, shadowed)
+        self[key] = plan = Plan(key, head, buffers, executable.run, optimised, shadowed)
         return plan
 
     def _shadowing(self, region: int, granularity: int) -> Shadowing:
@@ -131,7 +136,8 @@ class Plans(dict[Key, Plan]):
             (region, granularity), Shadowing(self._program, self._source, region, granularity)
         )
 
-    def _executable(self, build: Build) -> Executable:
+    def _executable(self, build: Build) -> tuple[Executable, FrameLayout]:
         if build not in self._executables:
-            self._executables[build] = make_executable(lower(self._program, build), build.optimised)
+            code, frames = lower(self._program, build)
+            self._executables[build] = make_executable(code, build.optimised), frames
         return self._executables[build]

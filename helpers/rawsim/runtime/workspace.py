@@ -10,17 +10,26 @@ from rawsim.analysis.program import Program
 from rawsim.analysis.regions import DYNAMIC_SHARED, FIRST_PARAMETER
 from rawsim.checkers import barriers, happens_before, races, tracing, vector_clocks
 from rawsim.codegen import printing
-from rawsim.codegen.pauses import STACK_LIMIT, max_depth
+from rawsim.codegen.frames import STACK_LIMIT, FrameLayout
 from rawsim.device import memory
 from rawsim.device.geometry import DEFAULT_SHARED, MAX_SHARED
 from rawsim.device.memory import VIEW, Allocation, address_of
 from rawsim.errors import Dim3, KernelError
-from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, Fault, Finding, LaunchSetup, Memory
+from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, WARP, Fault, Finding, LaunchSetup, Memory
 
 _ALIGNMENT = 16
 _SHARED_ROOM = MAX_SHARED + (64 << 10)  # alignment wastes some
-_shared, _shared_unwritten = np.zeros(_SHARED_ROOM, np.uint8), np.zeros(_SHARED_ROOM, np.uint8)
-_shared_shadow = np.zeros(_SHARED_ROOM * layout.PAIR, np.uint8)
+_CACHE_LINE = 64
+
+
+def _aligned_zeros(size: int) -> np.ndarray:
+    """Return bytes that start on a cache line, so that no vector spans more lines than it must."""
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-address_of(room) % _CACHE_LINE :][:size]
+
+
+_shared, _shared_unwritten = _aligned_zeros(_SHARED_ROOM), _aligned_zeros(_SHARED_ROOM)
+_shared_shadow = _aligned_zeros(_SHARED_ROOM * layout.PAIR)
 _buffers: dict[str, np.ndarray] = {}
 on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock that a higher layer keeps
 
@@ -28,7 +37,7 @@ on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock t
 def buffer(name: str, size: int) -> np.ndarray:
     """At least `size` bytes. They cost nothing until they are touched."""
     if name not in _buffers or _buffers[name].size < size:
-        _buffers[name] = np.zeros(1 << max(12, (size - 1).bit_length()), np.uint8)
+        _buffers[name] = _aligned_zeros(1 << max(12, (size - 1).bit_length()))
     return _buffers[name]
 
 
@@ -39,6 +48,7 @@ def rewind_clock() -> None:
     for forget in on_rewind:
         forget()
     happens_before.forget_times()
+    barriers.forget_times()
     STATE.now = layout.TICK
 
 
@@ -89,7 +99,9 @@ class Workspace:
     def _place(self, number: int) -> bytes:
         region, base, start = self._program.regions[number], layout.base_address(number + 1), self._shared_end
         if region.space == "local":
-            record = Memory(base, 0, self._program.locals_size, 0, SPACES["local"])
+            record = Memory(
+                base, 0, self._program.locals_size * WARP, 0, SPACES["local"], self._program.local_units[number]
+            )
         else:
             data, unwritten, shadow = map(address_of, (_shared, _shared_unwritten, _shared_shadow))
             record = Memory(base, data + start, unwritten + start, shadow + start * layout.PAIR, SPACES["shared"])
@@ -98,15 +110,16 @@ class Workspace:
         return VIEW.pack(ctypes.addressof(record), region.start, region.size)
 
     def head(
-        self, grid: Dim3, block: Dim3, shared_mem: int, granularities: list[int], **fields: int
+        self, grid: Dim3, block: Dim3, shared_mem: int, granularities: list[int], frames: FrameLayout, **fields: int
     ) -> tuple[bytes, object]:
         """The bytes that go before the arguments' Views, and the buffers that they point into.
 
         `fields` are those of a LaunchSetup that depend on the settings. `tracing` asks for room.
         """
         program, blocks, threads = self._program, grid[0] * grid[1] * grid[2], block[0] * block[1] * block[2]
-        stack = program.frame_size * (max_depth(program.frame_size) + 2 if program.has_calls else 1)
-        sizes = {"frames": stack * (threads if program.threads_wait else 1), "history": 8 * blocks}
+        stacks = -(-threads // WARP) if program.threads_wait else 1
+        sizes = {"frames": frames.stack_size * stacks, "history": 8 * blocks, "registers": frames.registers_size}
+        sizes["copied_marks"] = len(program.sites) * WARP * layout.WIDEST
         if program.has_fences and fields["checking"]:
             sizes["clocks"] = vector_clocks.ROOM
         if fields.pop("tracing"):
@@ -126,13 +139,15 @@ class Workspace:
             threads=threads,
             regions=len(granularities),
             shared_size=self._shared_end + shared_mem,
-            frame_size=program.frame_size,
+            frame_size=frames.frame_size,
+            resume_slot=frames.resume_slot,
             warps_interleave=program.yields or program.has_fences,
             lanes_interleave=program.has_warp_operations,
-            stack_size=stack * program.threads_wait,
+            stack_size=frames.stack_size if program.threads_wait else 0,
             **{name: address_of(array) for name, array in buffers.items()},
             **fields,
         )
+        record.frames += frames.head_size
         dynamic = VIEW.pack(ctypes.addressof(self._memories[DYNAMIC_SHARED]), 0, shared_mem)
         return bytes(record) + dynamic, buffers
 

@@ -8,7 +8,6 @@ from benchmarks.estimates import estimate
 from benchmarks.published_kernels import LADDERS, REDUCTION, SGEMM
 from rawsim.device.gpus import GPUS
 from rawsim.device.occupancy import occupancy
-from rawsim.profiler import visits
 
 with_nvrtc = pytest.mark.skipif("NVRTC" not in cp.compiler_version(), reason="only NVRTC knows the registers")
 
@@ -98,14 +97,6 @@ def test_each_kernel_has_its_own_lines_and_profiles_nest():
     assert list(outer.kernels) == ["k", "k (2)"] and outer.requests == 2 + inner.requests
     assert outer.kernels["k"].lines[2].requests == 2 and outer.lines[3].requests == inner.requests == 99
     assert int(x[0]) == 32 * sum(range(99))
-
-
-def test_a_warp_that_does_too_much_to_follow_is_refused(monkeypatch):
-    monkeypatch.setattr(visits._POOL, "most", 1)
-    long, x = kernel("for (int i = 0; i < 200000; i++) atomicAdd(x, 1);"), cp.zeros(1, cp.int32)
-    for watching in (cp.profile(), cp.tally(warps=True)):
-        with pytest.raises(cp.KernelError, match="does too much between two barriers"), watching:
-            long((1,), (1,), (x,))
 
 
 @pytest.mark.slow

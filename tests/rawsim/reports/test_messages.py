@@ -51,9 +51,9 @@ def test_one_value_from_many_threads_is_a_note_and_is_given_once(capsys):
 
 
 def test_a_missing_barrier_is_blamed_and_not_the_unwritten_memory_that_follows():
-    body = "__shared__ int s[4];\ns[threadIdx.x] = 1;\nx[threadIdx.x] = s[(threadIdx.x + 1) % 4];"
+    body = "__shared__ int s[64];\ns[threadIdx.x] = 1;\nx[threadIdx.x] = s[(threadIdx.x + 1) % 64];"
     with cp.findings() as found:
-        kernel("int* x", body)((1,), (4,), (ints(4),))
+        kernel("int* x", body)((1,), (64,), (ints(64),))
     assert [each.kind for each in found] == ["race", "uninitialized"]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rawsim.checkers import happens_before
-from rawsim.codegen.scheduler import budget
+from rawsim.codegen.scheduler import budget, groups
 from rawsim.ir import Code, Value
-from rawsim.layout import POISON_BYTE, SETUP, TICK, routine, setup, state, thread_at
+from rawsim.layout import MAX_THREADS, POISON_BYTE, SETUP, TICK, WARP, routine, setup, state, thread_at, warp_at
 
 _COUNTERS = ("found", "faulted", "spent", "work", "unpolled", "printed", "traced_count", "overflowed")
 _TALLIED = ("busy_threads", "bytes_read", "bytes_written")
@@ -29,7 +29,10 @@ def begin_launch(code: Code, packet: Value) -> None:
         with code.count(0, run.threads) as number:
             thread, row = thread_at(code, number), number // run.block_x
             thread.x, thread.y, thread.z = number % run.block_x, row % run.block_y, row // run.block_y
-            thread.number, thread.frames, thread.depth = number, run.frames + number * run.stack_size, 0
+            thread.number, thread.frames = number, run.frames + number // WARP * run.stack_size
+        with code.count(0, run.threads, WARP) as first:
+            warp, count = warp_at(code, first // WARP), (run.threads - first).intrinsic("umin", code.value(WARP))
+            warp.first, warp.frames, warp.present = first, thread_at(code, first).frames, (code.value(1) << count) - 1
 
 
 @contextmanager
@@ -60,10 +63,10 @@ def skip_to_sample(code: Code, index: Value) -> None:
 
 
 @routine
-def begin_block(code: Code, block: Value, threads_wait: Value) -> None:
+def begin_block(code: Code, block: Value) -> None:
     """Returns 1 if the launch was interrupted."""
     now, run = state(code), setup(code)
-    now.block, now.block_x, now.epoch = block, now.block_x + 1, 0
+    now.block, now.block_x = block, now.block_x + 1
     with code.when(block.eq(0) | now.block_x.eq(run.grid_x)):
         row = block // run.grid_x
         now.block_x, now.block_y, now.block_z = 0, row % run.grid_y, row // run.grid_y
@@ -75,9 +78,13 @@ def begin_block(code: Code, block: Value, threads_wait: Value) -> None:
     with code.when(run.shared_size.ne(0)):
         code.fill(run.shared, POISON_BYTE, run.shared_size)
         code.fill(run.shared_unwritten, 1, run.shared_size)
-    with code.when(threads_wait.ne(0)), code.count(0, run.threads) as number:
-        thread = thread_at(code, number)
-        thread.wake = thread.resume = 0
+    with code.when(now.has_called.ne(0), likely=False):
+        code.fill(thread_at(code, 0).place("depth"), 0, 8 * MAX_THREADS)
+    now.has_called = now.departed = now.next_votes = now.next_voters = 0
+    with code.count(0, (run.threads + (WARP - 1)) // WARP) as index:
+        warp = warp_at(code, index)
+        warp.alive, warp.resume = warp.present, groups.START
+        warp.ready = warp.resting = warp.waiting = warp.depth = 0
     now.unpolled += run.threads
     with code.when(now.unpolled >= budget.RATION):
         now.unpolled = 0

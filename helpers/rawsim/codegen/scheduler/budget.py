@@ -1,15 +1,18 @@
 """Stop endless loops by counting their rounds, and stay open to Interrupt meanwhile."""
 
 import os
+from collections.abc import Callable
 
 from rawsim.analysis.flow import WARP_OPERATIONS, loops
 from rawsim.analysis.program import Program
 from rawsim.checkers.findings import report
-from rawsim.ir import I32, I64, Code, Value
-from rawsim.layout import MAX_THREADS, UNKNOWN, Fault, Thread, routine, setup, state
+from rawsim.ir import I32, I64, Code, Fields, Value
+from rawsim.layout import MAX_THREADS, UNKNOWN, WARP, Fault, Thread, routine, setup, state
 
 RATION = 8192  # loop rounds, or threads, between two looks at the clock
 _POLL_TICKS = (1000 if os.name == "nt" else 1_000_000) // 50  # 20 ms of C's clock()
+# By default, each warp that waits for no other has the budget to itself. Its round costs as much as a few threads'.
+ROUND_SHIFT = 3
 _DEFAULT, _AFTER_A_FAULT = 300_000_000, 10_000_000
 
 
@@ -48,15 +51,31 @@ def first_ration(code: Code) -> Value:
     return now.issued
 
 
+class Fuel:
+    """The loop rounds that a launch may make before it next looks at its budget. `stop` is the label of its end."""
+
+    def __init__(self, code: Code, stop: str) -> None:
+        self._code, self._stop = code, stop
+        self._left, self._shift = code.variable(first_ration(code)), setup(code).round_shift
+
+    def burn(self, lanes: Value, line: int | None, thread: Callable[[], Fields]) -> None:
+        """Count a round of a loop, or a call, by some lanes. `thread` gives the one to name if it is the last."""
+        code = self._code
+        self._left.set(self._left.get() - (lanes.intrinsic("ctpop").resize(64) - 1 >> self._shift) - 1)
+        with code.when(self._left.get().compare("sle", 0), likely=False):
+            self._left.set(refuel(code, self._left.get(), line or 0, thread()))
+            code.jump_if(self._left.get().eq(0), self._stop)
+
+
 @routine
-def refuel(code: Code, line: Value, who: Value) -> None:
+def refuel(code: Code, left: Value, line: Value, who: Value) -> None:
     """The last ration of loop rounds is used up. Returns the next, or 0 to end the launch."""
     now, run = state(code), setup(code)
-    spender = now.block * MAX_THREADS + run.threads_wait.ne(0).choose(0, Thread.at(who).number)
+    spender = now.block * MAX_THREADS + run.threads_wait.ne(0).choose(0, Thread.at(who).number // WARP)
     with code.when(run.budget_restarts.ne(0) & spender.ne(now.spender)):
         now.spent, now.spender = 0, spender
-    now.spent += now.issued
-    now.work += now.issued
+    now.spent += now.issued - left
+    now.work += now.issued - left << run.round_shift
     with code.when(now.spent > setup(code).budget):
         report(code, Fault.TIMEOUT, 0, who, UNKNOWN, 0, line)
         code.give(0)

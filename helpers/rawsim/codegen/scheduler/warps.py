@@ -4,120 +4,190 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rawsim.analysis.flow import BARRIERS
+from rawsim import layout
 from rawsim.checkers.findings import report
 from rawsim.checkers.happens_before import meet_in_warp, order_lanes
 from rawsim.checkers.warp_calls import check_calls, describe
-from rawsim.ir import Code, Fields, Value
-from rawsim.layout import (
-    AT_WARP_OPERATION,
-    FINISHED,
-    UNKNOWN,
-    WARP,
-    Fault,
-    Thread,
-    routine,
-    setup,
-    state,
-    thread_at,
-)
+from rawsim.ir import I32, I64, Code, Fields, Value, vector_of
+from rawsim.layout import LANE_WORDS, UNKNOWN, WARP, Fault, Warp, routine, setup, thread_at
 from rawsim.ptx.syntax import Instruction
 
-_ACTIVE_MASK, _SYNC = 0, 1
+FUNCTIONS = (
+    "sync",
+    *(f"shfl.{mode}" for mode in ("up", "down", "bfly", "idx")),
+    *(f"vote.{mode}" for mode in ("ballot", "all", "any", "uni")),
+    *(f"match.{mode}" for mode in ("any", "all")),
+    *(f"redux.{mode}" for mode in ("add", "smin", "smax", "umin", "umax", "and", "or", "xor")),
+)
+_SYNC = FUNCTIONS.index("sync")
+_ROW = vector_of(WARP, I64)
 
 
-def function_of(step: Instruction) -> int:
-    """Return a number that is equal for the warp operations that can meet: those with the same qualifiers."""
-    if step.op == "activemask":
-        return _ACTIVE_MASK
-    return _SYNC if step.op in BARRIERS else 1 + _SYNC + zlib.crc32(".".join((step.op, *step.mods)).encode())
+def operation_number(function: str, step: Instruction) -> int:
+    """Return a number that is equal for the calls that can meet. Its low byte is the function's index."""
+    qualifiers = 0 if function == "sync" else zlib.crc32(".".join(step.mods).encode())
+    return FUNCTIONS.index(function) | qualifiers << 8
 
 
 @contextmanager
 def each_lane(code: Code, first: Value, lanes: Value) -> Iterator[tuple[Value, Fields]]:
+    """Loop over some lanes of the warp that starts at thread `first`, and give each one's number and record."""
     with code.each_bit(lanes) as lane:
         yield lane, thread_at(code, first + lane)
 
 
-def _bit(lane: Value, condition: Value) -> Value:
-    return condition.resize(64) << lane
+def _lanes_with(warp: Fields, name: str, value: Value) -> Value:
+    """Return the mask of the lanes whose field of Thread has this value."""
+    code = value.code
+    return code.load(thread_at(code, warp.first).place(name), _ROW).eq(value).mask().resize(64)
 
 
-def _lanes_from(code: Code, first: Value) -> Value:
-    """Return the mask of the lanes that exist in the warp which starts at thread `first`."""
-    return (code.value(1) << (setup(code).threads - first).intrinsic("umin", code.value(WARP))) - 1
+def _in_same_function(warp: Fields, thread: Fields) -> Value:
+    return _lanes_with(warp, "operation", thread.operation) & _lanes_with(warp, "mask", thread.mask)
 
 
 @routine
-def release_lanes(code: Code, first: Value) -> None:
-    """The lanes from thread `first` on have each had a turn. Returns 1 if some were released and need another."""
-    waiting, alive, running = code.variable(0), code.variable(0), code.variable(0)
-    with each_lane(code, first, _lanes_from(code, first)) as (lane, thread):
-        waiting.add(_bit(lane, thread.wake.eq(AT_WARP_OPERATION)))
-        alive.add(_bit(lane, thread.wake.ne(FINISHED)))
-        running.add(_bit(lane, thread.wake <= state(code).epoch))
-    released = code.variable(0)
-    with each_lane(code, first, waiting.get()) as (lane, thread), code.when(thread.wake.eq(AT_WARP_OPERATION)):
-        # __activemask() has no mask: it takes the lanes that are making the same call.
-        alike, here, by_place = code.variable(0), code.variable(0), thread.operation.eq(_ACTIVE_MASK)
-        with each_lane(code, first, waiting.get() & ~released.get()) as (other_lane, other):
-            alike.add(_bit(other_lane, other.operation.eq(thread.operation) & other.mask.eq(thread.mask)))
-            here.add(_bit(other_lane, other.resume.eq(thread.resume) & other.call.eq(thread.call)))
-        come = by_place.choose(here.get(), alike.get())
-        wanted = by_place.choose(come, thread.mask & alive.get())
+def meet(code: Code, address: Value, lanes: Value, site: Value, operation: Value, call: Value) -> None:
+    """Take the operands in layout.HANDED. If `lanes` need wait for no others, give them their results and return 1."""
+    warp, active = Warp.at(address), lanes.resize(32).unpacked()
+    threads = thread_at(code, warp.first)
+    for row, name in enumerate(("mask", "value", "source", "clamp")):
+        code.store_where(threads.place(name), code.load(code.address_of(layout.HANDED, row * LANE_WORDS), _ROW), active)
+    for name, value in (("site", site), ("operation", operation), ("call", call)):
+        code.store_where(threads.place(name), value, active)
+    for releasing in (False, True):
+        left, again = code.variable(lanes), code.label()
+        code.place(again)
+        with code.when(left.get().ne(0)):
+            mask = thread_at(code, warp.first + left.get().lowest_bit()).mask
+            group = _lanes_with(warp, "mask", mask) & lanes
+            if releasing:
+                release(code, warp, group)
+            else:
+                with code.when(group.ne(mask & warp.alive)):
+                    code.give(0)
+            left.set(left.get() & ~group)
+            code.jump(again)
+    code.give(1)
+
+
+@routine
+def release_lanes(code: Code, address: Value) -> None:
+    """Make ready the waiting lanes that can meet, or all if they never can. Call this when no lane is ready."""
+    warp = Warp.at(address)
+    first, waiting = warp.first, warp.waiting
+
+    def let_go(group: Value) -> None:
+        release(code, warp, group)
+        warp.waiting &= ~group
+        warp.ready |= group
+
+    with each_lane(code, first, waiting) as (lane, thread), code.when((warp.waiting >> lane).resize(1)):
+        come, wanted = _in_same_function(warp, thread) & warp.waiting, thread.mask & warp.alive
         with code.when((wanted >> lane & 1).eq(0)):
-            report(code, Fault.BAD_MASK, thread.resume, thread, UNKNOWN, thread.mask, describe(thread))
-            release(code, first, code.value(1) << lane)
-            released.add(code.value(1) << lane)
+            report(code, Fault.BAD_MASK, thread.site, thread, UNKNOWN, thread.mask, describe(thread))
+            let_go(code.value(1) << lane)
         with code.when((wanted >> lane & 1).ne(0) & (wanted & ~come).eq(0)):
-            release(code, first, wanted)
-            released.add(wanted)
+            let_go(wanted)
     # A lane in this one's mask may have made the same call with another mask, which let it go on.
-    with each_lane(code, first, waiting.get() & ~released.get()) as (_, thread):
-        gone_on = thread.call.ne(0).choose(thread.mask & released.get(), 0)
+    with each_lane(code, first, warp.waiting) as (_, thread):
+        gone_on = thread.call.ne(0).choose(thread.mask & warp.ready, 0)
         with each_lane(code, first, gone_on) as (_, other):
-            same_call = other.call.eq(thread.call) & other.resume.eq(thread.resume)
+            same_call = other.call.eq(thread.call) & other.site.eq(thread.site)
             with code.when(same_call & other.mask.ne(thread.mask)):
-                report(code, Fault.BAD_MASK, thread.resume, thread, UNKNOWN, thread.mask, describe(other))
-    with code.when(released.get().eq(0) & running.get().eq(0) & waiting.get().ne(0)):
-        stuck = thread_at(code, first + waiting.get().lowest_bit())
-        absent = code.variable(0)
-        with each_lane(code, first, stuck.mask & alive.get()) as (lane, other):
-            same = other.wake.eq(AT_WARP_OPERATION) & other.operation.eq(stuck.operation) & other.mask.eq(stuck.mask)
-            absent.add(_bit(lane, ~same))
-        other = thread_at(code, first + absent.get().lowest_bit() % WARP)
-        report(code, Fault.BAD_MASK, stuck.resume, stuck, UNKNOWN, stuck.mask, describe(other))
-        with each_lane(code, first, waiting.get()) as (_, thread):
+                report(code, Fault.BAD_MASK, thread.site, thread, UNKNOWN, thread.mask, describe(other))
+    with code.when((warp.ready | warp.resting).eq(0) & waiting.ne(0)):
+        stuck = thread_at(code, first + waiting.lowest_bit())
+        absent = stuck.mask & warp.alive & ~(_in_same_function(warp, stuck) & waiting)
+        other = thread_at(code, first + absent.lowest_bit() % WARP)
+        report(code, Fault.BAD_MASK, stuck.site, stuck, UNKNOWN, stuck.mask, describe(other))
+        with each_lane(code, first, waiting) as (_, thread):
             thread.call = 0  # that they are in different calls has now been said
-        release(code, first, waiting.get())
-        code.give(1)
-    code.give(released.get().ne(0).resize(64))
+        let_go(waiting)
 
 
 @routine
-def release(code: Code, first: Value, group: Value) -> None:
-    now, ballot, unusual = state(code), code.variable(0), code.variable(0)
-    leader = thread_at(code, first + group.lowest_bit())
-    with each_lane(code, first, group) as (lane, thread):
-        ballot.add((thread.value & 1) << lane)
-        unusual.set(unusual.get() | thread.call ^ leader.call | thread.ahead_call)
-    with each_lane(code, first, group) as (lane, thread):
-        thread.shown, thread.group, thread.ballot, thread.wake = thread.value, group, ballot.get(), now.epoch
-    with code.when(unusual.get().ne(0) & (leader.operation > _SYNC), likely=False):
-        check_calls(code, first, group)
-    with code.when(leader.operation.eq(_ACTIVE_MASK) | setup(code).checking.eq(0)):
-        code.give()
-    lanes = _lanes_from(code, first)
-    members = group | leader.mask & lanes  # with those that have returned, as at a barrier
-    meet_in_warp(code, first, members)
-    with code.when(leader.operation.eq(_SYNC)):  # a shuffle or a vote orders no memory
-        order_lanes(code, first, members, members.eq(lanes).resize(64))
+def release(code: Code, address: Value, group: Value) -> None:
+    """Check the lanes of one meeting, give each its results, and order their accesses if it is a __syncwarp()."""
+    warp = Warp.at(address)
+    first, leader = warp.first, thread_at(code, warp.first + group.lowest_bit())
+    code.store_where(thread_at(code, first).place("group"), group, group.resize(32).unpacked())
+    unusual = group & ~_lanes_with(warp, "call", leader.call) | warp.unsettled
+    with code.when(unusual.ne(0) & leader.operation.ne(_SYNC), likely=False):
+        check_calls(code, warp, group)
+    with code.when((group & ~_lanes_with(warp, "operation", code.value(_SYNC))).ne(0)):
+        _give_results(code, warp, group)
+    with code.when(setup(code).checking.ne(0)):
+        members = group | leader.mask & warp.present  # with those that have returned, as at a barrier
+        meet_in_warp(code, first, members)
+        with code.when(leader.operation.eq(_SYNC)):  # a shuffle or a vote orders no memory
+            order_lanes(code, first, members, members.eq(warp.present))
 
 
-@routine
-def matching_lanes(code: Code, who: Value) -> None:
-    """The lanes of a thread's group that showed the same value as it did."""
-    me, matches = Thread.at(who), code.variable(0)
-    with each_lane(code, me.number & -WARP, me.group) as (lane, thread):
-        matches.add(_bit(lane, thread.shown.eq(me.shown)))
-    code.give(matches.get())
+def _give_results(code: Code, warp: Fields, group: Value) -> None:
+    values = code.load(thread_at(code, warp.first).place("value"), _ROW)
+    ballot = values.resize(1).mask().resize(64) & group
+    with each_lane(code, warp.first, group) as (lane, thread):
+        labels, done = [code.label() for _ in FUNCTIONS], code.label()
+        code.switch(thread.operation % 256, dict(enumerate(labels)))
+        for label, function in zip(labels, FUNCTIONS, strict=True):
+            code.place(label)
+            kind, _, mode = function.partition(".")
+            if kind == "shfl":
+                _shuffle(code, mode, warp, lane, thread)
+            elif kind == "vote":
+                thread.result = vote_result(mode, ballot, group).resize(64)
+            elif kind == "match":
+                alike = _lanes_with(warp, "value", thread.value) & group
+                thread.result = alike if mode == "any" else alike.eq(group).choose(alike, 0)
+                thread.predicate = alike.eq(group).resize(64)
+            elif kind == "redux":
+                thread.result = _reduce(code, mode, warp, lane, thread).resize(64)
+            code.jump(done)
+        code.place(done)
+
+
+def shuffle_source(mode: str, lane: Value, step: Value, clamp: Value) -> tuple[Value, Value, Value]:
+    """Return the lane that a shuffle reads, as in the PTX manual; whether in range; and whether the width is bad."""
+    width = _width(clamp)
+    step, segment = step & 31, clamp >> 8 & 31
+    edge = lane & segment | clamp & 31 & ~segment
+    source = {"up": lane - step, "down": lane + step, "bfly": lane ^ step, "idx": lane & segment | step & ~segment}[
+        mode
+    ]
+    valid = source.compare("sge" if mode == "up" else "sle", edge)
+    return valid.choose(source, lane), valid, (width - 1 >= WARP) | (width & width - 1).ne(0)
+
+
+def _width(clamp: Value) -> Value:
+    return clamp.code.value(WARP, I32) - clamp.op("ashr", 8)
+
+
+def _shuffle(code: Code, mode: str, warp: Fields, lane: Value, thread: Fields) -> None:
+    """Give a lane its results. The value of a lane that is not in the group is undefined, so it is a filler."""
+    clamp = thread.clamp.resize(32)
+    source, valid, bad_width = shuffle_source(mode, lane.resize(32), thread.source.resize(32), clamp)
+    chosen = source.resize(64)
+    with code.when(bad_width, likely=False):
+        report(code, Fault.BAD_WIDTH, thread.site, thread, UNKNOWN, _width(clamp).resize(64, signed=True), 0)
+    thread.result, thread.predicate = thread_at(code, warp.first + chosen).value, valid.resize(64)
+    with code.when(~(thread.group >> chosen).resize(1), likely=False):
+        report(code, Fault.ABSENT_LANE, thread.site, thread, UNKNOWN, thread.mask | chosen << 32, 0)
+        run = setup(code)
+        tried = run.filler_site.eq(0) | run.filler_site.eq(thread.site)
+        thread.result = tried.choose(run.filler + run.filler_step * (chosen + thread.site), layout.FILLER)
+
+
+def vote_result(mode: str, ballot: Value, group: Value) -> Value:
+    """Return the result of a vote in which the lanes `ballot`, out of `group`, said yes."""
+    if mode == "uni":
+        return ballot.eq(group) | ballot.eq(0)
+    return {"ballot": ballot, "all": ballot.eq(group), "any": ballot.ne(0)}[mode]
+
+
+def _reduce(code: Code, mode: str, warp: Fields, lane: Value, thread: Fields) -> Value:
+    result = code.variable(thread.value.resize(32), I32)
+    with each_lane(code, warp.first, thread.group ^ code.value(1) << lane) as (_, other):
+        a, b = result.get(), other.value.resize(32)
+        result.set(a.intrinsic(mode, b) if mode[1:] in ("min", "max") else a.op(mode, b))
+    return result.get()

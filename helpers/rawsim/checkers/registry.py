@@ -1,7 +1,6 @@
 """Every checker and counter, in the order in which their hooks run.
 
-Those that may send an inline access to the slow path come first, so that the others count it once. The profiler hands
-in its own hooks through `Build.extra_hooks`, and those run last.
+The profiler hands in its own hooks through `Build.extra_hooks`, and those run last.
 """
 
 from rawsim.checkers.barriers import Barriers
@@ -12,4 +11,4 @@ from rawsim.checkers.tracing import Tracing
 from rawsim.checkers.unwritten import Unwritten
 from rawsim.checkers.warp_calls import WarpCalls
 
-ROSTER: tuple[type[Hooks], ...] = (Unwritten, Races, Barriers, WarpCalls, Counters, Tracing)
+CHECKERS: tuple[type[Hooks], ...] = (Unwritten, Races, Barriers, WarpCalls, Counters, Tracing)

@@ -1,0 +1,209 @@
+"""Integers that follow a pattern across the lanes of a warp, and arithmetic on them.
+
+A warp is some rows of lanes: in a block that is 16 wide, two rows of 16. `threadIdx.y * n + threadIdx.x` is then
+
+    base + 1 * column + n * row
+
+and three numbers stand for all 32. The same functions serve the analysis, where a number is an int or ANY, and the
+lowering, where it is an int or a Value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rawsim.ir import Value
+from rawsim.ptx.syntax import BITS, Instruction, Operand
+
+MOST_TERMS = 3
+_WHOLE = {f"{kind}{bits}" for kind in "bsu" for bits in (32, 64)}
+
+
+class _Any:
+    """A number that all lanes share, and that is not known until the kernel runs."""
+
+
+ANY = _Any()
+Number = int | Value | _Any
+
+
+class Affine(NamedTuple):
+    """32 bits: `base + x * column + y * row`, which may wrap round."""
+
+    base: Number
+    x: Number
+    y: Number
+
+
+class Term(NamedTuple):
+    """`scale * (long long)index`, or with an unsigned index."""
+
+    scale: Number
+    of: Affine
+    signed: bool
+
+
+class Wide(NamedTuple):
+    """64 bits: `base` plus the terms. Each index stays in 32 bits, so this is exact even where one wraps round."""
+
+    base: Number
+    terms: tuple[Term, ...]
+
+
+Form = Number | Affine | Wide
+Source = Callable[[Operand, int], Form | None]  # gives the form of an operand that is read at some width, if it has one
+
+
+def wrapped(number: int, bits: int) -> int:
+    """Return the signed integer with the same low bits."""
+    return (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+def plus(a: Number, b: Number, bits: int) -> Number:
+    """Add two numbers."""
+    if isinstance(a, int):
+        if isinstance(b, int):
+            return wrapped(a + b, bits)
+        a, b = b, a
+    if isinstance(a, _Any) or isinstance(b, _Any):
+        return ANY
+    return a if b == 0 else a + b
+
+
+def times(a: Number, b: Number, bits: int) -> Number:
+    """Multiply two numbers."""
+    if a == 0 or b == 0:
+        return 0
+    if isinstance(a, int):
+        if isinstance(b, int):
+            return wrapped(a * b, bits)
+        a, b = b, a
+    if isinstance(a, _Any) or isinstance(b, _Any):
+        return ANY
+    return a if b == 1 else a * b
+
+
+def resized(number: Number, bits: int, signed: bool = True) -> Number:
+    """Turn 64 bits into 32, or 32 into 64."""
+    if isinstance(number, int):
+        return wrapped(number, 32) if signed or bits == 32 else number % (1 << 32)
+    return number.resize(bits, signed) if isinstance(number, Value) else ANY
+
+
+def _affine(base: Number, x: Number, y: Number) -> Form:
+    return base if x == 0 and y == 0 else Affine(base, x, y)
+
+
+def add(a: Form, b: Form, bits: int) -> Form | None:
+    """Add two forms. Return None if the sum has too many terms."""
+    if isinstance(a, Affine) or isinstance(b, Affine):
+        left, right = (each if isinstance(each, Affine) else (each, 0, 0) for each in (a, b))
+        return _affine(*(plus(one, other, 32) for one, other in zip(left, right, strict=True)))  # type: ignore[arg-type]
+    first, second = (each if isinstance(each, Wide) else Wide(each, ()) for each in (a, b))
+    base, terms = plus(first.base, second.base, bits), first.terms + second.terms
+    if len(terms) > MOST_TERMS:
+        return None
+    return Wide(base, terms) if terms else base
+
+
+def multiply(a: Form, b: Form, bits: int) -> Form | None:
+    """Multiply two forms. Return None unless one of them is a number."""
+    if isinstance(b, Affine | Wide):
+        a, b = b, a
+    if isinstance(b, Affine | Wide):
+        return None
+    if isinstance(a, Affine):
+        return _affine(*(times(part, b, 32) for part in a))
+    if isinstance(a, Wide):
+        return Wide(times(a.base, b, 64), tuple(term._replace(scale=times(term.scale, b, 64)) for term in a.terms))
+    return times(a, b, bits)
+
+
+def convert(form: Form, bits: int, signed: bool) -> Form | None:
+    """Turn a form of 64 bits into one of 32, or the other way."""
+    if isinstance(form, Affine):
+        return Wide(0, (Term(1, form, signed),))
+    if not isinstance(form, Wide):
+        return resized(form, bits, signed)
+    total: Any = resized(form.base, 32)
+    for term in form.terms:
+        total = add(total, multiply(term.of, resized(term.scale, 32), 32), 32)  # type: ignore[arg-type]
+    return total  # type: ignore[no-any-return]
+
+
+def follow(step: Instruction, source: Source) -> Form | None:
+    """Return the form of an instruction's result, or None if this arithmetic does not cover it."""
+    name, bits, signed = step.op, BITS[step.type], step.type[0] == "s"
+    if name not in _RULES or not set(step.mods) <= _WHOLE | {"lo", "wide"} or len(step.writes()) != 1:
+        return None
+    result_bits = BITS[step.mods[0]] if name == "cvt" else 2 * bits if "wide" in step.mods else bits
+    if step.writes()[0].bits != result_bits:
+        return None
+    widths = bits, 32 if name == "shl" else bits, result_bits
+    forms: list[Any] = [source(*each) for each in zip(step.ins, widths, strict=False)]
+    if bits != result_bits and all(form is not None for form in forms):
+        forms[:2] = [convert(form, result_bits, signed) for form in forms[:2]]
+    return None if any(form is None for form in forms) else _RULES[name](*forms, result_bits)
+
+
+def _multiply_add(a: Form, b: Form, c: Form, bits: int) -> Form | None:
+    product = multiply(a, b, bits)
+    return None if product is None else add(product, c, bits)
+
+
+def _shift(a: Form, count: Form, bits: int) -> Form | None:
+    return multiply(a, 1 << count, bits) if isinstance(count, int) and 0 <= count < bits else None
+
+
+_RULES: dict[str, Callable[..., Form | None]] = {
+    "add": add,
+    "sub": lambda a, b, bits: _multiply_add(b, -1, a, bits),
+    "neg": lambda a, bits: multiply(a, -1, bits),
+    "mul": multiply,
+    "mad": _multiply_add,
+    "shl": _shift,
+    "cvt": lambda a, bits: a,
+}
+
+
+def parts(form: Form, bits: int) -> list[tuple[Number, int]]:
+    """Return each number of a form, with its width."""
+    if isinstance(form, Affine):
+        return [(part, 32) for part in form]
+    if isinstance(form, Wide):
+        return [(form.base, 64), *(part for term in form.terms for part in [(term.scale, 64), *parts(term.of, 32)])]
+    return [(form, bits)]
+
+
+def with_parts(form: Form, numbers: list[Number]) -> Form:
+    """Return a form like `form` that has these numbers, in the order of `parts`."""
+    if isinstance(form, Affine):
+        return Affine(*numbers)
+    if isinstance(form, Wide):
+        starts = range(1, len(numbers), 4)
+        terms = zip(starts, form.terms, strict=True)
+        return Wide(numbers[0], tuple(Term(numbers[n], Affine(*numbers[n + 1 : n + 4]), t.signed) for n, t in terms))
+    return numbers[0]
+
+
+def laid_out_like(form: Form, other: Form) -> Form:
+    """Return a number as an Affine or a Wide, if `other` is one. Return any other form as it is."""
+    if isinstance(form, Affine | Wide) or not isinstance(other, Affine | Wide):
+        return form
+    if isinstance(other, Affine):
+        return Affine(form, 0, 0)
+    return Wide(form, tuple(term._replace(scale=0) for term in other.terms))
+
+
+def join(a: Form | None, b: Form | None) -> Form | None:
+    """Return the shape of a register that is given both of these shapes. None is that of a varying one."""
+    if a is None or b is None:
+        return None
+    if a == b:
+        return a
+    a, b = laid_out_like(a, b), laid_out_like(b, a)
+    if isinstance(a, Wide) and isinstance(b, Wide) and [t.signed for t in a.terms] != [t.signed for t in b.terms]:
+        return None
+    pairs = zip(parts(a, 0), parts(b, 0), strict=True)
+    return with_parts(a, [one if one == other else ANY for (one, _), (other, _) in pairs])

@@ -1,0 +1,91 @@
+"""The order in which a warp runs a kernel's basic blocks, and where its other lanes may be waiting meanwhile.
+
+Lanes that take different ways wait at different blocks. The warp always runs the first block at which any lane waits,
+so they come together again after an `if`:
+
+    0   if (t < 5)          all lanes
+    1       a();            lanes 0 to 4, while the others wait at 2
+    2   else b();           the others, while lanes 0 to 4 wait at 3
+    3   c();                all lanes
+
+A loop's blocks lie side by side, and are followed by its *latch*, where lanes wait for the next round.
+"""
+
+import math
+from collections.abc import Container
+from dataclasses import dataclass
+
+from rawsim.analysis.flow import Block, Flow, loops
+
+
+@dataclass(frozen=True)
+class Node:
+    """A basic block, or with `is_latch` the latch of the loop that starts at that block."""
+
+    block: Block
+    is_latch: bool = False
+
+
+class Schedule:
+    """The nodes in order. All else names a node by its index, and `targets` has the nodes that each leads to."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self.loops = loops(flow)
+        self._arrange(self._loops_side_by_side())
+        if not self._only_latches_lead_back():
+            self._arrange(self._latches_last())
+
+    def _arrange(self, nodes: list[Node]) -> None:
+        self.nodes = nodes
+        self.index = {node: index for index, node in enumerate(nodes)}
+        self.targets = [[self.index[target] for target in self._targets(node)] for node in nodes]
+
+    def _targets(self, node: Node) -> list[Node]:
+        if node.is_latch:
+            return [Node(node.block)]
+        return [Node(each, (node.block, each) in self._flow.back_edges) for each in node.block.successors]
+
+    def _loops_side_by_side(self) -> list[Node]:
+        place = {block: index for index, block in enumerate(self._flow.blocks)}
+        around: dict[Block, list[float]] = {block: [] for block in place}
+        for head in sorted(self.loops, key=place.__getitem__):
+            for block in self.loops[head]:
+                around[block].append(place[head])
+        keys = {Node(block): (*around[block], place[block]) for block in place}
+        keys |= {Node(head, True): (*around[head], math.inf) for head in self.loops}
+        return sorted(keys, key=keys.__getitem__)
+
+    def _only_latches_lead_back(self) -> bool:
+        """Return False if a `goto` into the middle of a loop has spoilt the order."""
+        edges = ((source, target) for source, targets in enumerate(self.targets) for target in targets)
+        return all(source < target or self.nodes[source].is_latch for source, target in edges)
+
+    def _latches_last(self) -> list[Node]:
+        blocks = self._flow.blocks
+        return [*map(Node, blocks), *(Node(block, True) for block in reversed(blocks) if block in self.loops)]
+
+    def heads_around(self, block: Block) -> list[Block]:
+        """Return the first block of each loop that holds `block`, outermost first."""
+        heads = (head for head, body in self.loops.items() if block in body)
+        return sorted(heads, key=lambda head: self.index[Node(head)])
+
+    def waiting(self, divergent: Container[int]) -> list[set[int]]:
+        """Return, for each node, the others at which lanes may wait while it runs.
+
+        `divergent` has the nodes at whose branch lanes may part.
+        """
+        waiting: list[set[int]] = [set() for _ in self.nodes]
+        changed = True
+        while changed:
+            changed = False
+            for index, targets in enumerate(self.targets):
+                taken = [targets] if index in divergent else [[target] for target in targets]
+                for some in ([], *taken):  # with none, its lanes have all stopped, or it had none
+                    if pending := waiting[index].union(some):
+                        first = min(pending)
+                        pending.remove(first)
+                        if not pending <= waiting[first]:
+                            waiting[first] |= pending
+                            changed |= first <= index
+        return waiting

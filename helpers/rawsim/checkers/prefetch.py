@@ -1,0 +1,50 @@
+"""Fetch the cache lines of a later warp, when threads step down a column and so miss the cache each time.
+
+A store whose lanes lie far apart plans the same store two warps on. The accesses that follow each fetch a few of its
+lines. All at once, they would fill the processor's queue, and it would wait.
+"""
+
+from rawsim.ir import Code, Fields, Value
+from rawsim.layout import WARP, Record, record
+
+_CACHE_LINE = 64
+_LANES_AHEAD = 2 * WARP
+
+
+@record
+class _Plan(Record):
+    left: int  # lanes
+    data: int
+    data_stride: int
+    shadow: int
+    shadow_stride: int
+
+
+_PLAN = _Plan()
+
+
+def _plan(code: Code) -> Fields:
+    return _Plan.at(code.address_of(_PLAN))
+
+
+def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | None = None) -> None:
+    """Plan to follow a store whose first lane has the host address `data`. `shadow` has that of its pair, and a stride."""
+    with code.when(stride + _CACHE_LINE > 2 * _CACHE_LINE):
+        ahead = _plan(code)
+        fetch(code, WARP, shadow is not None)
+        ahead.left, ahead.data, ahead.data_stride = WARP, data + stride * _LANES_AHEAD, stride
+        if shadow:
+            ahead.shadow, ahead.shadow_stride = shadow[0] + shadow[1] * _LANES_AHEAD, shadow[1]
+
+
+def fetch(code: Code, lanes: int, shadowed: bool) -> None:
+    """Prefetch the lines of up to this many more of the planned lanes."""
+    ahead = _plan(code)
+    left = ahead.left
+    with code.when(left.ne(0)):
+        rest = left.intrinsic("usub.sat", code.value(lanes))
+        ahead.left = rest
+        with code.count(code.value(WARP) - left, code.value(WARP) - rest) as lane:
+            code.prefetch(ahead.data + lane * ahead.data_stride)
+            if shadowed:
+                code.prefetch(ahead.shadow + lane * ahead.shadow_stride)

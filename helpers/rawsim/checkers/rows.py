@@ -1,0 +1,106 @@
+"""What the quick checks work on: a row of lanes whose items lie side by side in one region, or a single item.
+
+A quick check passes only an access that is plainly right, and records it. On any doubt it jumps away, and the lanes go
+one by one to the routine in access.py, which alone reports. To check an access twice does no harm.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rawsim import layout
+from rawsim.ir import Code, Fields, Value, vector_of
+from rawsim.layout import Memory
+
+
+@dataclass(frozen=True)
+class Window:
+    """A region as `items` items of one width, from the device address `start`. `offset` is its start in `memory`."""
+
+    memory: Fields
+    start: Value
+    offset: Value
+    items: Value
+    data: Value
+    marks: Value  # this and the next are those of the whole Memory, or 0
+    shadow: Value
+
+    @classmethod
+    def of(cls, view: Fields, width: int, base: Value | None = None, size: Value | None = None) -> "Window":
+        """Return the window on a View. `base` and `size` may stand in for the fields that are known beforehand."""
+        memory, offset = Memory.at(view.memory), view.start
+        # No items if the region is misaligned. Written as a choice, LLVM would test it at every access.
+        items = (view.size // width).intrinsic("usub.sat", offset % width << layout.WINDOW_BITS)
+        start = memory.base + offset if base is None else base
+        items = items if size is None else size // width
+        return cls(memory, start, offset, items, memory.data, memory.unwritten, memory.shadow)
+
+
+def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8) -> None:
+    """Loop over the lanes of a mask of 32 bits, in order. For a full warp the loop is unrolled, so keep `action` short."""
+    code, full = lanes.code, lanes.eq(-1)
+    with code.when(full), code.count(0, layout.WARP, unrolled) as first:
+        for step in range(unrolled):
+            action(first + step)
+    with code.when(~full), code.each_bit(lanes) as lane:
+        action(lane)
+
+
+def item_index(offset: Value, width: int) -> Value:
+    """Return the index of the item at a byte offset. It is huge if the offset is negative or misaligned."""
+    return offset.intrinsic("fshr", offset, offset.code.value(width.bit_length() - 1))
+
+
+@dataclass(frozen=True)
+class Row:
+    """`count` lanes from `thread` on, of which those in `active` take part. With a count of 0, one item.
+
+    `thread` is then the first that uses the item, and `others` has the further lanes that do, if there can be any.
+    """
+
+    thread: Value
+    doubt: str
+    active: Value | None = None
+    others: Value | None = None
+
+    @property
+    def code(self) -> Code:
+        """The function being written."""
+        return self.thread.code
+
+    @property
+    def count(self) -> int:
+        """The number of items, or 0 for a scalar."""
+        return 0 if self.active is None else self.active.count
+
+    def where(self, condition: Value) -> Value:
+        """Return a condition, made false for the idle lanes."""
+        return condition if self.active is None else condition & self.active
+
+    def doubt_if(self, condition: Value) -> None:
+        """Give up if a condition holds for any lane that takes part."""
+        self.code.jump_if(self.where(condition).any(), self.doubt, likely=False)
+
+    def load(self, address: Value, bits: int, parts: int = 1) -> list[Value]:
+        """Load items that each have several parts of `bits`, and return the parts."""
+        if not self.count:
+            return [self.code.load(address + part * bits // 8, f"i{bits}") for part in range(parts)]
+        whole = self.code.load(address, vector_of(self.count * parts, f"i{bits}"))
+        return [whole.picked(range(part, whole.count, parts)) for part in range(parts)] if parts > 1 else [whole]
+
+    def store(self, address: Value, parts: list[Value]) -> None:
+        """Store the parts of the items of the lanes that take part."""
+        if self.active is None:
+            for index, part in enumerate(parts):
+                self.code.store(address + index * part.bits // 8, part)
+            return
+        count, vectors = self.count, [part.splat(self.count) for part in parts]
+        order = [part * count + lane for lane in range(count) for part in range(len(parts))]
+        whole = joined(vectors).picked(order) if len(parts) > 1 else vectors[0]
+        self.code.store_where(address, whole, self.active.picked(index % count for index in order))
+
+
+def joined(vectors: list[Value]) -> Value:
+    """Return 1, 2, 4 or 8 vectors of one type as one."""
+    while len(vectors) > 1:
+        vectors = [a.picked(range(2 * a.count), b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+    return vectors[0]

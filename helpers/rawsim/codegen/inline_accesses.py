@@ -1,0 +1,242 @@
+"""The accesses that optimised code makes by itself: those to one known region, in a pattern that suits vectors.
+
+x[k]                    one item for all lanes
+a[ty][k], b[k][tx]      for each row of the block, one item or neighbouring items
+a local r[k]            neighbouring items, since the lanes' copies of a local array are interleaved
+x[anything]             item by item, if no race is looked for
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from rawsim import layout
+from rawsim.analysis import affine
+from rawsim.analysis.affine import Wide
+from rawsim.analysis.shapes import ONE_THREAD
+from rawsim.analysis.sites import Site
+from rawsim.checkers import prefetch, quick_races, unwritten
+from rawsim.checkers.quick_races import Times
+from rawsim.checkers.rows import Row, Window, item_index, joined, for_lanes
+from rawsim.codegen.context import Operation
+from rawsim.codegen.vector_registers import VectorContext
+from rawsim.ir import I32, Value, vector_of
+from rawsim.layout import PAIR, WARP
+
+_SHORTEST_ROW = 8  # each row has its own copy of the code
+
+
+def _stride(address: Wide, axis: str) -> affine.Number:
+    """Return the bytes from one lane's address to the next one's, along "x" or "y"."""
+    stride: affine.Number = 0
+    for term in address.terms:
+        stride = affine.plus(stride, affine.times(term.scale, affine.resized(getattr(term.of, axis), 64), 64), 64)
+    return stride
+
+
+class InlineAccesses:
+    """The windows on one kernel's regions, which are loaded at the start of a launch."""
+
+    def __init__(self, context: VectorContext) -> None:
+        self._context = context
+        program, build = context.program, context.build
+        self._granularities = program.shadow_granularity(build.aliased, build.watched)
+        if not build.checking:
+            self._granularities = [0] * len(self._granularities)
+        self._regions = {site.number: region for site in program.sites if (region := self._region(site)) is not None}
+        wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._regions.items())
+        self._windows = {key: self._window(*key) for key in wanted}
+
+    def _region(self, site: Site) -> int | None:
+        """Return the region of a site whose common case is simple enough to go inline."""
+        program, region = self._context.program, site.origin.only if site.origin else None
+        if region is None or (site.reads and site.writes) or (site.atomic and self._context.build.checking):
+            return None
+        space = program.regions[region].space
+        if space == "local" and (program.has_calls or program.local_units[region] != site.width):
+            return None
+        if self._granularities[region] not in (0, site.width) or (site.writes and space in ("const", "param")):
+            return None
+        return region
+
+    def _window(self, number: int, width: int) -> Window:
+        context, region = self._context, self._context.program.regions[number]
+        if region.space in ("shared", "local") and region.size and not region.start % width:
+            start, size = context.base(number) + region.start, context.code.value(region.size)
+            return Window.of(context.view(number), width, start, size)
+        return Window.of(context.view(number), width)
+
+    def way(self, op: Operation, site: Site) -> Callable[[int, str], None] | None:
+        """Return what writes an access inline, given its flags and the label for a doubt. Or return None."""
+        if site.number not in self._regions:
+            return None
+        context, region = self._context, self._regions[site.number]
+        shadowed, space = bool(self._granularities[region]), context.program.regions[region].space
+        access = _Access(context, op, site, space, self._windows[region, site.width], shadowed)
+        shape, row = context.shapes.of(op.step.ins[0], 64), context.shapes.row
+        if context.shapes.is_uniform(op.step.ins[0]):
+            return access.local_item if space == "local" else access.one_item
+        if space == "local":
+            return None
+        if isinstance(shape, Wide) and row >= _SHORTEST_ROW and _stride(shape, "x") in (0, site.width):
+            return partial(access.rows, _stride(shape, "x") != 0, _stride(shape, "y") == 0)
+        return access.scattered if access.parts == 1 and not shadowed else None
+
+
+class _Access:
+    def __init__(
+        self, context: VectorContext, op: Operation, site: Site, space: str, window: Window, shadowed: bool
+    ) -> None:
+        self.context, self.code, self.op, self.site = context, context.code, op, site
+        self.space, self.window, self.shadowed = space, window, shadowed
+        self.stride: Value | None = None  # in bytes from lane to lane, once `places` has found one
+        self.prefetches = not context.program.has_loops  # with loops, the next warp comes much later
+        self.parts = 8 * site.width // op.bits
+
+    def values(self) -> list[Value]:
+        return [self.op[1 + part] for part in range(self.parts)] if self.site.writes else []
+
+    def take(self, values: list[Value]) -> None:
+        for out, value in zip(self.op.step.outs, values, strict=True):
+            self.context.write(out, value, self.op.signed)
+
+    def offset_of(self, address: Value, doubt: str, count: int = 0) -> Value:
+        """Return where in its memory an item lies. Give up unless it, or `count` items from it on, are in bounds."""
+        offset, items = address + self.op.step.offset - self.window.start, self.window.items
+        room = items.intrinsic("usub.sat", self.code.value(count - 1)) if count else items
+        self.code.jump_if(item_index(offset, self.site.width) >= room, doubt, likely=False)
+        return offset + self.window.offset
+
+    def shared_item(self, lanes: Value, doubt: str) -> Row:
+        """Return the Row of lanes that all use one item."""
+        others = None if self.context.shapes.row == ONE_THREAD else lanes & lanes - 1
+        return Row(self.context.first + lanes.lowest_bit().resize(64), doubt, others=others)
+
+    def one_item(self, how: int, doubt: str) -> None:
+        lanes = self.context.lanes
+        last = lanes.intrinsic("ctlz", self.code.value(1, "i1")) ^ WARP - 1
+        place = self.offset_of(self.op.source(0, 64), doubt)
+        self.take(self.make(self.shared_item(lanes, doubt), place, how, [each.at(last) for each in self.values()]))
+
+    def local_item(self, how: int, doubt: str) -> None:
+        context = self.context
+        row = Row(context.first, doubt, None if context.shapes.row == ONE_THREAD else context.lanes.unpacked())
+        place = context.frames + self.offset_of(self.op.source(0, 64), doubt) * WARP
+        self.take(self.make(row, place, how, self.values()))
+
+    def rows(self, side_by_side: bool, all_alike: bool, how: int, doubt: str) -> None:
+        """Make the access row by row. With `all_alike`, every row has the same addresses."""
+        code, context, length = self.code, self.context, self.context.shapes.row
+        # The first row's readers can stand for the other rows', unless a write may follow.
+        keeps_more = how & (layout.KEEPS_EVERY_READ | layout.KEEPS_SECOND_READ) and self.shadowed
+        if all_alike and length < WARP and side_by_side and self.site.reads and not keeps_more:
+            first_row = context.lanes % (1 << length)
+            repeated = first_row * sum(1 << start for start in range(0, WARP, length))
+            code.jump_if((context.lanes & ~repeated).ne(0), doubt, likely=False)
+            others = (context.lanes ^ first_row) if self.shadowed else None
+            row = Row(context.first, doubt, first_row.resize(length).unpacked(), others)
+            values = self.make(row, self.offset_of(self.address_of(0, 0, length - 1, doubt), doubt, length), how, [])
+            self.take([value.picked(lane % length for lane in range(WARP)) for value in values])
+            return
+        loaded = [self.row(index, side_by_side, how, doubt) for index in range(WARP // length)]
+        self.take([joined(list(part)) for part in zip(*loaded, strict=True)])
+
+    def row(self, index: int, side_by_side: bool, how: int, doubt: str) -> list[Value]:
+        code, context, length = self.code, self.context, self.context.shapes.row
+        start, type = index * length, vector_of(length, f"i{self.op.bits}")
+        lanes = context.lanes & (1 << length) - 1 << start
+        loaded = [code.variable(type=type) for _ in self.op.step.outs]
+        with code.when(lanes.ne(0) if length < WARP else code.value(1, "i1"), likely=True):
+            count = length if side_by_side else 0
+            place = self.offset_of(self.address_of(index, 0, length - 1, doubt), doubt, count)
+            if side_by_side:
+                row = Row(context.first + start, doubt, (lanes >> start).resize(length).unpacked())
+                values = [each.picked(range(start, start + length)) if each.count else each for each in self.values()]
+            else:
+                row, last = self.shared_item(lanes, doubt), lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
+                values = [each.at(last) for each in self.values()]
+            for variable, value in zip(loaded, self.make(row, place, how, values), strict=True):
+                variable.set(value.splat(length))
+        return [variable.get() for variable in loaded]
+
+    def address_of(self, row: int, first: Value | int, last: Value | int, doubt: str) -> Value:
+        """Return the address of the lane in column `first` of a row. Give up if an index wraps round by `last`."""
+        evaluate, form = self.context.evaluate, self.context.form(self.op.step.ins[0], 64)
+        assert isinstance(form, Wide)
+        address, columns = evaluate(form.base, 64), (self.code.value(last, I32) - first).resize(64)
+        for term in form.terms:
+            base, x, y = (evaluate(part, 32) for part in term.of)
+            index = (base + y * row + x * first).resize(64, term.signed)
+            address += index * evaluate(term.scale, 64)
+            if term.of.x != 0:
+                end = index + x.resize(64, signed=True) * columns
+                self.code.jump_if(end.ne(end.resize(32).resize(64, term.signed)), doubt, likely=False)
+        return address
+
+    def has_marks(self) -> Value:
+        return self.window.marks.ne(0) if self.space not in ("shared", "local") else self.code.value(1, "i1")
+
+    def make(self, row: Row, place: Value, how: int, values: list[Value]) -> list[Value]:
+        """Check and make the access of one row, at `place` in its memory. Return what it loads."""
+        code, program, window, site = self.code, self.context.program, self.window, self.site
+        bits, checking = self.op.bits, self.context.build.checking
+        if checking and (site.reads or self.space == "local"):
+            with code.when(self.has_marks()):
+                unwritten.check_row(row, window.marks + place, bits, self.parts, site.reads)
+        if self.shadowed:
+            with code.when(window.shadow.ne(0) if self.space == "global" else code.value(1, "i1"), likely=True):
+                barriers, shared = bool(program.divergence.after), self.space == "shared"
+                times = Times.read(code, self.context.first, shared, barriers, program.has_syncwarps)
+                pair = window.shadow + place // site.width * PAIR
+                quick_races.check_row(row, pair, times, code.value(site.number), code.value(how), site.writes)
+        if site.reads:
+            return row.load(window.data + place, bits, self.parts)
+        if checking:
+            with code.when(self.has_marks()):
+                unwritten.clear_row(row, window.marks + place, bits, self.parts)
+        row.store(window.data + place, values)
+        return []
+
+    def scattered(self, how: int, doubt: str) -> None:
+        """Check all lanes' bounds at once, and move their items one by one. Gathers and scatters are no quicker."""
+        code, context, window, site = self.code, self.context, self.window, self.site
+        place_of, size, items = self.places(doubt), self.op.bits // 8, context.scratch(1)
+        one = Row(context.first, doubt)
+        if site.writes:
+            code.store(items, self.op[1].splat(WARP))
+        elif context.build.checking:
+            with code.when(self.has_marks()), code.each_bit(context.lanes) as lane:
+                unwritten.check_row(one, window.marks + place_of(lane), self.op.bits, 1, reads=True)
+
+        def move(lane: Value) -> None:
+            ends = window.data + place_of(lane), items + lane * size
+            target, source = ends if site.writes else ends[::-1]
+            one.store(target, one.load(source, self.op.bits))
+
+        for_lanes(context.lanes, move, unrolled=4)
+        if self.stride is not None and self.space == "global" and self.prefetches:
+            if site.writes:
+                prefetch.plan(code, window.data + place_of(code.value(0)), self.stride)
+            else:
+                prefetch.fetch(code, 8, context.build.checking)
+        if site.reads:
+            self.take([context.load_lanes(items, self.op.bits)])
+
+    def places(self, doubt: str) -> Callable[[Value], Value]:
+        """Give up unless all lanes are in bounds. Return what gives the place of a lane's item in its memory."""
+        code, context, window = self.code, self.context, self.window
+        form = context.form(self.op.step.ins[0], 64)
+        if isinstance(form, Wide) and context.shapes.row == WARP:
+            first = context.lanes.lowest_bit()
+            last = context.lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
+            start, stride = self.address_of(0, first, last, doubt), context.evaluate(_stride(form, "x"), 64)
+            # A huge stride could wrap round, and leave both ends inside the array with lanes between them outside.
+            odd = stride.ne(stride.resize(32).resize(64, signed=True)) | (stride % self.site.width).ne(0)
+            code.jump_if(odd, doubt, likely=False)
+            self.offset_of(start + stride * (last - first).resize(64), doubt)
+            place = self.offset_of(start, doubt) - stride * first.resize(64)
+            self.stride = stride
+            return lambda lane: place + lane * stride
+        offsets, row = self.op.source(0, 64) + (code.value(self.op.step.offset) - window.start), context.scratch(0)
+        Row(context.first, doubt, context.lanes.unpacked()).doubt_if(item_index(offsets, self.site.width) >= window.items)
+        code.store(row, offsets)
+        return lambda lane: code.load(row + lane * 8) + window.offset

@@ -1,0 +1,220 @@
+"""Registers for optimised code. By its shape, each is a constant, a scalar, the numbers of a pattern, or a vector."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from rawsim.analysis import affine
+from rawsim.analysis.affine import ANY, Affine, Form, Wide
+from rawsim.analysis.program import Program
+from rawsim.analysis.shapes import Shapes
+from rawsim.checkers.hooks import Build
+from rawsim.codegen.context import Context, Lowering
+from rawsim.codegen.integers import CARRY
+from rawsim.ir import I32, Value, Variable, vector_of
+from rawsim.layout import LANE_WORDS, WARP
+from rawsim.ptx.syntax import Instruction, Operand, Reg, Special
+
+# As vectors, these would become 32 calls or 32 copies of long code. So would those that `_suits_vectors` turns down.
+_LANE_BY_LANE = {"ex2", "lg2", "sin", "cos", "tanh", "testp", "bfe", "bfi"}
+
+
+def _suits_vectors(step: Instruction) -> bool:
+    if step.op in _LANE_BY_LANE or {"rz", "rm", "rp"} & set(step.mods) or (step.op == "cvt" and "sat" in step.mods):
+        return False
+    if {"f16", "f16x2"} & set(step.mods):
+        return False
+    needs_128_bits = step.op in ("div", "rem") or "hi" in step.mods
+    return not (needs_128_bits and step.type in ("s64", "u64"))
+
+
+class VectorContext(Context):
+    """A Context that runs the lanes as one vector."""
+
+    def __init__(self, program: Program, build: Build) -> None:
+        super().__init__(program, build)
+        self.shapes = Shapes(program, self.schedule, build.row)
+        self.divergent = self.shapes.divergent
+        self._variables: dict[tuple[Reg, int], Variable] = {}
+        self._masked: set[Reg] = set()
+        self._order = {r: None for block in program.flow.blocks for step in block.code for r in step.writes()}
+        self._scratch: list[Value] = []
+        # In a loop over lanes: the rows in which it finds its operands, and leaves its results.
+        self._inputs: dict[Reg, Value] = {}
+        self._outputs: dict[Reg, Value] = {}
+
+    def enter(self, node: int) -> None:
+        """Turn to a node of the schedule."""
+        super().enter(node)
+        self._masked = self.shapes.masked.get(node, set())
+
+    def start_warp(self) -> None:
+        """Clear the registers that may be read before they are set, so that results repeat."""
+        for register in filter(self.program.maybe_unset.__contains__, self._order):
+            self._assign(register, 0)
+
+    def _variable(self, register: Reg, part: int, type: str) -> Variable:
+        if (register, part) not in self._variables:
+            # LLVM may fold a bounds check on an undefined value either way, so one that may be unset is never that.
+            unset = register in self.program.maybe_unset
+            self._variables[register, part] = self.code.variable(type=type, zeroed=unset)
+        return self._variables[register, part]
+
+    def _vector(self, register: Reg) -> Variable:
+        """Return the variable of a varying register. That of a predicate is a mask."""
+        return self._variable(register, 0, I32 if register.bits == 1 else vector_of(WARP, f"i{register.bits}"))
+
+    def _scalars(self, register: Reg) -> dict[int, Variable]:
+        """Return the variables of a register that is not varying, by the index of the part that each holds."""
+        shape = self.shapes.of(register, register.bits)
+        parts = enumerate(() if shape is None else affine.parts(shape, register.bits))
+        return {index: self._variable(register, index, f"i{bits}") for index, (part, bits) in parts if part is ANY}
+
+    def _is_varying(self, register: Reg) -> bool:
+        return self.shapes.of(register, register.bits) is None
+
+    def form(self, operand: Operand, bits: int) -> Form | None:
+        """Return an operand's pattern across the lanes, if it is known to have one."""
+        shape = self.shapes.of(operand, bits)
+        if shape is None or isinstance(shape, int):
+            return shape
+        numbers = [part for part, _ in affine.parts(shape, bits)]
+        if isinstance(operand, Reg) and operand.bits == bits:
+            for index, variable in self._scalars(operand).items():
+                numbers[index] = variable.get()
+        elif numbers[0] is ANY:
+            lane, self.lane = self.lane, self.code.value(0)
+            numbers[0] = super().read(operand, bits)
+            self.lane = lane
+        return affine.with_parts(shape, numbers)
+
+    def evaluate(self, form: Form, bits: int) -> Value:
+        """Return a form's value: a scalar if it is uniform or in a loop over lanes, and otherwise a vector."""
+        if isinstance(form, Wide):
+            total = self.evaluate(form.base, 64)
+            for term in form.terms:
+                total += self.evaluate(term.of, 32).resize(64, term.signed) * self.evaluate(term.scale, 64)
+            return total
+        if isinstance(form, Affine):
+            lane = self.code.constants(range(WARP), I32) if self.lane is None else self.lane.resize(32)
+            total = self.evaluate(form.base, 32)
+            for stride, place in ((form.x, lane.__mod__), (form.y, lane.__floordiv__)):
+                if stride != 0:
+                    total += place(self.shapes.row) * self.evaluate(stride, 32)
+            return total
+        assert isinstance(form, int | Value)
+        return self.code.value(form, f"i{bits}")
+
+    def read(self, operand: Operand, bits: int) -> Value:
+        """Return an operand's value."""
+        if isinstance(operand, Special) and (form := self.form(operand, 32 if bits < 64 else 64)) is not None:
+            return self.evaluate(form, bits).resize(bits)
+        return super().read(operand, bits)
+
+    def read_register(self, register: Reg) -> Value:
+        """Return a register's value, at its own width."""
+        if (form := self.form(register, register.bits)) is not None:
+            return self.evaluate(form, register.bits)
+        if register in self._inputs:
+            return self.load_lanes(self._inputs[register], max(register.bits, 8)).resize(register.bits)
+        value = self._vector(register).get()
+        if register.bits == 1:
+            value = value.unpacked()
+        return value if self.lane is None else value.at(self.lane)
+
+    def write_register(self, register: Reg, value: Value) -> None:
+        """Set a register in the running lanes."""
+        if not self._is_varying(register):
+            self._assign(register, value.at(self.lanes.lowest_bit()) if value.count else value)
+        elif self.lane is not None:
+            value = value.resize(max(register.bits, 8))
+            if register not in self._outputs:
+                self._outputs[register] = self._next_row()
+            self.code.store(self._outputs[register] + self.lane * (value.bits // 8), value)
+        else:
+            variable, value = self._vector(register), value.splat(WARP)
+            if register in self._masked or register is CARRY:
+                value = self.lanes.unpacked().choose(value, self.read_register(register))
+            variable.set(value.mask() if register.bits == 1 else value)
+
+    def _assign(self, register: Reg, form: Form) -> None:
+        shape = self.shapes.of(register, register.bits)
+        if shape is None:
+            self.write_register(register, self.evaluate(form, register.bits))
+            return
+        parts = affine.parts(affine.laid_out_like(form, shape), register.bits)
+        for index, variable in self._scalars(register).items():
+            variable.set(self.evaluate(*parts[index]))
+
+    def scratch(self, index: int) -> Value:
+        """Return the address of one of the rows of words that any instruction may use."""
+        while index >= len(self._scratch):
+            self._scratch.append(self.code.scratch(LANE_WORDS))
+        return self._scratch[index]
+
+    def _next_row(self) -> Value:
+        return self.scratch(len(self._inputs) + len(self._outputs))
+
+    @contextmanager
+    def each_lane(self, step: Instruction | None = None, lanes: Value | None = None) -> Iterator[None]:
+        """Loop over the running lanes in order, or over `lanes`. The operands of `step` go through memory."""
+        for register in filter(self._is_varying, dict.fromkeys(step.reads() if step else ())):
+            row = self._next_row()
+            self.code.store(row, self.read(register, max(register.bits, 8)))
+            self._inputs[register] = row
+        with self.code.each_bit(self.lanes if lanes is None else lanes) as self.lane:
+            yield
+        outputs, self.lane, self._inputs, self._outputs = self._outputs, None, {}, {}
+        for register, row in outputs.items():
+            self.fill(register, row, max(register.bits, 8))
+
+    def all_lanes(self) -> AbstractContextManager[None]:
+        """Enclose code that works on vectors."""
+        return nullcontext()
+
+    def fill(self, operand: Operand, address: Value, bits: int, signed: bool = False) -> None:
+        """Give each running lane its item of a row, as a result."""
+        if isinstance(operand, Reg) and not self._is_varying(operand):
+            self.lane = self.lanes.lowest_bit().resize(64)
+        super().fill(operand, address, bits, signed)
+        self.lane = None
+
+    def lanes_where(self, condition: Callable[[], Value]) -> Value:
+        """Return the mask of the running lanes for which `condition` gives true."""
+        holds = condition()
+        return holds.mask() & self.lanes if holds.count else holds.choose(self.lanes, 0)
+
+    def compute(self, step: Instruction, lowering: Lowering) -> None:
+        """Lower an instruction that only computes results from its operands."""
+        if self.shapes.follow(step, self.shapes.of) is not None:
+            form = self.shapes.follow(step, self.form)
+            assert form is not None
+            self._assign(step.writes()[0], form)
+        elif _suits_vectors(step) or all(map(self.shapes.is_uniform, step.ins)):
+            self.perform(step, lowering)
+        else:
+            with self.each_lane(step):
+                self.perform(step, lowering)
+
+    def live_at(self, node: int) -> Iterable[Reg]:
+        """Return the registers that lanes must save if they stop at the start of a node."""
+        return [register for register in self._order if register in self.shapes.live[node]]
+
+    def save(self, registers: Iterable[Reg]) -> list[Value]:
+        """Put the running lanes' varying registers in their frame. Return the scalars of the others."""
+        scalars = []
+        for register in registers:
+            if self._is_varying(register):
+                value = self.read(register, max(register.bits, 8))
+                self.code.store_where(self.frame() + self.frame_layout.slot(register), value, self.lanes.unpacked())
+            scalars += [variable.get() for variable in self._scalars(register).values()]
+        return scalars
+
+    def restore(self, registers: Iterable[Reg], scalars: Iterator[Value]) -> None:
+        """Bring back what `save` kept. No other lanes are under way, so whole vectors are loaded."""
+        masked, self._masked = self._masked, set()
+        for register in registers:
+            if self._is_varying(register):
+                self.fill(register, self.frame() + self.frame_layout.slot(register), max(register.bits, 8))
+            for variable in self._scalars(register).values():
+                variable.set(next(scalars).resize(int(variable.type[1:])))
+        self._masked = masked
