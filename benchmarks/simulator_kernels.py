@@ -154,7 +154,9 @@ def time_on_pocl(work: Work) -> tuple[float, float]:
 
     context = cl.Context(cl.get_platforms()[0].get_devices())
     queue, kernel = cl.CommandQueue(context), cl.Program(context, as_opencl(work.code)).build().k
-    launches = [([g * b for g, b in zip(*shape, strict=True)], shape[1], numbers) for *shape, numbers in work.launches()]
+    launches = [
+        ([g * b for g, b in zip(*shape, strict=True)], shape[1], numbers) for *shape, numbers in work.launches()
+    ]
     seconds = []
     for _ in range(4):
         arrays = work.arrays()

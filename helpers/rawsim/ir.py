@@ -156,16 +156,21 @@ class Value:
 
 
 class Variable:
+    """A value that generated code can change."""
+
     def __init__(self, code: Code, type: str, name: str) -> None:
         self._code, self.type, self.name = code, type, name
 
     def get(self) -> Value:
+        """Load its value."""
         return self._code.emit(self.type, f"load {self.type}, ptr {self.name}")
 
     def set(self, value: Value | int) -> None:
+        """Store a value."""
         self._code.do(f"store {self._code.value(value, self.type)}, ptr {self.name}")
 
     def add(self, amount: Value | int) -> None:
+        """Add to its value."""
         self.set(self.get() + amount)
 
 
@@ -178,6 +183,7 @@ class Fields:
         self.__dict__.update(_layout=layout, address=address)
 
     def place(self, name: str) -> Value:
+        """Return the address of a field."""
         return self.address + getattr(self.__dict__["_layout"], name).offset
 
     def __getattr__(self, name: str) -> Value:
@@ -202,10 +208,12 @@ class Code:
         self._numbers = itertools.count()
 
     def text(self) -> str:
+        """Return the function as LLVM IR."""
         head = f"define i64 @{self.name}({', '.join(map(str, self.parameters))}) nounwind {_WIDE_VECTORS} {{"
         return "\n".join([head, *self._variables, *self.lines, "ret i64 0", "}"])
 
     def value(self, value: Value | int, type: str = I64) -> Value:
+        """Return an int as a constant of this type, and a Value as it is."""
         if isinstance(value, Value):
             return value
         return Value(self, type, str(value & (1 << int(type[1:])) - 1))
@@ -226,14 +234,17 @@ class Code:
         return start + offset if offset else start
 
     def do(self, instruction: str) -> None:
+        """Emit an instruction that has no result."""
         self.lines.append(instruction)
 
     def emit(self, type: str, instruction: str) -> Value:
+        """Emit an instruction, and return its result."""
         name = f"%v{next(self._numbers)}"
         self.lines.append(f"{name} = {instruction}")
         return Value(self, type, name)
 
     def variable(self, initial: Value | int | None = None, type: str = I64, zeroed: bool = False) -> Variable:
+        """Make a variable. `initial` is stored here, and with `zeroed` 0 is stored at the function's start."""
         variable = Variable(self, type, f"%v{next(self._numbers)}")
         self._variables.append(f"{variable.name} = alloca {type}")
         if zeroed:
@@ -250,22 +261,27 @@ class Code:
         return Value(self, I64, name)
 
     def pointer(self, address: Value | int) -> Value:
+        """Return an address as LLVM's pointer."""
         return self.value(address).cast("inttoptr", "ptr")
 
     def load(self, address: Value | int, type: str = I64) -> Value:
+        """Load from an address."""
         return self.emit(type, f"load {type}, {self.pointer(address)}, align 1")
 
     def store(self, address: Value | int, value: Value | int) -> None:
+        """Store at an address."""
         self.do(f"store {self.value(value)}, {self.pointer(address)}, align 1")
 
     def fill(self, address: Value | int, byte: Value | int, size: Value | int) -> None:
+        """Set `size` bytes."""
         self.call("void", "llvm.memset.p0.i64", self.pointer(address), self.value(byte, I8), size, self.value(0, I1))
 
     def copy(self, target: Value | int, source: Value | int, size: Value | int) -> None:
+        """Copy `size` bytes."""
         self.call("void", "llvm.memcpy.p0.p0.i64", self.pointer(target), self.pointer(source), size, self.value(0, I1))
 
     def prefetch(self, address: Value) -> None:
-        """A hint, which is harmless at any address."""
+        """Hint that an address is about to be used. That is harmless at any address."""
         self.call("void", "llvm.prefetch.p0", self.pointer(address), *(self.value(flag, I32) for flag in (0, 3, 1)))
 
     def store_where(self, address: Value, values: Value, active: Value) -> None:
@@ -273,6 +289,7 @@ class Code:
         self.store(address, active.choose(values, self.load(address, vector_of(active.count, values.item))))
 
     def call(self, type: str, name: str, *arguments: Value | int) -> Value:
+        """Call a function by its name."""
         values = [self.value(argument) for argument in arguments]
         self.declarations[name] = f"declare {type} @{name}({', '.join(value.type for value in values)}) nounwind"
         instruction = f"call {type} @{name}({', '.join(map(str, values))})"
@@ -282,6 +299,7 @@ class Code:
         return self.value(0)
 
     def label(self) -> str:
+        """Return a new label."""
         return f"b{next(self._numbers)}"
 
     def place(self, label: str) -> None:
@@ -289,9 +307,11 @@ class Code:
         self.do(f"br label %{label}\n{label}:")
 
     def jump(self, label: str) -> None:
+        """Go to a label."""
         self.do(f"br label %{label}\n{self.label()}:")
 
     def jump_if(self, condition: Value, label: str, likely: bool | None = None) -> None:
+        """Go to a label if a condition holds."""
         otherwise = self.label()
         self.do(f"br {condition}, label %{label}, label %{otherwise}{_WEIGHTS[likely]}\n{otherwise}:")
 
@@ -306,6 +326,7 @@ class Code:
 
     @contextmanager
     def when(self, condition: Value, likely: bool | None = None) -> Iterator[None]:
+        """Enclose code that runs only if a condition holds."""
         inside, after = self.label(), self.label()
         self.do(f"br {condition}, label %{inside}, label %{after}{_WEIGHTS[likely]}\n{inside}:")
         yield
@@ -320,7 +341,7 @@ class Code:
 
     @contextmanager
     def count(self, start: Value | int, stop: Value | int, step: Value | int = 1) -> Iterator[Value]:
-        """`for index in range(start, stop, step)`."""
+        """Loop as `for index in range(start, stop, step)` does."""
         counter, head = self.variable(start), self.label()
         self.place(head)
         index = counter.get()
@@ -342,6 +363,7 @@ class Code:
 
 
 def module_text(functions: list[Code]) -> str:
+    """Return some functions, and their declarations, as one module of LLVM IR."""
     declarations = {name: text for code in functions for name, text in code.declarations.items()}
     for code in functions:
         declarations.pop(code.name, None)

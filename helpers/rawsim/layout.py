@@ -55,7 +55,7 @@ WIDEST = 32  # bytes of one access
 
 
 def base_address(tag: int) -> int:
-    """The device address of the first byte of what has this tag."""
+    """Return the device address of the first byte of what has this tag."""
     return (tag << WINDOW_BITS) + (1 << WINDOW_BITS - 1)
 
 
@@ -90,10 +90,12 @@ class Record(ctypes.Structure):
 
     @classmethod
     def at(cls, address: Value, index: Value | int = 0) -> Fields:
+        """Return the fields of the record at an address, or of one in an array there."""
         return Fields(cls, address + index * ctypes.sizeof(cls) if isinstance(index, Value) or index else address)
 
 
 def record(cls: Any) -> Any:
+    """Turn a class's annotations into ctypes fields."""
     fields = [(name, ctypes.c_uint64 if kind is int else kind) for name, kind in cls.__annotations__.items()]
     metaclass: Any = type(Record)
     return metaclass(cls.__name__, (Record,), {"_fields_": fields, "__doc__": cls.__doc__})
@@ -306,10 +308,12 @@ COPIED_MARKS = (ctypes.c_uint8 * 64)()  # those of the bytes that a copy has jus
 
 
 def setup(code: Code) -> Fields:
+    """Return the fields of SETUP."""
     return LaunchSetup.at(code.address_of(SETUP))
 
 
 def state(code: Code) -> Fields:
+    """Return the fields of STATE."""
     return State.at(code.address_of(STATE))
 
 
@@ -348,7 +352,7 @@ def routine(body: Callable[..., None]) -> Callable[..., Value]:
 
 
 def counting_routine(body: Callable[..., None]) -> Callable[..., Value]:
-    """A routine that only the counting of warps needs, and that is not compiled until then."""
+    """Make a routine that only the counting of warps needs, and that is not compiled until then."""
     COUNTING_ROUTINES.append(body)
     return _caller(body)
 

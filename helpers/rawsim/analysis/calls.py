@@ -8,7 +8,7 @@ _LARGEST_COPY = 1500  # instructions
 
 
 def address_taken(module: Module) -> list[str]:
-    """The functions that a function pointer or a virtual call may lead to. A function's address is its place here."""
+    """Return the functions that a pointer or a virtual call may lead to. A function's address is its place here."""
     operands = [x for variable in module.variables.values() for x in variable.initial]
     operands += [x for f in module.functions.values() for step in f.body if step.op != "call" for x in step.ins]
     names = {x.name for x in operands if isinstance(x, Symbol)}
@@ -16,7 +16,7 @@ def address_taken(module: Module) -> list[str]:
 
 
 def kept_functions(module: Module, kernel: Function) -> set[str]:
-    """Those that call themselves, that are called through a pointer, or that are large and called often."""
+    """Return the functions that call themselves, are called through a pointer, or are large and called often."""
     indirect = address_taken(module)
     kept: set[str] = set()
     sizes: dict[str, int] = {}

@@ -13,7 +13,7 @@ DEEPEST = 3  # loops nested deeper than this share the last field
 
 
 def unit(depth: int) -> int:
-    """One round of a loop at `depth`, which is 1 for the outermost."""
+    """Return what one round of a loop adds to a position. `depth` is 1 for the outermost loop."""
     return 1 << 63 - FIELD_BITS * min(depth, DEEPEST)
 
 
@@ -25,11 +25,12 @@ class Divergence:
     after: dict[Block, set[Block]]
 
     def depth(self, *blocks: Block) -> int:
-        """How many of the loops hold all these blocks."""
+        """Return how many of the loops hold all these blocks."""
         return sum(body.issuperset(blocks) for body in self.loops.values())
 
 
 def find_divergence(flow: Flow) -> Divergence:
+    """Find the loops that hold a barrier, and the blocks that come after each barrier."""
     barriers = [block for block in flow.blocks if block.code and is_block_barrier(block.code[-1])]
     if not barriers:
         return Divergence({}, {})
@@ -47,7 +48,7 @@ def find_divergence(flow: Flow) -> Divergence:
 
 
 def _postdominators(flow: Flow) -> dict[Block, set[Block]]:
-    """The blocks that lie on every way out of the kernel from each block."""
+    """Return the blocks that lie on every way out of the kernel from each block."""
     after: dict[Block, set[Block]] = {}
     changed = True
     while changed:

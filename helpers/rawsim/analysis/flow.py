@@ -14,10 +14,12 @@ _ENDS = {"exit", "return", "trap"}
 
 
 def is_block_barrier(step: Instruction) -> bool:
+    """Return True for __syncthreads() and its kin."""
     return step.op in BARRIERS and "warp" not in step.mods
 
 
 def is_warp_operation(step: Instruction) -> bool:
+    """Return True for a warp function or __syncwarp()."""
     return step.op in WARP_OPERATIONS or (step.op in BARRIERS and "warp" in step.mods)
 
 
@@ -31,6 +33,7 @@ class Block:
 
     @property
     def pauses(self) -> bool:
+        """Whether it ends in an instruction at which lanes may stop."""
         return bool(self.code) and self.code[-1].op in PAUSES
 
 
@@ -44,6 +47,7 @@ class Flow:
 
 
 def build_flow(code: list[Instruction]) -> Flow:
+    """Cut a flat list of instructions into basic blocks, and link them."""
     blocks, labels, functions = [Block()], {}, {}
     for step in code:
         if step.op == "label":
@@ -70,6 +74,7 @@ def build_flow(code: list[Instruction]) -> Flow:
 
 
 def _depth_first(roots: list[Block]) -> tuple[list[Block], set[tuple[Block, Block]]]:
+    """Return the blocks in reverse postorder, and the edges that lead back."""
     finished: dict[Block, bool] = {}
     order, back_edges = [], set()
     for root in roots:
@@ -89,6 +94,7 @@ def _depth_first(roots: list[Block]) -> tuple[list[Block], set[tuple[Block, Bloc
 
 
 def reachable(starts: Iterable[Block], neighbours: Callable[[Block], Iterable[Block]]) -> set[Block]:
+    """Return the blocks that `neighbours` leads to from `starts`, with those themselves."""
     seen = set(starts)
     pending = list(seen)
     while pending:
@@ -99,7 +105,7 @@ def reachable(starts: Iterable[Block], neighbours: Callable[[Block], Iterable[Bl
 
 
 def loops(flow: Flow) -> dict[Block, set[Block]]:
-    """The blocks of each loop, by its first block."""
+    """Return the blocks of each loop, by its first block."""
     bodies: dict[Block, set[Block]] = {}
     for latch, head in flow.back_edges:
         before = reachable([latch], lambda block, head=head: [] if block is head else block.predecessors)  # type: ignore[misc]
@@ -108,7 +114,7 @@ def loops(flow: Flow) -> dict[Block, set[Block]]:
 
 
 def live_registers(flow: Flow, reads: Callable[[Instruction], list[Reg]] = Instruction.reads) -> dict[Block, set[Reg]]:
-    """The registers that may be read, before being written, from the start of each block."""
+    """Return the registers that may be read, before being written, from the start of each block."""
     live: dict[Block, set[Reg]] = {block: set() for block in flow.blocks}
     written: dict[Block, set[Reg]] = {block: set() for block in flow.blocks}
     for block in flow.blocks:

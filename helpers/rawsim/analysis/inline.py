@@ -54,6 +54,8 @@ class _Copy:
 
 
 class Inliner:
+    """The flat `code` of one kernel, with its device functions copied in."""
+
     def __init__(self, module: Module, kernel: Function, regions: Regions, debug: DebugInfo) -> None:
         self.code: list[Instruction] = []
         self.own_registers: set[Reg] = set()  # those of the student's functions, as against the library's
@@ -85,7 +87,7 @@ class Inliner:
         return home
 
     def _slot(self, number: int) -> Address:
-        """Kept functions all take argument `number` (-1 is the result) from one place in their frame."""
+        """Return the place in a frame from which all kept functions take argument `number`. The result is -1."""
         if number not in self.slots:
             sizes = [v.size for name in self._kept if (v := _numbered(self._module.functions[name]).get(number))]
             self.slots[number] = self._regions.local(Declaration("", "local", max(sizes, default=8), 1, True))[0]
@@ -94,7 +96,7 @@ class Inliner:
     def _copy(
         self, function: Function, homes: dict[str, Home], callers: tuple[int, ...], outer: tuple[Visible, ...] = ()
     ) -> None:
-        """`outer` are the variables of the functions that called this one."""
+        """Append one copy of a function. `outer` are the variables of the functions that called it."""
         copy = _Copy(function, next(self._numbers), callers, homes)
         for call in (step for step in function.body if step.op == "call" and self._keeps_body(step.ins[0])):
             for number, operand in [*enumerate(call.ins[1:]), *((-1, out) for out in call.outs)]:
@@ -122,6 +124,7 @@ class Inliner:
             raise Unsupported(f"a kernel of more than {_MAX_INSTRUCTIONS:,} instructions")
 
     def _visible(self, copy: _Copy, index: int) -> tuple[Visible, ...]:
+        """Return the student's variables that are in scope at one instruction."""
         function = copy.function
         if function.name not in self._locals:
             self._locals[function.name] = corrected(function, self._debug.locals.get(function.name, []))
@@ -135,6 +138,7 @@ class Inliner:
         return not isinstance(target, Symbol) or target.name in self._kept
 
     def _step(self, step: Instruction, copy: _Copy) -> None:
+        """Append one instruction, with its guard, switch or call made plain."""
         if step.op == "ret":
             step = step._replace(op="bra", ins=(Symbol("end"),))
         if step.op in ("label", "bra"):
@@ -157,11 +161,12 @@ class Inliner:
                 self.code[-1] = self.code[-1]._replace(ins=(place, *[0] * (len(step.ins) - 1)))
 
     def _is_empty(self, place: Operand) -> bool:
-        """A struct with no members, such as a functor, still has a byte. Compilers fill it from an unset register."""
+        """Return True for a struct with no members. It has a byte, which compilers fill from an unset register."""
         ctype = self._regions.all[place.region].type if isinstance(place, Address) else None
         return ctype is not None and ctype.kind == "struct" and ctype.size == 1 and not ctype.leaves()
 
     def _switch(self, step: Instruction, copy: _Copy) -> None:
+        """Turn a jump table into a chain of branches."""
         table = next(x for x in copy.function.body if x.op == "label" and x.ins[0] == step.ins[1])
         for case, target in enumerate(table.outs):
             taken = Reg("case", 1)
@@ -212,6 +217,7 @@ class Inliner:
         return Instruction("cvt", (f"{narrow[0]}{outs[0].bits}", narrow), outs, (source,), lines=step.lines)
 
     def _operand(self, operand: Operand, copy: _Copy) -> Operand:
+        """Return what an operand stands for in one copy of its function."""
         if isinstance(operand, Reg | Symbol) and isinstance(home := copy.homes.get(operand.name), list):
             return home[0]
         if isinstance(operand, Reg):
@@ -230,4 +236,5 @@ class Inliner:
 
 
 def _numbered(function: Function) -> dict[int, Declaration]:
+    """Return a function's parameters by their numbers, and its result as -1."""
     return dict(enumerate(function.parameters)) | dict(enumerate(function.results, -1))

@@ -21,6 +21,7 @@ INDEX_MARK = "_ZN18__rawsim_subscriptILb1EE11__rawsim_atExx"  # __rawsim_subscri
 
 
 def resolve_marks(code: list[Instruction], regions: list[Region], source: str) -> list[Instruction]:
+    """Return the code with each of the front end's marks replaced."""
     if not any(step.op == "extern" and step.mods[0].startswith("__rawsim_") for step in code):
         return code
     return list(_Resolver(code, regions, find_marks(source).elements).resolved())
@@ -68,6 +69,7 @@ class _Resolver:
         return source if isinstance(source, Address) and self._regions[source.region].space == "local" else None
 
     def _forget(self, step: Instruction, size: Operand, offset: int = 0) -> Iterator[Instruction]:
+        """Yield the instruction that marks bytes of a local variable as unwritten, if they are one's."""
         if (address := self._local(step.ins[0])) and isinstance(size, int):
             region = self._regions[address.region]
             if not offset and region.start <= address.offset <= region.start + region.size - size:
@@ -109,6 +111,7 @@ class _Resolver:
         return bool(self._local(store.ins[0])) or (named and store.lines == mark.lines)
 
     def _index(self, step: Instruction) -> Iterator[Instruction]:
+        """Yield the copy of one index, and after an element's last index, the check of them all."""
         index, facts = step.ins[0], self._source_of(step.ins[1])
         assert isinstance(facts, int)
         number, position = divmod(facts >> 32, MOST_INDICES)

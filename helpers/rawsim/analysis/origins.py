@@ -17,11 +17,12 @@ class Origin:
 
     @property
     def only(self) -> int | None:
+        """The one region that it surely leads to, if there is one."""
         return next(iter(self.regions)) if len(self.regions) == 1 and not self.loose else None
 
 
 def _carried(step: Instruction, short: bool) -> tuple[Operand, ...]:
-    """The operands whose array the result would point into. `short` is whether a pointer can have 32 bits."""
+    """Return the operands whose array the result would point into. `short` is whether a pointer can have 32 bits."""
     if is_copy(step) or step.op in ("sub", "narrow", "widen") or (short and step.op == "cvt"):
         return step.ins[:1]
     if step.op == "mad":
@@ -30,6 +31,8 @@ def _carried(step: Instruction, short: bool) -> tuple[Operand, ...]:
 
 
 class Origins:
+    """The Origin of every register that may hold a pointer."""
+
     def __init__(self, code: list[Instruction], regions: list[Region]) -> None:
         self._all = regions
         self._regions: dict[Reg, frozenset[int]] = defaultdict(frozenset)
@@ -46,10 +49,12 @@ class Origins:
             self._loose |= fresh
 
     def of(self, pointer: Operand) -> Origin:
+        """Return a pointer's Origin."""
         regions = self._sources(pointer)
         return Origin(regions, self._is_loose(pointer) or not regions)
 
     def _spread(self, wide: list[tuple[Reg, Instruction]]) -> None:
+        """Pass regions on from operands to results, until nothing changes."""
         changed = True
         while changed:
             changed = False
@@ -69,6 +74,7 @@ class Origins:
         return operand in self._loose or (isinstance(operand, Argument) and not self._sources(operand))
 
     def _loosens(self, step: Instruction) -> bool:
+        """Return True if an instruction's result may point anywhere."""
         carried = _carried(step, self._short)
         if is_copy(step) or step.op == "selp":
             return any(map(self._is_loose, carried))

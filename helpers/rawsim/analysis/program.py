@@ -54,6 +54,7 @@ class Program:
         return {id(site.step): site for site in self.sites}
 
     def site(self, step: Instruction) -> Site:
+        """Return an instruction's Site."""
         return self._by_step[id(step)]
 
     @cached_property
@@ -61,7 +62,7 @@ class Program:
         return readable(self.flow, self.kept)
 
     def variables(self, site: Site) -> tuple[Visible, ...]:
-        """The student's variables whose values a finding at this site records."""
+        """Return the student's variables whose values a finding at this site records."""
         return self._readable[id(site.step)] if site.step.visible else ()
 
     def registers_read(self, step: Instruction) -> list[Reg]:
@@ -92,23 +93,28 @@ class Program:
 
     @cached_property
     def maybe_unset(self) -> set[Reg]:
+        """The registers that may be read before they are written."""
         live = live_registers(self.flow)
         return live[self.flow.blocks[0]].union(*(live[block] for block in self.flow.functions.values()))
 
     @cached_property
     def printing_lines(self) -> set[int]:
+        """The source lines that call printf."""
         return {line for site in self.sites if site.step.mods == ("vprintf",) for line in site.step.lines[:1]}
 
     @cached_property
     def has_calls(self) -> bool:
+        """Whether it calls a function that keeps a frame."""
         return "call" in self._ops
 
     @cached_property
     def has_loops(self) -> bool:
+        """Whether it has a loop, or a call that may repeat."""
         return bool(self.flow.back_edges) or self.has_calls
 
     @cached_property
     def has_warp_operations(self) -> bool:
+        """Whether it calls a warp function or __syncwarp()."""
         return any(is_warp_operation(site.step) for site in self.sites)
 
     @cached_property
@@ -123,14 +129,17 @@ class Program:
 
     @cached_property
     def has_fences(self) -> bool:
+        """Whether it has a fence, or an access with one built in."""
         return any(releases(step) for block in self.flow.blocks for step in block.code)
 
     @cached_property
     def has_shuffles(self) -> bool:
+        """Whether it has a shuffle."""
         return "shfl" in self._ops
 
     @cached_property
     def yields(self) -> bool:
+        """Whether a thread may poll a flag, and so has to give way to others."""
         return "yield" in self._ops
 
     @cached_property
@@ -140,6 +149,7 @@ class Program:
 
     @cached_property
     def has_loose_pointers(self) -> bool:
+        """Whether an access may reach an array that is not known beforehand."""
         return any(site.origin and site.origin.loose for site in self.sites)
 
     @cached_property
@@ -153,7 +163,7 @@ class Program:
         return 2 * self.locals_size + 8 * (1 + len(self.kept_registers))
 
     def shadow_granularity(self, aliased: bool, watched: bool = False) -> list[int]:
-        """The bytes that one pair of entries covers in each region, then in any array that is not an argument.
+        """Return the bytes for each pair of shadow entries in each region, then in any array that is not an argument.
 
         That is the narrowest store to the region, or 0 if there is none and so no race. When two arguments share
         memory, a store through one is a store to all. A launch that is `watched` may race with another stream, so a
@@ -190,6 +200,7 @@ def analyse(
     for_counts: bool = False,
     instrument: Instrument | None = None,
 ) -> Program:
+    """Flatten and analyse one kernel of a module."""
     parameters = _parameters(kernel, debug)
     regions = Regions(module, debug, parameters)
     inliner = Inliner(module, kernel, regions, debug)
@@ -219,7 +230,7 @@ def analyse(
 
 
 def _parameters(kernel: Function, debug: DebugInfo) -> list[Named]:
-    """The debug information leaves out some parameters, such as a variadic template's. Those are taken as bytes."""
+    """Return the kernel's parameters. Any that the debug information leaves out are taken as bytes."""
     known = debug.parameters.get(kernel.name, [])
     if [parameter.type.size for parameter in known] != [variable.size for variable in kernel.parameters]:
         known = [Named("", CType("?", "struct" if v.array else "unknown", v.size)) for v in kernel.parameters]

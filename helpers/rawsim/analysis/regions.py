@@ -33,11 +33,12 @@ class Region:
 
     @property
     def item(self) -> CType | None:
+        """The type of one element."""
         return self.type.parts[0] if self.type and self.type.kind in ("array", "pointer") else self.type
 
 
 def plain_name(symbol: str) -> str:
-    """The last name in a mangled symbol: `tile` for `_ZZ6kernelE4tile`, and `fill` for `_ZN2dp4fillEPi`."""
+    """Return the last name in a mangled symbol: `tile` for `_ZZ6kernelE4tile`, and `fill` for `_ZN2dp4fillEPi`."""
     if not symbol.startswith("_Z"):
         return symbol
     if nested := re.match(r"_ZNK?", symbol):  # each namespace and then the name, with its length before it
@@ -67,6 +68,7 @@ class Regions:
             self.all.append(Region(parameter.name, space, type=parameter.type))
 
     def variable(self, symbol: str) -> int:
+        """Return the region of one of the module's variables, which is added if it is new."""
         if symbol not in self._symbols:
             variable = self._module.variables[symbol]
             known = self._debug.variables.get(symbol, {}).get(0) or self._declared_shared(variable)

@@ -10,16 +10,18 @@ _CHANGING = ("clock", "globaltimer")
 
 
 def is_copy(step: Instruction) -> bool:
+    """Return True for an instruction that only copies one operand."""
     return step.op in ("mov", "cvta") and len(step.ins) == len(step.outs) == 1
 
 
 def written_once(code: list[Instruction]) -> dict[Operand, Instruction]:
-    """The registers that only one instruction writes, each with that instruction."""
+    """Return the registers that only one instruction writes, each with that instruction."""
     writes = Counter(register for step in code for register in step.writes())
     return {register: step for step in code for register in step.writes() if writes[register] == 1}
 
 
 def users(code: list[Instruction]) -> dict[Reg, list[Instruction]]:
+    """Return the instructions that read each register."""
     found = defaultdict(list)
     for step in code:
         for register in step.reads():
@@ -30,7 +32,7 @@ def users(code: list[Instruction]) -> dict[Reg, list[Instruction]]:
 def final_uses(
     step: Instruction, uses: dict[Reg, list[Instruction]], through: tuple[str, ...] = ()
 ) -> list[Instruction]:
-    """The instructions that consume an instruction's results, looking through copies and the opcodes in `through`."""
+    """Return the instructions that consume a step's results, looking through copies and the opcodes in `through`."""
     seen, pending, found = set(step.writes()), step.writes(), []
     while pending:
         for user in uses.get(pending.pop(), ()):
@@ -43,7 +45,7 @@ def final_uses(
 
 
 def widen_addresses(code: list[Instruction]) -> list[Instruction]:
-    """Newer NVRTCs take a shared variable's address in 32 bits and then widen it. Ours need all 64 from the start."""
+    """Take each shared variable's address in 64 bits. Newer NVRTCs take it in 32, and then widen it."""
     taken = [step for step in code if is_copy(step) and isinstance(step.ins[0], Address)]
     short = {out: step.ins[0] for step in taken for out in step.writes() if out.bits == 32}
     result = []
@@ -113,7 +115,7 @@ def forward_constants(code: list[Instruction], keep_places: bool = False) -> lis
 
 
 def yield_when_polling(code: list[Instruction]) -> list[Instruction]:
-    """A thread that tests a flag in memory may be waiting for another thread, which must get its turn."""
+    """Put a `yield` before each test of a flag in memory, since another thread may have to raise it."""
     uses, result = users(code), []
     for step in code:
         polls = step.op == "atom" or (step.op == "ld" and {"volatile", "acquire", "relaxed"} & set(step.mods))

@@ -12,6 +12,7 @@ OFFSET_BITS = 20
 
 
 def shorten_shared_addresses(code: list[Instruction], regions: list[Region]) -> list[Instruction]:
+    """Return the code with a `narrow` where a shared address is made, and a `widen` where it is used."""
     result = []
     for step in code:
         first = step.ins[0] if step.ins else None

@@ -15,6 +15,7 @@ _ORDERED = {"relaxed", "acquire", "release"}
 
 
 def is_atomic(step: Instruction) -> bool:
+    """Return True for an atomic update, or a load or store with a memory order."""
     return step.op in ("atom", "red") or (step.op in ("ld", "st") and not _ORDERED.isdisjoint(step.mods))
 
 

@@ -21,7 +21,7 @@ _OTHER_SITES = PAUSES | {"div", "rem", "extern", "require", "trap", CHECK_INDICE
 
 @dataclass(frozen=True)
 class Site:
-    """The fields from `may_read_unset` on say how unwritten bytes are treated: see unwritten.py."""
+    """An instruction that a finding can point at. unwritten.py explains the fields from `may_read_unset` on."""
 
     number: int
     step: Instruction
@@ -36,13 +36,16 @@ class Site:
 
     @property
     def reads(self) -> bool:
+        """Whether the access reads."""
         return self.step.op != "st"
 
     @property
     def writes(self) -> bool:
+        """Whether the access writes."""
         return self.step.op in ("st", "atom", "red")
 
     def may_touch(self, region: int) -> bool:
+        """Return True if the access may reach a region."""
         return self.origin is not None and (self.origin.loose or region in self.origin.regions)
 
 
@@ -53,7 +56,7 @@ class _Expressions:
         self._made = written_once(code)
 
     def key(self, operand: Operand, depth: int = 12) -> object:
-        """Equal for two operands that are computed in the same way."""
+        """Return what is equal for two operands that are computed in the same way."""
         step = self._made.get(operand)
         if step is None or not depth or step.op in ("atom", *PAUSES):
             return operand
@@ -63,7 +66,7 @@ class _Expressions:
         return step.op, step.offset, tuple(self.key(x, max(depth - 2, 0)) for x in step.ins)
 
     def _sums(self, operand: Operand) -> Iterator[Instruction]:
-        """The copies and additions that made an address, last first. Those of a pointer never set can form a ring."""
+        """Yield the copies and additions that made an address, last first. An unset pointer's can form a ring."""
         seen = set()
         while operand not in seen and (step := self._made.get(operand)) and (is_copy(step) or step.op == "add"):
             seen.add(operand)
@@ -71,7 +74,7 @@ class _Expressions:
             operand = step.ins[0]
 
     def place(self, access: Instruction) -> object:
-        """Equal for two accesses to one address, whether a constant index is added first or left as an offset."""
+        """Return what is equal for two accesses to one address, however a constant index is added."""
         base, offset = access.ins[0], access.offset
         for step in self._sums(base):
             if not isinstance(added := 0 if is_copy(step) else step.ins[1], int):
@@ -83,7 +86,7 @@ class _Expressions:
 
 
 def find_sites(flow: Flow, regions: list[Region], origins: Origins) -> list[Site]:
-    """Site 0 stands for no site."""
+    """Number the sites. Site 0 stands for no site."""
     code = [step for block in flow.blocks for step in block.code]
     expressions, uses = _Expressions(code), users(code)
     flags, peeks = volatile_flags(flow, regions, origins), set(_peeks(flow, uses, expressions))
@@ -103,7 +106,7 @@ def find_sites(flow: Flow, regions: list[Region], origins: Origins) -> list[Site
 
 
 def _peeks(flow: Flow, uses: dict[Reg, list[Instruction]], expressions: _Expressions) -> Iterator[int]:
-    """The id() of each load that only prepares an atomic on its own place. A stale value does no harm there.
+    """Yield the id() of each load that only prepares an atomic on its own place. A stale value does no harm there.
 
     old = *p; ... atomicCAS(p, old, x);          a peek: the atomic is given the value
     if (x > *p) atomicMax(p, x);                 a peek: the value is compared on the way to the atomic
@@ -135,7 +138,7 @@ def _peeks(flow: Flow, uses: dict[Reg, list[Instruction]], expressions: _Express
 
 
 def _sets_a_bit_field(step: Instruction, uses: dict[Reg, list[Instruction]], expressions: _Expressions) -> bool:
-    """A word is read only so that some of its bits can be masked out, replaced and stored back."""
+    """Return True if a word is read only so that some of its bits can be replaced and stored back."""
     place = expressions.place(step)
     masked = all(user.op in ("and", "bfi") for user in final_uses(step, uses, ("cvt",)))
     ends = final_uses(step, uses, ("and", "or", "bfi", "cvt"))

@@ -58,7 +58,7 @@ def _copies(
 
 
 def _carries(load: Site, store: Site, regions: list[Region]) -> bool:
-    """Padding that is copied into plain words counts as written, since nothing there tells it from a value."""
+    """Return True if a store takes over a load's marks. Padding that goes into plain words counts as written."""
     same_width = BITS[load.step.type] == BITS[store.step.type]
     return same_width and (_holds_structs(store, regions) or not _holds_structs(load, regions))
 
@@ -70,7 +70,7 @@ def _items(site: Site, regions: list[Region]) -> list[CType | None]:
 
 
 def _is_number(item: CType | None) -> bool:
-    """A __half is a struct only in name."""
+    """Return True for a type that is no struct. A __half is one only in name."""
     return item is not None and (item.kind != "struct" or {leaf.name for leaf in item.leaves()} == {HALF_BITS})
 
 
@@ -80,7 +80,7 @@ def _is_one_number(site: Site, regions: list[Region]) -> bool:
 
 
 def _holds_structs(site: Site, regions: list[Region]) -> bool:
-    """A local region with no type is a temporary, or an argument."""
+    """Return True if an access may reach a struct. A local region with no type is a temporary, or an argument."""
     assert site.origin is not None
     reached = [regions[number] for number in site.origin.regions]
     return site.origin.loose or any(
@@ -110,6 +110,7 @@ def _is_broadcast(load: Site, uses: dict[Reg, list[Instruction]], regions: list[
 
 
 def _needs_all(load: Site, user: Instruction, regions: list[Region]) -> bool:
+    """Return True if `user` depends on every byte that a load gives it."""
     if user.op == "cvt":
         return user.type[0] == "f" or all(BITS[mod] >= 8 * load.width for mod in user.mods if mod in BITS)
     return user.op in _ARITHMETIC or (user.op == "st" and _is_one_number(load, regions))

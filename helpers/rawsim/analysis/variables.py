@@ -14,7 +14,7 @@ MAX_SHOWN = len(VARIABLES)
 
 
 def corrected(function: Function, known: list[Local]) -> list[Local]:
-    """The variables, less the homes that hold them only if a thread came one way. For `k = c ? -t : t` NVRTC writes
+    """Drop the homes that hold a variable only if a thread came one way. For `k = c ? -t : t` NVRTC writes
 
         one branch     neg r2, r1;  mov r11, r2
         the other      mov r11, r1               and here it says that `t` has moved from r1 to r11
@@ -45,7 +45,7 @@ def corrected(function: Function, known: list[Local]) -> list[Local]:
 
 
 def in_scope(function: Function, known: list[Local], index: int) -> Iterator[tuple[Local, Reg]]:
-    """The variables that the debug information places in a register at one instruction of a function's body."""
+    """Yield the variables that the debug information places in a register at one instruction of a function."""
 
     def within(span: Span) -> bool:
         return function.labels.get(span[0], index + 1) <= index < function.labels.get(span[1], 0)
@@ -59,7 +59,7 @@ def in_scope(function: Function, known: list[Local], index: int) -> Iterator[tup
 
 
 def readable(flow: Flow, kept: dict[Block, list[Reg]]) -> dict[int, tuple[Visible, ...]]:
-    """By the id of each instruction, those of its variables that hold a value whichever way a thread came to it.
+    """Return, by the id of each instruction, its variables that hold a value whichever way a thread came.
 
     That leaves out `j` before it is set, and a variable that was last needed before a barrier: a waiting thread
     keeps only the registers that it will use again.
@@ -110,4 +110,5 @@ def _unsetting(code: list[Instruction]) -> set[int]:
 
 
 def _holding(step: Instruction, held: set[object]) -> tuple[Visible, ...]:
+    """Return those of an instruction's variables that hold a value."""
     return tuple(each for each in step.visible if each.value in held or not isinstance(each.value, Reg))[:MAX_SHOWN]

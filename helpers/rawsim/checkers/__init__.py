@@ -1,1 +1,1 @@
-"""What watches a kernel run: one check or one counter a file. `hooks` has the interface, and `roster` the list."""
+"""What watches a kernel run: one check or one counter a file. `hooks` has the interface, and `registry` the list."""

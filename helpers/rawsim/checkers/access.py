@@ -13,7 +13,7 @@ from rawsim.layout import SPACES, UNKNOWN, WARP, Fault, Memory, Thread, View, ro
 
 @routine
 def access(code: Code, known: Value, address: Value, site: Value, width: Value, how: Value, who: Value) -> None:
-    """Returns the host address to use: that of a scrap of zeros, if the access is bad."""
+    """Check one thread's access. Return the host address to use, which for a bad access is that of some zeros."""
     now, run, thread = state(code), setup(code), Thread.at(who)
     found = code.variable(known)
     with code.when(known.eq(UNKNOWN)):

@@ -6,12 +6,15 @@ from rawsim.layout import state
 
 
 class Counters(Hooks):
+    """The hooks that count busy threads, and the bytes of global memory that they use."""
+
     def __init__(self, running: Running) -> None:
         super().__init__(running)
         self._counts = {name: self.code.variable(0) for name in ("busy_threads", "bytes_read", "bytes_written")}
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return True if a tally is open."""
         return build.tallying
 
     def start_warp(self) -> None:
@@ -36,6 +39,7 @@ class Counters(Hooks):
         self._counts["busy_threads"].add(busy.intrinsic("ctpop"))
 
     def end_launch(self) -> None:
+        """Leave the counts in the State."""
         now = state(self.code)
         for name, count in self._counts.items():
             setattr(now, name, getattr(now, name) + count.get())

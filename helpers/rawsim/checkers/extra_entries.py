@@ -51,6 +51,7 @@ def add(code: Code, slot: Value, entry: Value, second_half: Value) -> None:
 
 
 def drop_second_half(code: Code, slot: Value) -> None:
+    """Forget the atomics of full scope that are kept beside the entry at `slot`."""
     row, main = _row(code, slot), code.load(slot)
     with code.when((main & HAS_EXTRAS).ne(0), likely=False), code.when(row.owner.eq(slot)):
         row.used &= FIRST_HALF

@@ -12,6 +12,7 @@ def _finding(code: Code, site: Value, fault: Value) -> Fields:
 
 @routine
 def report(code: Code, fault: Value, site: Value, thread: Value, region: Value, address: Value, other: Value) -> None:
+    """Count a thread's fault at a site, and keep its details if it is the first."""
     now, number = state(code), Thread.at(thread).number
     finding = _finding(code, site, fault)
     counted, first = finding.address + ctypes.sizeof(Finding), finding.threads.eq(0)

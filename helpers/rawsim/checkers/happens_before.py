@@ -59,6 +59,7 @@ _BUCKETS = (ctypes.c_uint64 * (2 << _BUCKET_BITS))()  # each has the start of a 
 
 
 def forget_times() -> None:
+    """Forget every reading of the clock, before it starts again."""
     for table in (_WARP_CLOCKS, _LANE_CLOCKS, _BUCKETS):
         ctypes.memset(table, 0, ctypes.sizeof(table))
 
@@ -85,11 +86,13 @@ def _fenced(code: Code, thread: Value, block_scope: Value | int) -> Fields:
 
 
 def start_launch(code: Code) -> None:
+    """Prepare vector clocks that have a key for each of the launch's threads."""
     unused_bits = (setup(code).blocks - 1).intrinsic("ctlz", code.value(0, "i1"))
     vector_clocks.start_launch(code, code.value(64 + _KEY_BITS) - unused_bits)
 
 
 def start_block(code: Code) -> None:
+    """Forget what the last block's threads fenced and acquired."""
     now = state(code)
     with code.when(now.signalling.ne(0), likely=False):
         code.fill(code.address_of(_KNOWLEDGE), 0, now.signalling * ctypes.sizeof(_Knowledge))
@@ -156,6 +159,7 @@ def unordered(code: Code, entry: Value, me: Value, shared: Value) -> None:
 
 @routine
 def fence(code: Code, me: Value, block_scope: Value) -> None:
+    """Note a fence by thread `me`."""
     now, fenced = state(code), _fenced(code, me, block_scope)
     now.now += TICK
     now.signalling = setup(code).threads
@@ -219,19 +223,20 @@ def pool_knowledge(code: Code, first: Value, end: Value, lanes: Value) -> None:
 
 
 def meet_in_block(code: Code) -> None:
-    """Call this at a barrier, before the clock ticks."""
+    """Pool what the block's threads have fenced and acquired. Call this at a barrier, before the clock ticks."""
     with code.when(state(code).signalling.ne(0), likely=False):
         pool_knowledge(code, 0, setup(code).threads, -1)
 
 
 def meet_in_warp(code: Code, first: Value, lanes: Value) -> None:
+    """Pool what some lanes, which have waited for each other, have fenced and acquired."""
     with code.when(state(code).signalling.ne(0), likely=False):
         pool_knowledge(code, first, first + WARP, lanes)
 
 
 @routine
 def order_lanes(code: Code, first: Value, lanes: Value, whole_warp: Value) -> None:
-    """A __syncwarp(): put all that any of `lanes` did, or came after, before all that they do next."""
+    """Put all that any of `lanes` did, or came after, before all that they do next, as __syncwarp() does."""
     now = state(code)
     now.now += TICK
     with code.when(whole_warp.ne(0)):

@@ -107,15 +107,16 @@ class Hooks:
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return True if this build of a kernel needs these hooks."""
         return True
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
-        """All kernels share this code, so it runs whether the hooks are wanted or not: test a field of the launch."""
+        """Add to the full checks. All kernels share this code, wanted or not, so test a field of the launch."""
 
     @staticmethod
     def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
-        """An access to global or shared memory was out of bounds or misaligned. All kernels share this code too."""
+        """Add code, which all kernels share, for a bad access to global or shared memory."""
 
     def request(self, request: Request) -> None:
         """Add code for when the lanes are about to make an access, which has not been checked yet."""

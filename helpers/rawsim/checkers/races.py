@@ -68,6 +68,7 @@ class Races(Hooks):
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
+        """Check each element that an access touches, and follow it if it is a flag's."""
         run, memory, offset = setup(code), access.memory, access.offset
         granularity = code.load(run.granularities + access.region, I8).resize(64)
         with code.when(run.checking.ne(0) & granularity.ne(0) & memory.shadow.ne(0)):
@@ -231,6 +232,7 @@ def check_race(
     data: Value,
     size: Value,
 ) -> None:
+    """Compare an access with one element's pair of entries, report any race, and record the access."""
     now, me = state(code), Thread.at(who).number
     shared = Memory.at(View.at(now.views, region).memory).space.eq(SPACES["shared"]).resize(64)
     atomic, writes = (how & layout.ATOMIC).ne(0), (how & layout.WRITES).ne(0)

@@ -10,17 +10,22 @@ TRACED_WORDS = 5  # block, thread, site, region, address
 
 
 class Tracing(Hooks):
+    """The hooks that keep each access."""
+
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return False, since it has only the hooks that all kernels share."""
         return False  # it has only the hooks that all kernels share
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
+        """Keep an access to global or shared memory."""
         with code.when(access.memory.space <= SPACES["shared"]):
             _keep(code, access.thread, access.site, access.region, access.address)
 
     @staticmethod
     def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
+        """Keep a bad access too."""
         _keep(code, thread, site, region, address)
 
 

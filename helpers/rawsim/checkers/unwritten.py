@@ -53,8 +53,11 @@ def pass_marks(
 
 
 class Unwritten(Hooks):
+    """The hooks that keep and test the marks."""
+
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
+        """Return True if unwritten memory is looked for."""
         return build.checking
 
     def start_warp(self) -> None:
@@ -64,6 +67,7 @@ class Unwritten(Hooks):
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
+        """Report a read of marked bytes, and clear or copy the marks of a store."""
         with code.when(setup(code).checking.ne(0) & access.memory.unwritten.ne(0)):
             marks = access.memory.unwritten + access.place
             careful = (access.how & (layout.READS | layout.MAY_READ_UNSET)).eq(layout.READS)

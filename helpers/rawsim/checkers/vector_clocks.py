@@ -36,6 +36,7 @@ def _give_up_if(code: Code, condition: Value) -> None:
 
 
 def start_launch(code: Code, key_bits: Value) -> None:
+    """Free all clocks, and size them for keys of this many bits."""
     now = state(code)
     now.clocks_top, now.clocks_lost, now.join_credit = setup(code).clocks, 0, _FIRST_CREDIT
     now.clock_levels = (key_bits + (_BITS_A_LEVEL - 1)) // _BITS_A_LEVEL
@@ -59,6 +60,7 @@ def _child(node: Value, key: Value, levels: Value) -> Value:
 
 @routine
 def join_levels(code: Code, a: Value, b: Value, levels: Value) -> None:
+    """Return the join of two subtrees that have this many levels."""
     with code.when(a.eq(b) | a.eq(0) | b.eq(0) | levels.eq(0) | state(code).clocks_lost.ne(0)):
         code.give(a.intrinsic("umax", b))
     state(code).join_credit -= 1
@@ -82,6 +84,7 @@ def join_levels(code: Code, a: Value, b: Value, levels: Value) -> None:
 
 @routine
 def advance_levels(code: Code, clock: Value, key: Value, time: Value, own: Value, levels: Value) -> None:
+    """Return a subtree of this many levels, with at least `time` for `key`."""
     with code.when(levels.eq(0)):
         code.give(clock.intrinsic("umax", time))
     old = code.variable(0)

@@ -25,7 +25,7 @@ _new_function = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_o
 
 @routine
 def enter(code: Code, address: Value, packet: Value) -> None:
-    """Both are Python objects. The result is none if a signal's handler raised an exception during the launch."""
+    """Run a launch, given two Python objects. Return null if a signal's handler raised an exception meanwhile."""
     launch, data = code.call("ptr", "PyLong_AsVoidPtr", address), code.call(I64, "PyBytes_AsString", packet)
     with code.when(data.ne(0), likely=True):
         result = code.emit(I64, f"call i64 {launch.text}({data})")
@@ -34,6 +34,7 @@ def enter(code: Code, address: Value, packet: Value) -> None:
 
 
 def as_function(address: int, address_of_enter: int) -> Callable[[bytes], int]:
+    """Return a built-in function that runs the machine code at `address`."""
     _METHOD.code = address_of_enter
     function: Callable[[bytes], int] = _new_function(ctypes.addressof(_METHOD), address, None)
     return function

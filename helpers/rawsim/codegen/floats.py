@@ -20,17 +20,18 @@ _CLASSES = {"finite": 0x1F8, "infinite": 0x204, "number": 0x3FC, "notanumber": 0
 
 
 def as_float(bits: Value, flush: bool = False) -> Value:
-    """A 16-bit float becomes a double, in which its sums and products are exact."""
+    """Return the float that some bits stand for. One of 16 bits becomes a double, whose sums and products are exact."""
     bits = _flushed(bits, flush)
     return halves.widen(bits) if bits.bits == 16 else bits.cast("bitcast", _TYPES[bits.bits])
 
 
 def as_bits(value: Value, flush: bool = False) -> Value:
+    """Return a float's bits."""
     return _flushed(value.cast("bitcast", f"i{_WIDTHS[value.item]}"), flush)
 
 
 def _flushed(bits: Value, flush: bool) -> Value:
-    """CuPy compiles with -ftz=true: a subnormal float, though not a double, counts as zero."""
+    """Turn a subnormal float, though not a double, into zero. CuPy compiles with -ftz=true."""
     return (bits & 0x7F800000).eq(0).choose(bits & 0x80000000, bits) if flush and bits.bits == 32 else bits
 
 
@@ -60,6 +61,7 @@ def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Va
 
 
 def _finish(op: Operation, value: Value, bits: int) -> Value:
+    """Saturate, round and flush a result as its instruction says, and return its bits."""
     if "sat" in op.mods:
         zero, one = _number(op.code, 0, value.item), _number(op.code, 1, value.item)
         value = _compare("ogt", value, zero).choose(value.intrinsic("minnum", one), zero)
@@ -67,7 +69,7 @@ def _finish(op: Operation, value: Value, bits: int) -> Value:
 
 
 def in_halves(op: Operation, compute: Callable[..., Value], *words: Value) -> Value:
-    """An instruction of type f16 or f16x2: each 16-bit float by itself."""
+    """Apply `compute` to each 16-bit float of an instruction of type f16 or f16x2."""
     if {"ftz", "relu", "NaN", "xorsign"} & set(op.mods):
         raise op.unsupported()
     result = op.constant(0)
@@ -78,6 +80,8 @@ def in_halves(op: Operation, compute: Callable[..., Value], *words: Value) -> Va
 
 
 def _arithmetic(compute: Callable[..., Value]) -> Lowering:
+    """Return the lowering of an instruction that applies `compute` to floats."""
+
     def lower(op: Operation) -> Value:
         if "f16" in op.type:
             return in_halves(op, compute, *(op[index] for index in range(len(op.step.ins))))
@@ -92,12 +96,12 @@ def _reciprocal(x: Value) -> Value:
 
 
 def _in_double(name: str) -> Callable[[Value], Value]:
-    """The GPU's approximate functions, here as exact as a float can be."""
+    """Return one of the GPU's approximate functions, here as exact as a float can be."""
     return lambda x: x.cast("fpext", "double").intrinsic(name).cast("fptrunc", x.type)
 
 
 def _extreme(name: str) -> Callable[[Value, Value], Value]:
-    """A NaN loses to a number, and -0 is below +0."""
+    """Return min or max as a GPU has it: a NaN loses to a number, and -0 is below +0."""
 
     def compute(a: Value, b: Value) -> Value:
         tie = as_float(as_bits(a).op("or" if name == "min" else "and", as_bits(b)))
@@ -129,6 +133,7 @@ def _to_integer(value: Value, bits: int, signed: bool) -> Value:
 
 
 def convert(op: Operation) -> Value | None:
+    """Lower `cvt`."""
     target = op.choice(BITS)
     bits = BITS[target]
     held = _TYPES.get(bits, "double")

@@ -11,7 +11,7 @@ def _times_power_of_2(value: Value, exponent: Value) -> Value:
 
 
 def widen(half: Value) -> Value:
-    """The double that 16 bits stand for."""
+    """Return the double that 16 bits stand for."""
     bits = half.resize(64)
     exponent, fraction = bits >> 10 & 31, bits & 0x3FF
     whole = exponent.eq(0).choose(fraction, fraction + 0x400).cast("sitofp", "double")
@@ -21,7 +21,7 @@ def widen(half: Value) -> Value:
 
 
 def narrow(double: Value, mode: str) -> Value:
-    """The 16 bits that a double rounds to. It is scaled so that a step between two halves is 1, then made whole."""
+    """Return the 16 bits that a double rounds to. It is scaled so that halves are 1 apart, and then made whole."""
     code, bits = double.code, double.cast("bitcast", "i64")
     negative, size = (bits >> 63).ne(0), bits & (1 << 63) - 1
     exponent = (size >> 52).intrinsic("umax", code.value(1023 - 14)) - 1023

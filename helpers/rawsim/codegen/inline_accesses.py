@@ -16,7 +16,7 @@ from rawsim.analysis.shapes import ONE_THREAD
 from rawsim.analysis.sites import Site
 from rawsim.checkers import prefetch, quick_races, unwritten
 from rawsim.checkers.quick_races import Times
-from rawsim.checkers.rows import Row, Window, item_index, joined, for_lanes
+from rawsim.checkers.rows import Row, Window, for_lanes, item_index, joined
 from rawsim.codegen.context import Operation
 from rawsim.codegen.vector_registers import VectorContext
 from rawsim.ir import I32, Value, vector_of
@@ -237,6 +237,8 @@ class _Access:
             self.stride = stride
             return lambda lane: place + lane * stride
         offsets, row = self.op.source(0, 64) + (code.value(self.op.step.offset) - window.start), context.scratch(0)
-        Row(context.first, doubt, context.lanes.unpacked()).doubt_if(item_index(offsets, self.site.width) >= window.items)
+        Row(context.first, doubt, context.lanes.unpacked()).doubt_if(
+            item_index(offsets, self.site.width) >= window.items
+        )
         code.store(row, offsets)
         return lambda lane: code.load(row + lane * 8) + window.offset

@@ -13,6 +13,7 @@ _LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
 
 def extreme(name: str, a: Value, b: Value | int, signed: bool = False) -> Value:
+    """Return the "min" or the "max" of two integers."""
     return a.intrinsic(("s" if signed else "u") + name, a.code.value(b, a.item))
 
 
@@ -81,7 +82,7 @@ def _funnel(op: Operation) -> Value:
 
 
 def _field(op: Operation, first: int) -> tuple[Value, Value]:
-    """A bit field's position and length, wide enough that no shift by them overflows."""
+    """Return a bit field's position and length, wide enough that no shift by them overflows."""
     position, length = (extreme("min", op.source(n, 32) & 255, op.bits).resize(128) for n in (first, first + 1))
     return position, length
 
@@ -154,7 +155,7 @@ def _compare(op: Operation) -> Value:
 
 
 def set_predicate(compare: Callable[[Operation], Value]) -> Lowering:
-    """setp and set, which may combine their comparison with another predicate."""
+    """Return the lowering of setp and set, which may combine their comparison with another predicate."""
 
     def lower(op: Operation) -> list[Value]:
         outcome = compare(op)
@@ -169,7 +170,7 @@ def set_predicate(compare: Callable[[Operation], Value]) -> Lowering:
 
 
 def _move(op: Operation) -> Value | list[Value]:
-    """A plain copy; or one register split into several, or several packed into one."""
+    """Copy a register, split one into several, or pack several into one."""
     outs, ins = len(op.step.outs), len(op.step.ins)
     if outs > 1:
         return [(op[0] >> op.bits // outs * index).resize(op.bits // outs) for index in range(outs)]
@@ -180,6 +181,7 @@ def _move(op: Operation) -> Value | list[Value]:
 
 
 def convert(op: Operation) -> None:
+    """Lower `cvt` from one type of integer to another."""
     target, value = op.choice(BITS), op[0]
     bits, signed = BITS[target], target[0] == "s"
     if "sat" in op.mods:

@@ -28,6 +28,8 @@ _PYTHON = ("PyErr_CheckSignals", "PyEval_SaveThread", "PyEval_RestoreThread", *e
 
 @dataclass(frozen=True)
 class Executable:
+    """A launch's machine code."""
+
     run: Callable[[bytes], int]
     engine: llvm.ExecutionEngine  # the machine code is freed with this
 
@@ -59,13 +61,14 @@ def _machine(optimised: bool) -> llvm.TargetMachine:
 
 
 def _context() -> llvm.ContextRef:
-    """A context that reads `ptr`. llvmlite 0.44, which Colab has, needs asking; its own switch would upset numba."""
+    """Return a context that reads `ptr`. Colab's llvmlite 0.44 needs asking, and its own switch would upset numba."""
     if llvm.llvm_version_info[0] > 15:
         return llvm.create_context()
     return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
 
 
 def _object_code(text: str, optimised: bool) -> bytes:
+    """Compile a module's text."""
     machine = _machine(optimised)
     with _context() as context, llvm.parse_assembly(text, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -79,7 +82,7 @@ def _object_code(text: str, optimised: bool) -> bytes:
 
 
 def _saved_object_code(text: str) -> bytes:
-    """Optimised, and kept beside Python's bytecode on the same terms, since compiling takes most of a first launch."""
+    """Compile and optimise, or load what was kept beside Python's bytecode. It is most of a first launch."""
     key = repr((text, llvmlite.__version__, llvm.llvm_version_info, llvm.get_process_triple(), _processor()))
     path = Path(cache_from_source(__file__)).with_name(f"routines.{sha256(key.encode()).hexdigest()[:32]}.z")
     with suppress(OSError, zlib.error):  # zlib's checksum tells a file that is half written
@@ -92,7 +95,7 @@ def _saved_object_code(text: str) -> bytes:
 
 
 def _link(image: bytes) -> llvm.ExecutionEngine:
-    """An engine must start with a module, and takes over its machine. This one only loads finished code."""
+    """Load object code. An engine must start with a module, and takes over its machine, so it gets spare ones."""
     empty = llvm.parse_assembly("")
     engine = llvm.create_mcjit_compiler(empty, _target().create_target_machine(opt=0, jit=True))
     engine.remove_module(empty)

@@ -33,13 +33,14 @@ _ATOMICS: dict[str, Callable[[Operation, Value], Value]] = {
 
 
 def narrow(op: Operation) -> Value:
-    """See analysis/short_addresses.py."""
+    """Turn a device address in shared memory into a short one; see analysis/short_addresses.py."""
     address = op.source(0, 64)
     region, offset = (address >> layout.WINDOW_BITS) - 1, (address + (1 << OFFSET_BITS - 1)) % (1 << OFFSET_BITS)
     return (region << OFFSET_BITS) + offset
 
 
 def widen(op: Operation) -> Value:
+    """Turn a short address back into a device address."""
     short = op.source(0, 32).resize(64)
     start = layout.base_address(1) - (1 << OFFSET_BITS - 1)
     return (short >> OFFSET_BITS << layout.WINDOW_BITS) + short % (1 << OFFSET_BITS) + start

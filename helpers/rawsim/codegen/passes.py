@@ -4,7 +4,7 @@ import llvmlite.binding as llvm
 
 
 def run_passes(passes: llvm.ModulePassManager, module: llvm.ModuleRef, builder: llvm.PassBuilder) -> None:
-    """In llvmlite 0.50 a pass manager's close() frees nothing, and it holds on to a few hundred kB of its last run."""
+    """Run the passes and free them. In llvmlite 0.50 close() frees nothing, and leaks a few hundred kB."""
     try:
         passes.run(module, builder)
     finally:

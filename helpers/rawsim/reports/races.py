@@ -45,7 +45,7 @@ def race(fault: RecordedFault) -> KernelError:
         f"{fault.verb} it on {fault.line(mine.line)}."
     )
     context = f"It was {fault.launched}.{fault.others}" if fault.launched else fault.others
-    return fault.error(
+    error = fault.error(
         "race",
         headline,
         capitalised(story),
@@ -55,6 +55,12 @@ def race(fault: RecordedFault) -> KernelError:
         locations=(mine, theirs),
         other=site,
     )
+    # Of two lanes that run in step, blame the higher one's line, as of two threads in different warps.
+    in_step = mine.block == theirs.block and not (launch.program.has_warp_operations or launch.program.yields)
+    if in_step and theirs.thread[::-1] > mine.thread[::-1]:
+        error.line = theirs.line
+        error.args = error.kind, str(error), error.line
+    return error
 
 
 def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: ThreadLocation) -> str:

@@ -30,6 +30,7 @@ class _Refused(Exception):
 
 
 def _suits(dtype: np.dtype, wanted: np.dtype) -> bool:
+    """Return True if an array of `dtype` may be passed where elements of `wanted` are expected."""
     if wanted.kind == "f":
         return dtype == wanted or (dtype.kind == "c" and dtype.itemsize == 2 * wanted.itemsize)
     return dtype.itemsize == wanted.itemsize and (dtype.kind in "biu" or dtype == np.float16)
@@ -71,6 +72,7 @@ class _Parameter:
         return dict.fromkeys(types, f"8x{letter}{16 - dtype.itemsize}x")
 
     def convert(self, value: Any) -> tuple[bytes, Allocation | None]:
+        """Return an argument's layout.View, and the allocation behind it."""
         if type(value) is int and self.low <= value <= self.high:
             return VIEW.pack(0, value & _WORD, 0), None
         if self.type.kind == "pointer":
@@ -112,7 +114,7 @@ class _Parameter:
         raise _Refused(f"{_described(value)}.\nA pointer needs a device array. {fix}")
 
     def _scalar(self, value: Any) -> np.ndarray:
-        """The bytes that CuPy would pass, once it is known that they mean what the caller meant."""
+        """Return the bytes that CuPy would pass, once it is known that they mean what the caller meant."""
         if type(value) in _AS_PASSED or isinstance(value, np.generic | np.ndarray):
             scalar = np.asarray(value, _AS_PASSED.get(type(value)))
         elif isinstance(value, int) and -1 << 63 <= value <= _WORD:
@@ -163,13 +165,15 @@ def _described(value: Any) -> str:
 
 
 class Signature:
+    """One kernel's parameters."""
+
     def __init__(self, kernel: str, parameters: Sequence[Named]) -> None:
         self._kernel = kernel
         self._parameters = [_Parameter(named) for named in parameters]
         self._forms: dict[tuple[type, ...], _Form | None] = {}
 
     def bind(self, arguments: Sequence[Any]) -> tuple[bytes, list[Allocation]]:
-        """A layout.View for each parameter, and the allocation behind each pointer or struct."""
+        """Return a layout.View for each parameter, and the allocation behind each pointer or struct."""
         types = (*map(type, arguments),)
         if form := self._forms.get(types) or self._form(types):
             pack, arrays = form

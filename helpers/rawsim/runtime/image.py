@@ -29,11 +29,14 @@ from rawsim.wording import code_only, paragraphs, quote
 
 
 def load(source: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> "Image":
+    """Compile a source, or find it among those compiled before."""
     compiled = compile_source(source, options, expressions, marked=True)
     return _image(source, compiled.ptx, tuple(compiled.symbols.items()), log=compiled.log)
 
 
 class Image:
+    """A compiled source, with its variables and a Launcher for each kernel that has been asked for."""
+
     def __init__(
         self, source: str, ptx: str, symbols: tuple[tuple[str, str], ...], checked: "Image | None" = None, log: str = ""
     ) -> None:
@@ -55,6 +58,7 @@ class Image:
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
+        """Turn what the simulator cannot run into a KernelError."""
         try:
             yield
         except Unsupported as problem:
@@ -71,6 +75,7 @@ class Image:
             raise KernelError("compile", message) from problem
 
     def launcher(self, name: str, instrument: Instrument | None = None) -> Launcher:
+        """Return the Launcher of the kernel with this name."""
         with turns.lock, self._refusing():
             if name not in self._launchers:
                 symbol, offsets = split_name(self._symbols.get(name, name))
@@ -98,7 +103,7 @@ class Image:
     def optimised(
         self, name: str, options: tuple[str, ...], expressions: tuple[str, ...], architecture: int
     ) -> tuple[Launcher, Resources | None]:
-        """A kernel as a GPU would run it, and what it would take there."""
+        """Return a kernel as a GPU would run it, and what it would take there."""
         compiled = compile_source(self._source, options, expressions, architecture)
         if compiled.ptx not in self._optimised:
             self._optimised[compiled.ptx] = Image(self._source, compiled.ptx, tuple(compiled.symbols.items()), self)
@@ -139,6 +144,7 @@ class Image:
         return KernelError("compile", paragraphs(headline, quote(self._source, line), advice), line)
 
     def named_variable(self, name: str) -> Allocation:
+        """Return the memory of a __device__ or __constant__ variable."""
         known = [v.name for v in self._module.variables.values() if v.space in ("global", "const")]
         if (symbol := self._symbols.get(name, name)) not in known:
             names = ", ".join(each for each in known if each.isidentifier() and not each.startswith("__")) or "none"
@@ -178,7 +184,7 @@ class Image:
 
 
 def _without_frames(debug: DebugInfo) -> DebugInfo:
-    """An optimiser lays out a function's frame afresh."""
+    """Drop the places of local variables, since an optimiser lays out a frame afresh."""
     return replace(
         debug, variables={name: known for name, known in debug.variables.items() if "local_depot" not in name}
     )

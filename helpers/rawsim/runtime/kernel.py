@@ -81,15 +81,18 @@ class RawModule(Partial):
         return self.__dict__ | {"_image": None}
 
     def compile(self, log_stream: Any = None) -> None:
+        """Compile the source now."""
         self._load()
 
     def get_function(self, name: str) -> RawKernel:
+        """Return the kernel with this name."""
         kernel = RawKernel(self.code, name, self.options, self.backend)
         kernel._module = self
         kernel.compile()
         return kernel
 
     def get_global(self, name: str) -> MemoryPointer:
+        """Return a pointer to a __device__ or __constant__ variable."""
         return MemoryPointer(self._load().named_variable(name))
 
 
@@ -131,6 +134,7 @@ class RawKernel(Partial):
 
     @property
     def max_dynamic_shared_size_bytes(self) -> int:
+        """The most that a launch's `shared_mem` may be."""
         return self._dynamic_shared or geometry.DEFAULT_SHARED - self.shared_size_bytes
 
     @max_dynamic_shared_size_bytes.setter
@@ -151,9 +155,11 @@ class RawKernel(Partial):
         return self._launcher
 
     def compile(self, log_stream: Any = None) -> None:
+        """Compile the kernel now."""
         self._load()
 
     def __call__(self, grid: Any, block: Any, args: Any, *, shared_mem: int = 0, stream: Any = None) -> None:
+        """Launch the kernel."""
         launcher = self._launcher or self._load()
         grid, block = geometry.dimensions(grid, block)
         if type(args) is not tuple:

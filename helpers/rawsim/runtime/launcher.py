@@ -27,6 +27,8 @@ Call = tuple[Dim3, Dim3, Sequence[Any], int, bytes, list[Allocation]]
 
 
 class Launcher:
+    """One kernel, with what its launches share."""
+
     def __init__(self, program: Program, source: str, variables: dict[int, Allocation], max_threads: int) -> None:
         self.program, self.source, self.max_threads = program, source, max_threads
         self.signature = Signature(program.name, program.parameters)
@@ -40,7 +42,7 @@ class Launcher:
         self.absent_lanes = AbsentLanes() if program.has_shuffles else None
 
     def with_more(self, views: bytes, held: list[Allocation]) -> tuple[bytes, list[Allocation]]:
-        """After the arguments come the kernel's own variables, and any array whose address has got out.
+        """Add the kernel's own variables to the arguments, and any array whose address has got out.
 
         A pointer that the kernel reads from memory may lead to one of those.
         """
@@ -53,7 +55,7 @@ class Launcher:
         return views, held + others
 
     def launch(self, call: Call, settings: Settings, queue: Queue | None, noted: set[object]) -> None:
-        """`queue` is None for the current stream's. `noted` has the notes that were printed for this kernel."""
+        """Run a launch. `queue` is None for the current stream's, and `noted` has the notes already printed."""
         grid, block, arguments, shared_mem, views, held = call
         if self.needs_more:
             views, held = self.with_more(views, held)
@@ -111,7 +113,7 @@ class Launcher:
                 settings.deliver(list(races))
 
     def finished_launch(self, grid: Dim3, block: Dim3, arguments: Sequence[Any], packet: bytes) -> FinishedLaunch:
-        """The launch that has just ended, as a value. This clears its findings from the workspace."""
+        """Return the launch that has just ended, as a value. This clears its findings from the workspace."""
         state, found = State.from_buffer_copy(STATE), self.workspace.take_findings()
         left = state, found, workspace.block_starts(), workspace.printed(), workspace.traced()
         return FinishedLaunch(self.program, self.source, grid, block, arguments, packet, *left)

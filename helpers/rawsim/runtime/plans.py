@@ -64,7 +64,7 @@ class Plans(dict[Key, Plan]):
         self._executable(Build())
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
-        """What `run` returned, and the plan that it came from: an optimised one, if the launch was long."""
+        """Run a launch. Return its result and its plan, which is an optimised one if the launch was long."""
         changing = [held[index] for index, _ in plan.shadowed] if self._program.has_loops else []
         if sum(allocation.size for allocation in changing) <= _MAX_UNDONE:
             start = time.perf_counter()
@@ -131,7 +131,7 @@ class Plans(dict[Key, Plan]):
         return plan
 
     def _shadowing(self, region: int, granularity: int) -> Shadowing:
-        """The same object for every plan, so that a sweep's launches are seen to be alike though their grids differ."""
+        """Return one object for all plans, so that a sweep's launches are seen to be alike on any grid."""
         return self._shadowings.setdefault(
             (region, granularity), Shadowing(self._program, self._source, region, granularity)
         )

@@ -7,7 +7,7 @@ lock = threading.RLock()
 
 
 def _new_lock() -> None:
-    """The thread that held the old one does not exist in the child of a fork."""
+    """Replace the lock in the child of a fork, where the thread that held it does not exist."""
     global lock
     lock = threading.RLock()
 

@@ -35,7 +35,7 @@ on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock t
 
 
 def buffer(name: str, size: int) -> np.ndarray:
-    """At least `size` bytes. They cost nothing until they are touched."""
+    """Return at least `size` bytes, which cost nothing until they are touched."""
     if name not in _buffers or _buffers[name].size < size:
         _buffers[name] = _aligned_zeros(1 << max(12, (size - 1).bit_length()))
     return _buffers[name]
@@ -53,17 +53,17 @@ def rewind_clock() -> None:
 
 
 def block_starts() -> np.ndarray:
-    """A copy of the clock at the start of each block of the last launch."""
+    """Return a copy of the clock at the start of each block of the last launch."""
     return _words(SETUP.history, STATE.block + 1 if SETUP.checking else 0, 1)[:, 0].view(np.uint64)
 
 
 def traced() -> np.ndarray:
-    """A copy of the accesses that the last launch kept for trace()."""
+    """Return a copy of the accesses that the last launch kept for trace()."""
     return _words(SETUP.traced, min(STATE.traced_count, tracing.MAX_TRACED), tracing.TRACED_WORDS)
 
 
 def printed() -> list[bytes]:
-    """A copy of what the last launch gave to printf."""
+    """Return a copy of what the last launch gave to printf."""
     first, size = ctypes.addressof(printing.PRINTED), printing.ENTRY_SIZE
     return [ctypes.string_at(first + n * size, size) for n in range(min(STATE.printed, printing.MAX_PRINTED))]
 
@@ -73,7 +73,7 @@ def _words(address: int, rows: int, columns: int) -> np.ndarray:
 
 
 class Workspace:
-    """`tail` has the Views of the regions that follow the parameters."""
+    """One kernel's shared and local regions. `tail` has the Views of the regions that follow the parameters."""
 
     def __init__(self, program: Program, variables: dict[int, Allocation]) -> None:
         self._program = program
@@ -112,7 +112,7 @@ class Workspace:
     def head(
         self, grid: Dim3, block: Dim3, shared_mem: int, granularities: list[int], frames: FrameLayout, **fields: int
     ) -> tuple[bytes, object]:
-        """The bytes that go before the arguments' Views, and the buffers that they point into.
+        """Return the bytes that go before the arguments' Views, and the buffers that they point into.
 
         `fields` are those of a LaunchSetup that depend on the settings. `tracing` asks for room.
         """
@@ -152,7 +152,7 @@ class Workspace:
         return bytes(record) + dynamic, buffers
 
     def take_findings(self) -> list[tuple[int, Fault, Finding]]:
-        """The site, the fault and the record of each, in the order in which they were found."""
+        """Return and clear the findings: each one's site, fault and record, in the order of finding."""
         if not STATE.found:
             return []
         rows = self._findings[: len(self._program.sites) * len(Fault) * FINDING_SIZE].reshape(-1, FINDING_SIZE)

@@ -16,7 +16,17 @@ for (int j = t; j < {SIZE}; j += T) s[j] = tile[j / 32][j % 32] = j;
 __syncthreads();
 """
 OWN = {"s": ["t", "2 * t", "T - 1 - t", "t + n"], "g": ["i", "3 * i", "i + n", f"{SIZE - 1} - i"]}
-ANYWHERE = ["t", "t + 1", "n", "threadIdx.x", "threadIdx.y", "threadIdx.x * n + threadIdx.y", "t ^ 1", "(a & 255)", "99 - t"]
+ANYWHERE = [
+    "t",
+    "t + 1",
+    "n",
+    "threadIdx.x",
+    "threadIdx.y",
+    "threadIdx.x * n + threadIdx.y",
+    "t ^ 1",
+    "(a & 255)",
+    "99 - t",
+]
 
 
 class Writer:
@@ -31,7 +41,11 @@ class Writer:
         if not depth:
             return pick(["a", "b", "c", "t", "n", "3", "(int)threadIdx.x", "(int)threadIdx.y", *self.counters])
         x, y = self.value(depth - 1), self.value(self.rng.randrange(depth))
-        forms = [f"({x} {op} {y})" for op in "+-*^&"] + [f"max({x}, {y})", f"({x} < {y} ? {x} : 7)", f"({x} / ({y} | 1))"]
+        forms = [f"({x} {op} {y})" for op in "+-*^&"] + [
+            f"max({x}, {y})",
+            f"({x} < {y} ? {x} : 7)",
+            f"({x} / ({y} | 1))",
+        ]
         forms += [f"in[{pick(ANYWHERE)}]", f"bytes[{pick(ANYWHERE)}]", f"r[{x} & 3]", f"(int)((long long){x} * n >> 3)"]
         return pick(forms + [f"steps({x} & 7, r)"] * self.calls)
 
@@ -66,7 +80,9 @@ class Writer:
 
     def statement(self, depth, converged):
         rng, v = self.rng, self.rng.choice("abc")
-        kind = rng.choice(["set", "set", "memory", "together", "together", *(["if", "if", "loop", "loop"] * bool(depth))])
+        kind = rng.choice(
+            ["set", "set", "memory", "together", "together", *(["if", "if", "loop", "loop"] * bool(depth))]
+        )
         if kind == "together" and (converged or (self.hazards and rng.random() < 0.1)):
             return self.together()
         if kind == "memory":
@@ -100,7 +116,9 @@ def program(seed):
     writer = Writer(seed)
     leave = writer.rng.choice(["", "", "if (t >= T - 3 && t > 0) return;"])
     parts = writer.statements(2, True), leave, writer.statements(2, True)
-    return HEAD + "\n".join(parts) + "\nout[i] += a + b * 3 + c * 5 + r[0] + r[1] + r[2] + r[3];\n}", writer.rng.choice(BLOCKS)
+    return HEAD + "\n".join(parts) + "\nout[i] += a + b * 3 + c * 5 + r[0] + r[1] + r[2] + r[3];\n}", writer.rng.choice(
+        BLOCKS
+    )
 
 
 def outcome(cp, code, block):

@@ -186,7 +186,7 @@ def test_optimising_a_kernel_again_and_again_takes_no_more_memory():
         from rawsim.checkers.hooks import Build
         from rawsim.codegen import jit, kernel
         source = 'extern "C" __global__ void k(int* x) { for (int i = 0; i < x[0]; i++) x[i + 1] += x[i]; }'
-        code = kernel.lower(rawsim.RawKernel(source, "k")._load().program, Build(optimised=True, inline=True))
+        code, _ = kernel.lower(rawsim.RawKernel(source, "k")._load().program, Build(True, vectors=True, inline=True))
         for count in (10, 30):
             before = psutil.Process().memory_info().rss
             for _ in range(count):

@@ -16,6 +16,7 @@ CLOCK_LIMIT = 1 << 63
 
 @routine
 def begin_launch(code: Code, packet: Value) -> None:
+    """Take a launch's setup from its packet, clear the counts, and set up the threads if the block is new."""
     now, run = state(code), setup(code)
     code.copy(run.address, packet, ctypes.sizeof(SETUP))
     now.views = packet + ctypes.sizeof(SETUP)
@@ -52,7 +53,7 @@ def each_block(code: Code, rehearsing: bool) -> Iterator[Value]:
 
 @routine
 def skip_to_sample(code: Code, index: Value) -> None:
-    """Returns the sample's next block. Those before it go into the history as if they had taken no time."""
+    """Return the sample's next block. Those before it go into the history as if they had taken no time."""
     now, run = state(code), setup(code)
     block = code.load(now.sample + index * 8)
     with code.when(run.checking.ne(0)), code.count(index.eq(0).choose(0, now.block + 1), block) as skipped:
@@ -64,7 +65,7 @@ def skip_to_sample(code: Code, index: Value) -> None:
 
 @routine
 def begin_block(code: Code, block: Value) -> None:
-    """Returns 1 if the launch was interrupted."""
+    """Start a block. Return 1 if the launch was interrupted."""
     now, run = state(code), setup(code)
     now.block, now.block_x = block, now.block_x + 1
     with code.when(block.eq(0) | now.block_x.eq(run.grid_x)):
@@ -93,7 +94,7 @@ def begin_block(code: Code, block: Value) -> None:
 
 @routine
 def end_launch(code: Code) -> None:
-    """Returns 0 if there is nothing for Python to look at."""
+    """Take back the GIL. Return 0 if there is nothing for Python to look at."""
     now = state(code)
     budget.hold_gil(code)
     code.give(now.found | now.printed | now.overflowed | (now.now >= CLOCK_LIMIT).resize(64))

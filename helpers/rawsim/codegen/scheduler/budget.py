@@ -17,13 +17,14 @@ _DEFAULT, _AFTER_A_FAULT = 300_000_000, 10_000_000
 
 
 def default(program: Program) -> int:
-    """The loop rounds that may pass with no thread finishing. Some rounds take far longer to simulate than others."""
+    """Return the loop rounds that may pass with no warp finishing. Some rounds take far longer than others."""
     looping = (step for body in loops(program.flow).values() for block in body for step in block.code)
     slow = any(step.op in ("atom", "red", "call", *WARP_OPERATIONS) for step in looping)
     return _DEFAULT // 6 if slow else _DEFAULT
 
 
 def hold_gil(code: Code) -> None:
+    """Take back the GIL, if it was given up."""
     now = state(code)
     with code.when(now.python.ne(0)):
         code.call("void", "PyEval_RestoreThread", now.python)
@@ -46,6 +47,7 @@ def poll(code: Code) -> None:
 
 
 def first_ration(code: Code) -> Value:
+    """Issue and return the loop rounds that may pass before the next look at the budget."""
     now, left = state(code), setup(code).budget + 1 - state(code).spent
     now.issued = left.intrinsic("umin", code.value(RATION))
     return now.issued
@@ -69,7 +71,7 @@ class Fuel:
 
 @routine
 def refuel(code: Code, left: Value, line: Value, who: Value) -> None:
-    """The last ration of loop rounds is used up. Returns the next, or 0 to end the launch."""
+    """Account for a ration of loop rounds, which ended at `left`. Return the next, or 0 to end the launch."""
     now, run = state(code), setup(code)
     spender = now.block * MAX_THREADS + run.threads_wait.ne(0).choose(0, Thread.at(who).number // WARP)
     with code.when(run.budget_restarts.ne(0) & spender.ne(now.spender)):

@@ -1,0 +1,118 @@
+"""Vector code, with its shapes and quick checks, does just what loops over lanes with the full checks do.
+
+RANDOM_WARP_PROGRAMS=500 tries more.
+"""
+
+import os
+import random
+
+import pytest
+
+import rawsim as cp
+from rawsim.analysis.affine import ANY, Affine, Term, Wide
+from rawsim.analysis.schedule import Schedule
+from rawsim.analysis.shapes import Shapes, row_length
+from rawsim.settings import optimised
+from tests.rawsim.codegen.warp_programs import outcome, program
+
+SEEDS = range(1, 1 + int(os.environ.get("RANDOM_WARP_PROGRAMS", 30)))
+SIZE = 200
+
+
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] if seed > 3 else []) for seed in SEEDS])
+def test_both_tiers_give_the_same_results_and_reports(seed):
+    arrays, found = outcome(cp, *program(seed))
+    with optimised():
+        fast_arrays, fast_found = outcome(cp, *program(seed))
+        assert list(map(str, fast_found)) == list(map(str, found))
+        assert fast_arrays == arrays
+        if not found:
+            with cp.checks("bounds"):
+                assert outcome(cp, *program(seed)) == (arrays, [])
+
+
+def kernel(body, parameters="int* out, const int* x, int a, int b, long long c, long long w, int n"):
+    return cp.RawKernel(f'extern "C" __global__ void k({parameters}) {{\n{body}\n}}', "k")
+
+
+def launches():
+    """Small numbers, which end near either end of x; then a sum that wraps inside the warp, and huge strides."""
+    rng = random.Random(0)
+    for _ in range(60):
+        blocks, threads = rng.choice((1, 3)), rng.choice((2, 3, 32, 33))
+        a, b, c, w = (rng.choice((0, 1, -1, 2, 4, -4, rng.randrange(SIZE))) for _ in range(4))
+        yield blocks, threads, (a, b, c, w, rng.choice((blocks * threads, rng.randrange(blocks * threads))))
+    for edge in (2**31 - 2, -(2**31) + 1, -2, 1):
+        for b in (1, -1, 2**30, -(2**31)):
+            for c in (100 - edge, 100 - edge % 2**32):
+                yield 1, 5, (edge, b, c, 0, 5)
+    for w in (2**30, 2**32, 2**32 + 1, 2**60, 2**61, 2**62):
+        yield 1, 5, (7, 1, 7, w, 5)
+    for a in (-3, -2, SIZE - 5, SIZE - 4, SIZE - 3, SIZE - 2):
+        yield 1, 5, (a, 1, 0, 1, 5)
+
+
+ELEMENTS = [
+    "x[(a + t * b) + c]",
+    "x[(a + t) + c]",
+    "x[(unsigned)(a + t) + c]",
+    "x[(unsigned)(a + t * b) + c]",
+    "x[a + t * w]",
+    "*(int*)((char*)x + a + t * b)",
+    "x[max(a, 2) * 3 - (-t << 1) * b]",
+    "x[(int)(c + t * w) + threadIdx.y]",
+    "x[(long long)(a - t) * b + c]",
+    "(x + a)[2]",
+    "x[a + t * (t - b)]",
+    "x[x[t] * b + a]",
+]
+
+
+@pytest.mark.parametrize("element", [ELEMENTS[0], *(pytest.param(e, marks=pytest.mark.slow) for e in ELEMENTS[1:])])
+def test_bounds_checked_once_for_a_warp_are_those_checked_for_each_lane(element):
+    reading, faulty = kernel(f"int t = blockIdx.x * blockDim.x + threadIdx.x;\nif (t < n) out[t] = {element};"), []
+
+    def run(blocks, threads, numbers):
+        out, x = cp.zeros(blocks * threads, cp.int32), cp.arange(-5, SIZE + 5, dtype=cp.int32)[5:-5]
+        with cp.findings() as found:
+            reading((blocks,), (threads,), (out, x, *numbers))
+        return out.get().tolist(), [str(error) for error in found]
+
+    for launch in launches():
+        with cp.trace():  # which sends every lane through the full checks
+            expected = run(*launch)
+        with optimised(), cp.checks("bounds"):
+            assert run(*launch) == expected, launch
+        faulty.append(bool(expected[1]))
+    assert 10 < sum(faulty) < len(faulty) - 10
+
+
+@pytest.mark.parametrize(
+    ("body", "block", "shape"),
+    [
+        ("int i = a * b + blockIdx.x;", (64, 1, 1), ANY),
+        ("int i = 0; while (x[i] > n) i++;", (64, 1, 1), ANY),
+        ("int i = threadIdx.y;", (32, 2, 1), ANY),
+        ("int i = 3 * threadIdx.x + a;", (64, 1, 1), Affine(ANY, 3, 0)),
+        ("int i = threadIdx.x; while (n-- > 0) i += a;", (64, 1, 1), Affine(ANY, 1, 0)),
+        ("int i = threadIdx.y * n + threadIdx.x;", (16, 16, 1), Affine(ANY, 1, ANY)),
+        ("int i = threadIdx.x;", (5, 5, 1), None),
+        ("int i = x[threadIdx.x];", (64, 1, 1), None),
+        ("int i = a; if (threadIdx.x < n) i = b;", (64, 1, 1), None),
+        ("int i = 0; while (i < threadIdx.x) i++;", (64, 1, 1), None),
+    ],
+)
+def test_the_shape_of_an_index(body, block, shape):
+    flat = kernel(f"{body}\nout[i] = 1;")._load().program
+    address = Shapes(flat, Schedule(flat.flow), row_length(block)).of(flat.sites[-1].step.ins[0], 64)
+    assert address == (Wide(ANY, (Term(4, shape, True),)) if isinstance(shape, Affine) else shape)
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_goto_into_a_loop(fast):
+    jumping = kernel("int t = threadIdx.x, i = 0, s = 0; if (t & 1) goto in;\nfor (; i < t; i++) { s += 100; in: s++; }"
+                     "\nout[t] = s;", "int* out")  # fmt: skip
+    out = cp.zeros(40, cp.int32)
+    with optimised() if fast else cp.checks("all"):
+        jumping((1,), (40,), (out,))
+    assert out.tolist() == [101 * t - 100 * (t % 2) for t in range(40)]
