@@ -1,7 +1,15 @@
-"""The simulator against its targets: `uv run --with numba python -m benchmarks.simulator [PART ...]`."""
+"""The simulator against its targets: `uv run --with numba python -m benchmarks.simulator [PART ...]`.
+
+The part `against_pocl` needs a Python that has PoCL, named by POCL_PYTHON:
+
+    micromamba create -p /tmp/pocl -c conda-forge pocl-cpu pyopencl numpy
+    export POCL_PYTHON=/tmp/pocl/bin/python
+"""
 
 import itertools
+import os
 import statistics
+import subprocess
 import sys
 import time
 import tracemalloc
@@ -14,6 +22,7 @@ from typing import Any, Literal
 import numpy as np
 
 import rawsim as cp
+from benchmarks import simulator_kernels as kernels
 from benchmarks import simulator_work as work
 from benchmarks.published_kernels import SGEMM, Rung
 
@@ -37,12 +46,40 @@ def on_dna(sweep: work.Sweep, side: int) -> Callable[[], int]:
     return partial(sweep, *np.random.default_rng(0).integers(0, 4, (2, side), dtype=np.int32))
 
 
+def on_simulator(each: kernels.Work, setting: Callable[[], Any]) -> tuple[float, float]:
+    """The best time of three runs, after one that compiles, and the sum of the result."""
+    kernel, launches, seconds = cp.RawKernel(each.cuda, "k"), list(each.launches()), []
+    for _ in range(4):
+        arrays = [cp.asarray(array) for array in each.arrays()]
+        with setting():
+            start = time.process_time()
+            for grid, block, numbers in launches:
+                kernel(grid, block, (*arrays, *numbers))
+            seconds.append(time.process_time() - start)
+    return min(seconds[1:]), float(arrays[0].get().sum(dtype=np.float64))
+
+
+def against_pocl() -> Iterator[Row]:
+    if "POCL_PYTHON" not in os.environ:
+        yield "against PoCL", "POCL_PYTHON is not set: see the top of benchmarks/simulator.py", ""
+        return
+    targets = ["0.4 / 0.7", "0.3 / 0.7", "0.25 / 0.3", "0.6 / 2.0", *["0.5 / 1.0"] * len(kernels.OTHERS)]
+    for each, target in zip(kernels.TUNED + kernels.OTHERS, targets, strict=True):
+        command = [os.environ["POCL_PYTHON"], kernels.__file__, each.name]
+        printed = subprocess.check_output(command, env=os.environ | {"POCL_CPU_MAX_CU_COUNT": "1"})
+        peer, total = map(float, printed.split())
+        runs = [on_simulator(each, partial(cp.checks, level)) for level in ("bounds", "all")]
+        assert all(np.isclose(got, total, rtol=1e-3) for _, got in runs), each.name
+        ratios = " / ".join(f"{seconds / peer:.2f}" for seconds, _ in runs)
+        yield f"{each.name}, bounds / all checks, against {peer:.2f} s on one core of PoCL", ratios, f"≤ {target}"
+
+
 def against_gcc() -> Iterator[Row]:
     peer, score = timed(on_dna(work.compiled_by_gcc(), SIDE))
     yield f"the compact loop order in C, `gcc -O2`, {SIDE:,}²", f"{peer:.2f} s", ""
     levels: tuple[Literal["bounds", "all"], ...] = ("bounds", "all")
     for (sweep, level), target in zip(
-        itertools.product((work.compact, work.tiled), levels), (1.7, 6, 8, 20), strict=True
+        itertools.product((work.compact, work.tiled), levels), (1.5, 6, 8, 20), strict=True
     ):
         with cp.checks(level):
             seconds, got = timed(on_dna(sweep, SIDE))
@@ -96,6 +133,35 @@ def growth() -> Iterator[Row]:
     yield "ten times the cells, compact, all checks", f"{time_ratio:.1f}× time, {memory_ratio:.1f}× memory", "about 10×"
 
 
+def extremes() -> Iterator[Row]:
+    x = cp.zeros(1024, cp.int32)
+
+    def run(body: str, blocks: int = 1, threads: int = 32) -> list[cp.KernelError]:
+        code = f'extern "C" __global__ void k(int* x) {{ int t = threadIdx.x;\n{body} }}'
+        with cp.findings() as found:
+            cp.RawKernel(code, "k")((blocks,), (threads,), (x,))
+        return found
+
+    for lines in (500, 2_000):
+        body = "".join(f"x[t] += {k};\n" for k in range(lines))
+        yield f"the first launch of {lines:,} lines of accesses", f"{timed(partial(run, body), 1)[0]:.1f} s", "in step"
+    one_lane = "if (t == 5) for (int i = 0; i < 20000000; i++) x[t] += x[32 + (x[t] + i) % 64] ^ i;"
+    yield "20 million rounds in one lane", f"{timed(partial(run, one_lane), 2)[0]:.2f} s", ""
+    locking = "while (atomicCAS(x, 0, 1)) {} __threadfence(); x[1]++; __threadfence(); atomicExch(x, 0);"
+    x.fill(0)
+    yield "65,536 threads take one lock", f"{timed(partial(run, locking, 256, 256))[0]:.2f} s", ""
+    for name, threads, body in (
+        ("one thread", 1, "for (;;) x[t] += x[t + 32];"),
+        ("one lane of a warp", 32, "while (t == 5) x[t] += x[32 + (x[t] & 63)];"),
+        ("a warp", 32, "for (;;) x[7 * t] += x[7 * t + 1];"),
+        ("barriers", 256, "for (;;) { x[t]++; __syncthreads(); }"),
+        ("a lock", 32, "while (atomicCAS(x + 1000, 0, 1)) {}"),
+    ):
+        seconds, found = timed(partial(run, body, 1, threads), 1)
+        assert found[0].kind == "timeout"
+        yield f"an endless loop is stopped: {name}", f"{seconds:.1f} s", "≤ 5 s"
+
+
 def profiles() -> Iterator[Row]:
     def product(rung: Rung, n: int) -> Callable[[], None]:
         return partial(SGEMM.launch, cp, rung, n, SGEMM.zeros(cp, n))
@@ -123,7 +189,10 @@ def profiles() -> Iterator[Row]:
 
 def main() -> None:
     print(f"{cp.compiler_version()}\n\n| Work | Measured | Target |\n|---|---|---|")
-    parts = {part.__name__: part for part in (against_gcc, against_numba, latencies, growth, profiles)}
+    parts = {
+        part.__name__: part
+        for part in (against_pocl, against_gcc, against_numba, latencies, growth, extremes, profiles)
+    }
     for name in sys.argv[1:] or parts:
         for row in parts[name]():
             print(f"| {' | '.join(row)} |", flush=True)

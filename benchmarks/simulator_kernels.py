@@ -121,7 +121,136 @@ TUNED = [
         lambda: sweep_launches(8000),
     ),
 ]
-OTHERS: list[Work] = []
+# These were written after the simulator had been tuned on those above.
+OTHERS = [
+    Work(
+        "SAXPY",
+        """(float* y, const float* x, int n) {
+        for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) y[i] += 2.5f * x[i];
+        }""",
+        lambda: [*reals(2, 1 << 20)],
+        lambda: [((1024,), (256,), (1 << 20,))] * 40,
+    ),
+    Work(
+        "a stencil",
+        """(float* out, const float* in, int n) {
+        int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, i = y * n + x;
+        if (x > 0 && y > 0 && x < n - 1 && y < n - 1) out[i] = 0.25f * (in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
+        }""",
+        lambda: [np.zeros((1024, 1024), np.float32), reals(1024, 1024)],
+        lambda: [((64, 64), (16, 16), (1024,))] * 20,
+    ),
+    Work(
+        "a transpose",
+        """(float* out, const float* in, int n) {
+        __shared__ float tile[32][33];
+        int tx = threadIdx.x, x = blockIdx.x * 32, y = blockIdx.y * 32;
+        for (int r = threadIdx.y; r < 32; r += 8) tile[r][tx] = in[(y + r) * n + x + tx];
+        __syncthreads();
+        for (int r = threadIdx.y; r < 32; r += 8) out[(x + r) * n + y + tx] = tile[tx][r];
+        }""",
+        lambda: [np.zeros((1056, 1056), np.float32), reals(1056, 1056)],
+        lambda: [((33, 33), (32, 8), (1056,))] * 20,
+    ),
+    Work(
+        "a histogram",
+        """(int* counts, const unsigned char* x, int n) {
+        __shared__ int bins[256];
+        bins[threadIdx.x] = 0;
+        __syncthreads();
+        for (int i = blockIdx.x * 256 + threadIdx.x; i < n; i += gridDim.x * 256) atomicAdd(&bins[x[i]], 1);
+        __syncthreads();
+        atomicAdd(&counts[threadIdx.x], bins[threadIdx.x]);
+        }""",
+        lambda: [np.zeros(256, np.int32), integers(256, 1 << 24, dtype=np.uint8)],
+        lambda: [((4096,), (256,), (1 << 24,))],
+    ),
+    Work(
+        "a scan",
+        """(int* out, const int* x, int n) {
+        __shared__ int s[2][256];
+        int t = threadIdx.x, i = blockIdx.x * 256 + t, side = 0;
+        s[0][t] = x[i];
+        __syncthreads();
+        for (int step = 1; step < 256; step *= 2) {
+            s[1 - side][t] = t >= step ? s[side][t] + s[side][t - step] : s[side][t];
+            side = 1 - side;
+            __syncthreads();
+        }
+        out[i] = s[side][t];
+        }""",
+        lambda: [np.zeros(1 << 20, np.int32), integers(99, 1 << 20)],
+        lambda: [((4096,), (256,), (1 << 20,))] * 6,
+    ),
+    Work(
+        "a sparse product",
+        """(float* y, const int* starts, const int* columns, const float* values, const float* x, int n) {
+        int row = blockIdx.x * blockDim.x + threadIdx.x;
+        float sum = 0;
+        for (int e = starts[row]; e < starts[row + 1]; e++) sum += values[e] * x[columns[e]];
+        y[row] = sum;
+        }""",
+        lambda: [
+            np.zeros(1 << 15, np.float32),
+            np.cumsum(integers(32, (1 << 15) + 1), dtype=np.int32),
+            integers(1 << 15, 1 << 20),
+            reals(1 << 20),
+            reals(1 << 15),
+        ],
+        lambda: [((256,), (128,), (1 << 15,))] * 40,
+    ),
+    Work(
+        "the Mandelbrot set",
+        """(int* rounds, int n) {
+        int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, i = 0;
+        float a = 3.0f * x / n - 2, b = 3.0f * y / n - 1.5f, u = 0, v = 0;
+        for (; i < 256 && u * u + v * v < 4; i++) {
+            float w = u * u - v * v + a;
+            v = 2 * u * v + b;
+            u = w;
+        }
+        rounds[y * n + x] = i;
+        }""",
+        lambda: [np.zeros((1024, 1024), np.int32)],
+        lambda: [((64, 64), (16, 16), (1024,))],
+    ),
+    Work(
+        "n bodies",
+        """(float* pull, const float* x, const float* y, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        float sum = 0, my_x = x[i], my_y = y[i];
+        for (int j = 0; j < n; j++) {
+            float dx = x[j] - my_x, dy = y[j] - my_y, inverse = rsqrtf(dx * dx + dy * dy + 0.01f);
+            sum += inverse * inverse * inverse;
+        }
+        pull[i] = sum;
+        }""",
+        lambda: [np.zeros(4096, np.float32), *reals(2, 4096)],
+        lambda: [((32,), (128,), (4096,))],
+    ),
+    Work(
+        "a bitonic sort",
+        """(int* x, int n) {
+        __shared__ int s[256];
+        int t = threadIdx.x;
+        s[t] = x[blockIdx.x * 256 + t];
+        __syncthreads();
+        for (int size = 2; size <= 256; size *= 2)
+            for (int step = size / 2; step > 0; step /= 2) {
+                int other = t ^ step;
+                if (other > t && (s[t] > s[other]) == ((t & size) == 0)) {
+                    int held = s[t];
+                    s[t] = s[other];
+                    s[other] = held;
+                }
+                __syncthreads();
+            }
+        x[blockIdx.x * 256 + t] = s[t] * (t % 3);
+        }""",
+        lambda: [integers(9999, 1 << 20)],
+        lambda: [((4096,), (256,), (1 << 20,))],
+    ),
+]
 
 _AS_OPENCL = {
     r"threadIdx\.([xyz])": "get_local_id",

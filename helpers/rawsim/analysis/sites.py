@@ -86,7 +86,7 @@ class _Expressions:
 
 
 def find_sites(flow: Flow, regions: list[Region], origins: Origins) -> list[Site]:
-    """Number the sites. Site 0 stands for no site."""
+    """Return the sites, in order. Site 0 stands for no site."""
     code = [step for block in flow.blocks for step in block.code]
     expressions, uses = _Expressions(code), users(code)
     flags, peeks = volatile_flags(flow, regions, origins), set(_peeks(flow, uses, expressions))

@@ -28,7 +28,7 @@ def _plan(code: Code) -> Fields:
 
 
 def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | None = None) -> None:
-    """Plan to follow a store whose first lane has the host address `data`. `shadow` has that of its pair, and a stride."""
+    """Plan to follow a store whose first lane has the host address `data`. `shadow` is its pair's, and a stride."""
     with code.when(stride + _CACHE_LINE > 2 * _CACHE_LINE):
         ahead = _plan(code)
         fetch(code, WARP, shadow is not None)

@@ -36,7 +36,7 @@ class Window:
 
 
 def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8) -> None:
-    """Loop over the lanes of a mask of 32 bits, in order. For a full warp the loop is unrolled, so keep `action` short."""
+    """Loop over the lanes of a mask of 32 bits, in order. A full warp's loop is unrolled, so keep `action` short."""
     code, full = lanes.code, lanes.eq(-1)
     with code.when(full), code.count(0, layout.WARP, unrolled) as first:
         for step in range(unrolled):

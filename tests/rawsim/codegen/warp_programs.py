@@ -68,7 +68,8 @@ class Writer:
         return pick(
             [
                 f"{write}\n{self.barrier()}\n{v} += {self.element(array)};\n{self.barrier()}",
-                f"{v} += {self.element(array)};\n{v} += {self.element(array)};\n{self.barrier()}\n{write}\n__syncthreads();",
+                f"{v} += {self.element(array)};\n{v} += {self.element(array)};\n"
+                f"{self.barrier()}\n{write}\n__syncthreads();",
                 f"{v} += {self.element('tile')};",
                 f"{v} += __shfl_up_sync(~0u, {self.value(1)}, {pick(['1', 'n', 't & 3'])}, {pick([8, 32])});",
                 f"{v} ^= __ballot_sync(~0u, {self.condition()});",
