@@ -22,15 +22,15 @@ BUGS = [
         2,
         "bug",
         "race",
-        True,
+        False,
         ("(t == 0) ? 0 : total[t - 1];", "0; for (int k = 0; k < t; k++) so_far += rain[k];"),
         [3, 3, 4, 8, 8, 10],
     ),
     (3, "bug", "bounds", True, ("k > length", "k >= length"), [1, 0, 3, 3, 2, 2, 1, 1, 0, 0]),
-    (4, "bug", "race", True, ("if (scores[k] > best[0]) best[0] = scores[k];", "atomicMax(best, scores[k]);"), [13]),
+    (4, "bug", "race", False, ("if (scores[k] > best[0]) best[0] = scores[k];", "atomicMax(best, scores[k]);"), [13]),
     (5, "bug", "timeout", False, ("at = next[t];", "at = next[at];"), [0, 1, 2, 3, 4]),
     (6, "bug", "bounds", False, ("(height - y)", "(height - 1 - y)"), [[3] * 4, [2] * 4, [1] * 4]),
-    (7, "bug", "race", False, (SUM_STEP, SUM_STEP + " __syncthreads();"), [36]),
+    (7, "bug", "race", True, (SUM_STEP, SUM_STEP + " __syncthreads();"), [36]),
     (7, "second-bug", "barrier", None, ("    __syncthreads();\n        }", "} __syncthreads();"), [36]),
     (
         8,
@@ -40,8 +40,8 @@ BUGS = [
         ("__syncthreads();", "if (t == 3) near[5] = (k + 1 < length) ? signal[k + 1] : 0; __syncthreads();"),
         [2, 3, 3, 3, 3, 3, 3, 2],
     ),
-    (9, "bug", "race", True, ("int t = threadIdx.x;", "int t = threadIdx.x; counters += 4 * t;"), [0, 1, 3]),
-    (10, "bug", "race", False, ("if (lane < half)", "__syncwarp(); if (lane < half)"), [528]),
+    (9, "bug", "race", False, ("int t = threadIdx.x;", "int t = threadIdx.x; counters += 4 * t;"), [0, 1, 3]),
+    (10, "bug", "race", True, ("if (lane < half)", "__syncwarp(); if (lane < half)"), [528]),
     (11, "bug", "barrier", False, (f"if (lane >= reach) total += {SHUFFLE}", SHUFFLE_FIRST), list(range(1, 33))),
     (12, "bug", "bounds", False, ("for (; j < length; j += 4)", REMAINDER_FIRST), [3, 4]),
     (
@@ -108,5 +108,7 @@ def test_lesson_2s_demonstrations_come_out_as_its_prose_says():
     cells, names = lesson(2).cells, lesson(2).definitions()
     solved = wavefront.sweep(names["A"], names["B"]).tolist()
     assert examined(names, cells["in-place"].text) == ("race", solved)
+    kind, in_one_block = examined(names, cells["in-place"].text.replace("(16, 16), (1, 1)", "(1, 1), (16, 16)"))
+    assert kind == "race" and in_one_block != solved
     assert examined(names, cells["barrier"].text) == (None, solved)
     assert examined(names, cells["barrier-blocks"].text)[0] == "race"

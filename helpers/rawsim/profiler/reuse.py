@@ -88,7 +88,7 @@ class SectorUses:
             self._tag.set(address >> WINDOW_BITS)
             self.array_bytes.set(0)
             self._region.set(region_of(code, self._region.get(), address))
-            with code.when(self._region.get().ne(UNKNOWN) & state(code).before_store.ne(0)):
+            with code.when(self._region.get().ne(UNKNOWN) & state(code).undoing.ne(0)):
                 memory = Memory.at(View.at(state(code).views, self._region.get()).memory)
                 self._base.set(memory.base)
                 self._clocks.set(memory.sector_clocks)

@@ -23,7 +23,7 @@ def test_a_sound_launch_shows_its_output_and_leaves_the_arguments_alone(place):
 def test_the_output_comes_before_the_finding_and_marks_the_contested_cell():
     result = examine(RUNNING_TOTAL, (1,), (4,), (ints(1, 10, 100, 1000), 4), show="total")
     assert kinds(result)[0] == "race"
-    assert repr(result).startswith(f"total after the launch:\n   1   11  111 1111\n\n{result.findings[0]}")
+    assert repr(result).startswith(f"total after the launch:\n   1   11  110 1100\n\n{result.findings[0]}")
     table, finding = result._repr_html_().split("</table>")
     assert str(result.arrays["total"][result.findings[0].element]) in re.findall(r"<b>(\d+)</b>", table)
     assert "x &gt; 0 &amp;&amp; x &lt; n" in finding
