@@ -19,7 +19,8 @@ def kernel_for(array):
         action = f"{array}[{index}] = 100 * {slot + 1} + t" if writes else f"sum += {array}[{index}]"
         lines.append(f"if (p{slot} == {number} && {who}) {action};")
     start = "__shared__ int s[64]; int t = threadIdx.x, sum = 0; s[t] = s[t + 32] = 0; __syncthreads();"
-    code = 'extern "C" __global__ void k(int* x, int p0, int p1, int p2) { ' + "\n".join([start, *lines, "}"])
+    body = "\n".join([start, *lines, "x[64 + t] = sum;"])
+    code = f'extern "C" __global__ void k(int* x, int p0, int p1, int p2) {{ {body} }}'
     return cp.RawKernel(code, "k")
 
 
@@ -39,7 +40,7 @@ def racing_lines(program):
     [("s", False), *(pytest.param(*each, marks=pytest.mark.slow) for each in (("s", True), ("x", False), ("x", True)))],
 )
 def test_all_programs_of_up_to_three_accesses(array, fast):
-    kernel, x = kernel_for(array), cp.zeros(64, cp.int32)
+    kernel, x = kernel_for(array), cp.zeros(96, cp.int32)
     for program in (each for length in (1, 2, 3) for each in product(range(len(STATEMENTS)), repeat=length)):
         with cp.findings() as found, optimised() if fast else nullcontext():
             kernel((1,), (32,), (x, *program, *[-1] * (3 - len(program))))

@@ -39,7 +39,7 @@ def launches():
     """Small numbers, which end near either end of x; then a sum that wraps inside the warp, and huge strides."""
     rng = random.Random(0)
     for _ in range(60):
-        blocks, threads = rng.choice((1, 3)), rng.choice((2, 3, 32, 33))
+        blocks, threads = rng.choice((1, 3)), rng.choice((1, 2, 3, 33))
         a, b, c, w = (rng.choice((0, 1, -1, 2, 4, -4, rng.randrange(SIZE))) for _ in range(4))
         yield blocks, threads, (a, b, c, w, rng.choice((blocks * threads, rng.randrange(blocks * threads))))
     for edge in (2**31 - 2, -(2**31) + 1, -2, 1):
