@@ -100,7 +100,7 @@ def _static(name: str) -> str:
 def _script() -> str:
     """Return the page's modules as one, since a widget's module has no address from which to import the others."""
     text = "\n".join(map(_static, ("recording.js", "panels.js", "debugger.js")))
-    return re.sub(r"^import .*\n", "", text, flags=re.MULTILINE)
+    return re.sub(r"^import [^;]*;\n", "", text, flags=re.MULTILINE)
 
 
 @functools.cache

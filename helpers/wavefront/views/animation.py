@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -15,14 +16,20 @@ from wavefront.bio.room import require_room
 from wavefront.bio.scoring import DEFAULT_SCORING, Scoring
 from wavefront.errors import InputError, WrongKind
 from wavefront.views.drawing import Drawing
+from wavefront.views.markup import STILL_OR_LIVE
 from wavefront.views.sweep_frames import Painter, SweepFrames
-from wavefront.views.view import MAIN_SLIDER, View, hint, slider
 
 _MOST_FRAMES = 100
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+# The class of the slider that the JupyterLab extension hands the keys to, after a click on the picture.
+_MAIN_SLIDER = "wavefront-main-slider"
 
 
-class Animation(View):
-    """The slider, its play button and its frames, which are all drawn beforehand."""
+class Animation(ipywidgets.VBox):
+    """The slider, its play button and its frames, which are all drawn beforehand. Its `still` is the middle one."""
+
+    # ipywidgets 7 displays a widget through this method, which would leave the still out.
+    _ipython_display_ = None
 
     def __init__(
         self, diagonals: range, frames: Mapping[int, Drawing], unit: str = "diagonal", letter: str = "d"
@@ -31,7 +38,8 @@ class Animation(View):
         self.milliseconds = min(400, 10 * round(800 / len(frames)))
         start = diagonals[len(diagonals) // 2]
         span = {"value": start, "min": diagonals[0], "max": diagonals[-1], "step": diagonals.step}
-        position = slider(self.label, **span).add_class(MAIN_SLIDER)
+        position = ipywidgets.IntSlider(description=self.label, layout={"flex": "1 1 auto", "width": "auto"}, **span)
+        position.add_class(_MAIN_SLIDER)
         play = ipywidgets.Play(interval=self.milliseconds, show_repeat=False, **span)
         play.set_trait("repeat" if play.has_trait("repeat") else "_repeat", True)  # ipywidgets 8, or 7
         ipywidgets.jslink((position, "value"), (play, "value"))
@@ -41,7 +49,23 @@ class Animation(View):
         advice = "Press play, drag the slider, or click it and step with ← and →."
         if diagonals.step > 1:
             advice += f" This long sweep is thinned to {len(frames)} frames, one every {diagonals.step} {unit}s."
-        super().__init__([picture, ipywidgets.HBox([play, position]), hint(advice)], frames[start])
+        hint = ipywidgets.HTML(f'<div style="font-size:12px;line-height:1.5;opacity:0.8">{advice}</div>')
+        self.still = frames[start]
+        layout = {"width": "100%", "max_width": f"{self.still.width}px"}
+        super().__init__([picture, ipywidgets.HBox([play, position]), hint], layout=layout)
+        self.add_class("wavefront-view")
+
+    def __repr__(self) -> str:
+        return f"<Figure: {self.still.alt}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        note = "<p><small>A still picture. Run this cell in Jupyter to move it.</small></p>"
+        return {
+            "text/plain": repr(self),
+            "text/html": self.still.picture()._repr_html_() + note,
+            _WIDGET: {"version_major": 2, "version_minor": 0, "model_id": self.model_id},
+            STILL_OR_LIVE: {},
+        }
 
     def save_gif(self, path: str | Path) -> None:
         """Write the frames as a GIF that loops, resting on the last."""

@@ -154,11 +154,11 @@ class Drawing:
     shapes: Sequence[Shape]
     alt: str
 
-    def svg(self, attributes: str = "") -> str:
+    def svg(self) -> str:
         """Return an SVG element that shrinks to fit a narrow page."""
         return (
             f'<svg viewBox="0 0 {self.width} {self.height}" role="img" aria-label="{html.escape(self.alt)}" '
-            f'font-family="system-ui,sans-serif" stroke-linejoin="round" {attributes} '
+            f'font-family="system-ui,sans-serif" stroke-linejoin="round" '
             f'style="display:block;width:100%;max-width:{self.width}px;border-radius:6px;background:{PAPER};'
             f'user-select:none">{"".join(shape.svg() for shape in self.shapes)}</svg>'
         )
@@ -195,11 +195,6 @@ def rules(area: Cells, colour: str, weight: float) -> list[Shape]:
         Line(across, colour, weight),
         Box(area.x, area.y, area.width, area.height, None, colour, weight),
     ]
-
-
-def text_width(text: str, size: float, bold: bool = False) -> float:
-    """Return a text's width in the still picture's font, which is wider than those that browsers use."""
-    return _font(size, bold).getlength(text)
 
 
 def _paint(fill: str | None, stroke: str | None, weight: float) -> str:

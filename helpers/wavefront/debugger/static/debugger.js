@@ -1,9 +1,35 @@
 // The debugger's controls: what each button and key does to the view, and drawing the panels after it.
 
-import { Recording, blockOf, laneOf, lastStep, matchingStep, ravel, stateAfter, takesPart } from "./recording.js";
-import { WARP, axesUsed, unravel, visibleVariables, warpSteps } from "./recording.js";
-import { arrays, focusOf, heading, inspector, layoutOf, notices, pickedOrigin, source, tabs } from "./panels.js";
-import { clamp, html, threadsPanel, toolbar } from "./panels.js";
+import {
+  Recording,
+  WARP,
+  axesUsed,
+  blockOf,
+  laneOf,
+  lastStep,
+  matchingStep,
+  ravel,
+  stateAfter,
+  takesPart,
+  unravel,
+  visibleVariables,
+  warpSteps,
+} from "./recording.js";
+import {
+  arrays,
+  clamp,
+  focusOf,
+  heading,
+  html,
+  inspector,
+  layoutOf,
+  notices,
+  pickedOrigin,
+  source,
+  tabs,
+  threadsPanel,
+  toolbar,
+} from "./panels.js";
 
 const FRAME = `
   <div class="wfd-toolbar" data-panel="toolbar"></div>
@@ -59,8 +85,14 @@ class Debugger {
     root.style.setProperty("--rows", recording.variables.length + shuffleRows);
     root.addEventListener("mousedown", (event) => this.keepKeysWithTheView(event));
     root.addEventListener("click", (event) => this.onClick(event));
-    root.addEventListener("input", ({ target }) => target.type === "range" && this.run(target.dataset.do, target.value));
-    root.addEventListener("change", ({ target }) => target.type !== "range" && this.run(target.dataset.do, target.value));
+    root.addEventListener(
+      "input",
+      ({ target }) => target.type === "range" && this.run(target.dataset.do, target.value),
+    );
+    root.addEventListener(
+      "change",
+      ({ target }) => target.type !== "range" && this.run(target.dataset.do, target.value),
+    );
     root.addEventListener("keydown", (event) => this.onKey(event));
     this.draw();
     // A notebook may put the view in the page only later, and nothing has a size until then.
@@ -181,14 +213,26 @@ class Debugger {
   }
 
   threadIdx(axis, value) {
-    const { step: { launch }, thread } = this.view;
-    const index = unravel(thread % launch.size, launch.block).with(axis, clamp(Math.round(value), 0, launch.block[axis] - 1));
+    const {
+      step: { launch },
+      thread,
+    } = this.view;
+    const index = unravel(thread % launch.size, launch.block).with(
+      axis,
+      clamp(Math.round(value), 0, launch.block[axis] - 1),
+    );
     this.thread(blockOf(launch, thread) * launch.size + ravel(index, launch.block));
   }
 
   blockIdx(axis, value) {
-    const { step: { launch }, thread } = this.view;
-    const index = unravel(blockOf(launch, thread), launch.grid).with(axis, clamp(Math.round(value), 0, launch.grid[axis] - 1));
+    const {
+      step: { launch },
+      thread,
+    } = this.view;
+    const index = unravel(blockOf(launch, thread), launch.grid).with(
+      axis,
+      clamp(Math.round(value), 0, launch.grid[axis] - 1),
+    );
     this.thread(ravel(index, launch.grid) * launch.size + (thread % launch.size));
   }
 
@@ -290,7 +334,11 @@ class Debugger {
     }
     const variables = visibleVariables(state, step);
     const variable = variables[clamp(variables.indexOf(picked?.variable) + down, 0, variables.length - 1)];
-    const lane = clamp(thread + across, step.first, Math.min(step.first + WARP, (blockOf(step.launch, thread) + 1) * step.launch.size) - 1);
+    const lane = clamp(
+      thread + across,
+      step.first,
+      Math.min(step.first + WARP, (blockOf(step.launch, thread) + 1) * step.launch.size) - 1,
+    );
     return variable ? `variable ${recording.variables.indexOf(variable)} ${lane}` : `thread ${lane}`;
   }
 
@@ -311,10 +359,20 @@ class Debugger {
     view.arraysWidth = this.panel("arrays").clientWidth || 350;
     view.state = stateAfter(view.step, view.thread);
     const canGo = (unit, direction) => Boolean(this.destination(unit, direction));
-    const panels = { toolbar: () => toolbar(view, canGo), heading, notices, source, inspector, arrays, tabs, threads: threadsPanel };
+    const panels = {
+      toolbar: () => toolbar(view, canGo),
+      heading,
+      notices,
+      source,
+      inspector,
+      arrays,
+      tabs,
+      threads: threadsPanel,
+    };
     for (const [name, panel] of Object.entries(panels)) {
       const { text } = html`${panel(view)}`;
-      if (this.drawn.get(name) !== text || (name === "toolbar" && focused?.type === "number")) this.panel(name).innerHTML = text;
+      if (this.drawn.get(name) !== text || (name === "toolbar" && focused?.type === "number"))
+        this.panel(name).innerHTML = text;
       this.drawn.set(name, text);
     }
     root.dataset.tab = view.tab;
@@ -352,13 +410,24 @@ class Debugger {
       const node = selectors.map((selector) => panel.querySelector(selector)).find(Boolean);
       if (!node) return;
       const [outer, inner] = [panel.getBoundingClientRect(), node.getBoundingClientRect()];
-      panel.scrollTop += Math.min(inner.top - outer.top - top, Math.max(0, inner.bottom + top - outer.top - panel.clientHeight));
-      panel.scrollLeft += Math.min(inner.left - outer.left - left, Math.max(0, inner.right + left - outer.left - panel.clientWidth));
+      panel.scrollTop += Math.min(
+        inner.top - outer.top - top,
+        Math.max(0, inner.bottom + top - outer.top - panel.clientHeight),
+      );
+      panel.scrollLeft += Math.min(
+        inner.left - outer.left - left,
+        Math.max(0, inner.right + left - outer.left - panel.clientWidth),
+      );
     };
     reveal("source", [".current"], 36, 0);
     reveal("inspector", [".followed", ".wfd-title"], 4, 8);
     if (!this.view.paged.size) reveal("arrays", ["td.picked", "td.mine-write", "td.mine-read", ".wfd-red"], 40, 40);
-    reveal("threads", ["td.picked", ".wfd-received td.chosen", "td.chosen.changed", "td.changed.chosen", "td.chosen", "span.changed"], 22, 110);
+    reveal(
+      "threads",
+      ["td.picked", ".wfd-received td.chosen", "td.chosen.changed", "td.changed.chosen", "td.chosen", "span.changed"],
+      22,
+      110,
+    );
   }
 }
 
@@ -367,9 +436,19 @@ export async function openDebugger(host, packed) {
   const recording = await Recording.unpack(packed);
   const root = host.appendChild(document.createElement("div"));
   root.className = "wfd wavefront-view";
-  Object.assign(root, { tabIndex: 0, role: "application", ariaLabel: "Debugger. Left and right step, up and down pick a thread." });
+  Object.assign(root, {
+    tabIndex: 0,
+    role: "application",
+    ariaLabel: "Debugger. Left and right step, up and down pick a thread.",
+  });
   if (recording.steps.length) new Debugger(root, recording);
-  else root.replaceWith(Object.assign(document.createElement("p"), { className: "wavefront-view", textContent: "This kernel does nothing, so there is no step to show." }));
+  else
+    root.replaceWith(
+      Object.assign(document.createElement("p"), {
+        className: "wavefront-view",
+        textContent: "This kernel does nothing, so there is no step to show.",
+      }),
+    );
 }
 
 export default { render: ({ model, el }) => void openDebugger(el, model.get("data")) };

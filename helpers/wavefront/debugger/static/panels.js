@@ -1,8 +1,24 @@
 // Each panel of the debugger, as HTML. `view` has the recording, the step, the thread, the state and what is picked.
 // A control's `data-do` names an action of debugger.js, with its numbers.
 
-import { WARP, axesUsed, blockOf, earlierWrite, elementName, eventName, history, laneOf, lineName, origin } from "./recording.js";
-import { takesPart, threadName, unravel, valueOf, visibleVariables, warpSteps } from "./recording.js";
+import {
+  WARP,
+  axesUsed,
+  blockOf,
+  earlierWrite,
+  elementName,
+  eventName,
+  history,
+  laneOf,
+  lineName,
+  origin,
+  takesPart,
+  threadName,
+  unravel,
+  valueOf,
+  visibleVariables,
+  warpSteps,
+} from "./recording.js";
 
 const MOST_CHIPS = 12;
 const MOST_PRINTED = 200;
@@ -24,7 +40,10 @@ function escaped(value) {
 export const html = (parts, ...values) => new Html(parts.map((part, k) => part + escaped(values[k])).join(""));
 
 const range = (start, stop) => Array.from({ length: Math.max(0, stop - start) }, (_, k) => start + k);
-const classes = (names) => Object.keys(names).filter((name) => names[name]).join(" ");
+const classes = (names) =>
+  Object.keys(names)
+    .filter((name) => names[name])
+    .join(" ");
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const firstLine = (text) => text.split("\n")[0];
@@ -92,12 +111,23 @@ export function source({ recording, step, thread }) {
     const line = k + 1;
     const wasHiding = hiding;
     hiding = text === null;
-    if (hiding) return !wasHiding && html`<div class="wfd-string">${string || "This code"} is not shown: it answers an exercise</div>`;
+    if (hiding)
+      return (
+        !wasHiding && html`<div class="wfd-string">${string || "This code"} is not shown: it answers an exercise</div>`
+      );
     if (!text.trim() && (string !== lastString || line === launch.source.length)) return "";
-    const title = string !== lastString && (string || lastString) && html`<div class="wfd-string">${string || "the kernel's cell"}</div>`;
+    const title =
+      string !== lastString &&
+      (string || lastString) &&
+      html`<div class="wfd-string">${string || "the kernel's cell"}</div>`;
     lastString = string;
     const current = line === step.lines[0];
-    const style = classes({ current, caller: step.lines.includes(line, 1), reached: reached.has(line), fault: atFault.has(line) });
+    const style = classes({
+      current,
+      caller: step.lines.includes(line, 1),
+      reached: reached.has(line),
+      fault: atFault.has(line),
+    });
     return html`${title}<div class="wfd-line ${style}" data-do="toLine ${line}" aria-current="${String(current)}"><span>${number}</span><code>${text}</code></div>`;
   });
 }
@@ -106,7 +136,10 @@ export function source({ recording, step, thread }) {
 function cellWidth(launch, array) {
   if (!array.cellWidth) {
     const written = launch.events.filter((event) => event.array === array).map((event) => event.value);
-    const longest = [...array.values.values(), ...written].reduce((most, value) => Math.max(most, short(value).length), 0);
+    const longest = [...array.values.values(), ...written].reduce(
+      (most, value) => Math.max(most, short(value).length),
+      0,
+    );
     array.cellWidth = Math.max(20, 5 + 6.7 * Math.min(longest, 8));
   }
   return array.cellWidth;
@@ -125,7 +158,12 @@ export function layoutOf({ step: { launch }, arraysWidth }, array) {
   const rows = size / columns;
   const isAlone = launch.arrays.filter((each) => each.shape.length > 1).length === 1;
   const mostRows = space === "shared" || isAlone ? 17 : 10;
-  return { rows, columns, tall: rows <= mostRows ? rows : isAlone ? 12 : space === "shared" ? 8 : 4, wide: Math.min(columns, room) };
+  return {
+    rows,
+    columns,
+    tall: rows <= mostRows ? rows : isAlone ? 12 : space === "shared" ? 8 : 4,
+    wide: Math.min(columns, room),
+  };
 }
 
 /** Return the element that an array's window must show. */
@@ -143,7 +181,8 @@ function windowOf(view, array, { rows, columns, tall, wide }) {
   let [top, left] = view.windows.get(array.name) ?? [0, 0];
   if (!view.paged.has(array)) {
     const focus = focusOf(view, array);
-    const follow = (first, shown, index) => (index >= first && index < first + shown ? first : index - Math.floor(shown / 2));
+    const follow = (first, shown, index) =>
+      index >= first && index < first + shown ? first : index - Math.floor(shown / 2);
     top = follow(top, tall, Math.floor(focus / columns));
     left = follow(left, wide, focus % columns);
   }
@@ -153,7 +192,9 @@ function windowOf(view, array, { rows, columns, tall, wide }) {
 
 /** Return such as " (row 2, column 3)" for a matrix that the kernel indexes with one number. */
 function placeText({ shape, isArgument }, element) {
-  return isArgument && shape.length === 2 ? ` (row ${Math.floor(element / shape[1])}, column ${element % shape[1]})` : "";
+  return isArgument && shape.length === 2
+    ? ` (row ${Math.floor(element / shape[1])}, column ${element % shape[1]})`
+    : "";
 }
 
 function arrayPanel(view, array, number) {
@@ -183,7 +224,12 @@ function arrayPanel(view, array, number) {
   };
   const isFlat = array.shape.length < 2;
   const pager = (label, down, across, enabled) =>
-    button(`page ${number} ${top + down * tall} ${left + across * wide}`, label, `Show another part of ${array.name}`, enabled);
+    button(
+      `page ${number} ${top + down * tall} ${left + across * wide}`,
+      label,
+      `Show another part of ${array.name}`,
+      enabled,
+    );
   const size = isFlat ? `${array.size} element${array.size === 1 ? "" : "s"}` : array.shape.join(" × ");
   const stray = outside.find((event) => event.thread === thread) ?? outside[0];
   return html`<div class="wfd-array">
@@ -191,12 +237,15 @@ function arrayPanel(view, array, number) {
       ${stray && html`<span class="wfd-red">${eventName(stray)} is outside</span>`}
       ${rows > tall && [pager("↑", -1, 0, top > 0), pager("↓", 1, 0, top + tall < rows)]}
       ${columns > wide && [pager("←", 0, -1, left > 0), pager("→", 0, 1, left + wide < columns)]}</div>
-    ${array.size > 0 && html`<table role="grid" tabindex="0" data-grid="array ${number}" aria-label="${array.name}. Arrows pick an element, and Enter goes to where it was written.">
+    ${
+      array.size > 0 &&
+      html`<table role="grid" tabindex="0" data-grid="array ${number}" aria-label="${array.name}. Arrows pick an element, and Enter goes to where it was written.">
       <tr>${rows > 1 && html`<th></th>`}${range(left, left + wide).map((column) => html`<th>${column}</th>`)}</tr>
       ${range(top, top + tall).map(
         (row) =>
           html`<tr>${rows > 1 && html`<th>${isFlat ? row * columns : row}</th>`}${range(left, left + wide).map((column) => cell(row * columns + column))}</tr>`,
-      )}</table>`}</div>`;
+      )}</table>`
+    }</div>`;
 }
 
 /** Return a panel for each array, the shared ones first, and then those that are written. */
@@ -239,7 +288,8 @@ function deeds(view) {
   const { recording, step, thread, followed } = view;
   if (!takesPart(step, thread)) {
     const own = warpSteps(step.launch, thread).filter((each) => takesPart(each, thread));
-    if (own.length && own.at(-1).index < step.index) return html`<p>It is idle: it finished on ${lineName(own.at(-1))}.</p>`;
+    if (own.length && own.at(-1).index < step.index)
+      return html`<p>It is idle: it finished on ${lineName(own.at(-1))}.</p>`;
     return html`<p>It is idle: other threads of its warp run this line, and it waits for them.</p>`;
   }
   const events = step.events.filter((event) => event.thread === thread);
@@ -250,8 +300,13 @@ function deeds(view) {
     .filter((event) => !isInput(event) || !used.has(event) || event === followed || event.note === "outside")
     .map((event) => {
       const from = !isInput(event) || event.kind === "receive" ? event.sources : [];
-      const index = event.indexSources.length > 0 && html` <span class="wfd-together"><span class="wfd-faint">${event.kind === "receive" ? "lane" : "index"} from</span> ${chips(view, event.indexSources)}</span>`;
-      const note = event.note && (event.kind === "write" || event.note === "initial") && html` <i>${recording.noteTexts[event.note]}</i>`;
+      const index =
+        event.indexSources.length > 0 &&
+        html` <span class="wfd-together"><span class="wfd-faint">${event.kind === "receive" ? "lane" : "index"} from</span> ${chips(view, event.indexSources)}</span>`;
+      const note =
+        event.note &&
+        (event.kind === "write" || event.note === "initial") &&
+        html` <i>${recording.noteTexts[event.note]}</i>`;
       const deed = isInput(event)
         ? html`${event.kind === "read" ? "reads" : "receives"} ${chip(view, event)}`
         : html`${event.kind === "write" ? "writes" : event.note ? "declares" : "sets"} <b class="wfd-made ${event.kind}">${eventName(event)} = ${event.value}</b>`;
@@ -269,7 +324,9 @@ export function pickedOrigin({ recording, step, thread, picked, state }) {
   if (picked.variable) return state.held.get(picked.variable)?.get(thread);
   const { array, element } = picked;
   const latest = state.latest.get(array).get(element);
-  return latest?.kind === "write" ? latest : (latest?.sources[0] ?? earlierWrite(recording, step.launch, array, element, valueOf(state, array, element)));
+  return latest?.kind === "write"
+    ? latest
+    : (latest?.sources[0] ?? earlierWrite(recording, step.launch, array, element, valueOf(state, array, element)));
 }
 
 /** Say where the picked element or variable came from, and who touches an element in this launch. */
@@ -279,16 +336,21 @@ function pickedValue(view) {
   const made = pickedOrigin(view);
   const name = array ? elementName(array, element) : variable.name;
   const value = array ? valueOf(state, array, element) : (made?.value ?? "?");
-  const go = (event, label) => html`<button type="button" class="wfd-chip ${event.kind}" data-do="follow ${event.id}">${label}</button>`;
+  const go = (event, label) =>
+    html`<button type="button" class="wfd-chip ${event.kind}" data-do="follow ${event.id}">${label}</button>`;
   let answer = "It was there before the launch.";
   if (made) answer = html`It came from ${go(made, whereText(step, made))}`;
   else if (value === "?") answer = variable ? "This thread has not set it." : "Nothing has written it yet.";
-  else if (state.latest.get(array).get(element)?.note === "unrecorded") answer = "A thread that was not recorded wrote it.";
+  else if (state.latest.get(array).get(element)?.note === "unrecorded")
+    answer = "A thread that was not recorded wrote it.";
   const all = array ? history(step.launch, thread, array, element) : [];
   const users = (kind, verb) => {
     const events = all.filter((event) => event.kind === kind);
     const more = events.length > MOST_CHIPS && ` and ${events.length - MOST_CHIPS} more`;
-    return events.some((event) => event !== made) && html`<p>${verb} in this launch by ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`;
+    return (
+      events.some((event) => event !== made) &&
+      html`<p>${verb} in this launch by ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`
+    );
   };
   return html`<p><b>${name} = ${value}</b>${array && placeText(array, element)}. ${answer}</p>${users("write", "Written")}${users("read", "Read")}
     ${array && !all.length && html`<p class="wfd-faint">No recorded thread touches it in this launch.</p>`}`;
@@ -308,10 +370,15 @@ export function inspector(view) {
 function warpTable({ recording, step, thread, picked, state }) {
   const { launch } = step;
   const threads = range(step.first, Math.min(step.first + WARP, (blockOf(launch, thread) + 1) * launch.size));
-  const received = new Map(step.events.filter((event) => event.kind === "receive").map((event) => [event.thread, event]));
+  const received = new Map(
+    step.events.filter((event) => event.kind === "receive").map((event) => [event.thread, event]),
+  );
   const sent = new Set(received.get(thread)?.sources);
   const style = (each, more = {}) => classes({ idle: !takesPart(step, each), chosen: each === thread, ...more });
-  const label = (each) => unravel(each % launch.size, launch.block).slice(0, axesUsed(launch.block)).join(",");
+  const label = (each) =>
+    unravel(each % launch.size, launch.block)
+      .slice(0, axesUsed(launch.block))
+      .join(",");
   const variables = visibleVariables(state, step);
   const rows = variables.map((variable) => {
     const twins = variables.filter((other) => other !== variable && other.name === variable.name);
@@ -319,7 +386,11 @@ function warpTable({ recording, step, thread, picked, state }) {
     if (twins.some((other) => other.owner === variable.owner)) which = `of line ${launch.source[variable.from - 1][1]}`;
     const cells = threads.map((each) => {
       const event = state.held.get(variable).get(each);
-      const more = { changed: event?.step === step, sent: sent.has(event), picked: picked?.variable === variable && each === thread };
+      const more = {
+        changed: event?.step === step,
+        sent: sent.has(event),
+        picked: picked?.variable === variable && each === thread,
+      };
       return html`<td class="${style(each, more)}" title="${event?.value}" data-do="variable ${recording.variables.indexOf(variable)} ${each}">${event && short(event.value)}</td>`;
     });
     return html`<tr><th scope="row" title="in ${variable.owner}">${variable.name}${which && html` <span class="wfd-faint">${which}</span>`}</th>${cells}</tr>`;
@@ -341,20 +412,32 @@ function blockTable({ step, thread, state, shown }) {
   const cell = (each) => {
     const idle = each - laneOf(launch, each) === step.first && !takesPart(step, each);
     const event = state.held.get(shown)?.get(each);
-    const style = classes({ idle, chosen: each === thread, changed: event?.step === step, writer: !shown && state.writers.has(each) });
+    const style = classes({
+      idle,
+      chosen: each === thread,
+      changed: event?.step === step,
+      writer: !shown && state.writers.has(each),
+    });
     const text = shown ? event && short(event.value) : state.writers.has(each) ? "w" : "·";
-    return each < first + launch.size && html`<td class="${style}" data-do="thread ${each}" title="${threadName(launch, each)}">${text}</td>`;
+    return (
+      each < first + launch.size &&
+      html`<td class="${style}" data-do="thread ${each}" title="${threadName(launch, each)}">${text}</td>`
+    );
   };
   return html`<table class="wfd-block"><thead><tr><th>threadIdx</th>${range(0, columns).map((x) => html`<th>${x}</th>`)}</tr></thead>
     ${range(0, Math.ceil(launch.size / columns)).map(
-      (row) => html`<tr><th scope="row">${isFlat ? `${row * columns} +` : `y = ${row % launch.block[1]}`}</th>${range(0, columns).map((x) => cell(first + row * columns + x))}</tr>`,
+      (row) =>
+        html`<tr><th scope="row">${isFlat ? `${row * columns} +` : `y = ${row % launch.block[1]}`}</th>${range(0, columns).map((x) => cell(first + row * columns + x))}</tr>`,
     )}</table>`;
 }
 
 function output({ step, state }) {
-  const lines = state.printed.slice(-MOST_PRINTED).map(
-    (event) => html`<span class="${classes({ changed: event.step === step })}" data-do="follow ${event.id}" title="${whereText(step, event)}">${event.value}</span>`,
-  );
+  const lines = state.printed
+    .slice(-MOST_PRINTED)
+    .map(
+      (event) =>
+        html`<span class="${classes({ changed: event.step === step })}" data-do="follow ${event.id}" title="${whereText(step, event)}">${event.value}</span>`,
+    );
   return html`<pre>${lines.length ? lines : "This launch has printed nothing yet."}</pre>`;
 }
 
@@ -362,10 +445,12 @@ export function tabs({ recording, step, state, tab, shown }) {
   const names = { warp: "Variables in the warp", block: "The whole block" };
   if (step.launch.events.some((event) => event.kind === "print")) names.output = `printf (${state.printed.length})`;
   const choices = [...state.held.keys()].map(
-    (each) => html`<option value="${recording.variables.indexOf(each)}" ${each === shown && "selected"}>${each.name}</option>`,
+    (each) =>
+      html`<option value="${recording.variables.indexOf(each)}" ${each === shown && "selected"}>${each.name}</option>`,
   );
   return html`${Object.entries(names).map(
-    ([name, label]) => html`<button type="button" data-do="${name}Tab" aria-pressed="${String(name === tab)}">${label}</button>`,
+    ([name, label]) =>
+      html`<button type="button" data-do="${name}Tab" aria-pressed="${String(name === tab)}">${label}</button>`,
   )}${tab === "block" && html`<select data-do="show" aria-label="What to show for each thread"><option value="-1">threads that write</option>${choices}</select>`}
     <span class="wfd-spring"></span><span class="wfd-faint">Click a value to see where it came from. Keys: ← → line, ↑ ↓ thread.</span>`;
 }

@@ -170,7 +170,9 @@ export function earlierWrite({ events, isThinned }, launch, array, element, valu
   if (isThinned || array.space === "shared") return undefined;
   const address = (event) => event.array.address + event.element * event.array.itemSize;
   const wanted = address({ array, element });
-  const write = events.findLast((each) => each.kind === "write" && each.launch.number < launch.number && address(each) === wanted);
+  const write = events.findLast(
+    (each) => each.kind === "write" && each.launch.number < launch.number && address(each) === wanted,
+  );
   return write?.value === value ? write : undefined;
 }
 
