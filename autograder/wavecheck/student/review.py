@@ -111,6 +111,8 @@ class Reviewer(contextlib.ExitStack):
         graded = [name for name, book in self._released.items() if any(map(is_answer, book.cells))]
         is_posted = bool(posted.paths_in(self._folder))
         if unknown := sorted(set(only) - set(map(lesson_number, graded))):
+            if unknown[0] in map(lesson_number, self._released):
+                raise InputError(f"Lesson {unknown[0]} has no answers, so there is nothing to check or to hand in.")
             if is_posted:
                 raise InputError(f"Lesson {unknown[0]} is not among those that `wavefront lab --from` has given you.")
             raise InputError(f"There is no lesson {unknown[0]}. Give the numbers that start the lessons' names.")
