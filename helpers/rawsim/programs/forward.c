@@ -143,6 +143,17 @@ void __rawsim_touch(Word address, int how) {
     if (found) __rawsim_call("touch", 2, (Word[]){address, how});
 }
 
+// The sizes of recent allocations on the host's heap, by their addresses. A later one may take an earlier one's place.
+static struct { Word address, size; } heap[4096];
+#define PLACE(address) heap[(address >> 4 ^ address >> 16) % 4096]
+void __rawsim_note_size(void* start, Word size) {
+    Word address = (Word)start;
+    PLACE(address).address = address, PLACE(address).size = size;
+}
+Word __rawsim_room(Word address, Word known) {
+    return known == -1ull && PLACE(address).address == address ? PLACE(address).size : known;
+}
+
 // clang calls these before main(). In place of a file's GPU code, build.py gives it the file's number.
 Word __cudaRegisterFatBinary(char** wrapper) { return atoi(wrapper[1]); }
 void __cudaRegisterFatBinaryEnd(Word unit) {}

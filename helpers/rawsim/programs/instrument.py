@@ -1,7 +1,8 @@
-"""Add two things to the LLVM IR of a program's host half, before it is optimised.
+"""Add checks to the LLVM IR of a program's host half, before it is optimised.
 
 Before each call and each access to memory, the program notes its line in `__rawsim_place`, so that any message can name
 it. And it tests each address: one that is the device's, or that the simulator is watching, goes to `__rawsim_touch`.
+It also notes the size of what it allocates, so that a copy past the end of a std::vector is caught.
 """
 
 import os
@@ -22,6 +23,7 @@ class Touch(IntEnum):
     READ = 0
     WRITE = 1
     FREE = 2
+    SIGNAL = 3  # an atomic or volatile access, which may be meant to meet a running kernel
 
 
 class Place(NamedTuple):
@@ -39,6 +41,7 @@ class Place(NamedTuple):
 _CHECK = f"""
 @__rawsim_place = external global i32
 @__rawsim_watched = external global [2 x i64]
+declare void @__rawsim_note_size(ptr, i64) nounwind
 declare void @__rawsim_touch(i64, i32) cold nounwind
 define internal void @__rawsim_check(ptr %pointer, i32 %how) alwaysinline nounwind {{
   %address = ptrtoint ptr %pointer to i64
@@ -67,7 +70,11 @@ _LIBRARY = {
 _FUNCTION = re.compile(r"^define .*?^}", re.M | re.S)
 _NAME = r'[%@](?:"[^"]*"|[\w.$]+)'
 _POINTER = rf"{_NAME}|null|(?:getelementptr|inttoptr) [^()]*\([^()]*\)"
-_ACCESS = re.compile(rf"\s+(?:{_NAME} = )?(load|store) .*?, ptr ({_POINTER})(?: \w+)?, align")
+_ACCESS = re.compile(rf"\s+(?:{_NAME} = )?(load|store) .*?, ptr ({_POINTER}), align")
+_SIGNAL = re.compile(
+    rf"\s+(?:{_NAME} = )?(?:(?:load|store) (?:atomic|volatile) .*, |(?:atomicrmw|cmpxchg) [a-z_ ]*?)ptr ({_POINTER})"
+)
+_ALLOCATION = re.compile(rf"\s+({_NAME}) = call .*?@(?:malloc|_Zn[wa][my])\(i64 (\S+)\)")
 _CALL = re.compile(rf"\s+(?:({_NAME}) = )?(?:call|invoke) .*?({_NAME})\((.*)")
 _ARGUMENT = re.compile(rf"(?:^|, )ptr (?:\w+(?:\(\d+\))? )*?({_POINTER})")
 _NODE = re.compile(r"^!(\d+) = (?:distinct )?!DI(?:File|Subprogram|LexicalBlock\w*|Location)\((.*)", re.M)
@@ -120,7 +127,9 @@ def _instrumented(function: str, lines: dict[str, int]) -> Iterator[str]:
         line = lines.get(location[1], 0) if location else 0
         touched: list[tuple[str, Touch]] = []
         notes_place, ignores_result = "!llvm.loop" in text, False
-        if access := _ACCESS.match(text):
+        if signal := _SIGNAL.match(text):
+            touched = [(signal[1], Touch.SIGNAL)]
+        elif access := _ACCESS.match(text):
             touched = [(access[2], Touch.READ if access[1] == "load" else Touch.WRITE)]
         elif call := _CALL.match(text):
             result, callee, arguments = call.groups()
@@ -134,4 +143,8 @@ def _instrumented(function: str, lines: dict[str, int]) -> Iterator[str]:
             yield f"  store volatile i32 {line << 1 | ignores_result}, ptr @__rawsim_place"
         for pointer, how in touched:
             yield f"  call void @__rawsim_check(ptr {pointer}, i32 {how})"
+            if how == Touch.FREE:
+                yield f"  call void @__rawsim_note_size(ptr {pointer}, i64 -1)"
         yield text
+        if allocation := _ALLOCATION.match(text):
+            yield f"  call void @__rawsim_note_size(ptr {allocation[1]}, i64 {allocation[2]})"

@@ -183,7 +183,8 @@ class Kernels:
         if key not in self._estimates:
             self._estimates[key] = 0.0
             try:
-                with changed(profiler=None, found=[], tallies=(), show=_ignore), profile(GPU.name, SAMPLE) as report:
+                quietly = changed(profiler=None, found=[], tallies=(), show=self._keep_note)
+                with quietly, profile(GPU.name, SAMPLE) as report:
                     launch.run()
                 self._estimates[key] = sum(kernel.seconds for kernel in report.kernels.values())
             except KernelError:  # if the kernel is at fault, the launch itself says so
@@ -193,10 +194,13 @@ class Kernels:
 
     def show(self, text: str, is_note: bool) -> None:
         """Keep what a launch shows: a note until the program ends, and printf's text until the host waits."""
+        self._keep_note(text, is_note)
+        if self._work and not is_note:
+            self.printed.append((self._work, text))
+
+    def _keep_note(self, text: str, is_note: bool) -> None:
         if is_note:
             self._run.notes[text] = text.strip()
-        elif self._work:
-            self.printed.append((self._work, text))
 
     def _explain(self, error: KernelError, launch: _Launch) -> KernelError:
         """Return a kernel's error with the line of its launch, and with what the host did to cause it."""
@@ -273,10 +277,6 @@ class Kernels:
 def _compiled(build: Build, unit: int, option: str, text: str, optimised: bool) -> Compiled:
     """Return a file's PTX, with a comment that gives each run its own, and so its own __device__ variables."""
     return Compiled(f"// {option}\n{build.ptx(unit, text, optimised)}", {}, build.log)
-
-
-def _ignore(text: str, is_note: bool) -> None:
-    pass
 
 
 def _require_configuration(kernel: RawKernel, grid: Dim3, block: Dim3, shared: int) -> None:

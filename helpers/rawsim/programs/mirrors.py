@@ -21,7 +21,7 @@ from rawsim.wording import capitalised
 _MOST_WATCHED = 256  # as in forward.c
 _MOST_FREED_WATCHED = 16
 _MOST_HARMLESS = 2000  # uses of unchanged bytes after which a watch ends, since each costs a message
-_VERBS = {Touch.READ: "read", Touch.WRITE: "wrote to", Touch.FREE: "freed"}
+_VERBS = {Touch.READ: "read", Touch.WRITE: "wrote to", Touch.FREE: "freed", Touch.SIGNAL: "used"}
 
 
 @dataclass(eq=False)
@@ -157,10 +157,11 @@ class Mirrors:
         for each in list(self._unfinished):
             if 0 <= (offset := address - each.address) < each.size:
                 # The access's size is not known. A change to any byte of its aligned word counts.
-                if each.changed is None or each.changed[offset : (offset // 4 + 1) * 4].any():
+                is_changed = each.changed is None or each.changed[offset : (offset // 4 + 1) * 4].any()
+                if is_changed and how != Touch.SIGNAL:
                     raise self._too_early(verb, block, each.work)
                 each.harmless += 1
-                if each.harmless > _MOST_HARMLESS:
+                if how == Touch.SIGNAL or each.harmless > _MOST_HARMLESS:
                     self._unfinished.remove(each)
 
     def _forbidden(self, block: Block, how: Touch) -> KernelError | None:
@@ -175,11 +176,11 @@ class Mirrors:
             )
             return run.error("bounds", headline, block.line, block.freed_on)
         if block.kind == "variable":
-            call = "cudaMemcpyFromSymbol" if how == Touch.READ else "cudaMemcpyToSymbol"
+            call = "cudaMemcpyToSymbol" if how == Touch.WRITE else "cudaMemcpyFromSymbol"
             advice = f"On a real GPU, the host would get an empty stand-in that no kernel sees. Use {call}."
             return run.error("bounds", f"Device variable on the host: the host {_VERBS[how]} {what}.", advice=advice)
         if block.kind == "device":
-            fix = "Copy the values to a host array" if how == Touch.READ else "Fill a host array, and copy it over"
+            fix = "Fill a host array, and copy it over" if how == Touch.WRITE else "Copy the values to a host array"
             advice = (
                 f"Only kernels can use that memory. On a real GPU the program would crash here. {fix} with cudaMemcpy."
             )

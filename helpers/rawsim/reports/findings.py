@@ -25,7 +25,8 @@ def _outside(fault: RecordedFault) -> KernelError:
         if place:
             what = f"{place.name}, which is a null pointer"
         else:
-            what = "a null pointer" if fault.record.pointer < 1 << 32 else "a wild pointer"
+            near_null = 1 << 20 if fault.in_program else 1 << 32  # a program's own heap may lie low
+            what = "a null pointer" if fault.record.pointer < near_null else "a wild pointer"
         effect = "On a GPU this stops CUDA until Python is restarted."
         if fault.in_program:
             effect = "On a GPU every later call would fail with cudaErrorIllegalAddress."

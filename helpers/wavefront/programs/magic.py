@@ -35,7 +35,11 @@ def run_cell(line: str, cell: str) -> None:
         parser.error("a quote on its line is never closed")
     options = parser.parse_intermixed_args(own)
     options.simulator |= options.examine
-    outcome, profile = run(options, arguments, cell=f"\n{cell}")  # line 1 of the cell is %%cuda itself
+    try:
+        outcome, profile = run(options, arguments, cell=f"\n{cell}")  # line 1 of the cell is %%cuda itself
+    except KeyboardInterrupt as stop:
+        vars(stop).setdefault("_render_traceback_", lambda: ["Stopped."])  # in place of a traceback through our code
+        raise
     if outcome.notes:
         print("", *outcome.notes, sep="\n")
     if profile and not outcome.errors:

@@ -21,7 +21,7 @@ SEVERAL = {
         #include <cuda_runtime.h>
         #include <twice.h>
         extern "C" int from_c(void);
-        int main() {
+        int main(int argc, char**) {
             std::vector<float> values(COUNT);
             std::iota(values.begin(), values.end(), from_c());
             float* device;
@@ -30,6 +30,7 @@ SEVERAL = {
             twice(device, dim3(COUNT));
             cudaMemcpy(values.data(), device, COUNT * sizeof(float), cudaMemcpyDeviceToHost);
             std::cout << values.back() << std::endl;
+            if (argc > 1) cudaMemcpy(std::vector<char>(COUNT).data(), device, 4 * COUNT, cudaMemcpyDeviceToHost);
             return std::accumulate(device, device + 1, 0);
         }""",
     "twice.cu": """#include <algorithm>
@@ -55,7 +56,10 @@ def test_several_files_in_three_languages_and_a_changed_header(tmp_path, monkeyp
     program = Program([Path(name) for name in list(SEVERAL)[:3]], ["-DCOUNT=8", "-Imy ü headers"])
     (error,) = run_program(build(program), [], terminal=False).errors
     assert capsys.readouterr().out == "16\n"
-    assert "Device pointer on the host" in str(error) and "16 | " in str(error)  # read inside the C++ library
+    assert "Device pointer on the host" in str(error) and "17 | " in str(error)  # read inside the C++ library
+    (error,) = run_program(build(program), ["too small"], terminal=False).errors
+    assert "write 32 bytes, and the host memory at that pointer has 8" in str(error)
+    assert capsys.readouterr().out == "16\n"
 
     with monkeypatch.context() as patch:
         patch.setattr(toolchain, "link", None)

@@ -9,7 +9,11 @@ from wavefront.programs import running
 
 def run(options: Namespace) -> int:
     """Run the program, and return its exit status. All that we add to its output goes to standard error."""
-    outcome, profile = running.run(options, options.arguments)
+    try:
+        outcome, profile = running.run(options, options.arguments)
+    except KeyboardInterrupt as stop:
+        print("", *getattr(stop, "__notes__", ["Stopped."]), sep="\n", file=sys.stderr)
+        return 130
     shown = ["\n".join(outcome.notes), *map(str, outcome.errors)]
     if profile and not outcome.errors:
         from wavefront.profiles.text import profile_text

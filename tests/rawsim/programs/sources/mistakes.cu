@@ -38,7 +38,7 @@ int main(int argc, char** argv) {
     if (IS(device_to_free)) free(device);  // device_to_free
     if (IS(variable_read)) return counter;  // variable_read
     if (IS(host_pointer)) fill<<<1, 32>>>(host);  // host_pointer
-    if (IS(struct_of_host_pointer)) through<<<1, 1>>>(Span{host});
+    if (IS(struct_of_host_pointer)) through<<<1, 1>>>(Span{heap});
     if (IS(direction)) cudaMemcpy(host, device, size, cudaMemcpyHostToDevice);  // direction
     if (IS(checked_direction)) return cudaMemcpy(device, host, size, cudaMemcpyDeviceToHost) + 40;  // checked_direction
     if (IS(past_the_device)) cudaMemcpy(device + 1, host, size, cudaMemcpyHostToDevice);  // past_the_device

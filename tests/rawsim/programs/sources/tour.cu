@@ -29,6 +29,7 @@ __global__ void walk(Node* node, int* unused) {
     for (; node->next; node = node->next) node->next->value += node->value;
     node->next = node;
 }
+__global__ void count(int* x) { atomicAdd_system(x, 1); }
 __global__ void reverse(float* x) {
     extern __shared__ float row[];
     row[threadIdx.x] = x[threadIdx.x];
@@ -79,6 +80,11 @@ void managed_memory() {
     assert(nodes[0]->value == 1);  // no kernel writes this one, so the host need not wait
     OK(cudaDeviceSynchronize());
     assert(nodes[2]->value == 6 && nodes[2]->next == nodes[2] && nodes[0]->next == nodes[1]);
+
+    count<<<1, 32>>>(&nodes[0]->value);
+    __sync_fetch_and_add(&nodes[0]->value, 100);  // an atomic may meet a running kernel's
+    OK(cudaDeviceSynchronize());
+    assert(nodes[0]->value == 133);
 
     float* x;
     OK(cudaMallocManaged(&x, 64 * sizeof(float)));

@@ -10,8 +10,9 @@ template <class... Arguments> inline cudaError_t __forward(const char* name, Arg
 #define __FORWARD(...) { return __forward(__func__, ##__VA_ARGS__); }
 // A hint, or a setting that changes nothing that the simulator can see.
 #define __IGNORE { return cudaSuccess; }
-// The bytes from a pointer to the end of its host array, where the optimiser can tell, or else -1.
-#define __ROOM(pointer) __builtin_dynamic_object_size(pointer, 0)
+// The bytes from a pointer to the end of its host array, where the optimiser or forward.c can tell, or else -1.
+extern "C" unsigned long long __rawsim_room(unsigned long long address, unsigned long long known);
+#define __ROOM(pointer) __rawsim_room((size_t)pointer, __builtin_dynamic_object_size(pointer, 0))
 
 // Errors.
 __API cudaGetLastError() __FORWARD()
@@ -68,6 +69,8 @@ __API cudaHostRegister(void* host, size_t size, unsigned) __FORWARD(host, size)
 __API cudaHostUnregister(void* host) __FORWARD(host)
 __API cudaFree(void* pointer) __FORWARD(pointer)
 __API cudaFreeAsync(void* pointer, cudaStream_t stream) __FORWARD(pointer, stream)
+__API cudaDeviceGetDefaultMemPool(cudaMemPool_t* out, int) { return *out = (cudaMemPool_t)1, cudaSuccess; }
+__API cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) __IGNORE
 __API cudaFreeHost(void* pointer) __FORWARD(pointer)
 __API cudaMemPrefetchAsync(const void*, size_t, int, cudaStream_t = 0) __IGNORE
 __API cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned, cudaStream_t = 0) __IGNORE
