@@ -26,7 +26,7 @@ def test_the_writes_of_a_correct_kernel_add_up_to_its_results(case):
     for array in recorded.arrays:
         if array.argument is not None and (name := list(case.arguments)[array.argument]) in results:
             values = array.values.copy()
-            for event in recording.events:
+            for event in (event for step in recording.steps for event in step.events):
                 if event.kind == "write" and event.array is array:
                     values[event.element] = event.value
             np.testing.assert_array_equal(values, results[name].ravel().view(values.dtype), err_msg=name)

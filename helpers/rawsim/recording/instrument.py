@@ -5,12 +5,11 @@ the end of each line. The arithmetic between two points is not logged. It is sum
 each result depends on, and events.py follows that for each thread.
 """
 
-import heapq
 import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rawsim.analysis.flow import WARP_OPERATIONS, Block, Flow, build_flow, is_block_barrier, loops
+from rawsim.analysis.flow import WARP_OPERATIONS, build_flow, is_block_barrier
 from rawsim.analysis.marks import CHECK_INDICES, MARK_BYTES
 from rawsim.analysis.origins import Origins
 from rawsim.analysis.regions import Region
@@ -31,7 +30,7 @@ _JUMP = re.compile(r"\b(return|break|continue|goto)\b")
 
 @dataclass(slots=True, eq=False)
 class Point:
-    """A place in the program at which threads log. Of two lanes of a warp, the one at the lower `order` goes first.
+    """A place in the program at which threads log.
 
     `moves` says what the work since the last point left in each place. `inputs` are the places that the value comes
     from, and `index_inputs` those of its address. `result` is the register that gets the value. `region` is the array
@@ -41,7 +40,6 @@ class Point:
     kind: Kind
     step: Instruction
     lines: tuple[int, ...]
-    order: tuple[int, int]
     moves: list[tuple[Place, tuple[Place, ...]]] = field(default_factory=list)
     inputs: tuple[Place, ...] = ()
     index_inputs: tuple[Place, ...] = ()
@@ -65,7 +63,6 @@ class Instrumenter:
         self._jumps = {number for number, text in enumerate(code_only(source).split("\n"), 1) if _JUMP.search(text)}
         self._code = [_log(START)]
         self._lines: tuple[int, ...] = ()
-        self._rank = 0
         self._depends: dict[Place, tuple[Place, ...]] = {}  # for each place that was set since the last point
         self._since_point: set[int] = set()  # the id() of each instruction
         self._unlogged = False  # whether this line has done work, and has no point yet
@@ -74,9 +71,9 @@ class Instrumenter:
         """Return the code with its points."""
         self._regions, self._origins = regions, Origins(code, regions)
         self._users, self._once = users(code), written_once(code)
-        ranks = {id(step): rank for rank, block in enumerate(_in_order(build_flow(code))) for step in block.code}
+        reached = {id(step) for block in build_flow(code).blocks for step in block.code}
         for step in code:
-            if id(step) not in ranks:  # a label, or code that nothing reaches
+            if id(step) not in reached:  # a label, or code that nothing reaches
                 self._end_line(step)
                 self._code.append(step)
                 continue
@@ -84,7 +81,6 @@ class Instrumenter:
             if lines and lines != self._lines and (step.op not in _NO_WORK or self._is_worth_a_step(step)):
                 self._end_line(step)
                 self._lines = lines
-            self._rank = ranks[id(step)]
             self._add(step)
         return self._code
 
@@ -260,7 +256,7 @@ class Instrumenter:
     def _point(self, kind: Kind, step: Instruction, values: tuple[Operand, ...] = ()) -> Point:
         """Add a point that logs these values."""
         number = len(self.points)
-        self.points.append(Point(kind, step, self._lines, (self._rank, number), self._moves()))
+        self.points.append(Point(kind, step, self._lines, self._moves()))
         self._code.append(_log(number + (PRINTF if kind == "print" else 0), *values))
         self._depends.clear()
         self._since_point.clear()
@@ -278,26 +274,3 @@ def is_shown(region: Region) -> bool:
 def _log(number: int, *values: Operand) -> Instruction:
     """Return the instruction that logs a point."""
     return Instruction("extern", (LOG_POINT,), ins=(number, *values, 0, 0, 0, 0)[:5])
-
-
-def _in_order(flow: Flow) -> list[Block]:
-    """Sort the blocks so that each comes before its successors, and a whole loop before whatever follows it."""
-    bodies = loops(flow).values()
-    position = {block: index for index, block in enumerate(flow.blocks)}
-    waiting = {block: sum((each, block) not in flow.back_edges for each in block.predecessors) for block in flow.blocks}
-
-    def priority(block: Block) -> tuple[int, tuple[int, ...], int]:
-        lines = next((step.lines for step in block.code if step.lines), ())
-        return -sum(block in body for body in bodies), lines[::-1], position[block]
-
-    ready = sorted(priority(block) for block in flow.blocks if not waiting[block])
-    ordered = []
-    while ready:
-        block = flow.blocks[heapq.heappop(ready)[-1]]
-        ordered.append(block)
-        for successor in block.successors:
-            if (block, successor) not in flow.back_edges:
-                waiting[successor] -= 1
-                if not waiting[successor]:
-                    heapq.heappush(ready, priority(successor))
-    return ordered

@@ -15,7 +15,7 @@ from rawsim.recording.events import EventReader, Writes
 from rawsim.recording.memory import Arrays
 from rawsim.recording.model import Event, Fault, RecordedLaunch, Recording
 from rawsim.recording.runs import MOST_ENTRIES, Log, Run, address_of_element
-from rawsim.recording.steps import Entry, group_into_steps
+from rawsim.recording.steps import StepMaker
 from rawsim.runtime.launch_start import Launches, LaunchStart, WrongValue
 from rawsim.settings import changed, current
 
@@ -167,16 +167,12 @@ def _read_log(recording: Recording, run: Run, log: Log, writes: Writes) -> Array
     )
     launch.hidden_lines = kernel.hidden_lines
     reader = EventReader(launch, index, program, arrays, kernel.frame, writes, log.printed)
-    entries, events, points = [], reader.events, kernel.points
+    events, first_step = reader.events, len(recording.steps)
+    steps = StepMaker(recording.steps, index, launch.block_size)
     for number, thread, a, b, c, d in log.entries.tolist():
-        before = len(events)
-        depth = reader.read(points[number], thread, a, b, c, d)
-        entries.append(Entry(thread, points[number], depth, events[before:]))
-    first_step = len(recording.steps)
-    for step in group_into_steps(entries, index, launch.block_size):
-        for event in step.events:
-            event.step = len(recording.steps)
-        recording.steps.append(step)
+        point, before = kernel.points[number], len(events)
+        depth = reader.read(point, thread, a, b, c, d)
+        steps.add(point, thread, depth, events[before:])
     recording.events += events
     launch.steps = range(first_step, len(recording.steps))
     launch.arrays = [each.array for each in arrays.all]

@@ -1,68 +1,41 @@
-"""Group a launch's log into steps, in each of which the lanes of one warp run one line together.
-
-The log need not be in that order. Within each turn that a warp got, the lanes that are furthest behind go next, so that
-lanes which a branch has parted meet again after it.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+"""Group a launch's log into steps, in each of which the lanes of one warp run one line together."""
 
 from rawsim.layout import WARP
 from rawsim.recording.instrument import Point
 from rawsim.recording.model import Event, Step
 
 
-class Entry(NamedTuple):
-    """One thread passing one point, at some depth in calls, with the events that it made there."""
+class StepMaker:
+    """A maker of one launch's steps, which it appends to `steps`. Lanes that pass a point together log lowest first."""
 
-    thread: int
-    point: Point
-    depth: int
-    events: list[Event]
+    def __init__(self, steps: list[Step], launch: int, block_size: int) -> None:
+        self._steps, self._launch, self._block_size = steps, launch, block_size
+        self._step: Step | None = None
+        self._passed: set[Point] = set()  # in this step
+        self._point: Point | None = None  # of the last entry
+        self._thread = 0
 
+    def add(self, point: Point, thread: int, depth: int, events: list[Event]) -> None:
+        """Add one entry: a thread passed a point, at some depth in calls, and made these events."""
+        if not point.lines and not events:
+            return
+        lane = thread % self._block_size % WARP
+        step = self._step
+        goes_along = point is self._point and thread > self._thread
+        if step is None or step.first_thread != thread - lane or step.depth != depth:
+            step = self._start_step(point, thread - lane, depth)
+        elif not goes_along and (step.lines != point.lines or step.barrier or point in self._passed):
+            step = self._start_step(point, thread - lane, depth)  # another line, or another round of a loop on one line
+        self._point, self._thread = point, thread
+        self._passed.add(point)
+        step.barrier = point.kind == "barrier"
+        step.lanes |= 1 << lane
+        step.events += events
+        for event in events:
+            event.step = len(self._steps) - 1
 
-def group_into_steps(entries: list[Entry], launch: int, block_size: int) -> Iterator[Step]:
-    """Yield the steps of a launch, in order."""
-    step = None
-    passed: set[Point] = set()  # in this step. To come to one again is another round of a loop on one line
-    for first_thread, turn in groupby(entries, lambda entry: entry.thread - entry.thread % block_size % WARP):
-        for together in _in_lockstep(list(turn)):
-            point, depth = together[0].point, together[0].depth
-            if not point.lines and not any(entry.events for entry in together):
-                continue
-            lines = point.lines or (0,)
-            same_line = step and (step.first_thread, step.lines, step.depth) == (first_thread, lines, depth)
-            if step is None or not same_line or step.barrier or point in passed:
-                if step:
-                    yield step
-                step = Step(launch, first_thread, lines, depth=depth)
-                passed.clear()
-            passed.add(point)
-            step.barrier = point.kind == "barrier"
-            for entry in together:
-                step.lanes |= 1 << entry.thread - first_thread
-                step.events += entry.events
-    if step:
-        yield step
-
-
-def _in_lockstep(turn: list[Entry]) -> Iterator[list[Entry]]:
-    """Yield, in order, the entries that the lanes of a warp made together."""
-    lanes: dict[int, list[Entry]] = defaultdict(list)
-    for entry in reversed(turn):
-        lanes[entry.thread].append(entry)
-    # By barriers passed, depth and place in the program: what each lane that stands there has still to do.
-    waiting: dict[tuple[int, int, tuple[int, int]], list[list[Entry]]] = defaultdict(list)
-    for rest in reversed(lanes.values()):
-        waiting[0, -rest[-1].depth, rest[-1].point.order].append(rest)
-    while waiting:
-        key = min(waiting)
-        group = waiting.pop(key)
-        together = [rest.pop() for rest in group]
-        yield together
-        barriers = key[0] + (together[0].point.kind == "barrier")
-        for rest in group:
-            if rest:
-                waiting[barriers, -rest[-1].depth, rest[-1].point.order].append(rest)
+    def _start_step(self, point: Point, first_thread: int, depth: int) -> Step:
+        self._step = Step(self._launch, first_thread, point.lines or (0,), depth=depth)
+        self._steps.append(self._step)
+        self._passed.clear()
+        return self._step
