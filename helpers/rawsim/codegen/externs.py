@@ -1,5 +1,6 @@
 """The few outside functions that a kernel may call, and the instructions that compute nothing."""
 
+from rawsim.checkers.findings import keep_variables
 from rawsim.codegen.context import Lowering, Operation
 from rawsim.codegen.floats import as_bits, as_float
 from rawsim.codegen.log import LOG_POINT, log_point
@@ -39,6 +40,8 @@ def _log(op: Operation) -> None:
 
 def _fail(op: Operation) -> None:
     op.context.report(Fault.ASSERTION, op.step, op.source(0, 64) if op.step.ins else 0)
+    op.context.record_variables(op.step)
+    keep_variables(op.code, op.context.program.site(op.step).number, op.context.thread)
     op.code.jump(op.context.stop)
 
 

@@ -1,7 +1,10 @@
 """Find races between streams, and between a stream and a copy to or from the host.
 
 Each allocation remembers the work that used it and that the host has not waited for. New work is compared with that
-part of it which its own stream does not follow.
+part of it which its own stream does not follow. The host's own arrays are not watched.
+
+An array operation other than indexing counts as reading all of its inputs. Of the default stream's work from before
+there was a non-blocking stream, an allocation remembers only the last launch and the last operation that wrote it.
 """
 
 from collections.abc import Sequence

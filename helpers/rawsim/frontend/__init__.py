@@ -1,4 +1,9 @@
-"""Compile CUDA C to PTX, with NVRTC or, where there is none, with clang."""
+"""Compile CUDA C to PTX, with NVRTC or, where there is none, with clang.
+
+Both are real CUDA compilers: compiling as host C++ would accept code that CUDA refuses. They run with debug information
+and no optimiser, since an optimiser deletes bugs and the debug information names the arrays. The headers in include/
+are our own, so a profile counts their instructions and not NVIDIA's.
+"""
 
 import os
 import re

@@ -2,6 +2,8 @@
 
 clang writes LLVM IR with every variable in memory, llvmlite moves the plain ones to registers and optimises nothing
 else, and clang writes that as PTX. Neither runs in Python's process, so a crash is only a compile error.
+
+clang accepts some code that NVRTC refuses: GNU extensions, `__int128`, `_Float16`, and `sqrt` or `pow` of integers.
 """
 
 import re

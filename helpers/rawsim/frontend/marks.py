@@ -8,6 +8,10 @@
     { int w[3]; p = w; }       where the life of a variable with a pointer to it starts and ends
 
 The marks are the macros of include/rawsim/marks.h. The compiler works out the types, and analysis/marks.py reads them.
+
+Marks do not follow macros, and the arguments of `assert` and of macros that use # or ## get none. A line whose mark the
+compiler refuses loses its marks, and if that does not help, the whole source does. Its indices are then held only to
+whole arrays, as a pointer always is.
 """
 
 from bisect import bisect

@@ -1,4 +1,7 @@
-"""Imitate backend="nvcc" with the compiler at hand: drop nvcc's own options, and supply its C headers."""
+"""Imitate backend="nvcc" with the compiler at hand: drop nvcc's own options, and supply its C headers.
+
+Unlike nvcc, this takes a function with no qualifier as a device function.
+"""
 
 import re
 from collections.abc import Sequence

@@ -83,6 +83,8 @@ class RecordedFault:
     @property
     def variables(self) -> str:
         """Sentences with the values of the thread's variables, in the kernel and in each function that it was in."""
+        if not self.record.has_variables:
+            return ""
         shown: dict[str, list[str]] = {}
         for each, word in zip(self.launch.program.variables(self.site), self.record.variables, strict=False):
             dtype = np.dtype(f"<{'u' if each.kind == 'bool' else each.kind[0]}{each.size}")

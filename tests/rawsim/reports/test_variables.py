@@ -27,6 +27,7 @@ def shown(body):
     ("body", "told"),
     [
         ("int i = 1 + t;\nint j = d - i - t;\nif (t == 3) x[i] = x[j];", "That thread had t=3, i=4, j=-2."),
+        ("int i = t + d;\nassert(i < 8);\nx[t] = i;", "That thread had t=3, i=8."),
         ("int never, now;\nnow = t + d;\nif (t == 3) x[now] = 1;", "That thread had t=3, now=8."),
         (
             "int i = t + 1;\nx[t] = t == 3 ? pick(x, i) : 0;",
