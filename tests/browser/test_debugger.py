@@ -111,7 +111,8 @@ def test_a_race_opens_on_the_contested_element_with_both_threads(show):
         expect(page.inspector).to_contain_text(f"Thread {thread}, line 3")
     page.element("total[1]").click()
     expect(page.inspector).to_contain_text("It came from thread 1, line 3")
-    expect(page.inspector).to_contain_text("Read in this launch by thread 1thread 2")
+    readers = page.inspector.locator("p", has_text="Read in this launch by").get_by_role("button")
+    assert sorted(readers.all_inner_texts()) == ["thread 1", "thread 2"]
 
 
 def test_a_failed_check_opens_at_its_wrong_value(show):
