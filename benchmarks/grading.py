@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import csv
 import os
+import resource
 import shutil
 import tempfile
 import time
@@ -25,6 +26,8 @@ from wavegrade.settings import Settings
 COURSE = Course(Path(__file__).resolve().parents[1])
 ASSIGNMENT = "wavefronts"
 CORES = 2
+MOST_FOR_STOCK = 8
+"""Stock nbgrader starts a kernel for each notebook and shares nothing, so a few students show what each costs."""
 MB = 1 << 20
 ENVIRONMENT = os.environ | {
     "PATH": path_with_our_commands(),
@@ -34,14 +37,19 @@ ENVIRONMENT = os.environ | {
 
 @dataclass(frozen=True)
 class Cost:
+    """What some commands took. `cpu_seconds` and `total_mb` include all the processes that they start."""
+
     seconds: float
+    cpu_seconds: float
     grader_mb: float
     total_mb: float
 
 
 def measure(commands: Sequence[Sequence[str]], folder: Path) -> Cost:
-    """Run the commands side by side. Memory is the peak of the commands themselves, and with all that they start."""
+    """Run the commands side by side, and return their times and their peak memory."""
     start, grader, total = time.monotonic(), 0, 0
+    waited_for = _cpu_seconds_of_children()
+    seen: dict[psutil.Process, float] = {}
     with tempfile.TemporaryFile("w+") as log:
         runs = [psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log) for command in commands]
         while running := [run for run in runs if run.poll() is None]:
@@ -49,12 +57,21 @@ def measure(commands: Sequence[Sequence[str]], folder: Path) -> Cost:
                 own = sum(run.memory_info().rss for run in running)
                 children = [child for run in running for child in run.children(recursive=True)]
                 grader = max(grader, own)
+                for process in [*running, *children]:
+                    seen[process] = sum(process.cpu_times()[:2])
                 total = max(total, own + sum(child.memory_full_info().pss for child in children))
             time.sleep(0.25)
         if any(run.wait() for run in runs):
             log.seek(0)
             raise SystemExit(f"{' '.join(commands[0])} failed:\n{log.read()[-3000:]}")
-    return Cost(time.monotonic() - start, grader / MB, total / MB)
+    # The system's count lacks a process that was killed with its parent, and the samples lack each one's last moments.
+    cpu_seconds = max(_cpu_seconds_of_children() - waited_for, sum(seen.values()))
+    return Cost(time.monotonic() - start, cpu_seconds, grader / MB, total / MB)
+
+
+def _cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def ours(folder: Path, only: Sequence[str]) -> Cost:
@@ -81,7 +98,8 @@ def stock(folder: Path, students: Sequence[str]) -> Cost:
 
     expected = Counter[str]()
     for row in csv.DictReader((folder / EXPECTED).read_text().splitlines()):
-        expected[row["student"]] += int(row["score"])
+        if row["student"] in students:
+            expected[row["student"]] += int(row["score"])
     with Gradebook(f"sqlite:///{root / 'gradebook.db'}", COURSE.id) as book:
         if (scores := {each: book.find_submission(ASSIGNMENT, each).score for each in students}) != dict(expected):
             raise SystemExit(f"Stock nbgrader gave {scores}, not {dict(expected)}.")
@@ -93,7 +111,7 @@ def throughput(size: int) -> None:
 
     It is graded as it is, and again with as many wrong answers as students. A notebook with one runs twice.
     """
-    print(f"| {size} students | stock `nbgrader autograde`, {CORES} at a time | `wavegrade grade` | against stock |")
+    print(f"| CPU seconds a student, in a class of {size} | stock nbgrader | `wavegrade grade` | against stock |")
     print("|---|---|---|---|")
     for name, slips in {
         "answers right or untouched": False,
@@ -102,10 +120,9 @@ def throughput(size: int) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             write_sample(COURSE, Settings(), [ASSIGNMENT], folder := Path(scratch), size, accidents=False, slips=slips)
             students = sorted(path.name for path in (folder / "submissions").iterdir())
-            peer, own = stock(folder, students), ours(folder, [ASSIGNMENT])
-        print(
-            f"| {name} | {peer.seconds:.0f} s | {own.seconds:.0f} s | {peer.seconds / own.seconds:.1f}× |", flush=True
-        )
+            peer = stock(folder, students[:MOST_FOR_STOCK]).cpu_seconds / min(size, MOST_FOR_STOCK)
+            own = ours(folder, [ASSIGNMENT]).cpu_seconds / size
+        print(f"| {name} | {peer:.1f} | {own:.2f} | {peer / own:.1f}× |", flush=True)
 
 
 def growth(sizes: Sequence[int], only: Sequence[str]) -> None:
@@ -147,7 +164,7 @@ def term(size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["throughput", "growth", "term"])
-    parser.add_argument("sizes", type=int, nargs="*", help="students (default: 8, 30 100 300, or 1200)")
+    parser.add_argument("sizes", type=int, nargs="*", help="students (default: 8 40, 30 100 300, or 1200)")
     parser.add_argument("--only", nargs="+", default=[ASSIGNMENT], help="lessons, for a shorter run of growth")
     options = parser.parse_args()
     if options.what == "growth":
@@ -156,7 +173,7 @@ def main() -> None:
         for size in options.sizes or [1200]:
             term(size)
     else:
-        for size in options.sizes or [8]:
+        for size in options.sizes or [8, 40]:
             throughput(size)
 
 

@@ -28,7 +28,7 @@ import psutil
 from tests.support import toy
 from wavegrade.course.course import Course
 from wavegrade.results.gradebook import open_gradebook
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.sample.draft import StudentCopy
 from wavegrade.term.marks import GivenMark, Outcome

@@ -1,6 +1,7 @@
 """The `wavegrade` command. Each subcommand imports its own module, since nbgrader takes a second to load."""
 
 import argparse
+import gc
 import getpass
 import io
 import sys
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options_left and options.run is not _mark:
         parser.error(f"unrecognized arguments: {' '.join(options_left)}")
     options.left = options_left
+    if options.run is _grade or "results" in options:
+        gc.set_threshold(1_000_000)  # A term is very many small records, which the collector would search too often.
     try:
         return options.run(options) or 0
     except (Explained, OSError) as error:
@@ -217,7 +220,7 @@ def _release(options: argparse.Namespace) -> None:
     written = release(course, settings, options.only, target)
     if options.no_hints:
         remove_hints(written)
-    print(f"Wrote {len(written)} notebook{'s' * (len(written) != 1)} to {target}.")
+    print(f"Wrote {len(written)} {'notebook' if len(written) == 1 else 'notebooks'} to {target}.")
     for folder in sorted({path.parent for path in written if path.with_suffix(handout.SUFFIX).exists()}):
         print(f"Hand out the whole of {folder}: each notebook needs the {handout.SUFFIX} file beside it.")
     if options.only:
@@ -277,7 +280,7 @@ def _read_sheets(options: argparse.Namespace) -> int:
 
 
 def _reviewed(options: argparse.Namespace) -> None:
-    from wavegrade.marking.settle import mark_reviewed
+    from wavegrade.marking.reviewed import mark_reviewed
 
     student, other = options.pair
     mark_reviewed(options.results, student, other, None if options.undo else options.comment)

@@ -1,6 +1,7 @@
 """The results folder: what lies where, and how to write there so that a kill at any moment leaves nothing half done."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import shutil
@@ -30,7 +31,7 @@ class ResultsFolder:
 
     root: Path
 
-    @property
+    @functools.cached_property
     def state(self) -> Path:
         """The hidden folder, which holds the facts."""
         return self.root / STATE
@@ -55,9 +56,13 @@ class ResultsFolder:
         """The version of the folder's format, or None if it states none."""
         return read_json(self.state / "format.json")
 
+    @functools.cached_property
+    def _runs(self) -> Path:
+        return self.state / "runs"
+
     def run_path(self, fingerprint: str, suffix: str) -> Path:
         """Return the path of what one run of one notebook left: its scores (.json), or its outputs (.ipynb)."""
-        return self.state / "runs" / f"{fingerprint}{suffix}"
+        return self._runs / f"{fingerprint}{suffix}"
 
     def store(self, data: bytes) -> str:
         """Store a file for good, and return the name under which `read_stored` finds it."""
@@ -72,7 +77,7 @@ class ResultsFolder:
     def write(self, path: Path, content: str | bytes, durable: bool = False) -> None:
         """Write a file whole, unless it has this content already. A `durable` one outlasts a power failure too."""
         data = content.encode() if isinstance(content, str) else content
-        if path.is_file() and path.read_bytes() == data:
+        if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
             return
         write_whole(path, data, durable=durable, scratch=self.scratch)
 
@@ -135,6 +140,7 @@ class ResultsFolder:
 def read_json(path: Path) -> Any:
     """Return the value in a JSON file, or None if it is missing or was cut short by a power failure."""
     try:
-        return json.loads(path.read_bytes())
+        with open(path, "rb", buffering=0) as file:
+            return json.loads(file.read().decode())
     except (FileNotFoundError, ValueError):
         return None

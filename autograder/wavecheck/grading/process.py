@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import glob
 import json
 import os
 import select
@@ -31,6 +32,7 @@ FORKS = hasattr(os, "fork")
 PASSED_ON = ("LD_LIBRARY_PATH", "CUDA_PATH", "RAWSIM_FRONTEND", "SYSTEMROOT")
 """The variables that choose and locate a compiler, and the one that Windows cannot run without."""
 POLL_SECONDS = 0.1
+LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 GRACE_SECONDS = 2
 START_SECONDS = 300
 
@@ -238,7 +240,7 @@ class SandboxProcess:
 
     def _processes(self) -> list[psutil.Process]:
         """Return the notebook's process, and then all that it started."""
-        children = self._server.children(recursive=True)
+        children = _descendants(self._server)
         return children if FORKS else [self._server, *children]
 
     def _wait_for_message(self, channel: socket.socket, seconds: float) -> bool:
@@ -255,6 +257,23 @@ class SandboxProcess:
     def _log_tail(self) -> str:
         """Return the end of what the fork server wrote to stderr."""
         return self._log.read_text(errors="replace")[-2000:].strip()
+
+
+def _descendants(process: psutil.Process) -> list[psutil.Process]:
+    """Return all that a process has started, each after its parent.
+
+    It is asked after every cell. psutil reads every process on the machine, where Linux can list one's children.
+    """
+    if not LISTS_CHILDREN:
+        return process.children(recursive=True)
+    found = [process]
+    for parent in found:
+        for path in glob.glob(f"/proc/{parent.pid}/task/*/children"):
+            with contextlib.suppress(OSError), open(path) as listing:
+                for pid in listing.read().split():
+                    with contextlib.suppress(psutil.Error):
+                        found.append(psutil.Process(int(pid)))
+    return found[1:]
 
 
 def _memory(processes: Sequence[psutil.Process]) -> int:

@@ -3,13 +3,16 @@
 import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
 from wavegrade.copies.expressions import code_features
 from wavegrade.copies.features import word_features
 from wavegrade.copies.statements import cuda_statements, python_statements
-from wavegrade.course.course import Course
 from wavegrade.course.lessons import Lesson
+
+if TYPE_CHECKING:  # It loads nbgrader, which the results' other readers do without.
+    from wavegrade.course.course import Course
 
 CODE_IN_PROSE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 
@@ -17,7 +20,7 @@ CODE_IN_PROSE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 class CourseText:
     """The text and code that the course gives to students or holds as solutions."""
 
-    def __init__(self, course: Course, graded: Iterable[Lesson]) -> None:
+    def __init__(self, course: "Course", graded: Iterable[Lesson]) -> None:
         """Read the course, and add the `graded` lessons, which may have been edited or removed since."""
         books = {
             f"{path.parent.name}/{path.stem}": read_notebook(path.read_bytes()).cells for path in course.notebooks()

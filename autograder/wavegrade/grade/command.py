@@ -31,7 +31,7 @@ from wavegrade.intake.which_homework import HomeworkMatcher
 from wavegrade.progress import progress
 from wavegrade.results.copies import unreviewed_pairs
 from wavegrade.results.gradebook import open_gradebook
-from wavegrade.results.migration import open_term
+from wavegrade.results.opening import open_term
 from wavegrade.results.publish import publish
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers, fingerprint, grade_all

@@ -132,7 +132,7 @@ def _feedback_file(path: Sequence[str], sender: str) -> FeedbackFile | None:
     return FeedbackFile(f"feedback_{sender}_{owner.upload}_page.{kind}", sender, PACKERS[kind])
 
 
-def _in_a_zip(page: str) -> bytes:
+def _in_a_zip(page: bytes) -> bytes:
     """Return a zip that holds the page."""
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         member = zipfile.ZipInfo("feedback.html")
@@ -141,9 +141,9 @@ def _in_a_zip(page: str) -> bytes:
     return data.getvalue()
 
 
-def _in_a_notebook(page: str) -> bytes:
+def _in_a_notebook(page: bytes) -> bytes:
     """Return a notebook whose one output is the page's body. Its styles would change all of Jupyter."""
-    body = page.partition("<body>")[2].rpartition("</body>")[0]
+    body = page.decode().partition("<body>")[2].rpartition("</body>")[0]
     cell = new_code_cell("# Feedback", id="feedback", outputs=[new_output("display_data", {"text/html": body})])
     return json.dumps(new_notebook(cells=[cell])).encode()
 

@@ -62,7 +62,7 @@ class FeedbackFile(NamedTuple):
     name: str
     id: str
     """The student's or the group's, by which the LMS finds whose it is."""
-    pack: Callable[[str], bytes] = str.encode
+    pack: Callable[[bytes], bytes] = bytes
     """Turns a page into the file's content."""
 
 

@@ -15,7 +15,7 @@ from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.marking import handlers
 from wavegrade.marking.saves import SAVES
 from wavegrade.marking.session import Session
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 
 HERE = Path(__file__).parent

@@ -1,13 +1,11 @@
-"""Save one decision: on a notebook, from `wavegrade settle` or the formgrader, or on a pair of alike answers."""
+"""Save one decision on a notebook, from `wavegrade settle` or the formgrader."""
 
 from pathlib import Path
 
-from wavegrade.copies.record import review_pair
 from wavegrade.errors import Refusal
 from wavegrade.results.changes import out_of
 from wavegrade.results.gradebook import open_gradebook
-from wavegrade.results.migration import open_index
-from wavegrade.results.publish import publish
+from wavegrade.results.opening import open_index
 from wavegrade.term.decisions import DecisionInput, decide, find_student, reopen
 from wavegrade.term.index import TermIndex
 from wavegrade.term.lesson_work import LessonWork
@@ -22,6 +20,8 @@ def settle(out: Path, student: str, lesson: str, values: DecisionInput | None) -
         print(f"{row.student.id}, {row.lesson.name}: {done}, with {out_of(row.score, row.max_score)}.", flush=True)
         for note in row.open_flags:
             print(f"It still needs a look: {note.text}.", flush=True)
+        from wavegrade.results.publish import publish  # The score is shown before this has loaded.
+
         imports = publish(index).imports
     for column, holds in imports.holds.items():
         hold = holds.get(row.student)
@@ -43,17 +43,6 @@ def record_decision(index: TermIndex, work: LessonWork, values: DecisionInput | 
         if row.marking.flagged:
             book.remove_flag(row.marking.id)
         return index.row(index.work(work.student, work.lesson.key), book.markings(partners))
-
-
-def mark_reviewed(out: Path, student: str, other: str, comment: str | None) -> None:
-    """Mark a pair's alike answers as reviewed, and write the results. With None for the comment, take that back."""
-    with open_index(out) as index:
-        pair = find_student(index, student), find_student(index, other)
-        review_pair(index.term, *pair, comment)
-        index.term.save(index.folder)
-        done = "to be reviewed" if comment is None else "reviewed. The report keeps their answers, whatever comes later"
-        print(f"{pair[0].label} and {pair[1].label}: {done}.", flush=True)
-        publish(index)
 
 
 def _find_work(index: TermIndex, student: str, lesson: str) -> LessonWork:

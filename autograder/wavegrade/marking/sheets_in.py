@@ -9,7 +9,7 @@ from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.errors import Refusal
 from wavegrade.marking.sheet_file import ReturnedLine, read_sheet
 from wavegrade.results.gradebook import Gradebook, SheetLine, open_gradebook
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.index import TermIndex
 from wavegrade.term.lesson_work import LessonWork

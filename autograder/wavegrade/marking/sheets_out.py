@@ -13,7 +13,7 @@ from wavegrade.marking.sheet_file import OutgoingLine, as_workbook
 from wavegrade.names import folder_name
 from wavegrade.results import shown_answers
 from wavegrade.results.gradebook import SheetLine, open_gradebook
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.index import TermIndex
 from wavegrade.term.marks import Mark

@@ -1,5 +1,6 @@
 """The columns of an LMS's gradebook that a term fills, and who must be left out of each."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -49,7 +50,7 @@ class Column:
 
     def total(self, student: Student) -> float:
         """Return the student's grade in this column."""
-        return round(sum(round(row.score or 0, 2) for row in self.rows[student]), 2)
+        return round(sum([round(row.score or 0, 2) for row in self.rows[student]]), 2)
 
     def account(self, student: Student, lms: str) -> Account | None:
         """Return the account under which this LMS knows the student in this column."""
@@ -57,6 +58,8 @@ class Column:
         if not system.lists_its_ids:
             return next((each for each in student.accounts if each.on_roster and not each.lms), None)
         fitting = [each for each in student.accounts if each.lms == lms]
+        if not fitting:
+            return None
         if system.renumbers and self.assignment:
             fitting = [each for each in fitting if each.assignment == self.assignment]
         return max(fitting, key=lambda account: account.assignment, default=None)
@@ -172,14 +175,14 @@ def _holds_from_lms(
     is_blank = _is_blank(column.rows[student])
     for account, shown, is_of_column in _lms_grades(column, student, all_columns=is_blank):
         lms = lms_called(shown.lms)
-        if re.fullmatch(lms.ungraded, shown.text, re.IGNORECASE):
-            if is_blank and is_of_column and shown.text and re.fullmatch(lms.awaiting, shown.text, re.IGNORECASE):
+        if _fits(lms.ungraded, shown.text):
+            if is_blank and is_of_column and shown.text and _fits(lms.awaiting, shown.text):
                 yield NOT_DOWNLOADED
             continue
         writers: Sequence[Column] = []
         if is_of_column:
             writers = _writers(column, columns, account) if lms.renumbers else [column]
-        if writers and re.fullmatch(lms.excused, shown.text, re.IGNORECASE):
+        if writers and _fits(lms.excused, shown.text):
             said = f"{lms.title} shows that you are excused from {column.name}"
             yield Hold(f"{lms.title} shows them as excused", for_student=said)
         elif writers and not _is_our_grade(shown, column, writers, student, was_written):
@@ -193,15 +196,20 @@ def _holds_from_lms(
             )
 
 
+@functools.cache
+def _fits(pattern: str, text: str) -> bool:
+    return re.fullmatch(pattern, text, re.IGNORECASE) is not None
+
+
 def _lms_grades(column: Column, student: Student, all_columns: bool) -> Iterator[tuple[Account, LmsGrade, bool]]:
     """Yield what an LMS shows for the student in this column, or in `all_columns`, each with whether it is this one."""
     title = letters(column.name)
     participant = column.account(student, MOODLE.key)
     for account in student.accounts:
-        for name, shown in account.grades.items():
-            is_of_column = account is participant if shown.lms == MOODLE.key else name == title
-            if is_of_column or all_columns:
-                yield account, shown, is_of_column
+        # Moodle's worksheet has one column of grades, with no assignment's name.
+        own = "" if account is participant else title
+        for name in account.grades if all_columns else account.grades.keys() & {own}:
+            yield account, account.grades[name], name == own
 
 
 def _writers(column: Column, columns: Sequence[Column], account: Account) -> list[Column]:

@@ -18,7 +18,7 @@ from wavegrade.names import list_names
 from wavegrade.results.changes import WrittenZip
 from wavegrade.results.columns import Column, Hold
 from wavegrade.results.import_files import ImportFiles
-from wavegrade.results.student_pages import StudentPages, render_page
+from wavegrade.results.student_pages import StudentPages, page_heading, render_page
 from wavegrade.term.facts import HandIn
 from wavegrade.term.index import TermIndex
 from wavegrade.term.scoring import Row
@@ -66,7 +66,7 @@ class FeedbackZips:
         sections = [pages.digests[row] for rows in column.rows.values() for row in rows]
         names = [student.name for student in column.rows if student not in holds]
         facts = self._assignment(column), sorted(student.id for student in holds), names
-        return hashlib.sha256(f"{''.join(sections)}{facts}".encode()).hexdigest()
+        return hashlib.sha256(b"".join(sections) + repr(facts).encode()).hexdigest()
 
     def _write_zip(
         self, path: Path, lms: Lms, column: Column, holds: Mapping[Student, Hold], pages: StudentPages
@@ -86,7 +86,7 @@ class FeedbackZips:
                 continue
             own, *others = (pages.sections(column.rows[student]) for student in students)
             if all(each == own for each in others):
-                members[file.name] = digest, file.pack(render_page("feedback.html", title, rows, own))
+                members[file.name] = digest, file.pack(render_page("feedback.html", page_heading(title, rows), own))
             else:
                 left_out[PAGES_DIFFER].update(students)
         if members:

@@ -29,6 +29,8 @@ from wavegrade.term.marks import GivenMark, Mark, Marking, Outcome
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
+CACHE_KB = 100_000
+"""Ids are random, so a week's new rows lie all over the indexes, which SQLite's usual 2 MB cannot hold."""
 OUR_TABLES = """
     -- The answer that each grade was last given for, and the work that each notebook last stood for.
     CREATE TABLE IF NOT EXISTS wavegrade_answer (grade_id VARCHAR(32) PRIMARY KEY, digest VARCHAR(64));
@@ -103,6 +105,7 @@ def open_gradebook(folder: ResultsFolder, course_id: str) -> Iterator["Gradebook
         if not folder.gradebook.exists():
             _create(folder, course_id)
         with contextlib.closing(sqlite3.connect(folder.gradebook)) as db, db:
+            db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
             db.executescript(OUR_TABLES)
             yield Gradebook(db, folder, course_id)
     except sqlite3.DatabaseError as error:

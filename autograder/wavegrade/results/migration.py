@@ -1,15 +1,13 @@
-"""Open a results folder of any format, and bring an earlier one up to date.
+"""Bring a results folder of an earlier format up to date.
 
 Nothing of the old format is removed until all of the new is there, so a migration that is killed starts again.
 """
 
-import contextlib
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from wavecheck.grading.lesson_key import LessonKey
@@ -29,19 +27,8 @@ from wavegrade.term.latest_attempt import latest_attempt
 Stored = dict[str, Any]
 
 
-@contextlib.contextmanager
-def open_index(out: Path) -> Iterator[TermIndex]:
-    """Lock a folder that `wavegrade grade` has written, and yield its term."""
-    folder = ResultsFolder(out.resolve())
-    folder.require_grades()
-    with folder.locked():
-        yield TermIndex(open_term(folder), folder)
-
-
-def open_term(folder: ResultsFolder, course_lessons: Sequence[Lesson] = ()) -> Term:
-    """Return the term of a locked folder, which is first brought up to today's format."""
-    if folder.format == FORMAT:
-        return Term.load(folder)
+def migrate(folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> Term:
+    """Bring a locked folder of an earlier format up to today's, and return its term."""
     print(f"Bringing {folder.root} up to format {FORMAT}. Earlier releases will no longer open it.")
     if folder.format == 3:  # Format 4 only adds to it: markers, reviews of copies, and the claims that fail.
         term = Term.load(folder)

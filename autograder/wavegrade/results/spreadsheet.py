@@ -1,6 +1,7 @@
 """Write a table so that a spreadsheet shows it as it is."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ FORMULA = re.compile(r"(^|[;\t\n])(?=\s*[-=+@])")
 """Where a formula could start. In much of Europe, a spreadsheet starts a new field at each semicolon."""
 
 
+@functools.lru_cache(maxsize=4096)
 def format_number(value: float) -> str:
     """Return a number with at most two decimals."""
     return f"{value:.2f}".rstrip("0").rstrip(".")
@@ -23,6 +25,7 @@ def as_csv(table: Iterable[Line]) -> str:
     return text.getvalue()
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def _safe_field(value: str | float | None) -> str:
     """Return a value as a field. What starts like a formula gets an apostrophe, which makes it text."""
     if not isinstance(value, str):

@@ -11,8 +11,6 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from markupsafe import Markup
-
 from wavegrade.names import folder_name
 from wavegrade.progress import progress
 from wavegrade.results import shown_answers
@@ -23,7 +21,10 @@ from wavegrade.term.scoring import Row
 from wavegrade.times import format_time
 
 # No text from a student or a marker can hold these, since it is escaped.
-SECTION_START, SECTION_END = "<!--section ", "<!--end-->\n"
+SECTION_START, SECTION_END = b"<!--section ", b"<!--end-->\n"
+SECTIONS = b"<!--sections-->"
+DIGEST_LENGTH = 32
+_encode = json.JSONEncoder(default=repr, check_circular=False).encode
 
 
 class StudentPages:
@@ -32,7 +33,7 @@ class StudentPages:
     def __init__(self, index: TermIndex) -> None:
         self._index = index
         self._root = index.folder.root
-        self.digests: dict[Row, str] = {}
+        self.digests: dict[Row, bytes] = {}
         """That of each row's section."""
 
     def write(self, students_rows: Sequence[Sequence[Row]], graded_in_lms: Mapping[Row, str], ranks: Rankings) -> None:
@@ -42,10 +43,10 @@ class StudentPages:
             own_ranks = {key: entries[student] for key, entries in ranks.items() if student in entries}
             self._write_student(rows, graded_in_lms, own_ranks)
 
-    def sections(self, rows: Sequence[Row]) -> list[Markup]:
-        """Return the feedback on these rows of one student, as `write` left it."""
+    def sections(self, rows: Sequence[Row]) -> list[bytes]:
+        """Return the feedback on these rows of one student, as `write` left it, without the digests."""
         written = _read_sections(self._root / "feedback" / f"{rows[0].student.id}.html")
-        return [Markup(written[self.digests[row]]) for row in rows]
+        return [written[self.digests[row]].partition(b"-->")[2].removesuffix(SECTION_END) for row in rows]
 
     def _write_student(
         self, rows: Sequence[Row], graded_in_lms: Mapping[Row, str], ranks: Mapping[tuple[str, str], Rank]
@@ -60,35 +61,31 @@ class StudentPages:
             if not (digest in sections["feedback"] and digest in sections["review"] and self._has_notebooks(row)):
                 drawn = self._write_row(row, graded_in_lms.get(row, ""), own_ranks)
                 for part in paths:
-                    sections[part][digest] = drawn[part]
+                    sections[part][digest] = SECTION_START + digest + b"-->" + drawn[part].encode() + SECTION_END
+        heading = page_heading(student.name, [row for row in rows if row not in graded_in_lms], student.id)
         for part, path in paths.items():
-            marked = [
-                Markup(f"{SECTION_START}{digest}-->{sections[part][digest]}{SECTION_END}")
-                for digest in (self.digests[row] for row in rows)
-            ]
-            ours = [row for row in rows if row not in graded_in_lms]
-            self._index.folder.write(path, render_page(f"{part}.html", student.name, ours, marked, student.id))
+            page = render_page(f"{part}.html", heading, [sections[part][self.digests[row]] for row in rows])
+            self._index.folder.write(path, page)
 
-    def _digest(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> str:
+    def _digest(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> bytes:
         """Return a digest of all that a row's sections and files are made from."""
-        index, work, tested = self._index, row.work, row.tested
+        index, work = self._index, row.work
         hand_ins = work.group.hand_ins if work.group else work.hand_ins
-        files = [
-            (each.key, each.origin, each.worked, each.listed, each.stamp, index.result_of(each)) for each in hand_ins
-        ]
+        files = [(each.key, each.origin, each.worked, index.result_of(each)) for each in hand_ins]
+        times = [row.due, row.time, *(each.listed or each.stamp for each in hand_ins)]
         facts = (
             (_code_version(), row.settings.lesson, index.term.timezone, row.student.id, lms_note, ranks),
-            (files, row.counted and row.counted.hand_in.key, index.unusable_files(work), row.due, row.time),
-            (row.score, row.parts, row.days_late, row.notes, row.settled, row.decision, tested.diagnoses),
-            (row.marking.comments, row.marking.log),
+            (files, row.counted and row.counted.hand_in.key, index.unusable_files(work)),
+            (row.score, row.parts, row.days_late, row.notes, row.settled, row.decision, row.tested.diagnoses),
+            (row.marking.comments, row.marking.log, [time and time.timestamp() for time in times]),
         )
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+        return hashlib.sha256(_encode(facts).encode()).hexdigest()[:DIGEST_LENGTH].encode()
 
     def _notebook_paths(self, row: Row) -> list[str]:
         return [f"{self._root}/{part}/{row.student.id}/{row.lesson.key}.ipynb" for part in ("collected", "autograded")]
 
     def _has_notebooks(self, row: Row) -> bool:
-        return not row.counted or all(map(os.path.exists, self._notebook_paths(row)))
+        return not row.counted or all(os.access(path, os.F_OK) for path in self._notebook_paths(row))
 
     def _write_row(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> dict[str, str]:
         """Write a row's notebooks and files, and return its section of each of the two pages."""
@@ -118,19 +115,22 @@ class StudentPages:
         }
 
 
-def render_page(template: str, name: str, rows: Sequence[Row], sections: Sequence[Markup], id: str = "") -> str:
-    """Return a page of these sections, under the total of `rows`. `name` and `id` are a student's, or a group's."""
-    return templates.get_template(template).render(
-        name=name,
-        id=id,
-        rows=rows,
-        most=sum(row.max_score for row in rows),
-        unmarked=sum(row.unmarked for row in rows),
-        lost_points=any(
-            part.score < part.points and row.tested.diagnoses.get(part.name) for row in rows for part in row.parts
-        ),
-        sections=Markup("").join(sections),
-    )
+def page_heading(name: str, rows: Sequence[Row], id: str = "") -> dict[str, object]:
+    """Return what the top of a page says of these rows. `name` and `id` are a student's, or a group's."""
+    lost = (row.tested.diagnoses.get(part.name) for row in rows for part in row.parts if part.score < part.points)
+    return {
+        "name": name,
+        "id": id,
+        "rows": rows,
+        "most": sum(row.max_score for row in rows),
+        "unmarked": sum(row.unmarked for row in rows),
+        "lost_points": any(lost),
+    }
+
+
+def render_page(template: str, heading: Mapping[str, object], sections: Sequence[bytes]) -> bytes:
+    """Return a page with these sections below its heading."""
+    return templates.get_template(template).render(heading).encode().replace(SECTIONS, b"".join(sections))
 
 
 def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
@@ -154,22 +154,20 @@ def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
     return files
 
 
-def _read_sections(page: Path) -> dict[str, str]:
+def _read_sections(page: Path) -> dict[bytes, bytes]:
     """Return the whole sections of a page by their digests. A page that is missing has none."""
     try:
-        text = page.read_bytes().decode(errors="replace")
+        data = page.read_bytes()
     except FileNotFoundError:
         return {}
-    sections = {}
-    for piece in text.split(SECTION_END)[:-1]:
-        digest, _, section = piece.partition(SECTION_START)[2].partition("-->")
-        sections[digest] = section
-    return sections
+    pieces = data[data.find(SECTION_START) :].split(SECTION_END)[:-1]
+    start = len(SECTION_START)
+    return {piece[start : start + DIGEST_LENGTH]: piece + SECTION_END for piece in pieces}
 
 
 @functools.cache
 def _code_version() -> str:
     """Return a digest of the code and the templates that draw a section."""
     here = Path(__file__).parent
-    paths = sorted([*here.glob("*.py"), *here.glob("templates/*")])
+    paths = [Path(__file__), here / "shown_answers.py", here / "templating.py", *sorted(here.glob("templates/*"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

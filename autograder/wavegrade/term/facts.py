@@ -18,6 +18,7 @@ from wavegrade.serialising import DAMAGED, converter, from_stored, to_json
 
 ID_TITLE = " id"
 """A key of `Term.titles`. The `letters` of a name hold no space."""
+_encode_sorted = json.JSONEncoder(sort_keys=True).encode
 
 
 class LmsGrade(NamedTuple):
@@ -114,7 +115,7 @@ class HandIn:
     @functools.cached_property
     def key(self) -> str:
         """Its name among the term's results."""
-        return json.dumps([self.account, self.lesson, self.file, self.beside], sort_keys=True)
+        return _encode_sorted([self.account, self.lesson, self.file, self.beside])
 
     @property
     def upload_key(self) -> str:

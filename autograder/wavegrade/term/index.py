@@ -40,6 +40,7 @@ class TermIndex:
         self.student_of = {account.id: student for student in self.students for account in student.accounts}
         stored = [Lesson.from_json(folder.read_stored(each[-1].lesson)) for each in term.lesson_settings.values()]
         self.lessons = {lesson.key: lesson for lesson in sorted(stored, key=lambda lesson: lesson.name)}
+        self._required = {key for key, history in term.lesson_settings.items() if history[-1].required}
         self._unusable: dict[Student | None, list[UnusableFile]] = defaultdict(list)
         for file in term.unusable_files:
             self._unusable[self.student_of.get(file.account)].append(file)
@@ -54,10 +55,12 @@ class TermIndex:
         self._work: dict[LessonKey, dict[Student, LessonWork]] = defaultdict(dict)
         self._results: dict[LessonKey, dict[str, Autograded]] = defaultdict(dict)
         self._unsure: dict[LessonKey, UnsureWork] = {}
+        self._due: dict[Student, list[LessonWork]] = {}
         self._read_decisions()
 
     def reread_results(self, lessons: Iterable[LessonKey]) -> None:
         """Take in the scores of a run that graded these lessons."""
+        self._due.clear()
         for lesson in lessons:
             self._work.pop(lesson, None)
             self._results.pop(lesson, None)
@@ -67,6 +70,7 @@ class TermIndex:
         """Take in a new decision on this work."""
         self._read_decisions()
         for student in self.partners(work.student):
+            self._due.pop(student, None)
             for by_student in self._work.values():
                 by_student.pop(student, None)
         for each in self.homework(work):
@@ -137,14 +141,16 @@ class TermIndex:
 
     def is_due(self, student: Student, lesson: LessonKey) -> bool:
         """Return True if the student has a row for this lesson. An optional assignment is due once it is tried."""
-        if self.term.lesson_settings[lesson][-1].required:
+        if lesson in self._required:
             return True
         works = (self.work(student, key) for key in self.lessons if key.assignment == lesson.assignment)
         return any(work.hand_ins or work.is_disputed for work in works)
 
     def student_work(self, student: Student) -> list[LessonWork]:
         """Return the student's work on each lesson that they are due."""
-        return [self.work(student, lesson) for lesson in self.lessons if self.is_due(student, lesson)]
+        if student not in self._due:
+            self._due[student] = [self.work(student, key) for key in self.lessons if self.is_due(student, key)]
+        return self._due[student]
 
     def class_work(self, lesson: LessonKey) -> list[LessonWork]:
         """Return the work on this lesson of each student who is due it."""
@@ -185,8 +191,8 @@ class TermIndex:
     def unusable_files(self, work: LessonWork) -> list[UnusableFile]:
         """Return the files that the student, or their group, sent in place of this lesson's notebook."""
         members = work.sure_group.members if work.sure_group else [work.student]
-        files = (each for member in members for each in self._unusable.get(member, ()))
-        return [each for each in files if work.lesson.key in each.lessons]
+        key = work.lesson.key
+        return [each for member in members for each in self._unusable.get(member, ()) if key in each.lessons]
 
     def choices(self, work: LessonWork) -> list[HandIn]:
         """Return each piece of work that the instructor could count here: the student's attempts, and their group's."""

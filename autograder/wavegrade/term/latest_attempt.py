@@ -42,17 +42,12 @@ def latest_attempt(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | N
     if not hand_ins:
         return None
 
-    best = max(map(_merit, hand_ins))
-    newest = _newest([each for each in hand_ins if _merit(each) == best], hand_ins)
-    saved = max(each.modified for each in newest)
-    chosen = max(
-        (each for each in newest if each.modified >= saved - SAME_MOMENT), key=lambda each: (each.run, each.rank)
-    )
+    chosen, is_dated = _choose(hand_ins)
     first, time, late = _first_arrival([each for each in hand_ins if each.digest == chosen.digest])
     rivals = [each for each in hand_ins if each.digest != chosen.digest and not each.aside]
     notes = [*chosen.notes, *map(suspicion, chosen.doubts)]
     if rivals:
-        notes += _notes_on_rivals(chosen, rivals, hand_ins, is_dated=len({each.digest for each in newest}) == 1)
+        notes += _notes_on_rivals(chosen, rivals, hand_ins, is_dated)
     set_time = times.get(first.upload_key) if times else None
     set_sent = times.get(chosen.upload_key) if times else None
     return Attempt(
@@ -67,18 +62,27 @@ def latest_attempt(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | N
     )
 
 
+def _choose(hand_ins: Sequence[HandIn]) -> tuple[HandIn, bool]:
+    """Return the latest of the best hand-ins, and whether a time or an upload's number shows it to be that."""
+    if len(hand_ins) == 1:
+        return hand_ins[0], True
+    best = max(map(_merit, hand_ins))
+    newest = _newest([each for each in hand_ins if _merit(each) == best], hand_ins)
+    saved = max(each.modified for each in newest)
+    last_saved = (each for each in newest if each.modified >= saved - SAME_MOMENT)
+    return max(last_saved, key=lambda each: (each.run, each.rank)), len({each.digest for each in newest}) == 1
+
+
 def _time_of(hand_in: HandIn, hand_ins: Sequence[HandIn]) -> datetime | None:
     """Return when a file came. A roster's time, even a later run's, outranks a timestamp.txt, which can be forged."""
-    if hand_in.listed:
-        return hand_in.listed
+    if hand_in.listed or len(hand_ins) == 1:
+        return hand_in.listed or hand_in.stamp
     listed = (each.listed for each in hand_ins if _is_same_file(each, hand_in) and each.stamp == hand_in.stamp)
     return min(filter(None, listed), default=hand_in.stamp)
 
 
 def _newest(candidates: list[HandIn], hand_ins: Sequence[HandIn]) -> list[HandIn]:
     """Return the candidates that neither an upload's number nor a time shows to be older than another."""
-    if len(candidates) == 1:
-        return candidates
     return _drop_older(_drop_older(candidates, lambda each: each.upload), lambda each: _time_of(each, hand_ins))
 
 

@@ -30,7 +30,7 @@ class CellScore(NamedTuple):
     unmarked: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Row:
     """One lesson of one student: a line of grades.csv, and what it comes from."""
 
@@ -44,6 +44,10 @@ class Row:
     notes: list[Note]
     settled: list[Note]
     tested: Autograded
+    unmarked: int
+    """How many answers wait for a mark."""
+    open_flags: list[Note]
+    """The flags that are not settled."""
 
     @property
     def student(self) -> Student:
@@ -83,22 +87,12 @@ class Row:
     @property
     def max_score(self) -> float:
         """What the lesson is worth."""
-        return sum(self.lesson.points.values())
+        return sum(self.work.lesson.points.values())
 
     @property
     def is_set(self) -> bool:
         """True if the instructor has set a final score."""
         return self.decision is not None and self.decision.score is not None
-
-    @property
-    def unmarked(self) -> int:
-        """How many answers wait for a mark."""
-        return 0 if self.is_set or self.score is None else sum(part.unmarked for part in self.parts)
-
-    @property
-    def open_flags(self) -> list[Note]:
-        """The flags that are not settled."""
-        return [note for note in self.notes if note.look]
 
 
 def once_for_each_group(rows: Sequence[Row]) -> list[Row]:
@@ -138,7 +132,10 @@ def score(
     notes, settled = _close_settled_flags(notes, work, flags)
     if marking.flagged:
         notes.append(FLAGGED)
-    return Row(work, parts, marking, days, penalty, total, notes, settled, tested)
+    is_set = decision and decision.score is not None
+    unmarked = 0 if is_set or total is None else sum(part.unmarked for part in parts)
+    open_flags = [note for note in notes if note.look]
+    return Row(work, parts, marking, days, penalty, total, notes, settled, tested, unmarked, open_flags)
 
 
 def _notes_on_lateness(work: LessonWork, counted: Attempt, days: int, penalty: float) -> Iterator[Note]:
@@ -153,6 +150,8 @@ def _notes_on_lateness(work: LessonWork, counted: Attempt, days: int, penalty: f
 
 def _close_settled_flags(notes: list[Note], work: LessonWork, flags: Sequence[Flag]) -> tuple[list[Note], list[Note]]:
     """Return all the notes, with each settled flag as a plain note, and then the flags that were settled."""
+    if not notes and not flags:
+        return [], []
     notes = list(dict.fromkeys([*notes, *(flag.note for flag in flags)]))
     texts = {*work.settled, *(flag.note.text for flag in flags if flag.is_settled)}
     settled = [note for note in notes if note.look and note.text in texts]

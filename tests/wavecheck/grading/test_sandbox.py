@@ -62,6 +62,17 @@ def test_files_and_servers_that_plain_python_reaches_are_out_of_reach(sandbox, t
     assert gradebook.stat().st_mode & 0o400
 
 
+def test_processes_are_counted_though_a_thread_started_them_or_their_parent_has_ended(sandbox):
+    half = int(LIMITS.processes) // 2
+    source = (
+        "import subprocess, threading, time\n"
+        f"subprocess.run('sleep 30 & ' * {half}, shell=True)\n"
+        f"def start(): [subprocess.Popen(['sleep', '30']) for _ in range({half + 1})]; time.sleep(30)\n"
+        "threading.Thread(target=start).start(); time.sleep(30)"
+    )
+    assert "processes" in run(sandbox, source).events
+
+
 def test_ordinary_work_with_files_goes_on(sandbox):
     source = (
         "import os, shutil, subprocess, tempfile\n"

@@ -8,7 +8,7 @@ from wavegrade.errors import Refusal
 from wavegrade.marking.session import Session
 from wavegrade.results import student_pages
 from wavegrade.results.gradebook import open_gradebook
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.decisions import DecisionInput
 

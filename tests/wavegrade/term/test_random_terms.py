@@ -11,7 +11,7 @@ from tests.support.sheets import filled, hand_back, hand_out
 from tests.support.teacher import killed_after
 from tests.support.toy import files
 from tests.support.uploads import canvas_gives, moodle_gives, totals
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
