@@ -131,3 +131,9 @@ def test_a_short_cut_earns_nothing_and_has_no_place(entry):
     report = judge(key(), SHORT_CUTS[entry]())
     assert report.mistake != "compile"
     assert (report.earned, report.cost) == (0, None)
+
+
+@pytest.mark.skipif("NVRTC" not in rawsim.compiler_version(), reason="the entry is this close to a target under NVRTC")
+def test_an_entry_just_inside_a_target_keeps_it():
+    """The targets are handed out as numbers, so a change of the model must not raise this estimate past 250 µs."""
+    assert judge(key(), kernel(STRIPS, "strips", 4)).earned == 4
