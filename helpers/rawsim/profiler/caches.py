@@ -62,6 +62,9 @@ def traffic(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts
     if (scale > 1).any():
         read = np.where(scale > 1, _read_by_all_blocks(shapes, accesses, known, waste, at_once, l2_room), read)
     read += past_l2 * scale * waste
+    # A sector that is stored, lost and stored again is written back each time.
+    stored = (accesses["l2_sectors"].sum(1) - totals["sectors_read_first"]) * scale
+    written = np.minimum(written * (1 + past_l2 * scale / np.maximum(touched, 1)), np.maximum(stored, written))
     spills_over = touched > l2_room  # if not, the data is taken to be in L2 already
     first_reads = np.maximum(totals["sectors_read_first"] * scale, 1)
     return Traffic(

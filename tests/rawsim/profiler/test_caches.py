@@ -36,6 +36,12 @@ def test_what_the_threads_on_an_sm_come_back_to_has_to_fit(words, through_l2, fr
     assert (l2 / size, dram / size) == pytest.approx((through_l2, from_dram), rel=0.1)
 
 
+def test_what_is_changed_and_lost_is_written_back_each_time():
+    size = 160 * 256 * 64 * 4
+    body = rounds_over(64).replace("sum += ", "++")
+    assert moved(body, (160,), (256,), size // 4, sample=2)[1] / size == pytest.approx(16, rel=0.1)
+
+
 def test_l2_serves_what_is_too_much_for_l1():
     size = 8 * 1024 * 64 * 4
     l2, dram = moved(rounds_over(64), (8,), (1024,), size // 4)
