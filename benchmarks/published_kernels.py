@@ -1,6 +1,6 @@
 """Our own kernels for three well-known ladders of optimisation, and the figures that were published for each rung.
 
-README.md gives the sources. None of these figures sets a constant of the model.
+README.md gives the sources.
 """
 
 import math
@@ -15,6 +15,8 @@ Shape = tuple[tuple[int, ...], tuple[int, ...]]  # a grid and a block
 
 @dataclass(frozen=True)
 class Rung:
+    """One kernel of a ladder, with its launch for a size, and its published figure."""
+
     name: str
     code: str
     shape: Callable[[int], Shape]
@@ -34,9 +36,11 @@ class Ladder:
     rungs: tuple[Rung, ...]
 
     def launch(self, cp: Any, rung: Rung, n: int, arrays: list[Any]) -> None:
+        """Launch a rung's kernel on these arrays."""
         cp.RawKernel(rung.code, "k")(*rung.shape(n), (*arrays, np.int32(n)))
 
     def zeros(self, cp: Any, n: int) -> list[Any]:
+        """Return the arrays of a launch at size `n`."""
         return [cp.zeros(shape, cp.float32) for shape in self.arrays(n)]
 
 
@@ -52,7 +56,7 @@ _ALONG_ROWS = "\n    int row = blockIdx.y * 32 + threadIdx.y, column = blockIdx.
 
 
 def _tiled(side: int, depth: int, down: int, across: int) -> str:
-    """A block makes `side`² of C from slices `depth` deep, and each of its threads `down` × `across` of that."""
+    """Return a product whose blocks make `side`² of C from slices `depth` deep, each thread `down` × `across`."""
     return f"""const int SIDE = {side}, DEPTH = {depth}, DOWN = {down}, ACROSS = {across};
 const int THREADS = SIDE * SIDE / (DOWN * ACROSS);
 {_PRODUCT}

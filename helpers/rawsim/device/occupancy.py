@@ -22,7 +22,7 @@ def _rounded_up(size: int, unit: int) -> int:
 
 @lru_cache(maxsize=1024)
 def occupancy(gpu: Gpu, threads: int, registers: int | None, shared: int) -> Occupancy:
-    """With `registers` unknown, they are taken to be no limit."""
+    """Return how many such blocks an SM holds. Unknown `registers` are taken to be no limit."""
     warps = -(-threads // WARP)
     room = {"warps": gpu.warps // warps, "blocks": gpu.blocks}
     if registers:  # each of the SM's quarters has registers of its own

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from rawsim.device import gpus
-from rawsim.profiler.results import Counts, KernelProfile, Lines, duration
+from rawsim.profiler.results import Counts, KernelProfile, Lines, duration, measured_error
 from rawsim.settings import Tally
 
 
@@ -98,4 +98,4 @@ class Profile:
                 f"{kernel.active_lanes:.1f} of 32 lanes, {registers}, occupancy {kernel.occupancy:.0%} (limited by "
                 f"{kernel.occupancy_limit})."
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, measured_error(self.gpu)])

@@ -120,3 +120,12 @@ def duration(seconds: float) -> str:
 def in_words(cause: str) -> str:
     """Return one of a profile's `causes` as a student is told it."""
     return _CAUSES.get(cause, cause)
+
+
+def measured_error(gpu: str) -> str:
+    """Say how far the model's estimates were from real times. benchmarks/measured_gpus.py gives these figures."""
+    untested = f" None was on the {gpu}." if gpu in ("T4", "H100") else ""
+    return (
+        "Against 174 times of three other kernels on real GPUs, estimates were typically within 10%, and at worst 2.4 "
+        f"times off.{untested}"
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 from rawsim import Profile
 from rawsim.cells import is_program
-from rawsim.profiler.results import Counts, KernelProfile, duration
+from rawsim.profiler.results import Counts, KernelProfile, duration, measured_error
 from rawsim.wording import line_label, plural
 from wavefront.errors import InputError
 from wavefront.figures.style import BLUE, ORANGE, Picture
@@ -91,7 +91,7 @@ class ProfileView:
         if self.report.limit is None:
             return f"{self.name} launched no kernel and copied nothing, so there is nothing to profile yet."
         told = advice.for_profile(self.report)
-        return f"{self.headline}\n{told.bound}\nLikeliest cure: {told.cure}"
+        return f"{self.headline}\n{told.bound}\nLikeliest cure: {told.cure}\n{measured_error(self.report.gpu)}"
 
     def _repr_html_(self) -> str:
         report = self.report
@@ -155,8 +155,9 @@ def small_print(*reports: Profile) -> str:
     sampled = ""
     if any(map(_is_sampled, reports)):
         sampled = " Only a sample of each launch's blocks ran, and the counts are scaled up."
-    model = " The times come from a model, which leaves out array operations such as cp.zeros."
-    return paragraph(_WORDS + model + sampled, "font-size:12px;opacity:0.8;margin-top:8px")
+    model = "The times come from a model, which leaves out array operations such as cp.zeros."
+    style = "font-size:12px;opacity:0.8;margin-top:8px"
+    return paragraph(f"{model} {measured_error(reports[0].gpu)}{sampled}", style) + paragraph(_WORDS, style)
 
 
 def shares(report: Profile) -> str:
