@@ -44,6 +44,7 @@ class Mode(NamedTuple):
     tracing: bool = False
     extra_hooks: tuple[Any, ...] = ()  # this and the next: see checkers.hooks.Build
     may_sample: bool = False
+    sample_size: int = 0  # the blocks that run, if not all do. Such a launch undoes its own stores
 
 
 class WarpCounting(Protocol):

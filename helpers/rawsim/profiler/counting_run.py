@@ -125,7 +125,10 @@ def _prepare(
         size += allocation.size
         if not allocation.record.sector_clocks:
             sector_clocks.provide(allocation)
-    STATE.sample, STATE.sample_size = (0, 0) if blocks is None else (address_of(blocks), len(blocks))
+    STATE.sample_size = 0
+    if blocks is not None:
+        STATE.sample, STATE.sample_size = address_of(blocks), len(blocks)
+        mode = mode._replace(sample_size=len(blocks))
     return launcher.plans[grid, block, shared_mem, mode, len(held), len(distinct), False], views, held, size
 
 

@@ -65,7 +65,8 @@ class Plans(dict[Key, Plan]):
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
         """Run a launch. Return its result and its plan, which is an optimised one if the launch was long."""
-        changing = [held[index] for index, _ in plan.shadowed] if self._program.has_loops else []
+        may_need_undoing = self._program.has_loops and not plan.key[3].sample_size
+        changing = [held[index] for index, _ in plan.shadowed] if may_need_undoing else []
         if sum(allocation.size for allocation in changing) <= _MAX_UNDONE:
             start = time.perf_counter()
             before = [(part, part.copy()) for a in changing for part in (a.bytes, a.unwritten) if part is not None]
@@ -91,7 +92,8 @@ class Plans(dict[Key, Plan]):
                 f"Bad launch: the block has {math.prod(block):,} threads, and the __launch_bounds__ of {program.name} "
                 f"allow {self._max_threads:,}.",
             )
-        optimised = mode.optimised or self._seconds_to_optimise <= 0 or math.prod(grid + block) > _ALLOWANCE
+        threads = (mode.sample_size or math.prod(grid)) * math.prod(block)
+        optimised = mode.optimised or self._seconds_to_optimise <= 0 or threads > _ALLOWANCE
         build = Build(optimised, extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
         if optimised and not mode.tracing:
             checks: dict[str, Any] = {

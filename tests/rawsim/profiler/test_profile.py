@@ -320,3 +320,10 @@ def test_spilled_registers_take_time():
 @pytest.mark.parametrize("name", ["A4000", "rtx 2080 ti", " RTX 3090"])
 def test_the_measured_cards_can_be_named(name):
     assert profiled(ADD, (1,), (32,), cp.zeros(32, cp.int32), gpu=name).gpu.upper() == name.strip().upper()
+
+
+@pytest.mark.slow
+def test_a_sample_that_outlasts_the_unoptimised_code_is_counted_once_and_undone():
+    long, x = kernel("for (int i = 0; i < 20000; i++) ((volatile int*)x)[t] += 2;"), cp.zeros(1 << 20, cp.int32)
+    report = profiled(long, (1 << 14,), (64,), x, sample=2)
+    assert report.requests == 2 * 20000 << 15 and not x.any()
