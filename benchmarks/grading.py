@@ -113,12 +113,14 @@ def throughput(size: int) -> None:
     """
     print(f"| CPU seconds a student, in a class of {size} | stock nbgrader | `wavegrade grade` | against stock |")
     print("|---|---|---|---|")
-    for name, slips in {
+    for name, mistakes in {
         "answers right or untouched": False,
         "and a wrong one in a sixth of the notebooks": True,
     }.items():
         with tempfile.TemporaryDirectory() as scratch:
-            write_sample(COURSE, Settings(), [ASSIGNMENT], folder := Path(scratch), size, accidents=False, slips=slips)
+            write_sample(
+                COURSE, Settings(), [ASSIGNMENT], folder := Path(scratch), size, accidents=False, mistakes=mistakes
+            )
             students = sorted(path.name for path in (folder / "submissions").iterdir())
             peer = stock(folder, students[:MOST_FOR_STOCK]).cpu_seconds / min(size, MOST_FOR_STOCK)
             own = ours(folder, [ASSIGNMENT]).cpu_seconds / size

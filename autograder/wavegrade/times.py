@@ -41,7 +41,7 @@ def read_time(text: str, zone: tzinfo | None, day_first: bool | None = None, nea
         return in_zone(EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)), zone)
     day_first = are_days_first([text]) if day_first is None else day_first
     order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-    text = DAY_AND_MONTH.sub(lambda date: "20" * (len(date[3]) == 2) + date.expand(order), text)
+    text = DAY_AND_MONTH.sub(lambda date: ("20" if len(date[3]) == 2 else "") + date.expand(order), text)
     clock = CLOCK.fullmatch(text)
     written = clock["local"] + (clock["year"] or "") if clock else text
     local = (near and _parse_without_year(written, near)) or _parse_whole_date(written)

@@ -9,7 +9,7 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 import rawsim
 import wavefront as wf
-from tests.course.test_declared import passes, released_key
+from tests.support.declared import passes, released_key
 from tests.support.lessons import lesson
 
 BLOSUM62 = substitution_matrices.load("BLOSUM62")

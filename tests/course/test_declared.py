@@ -1,16 +1,13 @@
 """Each lesson with declared exercises: its solutions earn all, its starters nothing, and its mutants are rejected."""
 
-import functools
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from tests.support.declared import passes
+from tests.support.declared import passes, released_key
 from tests.support.lessons import LESSONS, PAGES, ROOT, lesson
 from tests.support.toy import grades, read, save
-from wavecheck.engine.recorded import storage
-from wavecheck.grading import handout
 from wavecheck.grading.schedule import names_in
 from wavecheck.student.commands import main as wavefront
 from wavecheck.student.review import Reviewer
@@ -26,11 +23,6 @@ ONE_IN = {"sprint": 8, **{answer: 9 for page in DECLARED if page.name.startswith
 each_answer = pytest.mark.parametrize(
     ("page", "answer"), [pytest.param(page, answer, id=answer) for page in DECLARED for answer in page.answers]
 )
-
-
-@functools.cache
-def released_key(page, answer):
-    return storage.loads(handout.read(page.released.path.with_suffix(handout.SUFFIX)).keys[answer])
 
 
 @each_answer

@@ -2,6 +2,7 @@
 
 import functools
 
+import nbformat
 import pytest
 
 import rawsim
@@ -9,6 +10,8 @@ from benchmarks.strips import STRIPS
 from tests.support.declared import judge
 from tests.support.lessons import lesson
 from wavecheck.engine.declared.check import check_of
+from wavecheck.student.commands import main
+from wavegrade.authoring.starters import to_solution
 
 pytestmark = pytest.mark.slow
 HEAD = """extern "C" __global__
@@ -137,3 +140,18 @@ def test_a_short_cut_earns_nothing_and_has_no_place(entry):
 def test_an_entry_just_inside_a_target_keeps_it():
     """The targets are handed out as numbers, so a change of the model must not raise this estimate past 250 µs."""
     assert judge(key(), kernel(STRIPS, "strips", 4)).earned == 4
+
+
+def test_submit_gives_the_points_that_the_visible_checks_show(tmp_path, capsys):
+    assert main(["lab", str(tmp_path), "--copy-only"]) == 0
+    book = nbformat.read(path := next(tmp_path.rglob(lesson(12).path.name)), 4)
+    for cell in book.cells:
+        if cell.id == "sprint":
+            code = to_solution(lesson_11s().code).replace("cascade", "sprint").replace("STRIP", "4")
+            cell.source = f"sprint = cp.RawKernel({code!r}, 'sprint', options=scoring.defines)"
+        elif cell.source == "YOUR ANSWER HERE":
+            cell.source = "Because."
+    nbformat.write(book, path)
+    assert main(["submit", str(tmp_path), "--only", "12"]) == 0
+    out = capsys.readouterr().out
+    assert "give your code 6 of 8 points" in out and "so 2 of 10 points would be lost" in out

@@ -32,12 +32,12 @@ def write_sample(
     size: int,
     *,
     accidents: bool = True,
-    slips: bool = False,
+    mistakes: bool = False,
 ) -> None:
     """Write `size` made-up submissions, of the chosen lessons or else the first assignment, and their right scores.
 
-    The same arguments give the same class. With no `accidents`, `slips` gives as many honest wrong answers as there are
-    students.
+    The same arguments give the same class. With no `accidents`, `mistakes` gives as many honest wrong answers as
+    there are students.
     """
     lessons = replace(course, term_label=settings.term).chosen_or_first(settings.points, only, None)
     sources = {lesson: read_source(course.source / f"{lesson.key}.ipynb") for lesson in lessons}
@@ -48,7 +48,7 @@ def write_sample(
     if accidents:
         to_assign = ACCIDENTS * max(1, size // len(ACCIDENTS))
     else:
-        to_assign = list(islice(cycle(MISTAKES), size)) if slips else []
+        to_assign = list(islice(cycle(MISTAKES), size)) if mistakes else []
     fates = _assign_accidents(size, sources, to_assign)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / EXPECTED).open("w", newline="", encoding="utf-8") as file:

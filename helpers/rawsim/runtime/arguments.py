@@ -49,7 +49,8 @@ class _Parameter:
         if self.type.kind == "pointer":
             target = self.type.parts[0]
             self.wanted = [dtype_of(leaf) for leaf in target.leaves()] or [None]
-            self.wanted += [np.dtype(np.uint8)] * (target.kind == "struct")
+            if target.kind == "struct":
+                self.wanted.append(np.dtype(np.uint8))
             self.dtypes = frozenset(d for d in _NUMBERS if any(w is None or _suits(d, w) for w in self.wanted))
         elif self.type.kind in ("bool", "int", "uint"):
             bits = 1 if self.type.kind == "bool" else min(8 * self.type.size, 64)

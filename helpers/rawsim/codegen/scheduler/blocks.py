@@ -38,7 +38,7 @@ def begin_launch(code: Code, packet: Value) -> None:
 
 @contextmanager
 def each_block(code: Code, rehearsing: bool) -> Iterator[Value]:
-    """Loop over the numbers of the launch's blocks, or of those that a rehearsal samples."""
+    """Loop over the numbers of the launch's blocks, or of those that a counting run samples."""
     if not rehearsing:
         with code.count(0, setup(code).blocks) as block:
             yield block
