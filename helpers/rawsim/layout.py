@@ -221,7 +221,7 @@ class State(Record):
     printed: int
     traced_count: int
     overflowed: int  # whether a pool ran out; see profiler/pool.py
-    tables: int  # see profiler/tables.py
+    tables: int  # see profiler/counter_tables.py
     sample: int  # the numbers of the blocks that a counting run runs, if `sample_size` is not 0
     sample_size: int
     undoing: int  # this and the next two: see profiler/undo.py

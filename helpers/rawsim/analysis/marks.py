@@ -1,4 +1,4 @@
-"""Replace the calls that frontend/marks.py put into a kernel with instructions of the simulator's own.
+"""Replace the calls that frontend/source_markers.py put into a kernel with instructions of the simulator's own.
 
 `check indices`   holds each index of an element to its array's length. Its `ins` are the indices and then their
                   limits, where 0 is none, and its `offset` is the element's number in the source
@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from rawsim.analysis.regions import Region
 from rawsim.analysis.rewrite import is_copy, users, written_once
-from rawsim.frontend.marks import MOST_INDICES, Element, find_marks
+from rawsim.frontend.source_markers import MOST_INDICES, Element, find_marks
 from rawsim.layout import RETURNED, UNWRITTEN, VARIABLES
 from rawsim.ptx.syntax import BITS, Address, Instruction, Operand, Reg
 

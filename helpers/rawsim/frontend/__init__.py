@@ -16,7 +16,7 @@ from rawsim.errors import KernelError
 from rawsim.frontend import clang, confinement, nvcc, nvrtc
 from rawsim.frontend.compiled import MARKS_HEADER, NVCC_HEADER, WARP_REDUCE_HEADER, Compiled, Crashed, Refused
 from rawsim.frontend.diagnostics import error_lines, explain, explain_crash, require_text
-from rawsim.frontend.marks import Marks, find_marks
+from rawsim.frontend.source_markers import Marks, find_marks
 
 _FRONT_ENDS = {"nvrtc": (nvrtc, "nvidia-cuda-nvrtc-cu12"), "clang": (clang, "ziglang")}
 # Options that tune the code for a GPU. Here they would only clash with ours, or strip the debug information.
@@ -66,7 +66,7 @@ def compile_source(
     """Compile CUDA C to PTX with debug information, or raise KernelError.
 
     With `optimised_for`, an architecture such as 75, the PTX is what a GPU would run, with only line numbers. With
-    `marked`, it has the marks that some checks need: see marks.py.
+    `marked`, it has the marks that some checks need: see source_markers.py.
     """
     if options and options[0] in program_compilers:
         return program_compilers[options[0]](source, optimised_for is not None)

@@ -16,7 +16,7 @@ from pathlib import Path
 from shutil import which
 
 from rawsim.frontend.compiled import HEADERS, SOURCE_NAME, Compiled, Crashed, Refused
-from rawsim.frontend.isolation import worker
+from rawsim.frontend.compiler_process import worker
 
 _PRELUDE = Path(__file__).parent / "prelude" / "prelude.h"
 # A file system that holds only our headers, since clang also has pragmas that open files. See confinement.py.

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 from rawsim.frontend.compiled import HEADERS, SOURCE_NAME, Compiled, Crashed, Refused, Resources
-from rawsim.frontend.isolation import worker
+from rawsim.frontend.compiler_process import worker
 
 # CuPy's own options, then the oldest GPU that both CUDA 12 and 13 know. -G keeps the optimiser from deleting bugs.
 _OPTIONS = ("--std=c++17", "-ftz=true", "--device-as-default-execution-space")

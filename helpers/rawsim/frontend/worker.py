@@ -1,6 +1,6 @@
 """The program of the compilers' own process. It runs the libraries that a source text can crash.
 
-It is started as a script by isolation.py, and imports nothing of `rawsim`, whose NumPy would triple its start-up time.
+compiler_process.py starts it as a script. It imports nothing of `rawsim`, whose NumPy would triple its start-up time.
 A request is the name of a job and its arguments. Requests and replies go through `marshal`.
 """
 

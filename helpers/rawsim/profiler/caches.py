@@ -15,8 +15,8 @@ import numpy as np
 
 from rawsim.device.gpus import Gpu
 from rawsim.layout import SECTOR
+from rawsim.profiler.counter_tables import GAP_BUCKETS
 from rawsim.profiler.static_costs import StaticCosts
-from rawsim.profiler.tables import GAP_BUCKETS
 
 # Bucket n of a histogram has the gaps that take n bits.
 _WIDTHS = np.array([0, *(1 << np.arange(GAP_BUCKETS - 1))], float)

@@ -11,7 +11,7 @@ from rawsim.device.memory import Allocation, address_of
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import STATE, Fault
 from rawsim.profiler import reuse, sector_clocks
-from rawsim.profiler.tables import WarpCounts
+from rawsim.profiler.counter_tables import WarpCounts
 from rawsim.profiler.undo import Undo
 from rawsim.profiler.visits import Visits
 from rawsim.reports import after_launch, findings, interrupt

@@ -10,11 +10,11 @@ from rawsim.device.gpus import Gpu
 from rawsim.device.occupancy import occupancy
 from rawsim.frontend.compiled import Resources
 from rawsim.layout import WARP
-from rawsim.profiler import costs, model
+from rawsim.profiler import costs, time_model
 from rawsim.profiler.atomics import Merge
+from rawsim.profiler.counter_tables import AccessCounts, WarpCounts, record_dtype
 from rawsim.profiler.results import Counts, KernelProfile, Lines, Request
 from rawsim.profiler.savings import Sums, savings
-from rawsim.profiler.tables import AccessCounts, WarpCounts, record_dtype
 
 _BATCH = 1024  # launches go through the model together, since NumPy takes as long for one
 _ACCESS_FIELDS = record_dtype(AccessCounts).names or ()
@@ -39,7 +39,7 @@ class KernelTotals:
         self._shapes: dict[tuple[int, ...], float] = defaultdict(float)
 
     def add(self, shape: tuple[int, ...]) -> None:
-        """Add the launch whose counts are in the tables. `shape` has the fields of model.SHAPE."""
+        """Add the launch whose counts are in the tables. `shape` has the fields of time_model.SHAPE."""
         self.launches += 1
         self._waiting_shapes += shape
         self._waiting_counts += self._last
@@ -50,16 +50,16 @@ class KernelTotals:
         """Put the launches that have been saved up through the model, and add them to the sums."""
         if not self._waiting_shapes:
             return
-        shapes = np.array(self._waiting_shapes, np.int64).view(model.SHAPE)
+        shapes = np.array(self._waiting_shapes, np.int64).view(time_model.SHAPE)
         counts: np.ndarray = np.frombuffer(self._waiting_counts, self.tables.last.dtype)
         self._waiting_shapes, self._waiting_counts = [], bytearray()
         words = counts.view(np.int64).reshape(len(counts), -1)
         self._sums.view(float)[:] += np.einsum("i,ij", shapes["blocks"] / shapes["ran"], words)
-        self._hottest[0] += model.hottest(shapes, counts["totals"]).sum()
+        self._hottest[0] += time_model.hottest(shapes, counts["totals"]).sum()
         if self.tables.static_costs.atomics:
-            self._hottest[1:] += model.hottest(shapes, counts["accesses"].T).sum(1)
-        estimate = model.estimate(self._gpu, shapes, counts, self.tables.static_costs, self._resources)
-        seconds, busy = model.combined(estimate.terms, estimate.overlap), estimate.busy_blocks
+            self._hottest[1:] += time_model.hottest(shapes, counts["accesses"].T).sum(1)
+        estimate = time_model.estimate(self._gpu, shapes, counts, self.tables.static_costs, self._resources)
+        seconds, busy = time_model.combined(estimate.terms, estimate.overlap), estimate.busy_blocks
         self._overlap_seconds += float(estimate.overlap @ seconds)
         self._busy_block_seconds += float(busy @ seconds)
         skipped = shapes["blocks"] - shapes["ran"]
@@ -68,7 +68,7 @@ class KernelTotals:
         self._uneven_seconds += float(seconds[(skipped > 0) & (busy < _EVEN * shapes["blocks"])].sum())
         for name, part in estimate.terms.items():
             self._terms[name] += float(part.sum())
-        reported = model.as_reported(estimate.terms)
+        reported = time_model.as_reported(estimate.terms)
         largest = np.argmax(list(reported.values()), axis=0)
         for index, name in enumerate(reported):
             self._causes[name] += float(seconds[largest == index].sum())
@@ -97,7 +97,7 @@ class KernelTotals:
             spilled_bytes=self._resources.spilled_bytes if self._resources else None,
             occupancy=fit.share,
             occupancy_limit=fit.limit,
-            terms={name: float(part) for name, part in model.as_reported(self._terms).items()},
+            terms={name: float(part) for name, part in time_model.as_reported(self._terms).items()},
             causes=dict(self._causes),
             flops=round(flops),
             integer_operations=round(integer_operations),

@@ -27,8 +27,7 @@ from rawsim.layout import (
     state,
 )
 from rawsim.profiler.atomics import Merge
-from rawsim.profiler.reuse import SectorUses, region_of
-from rawsim.profiler.tables import (
+from rawsim.profiler.counter_tables import (
     ADDRESSES,
     EITHER,
     EXAMPLE_SIZE,
@@ -42,6 +41,7 @@ from rawsim.profiler.tables import (
     Tables,
     Totals,
 )
+from rawsim.profiler.reuse import SectorUses, region_of
 
 LINE = 128  # bytes
 _LINES_A_CYCLE = 4  # that L1 can look up; source 6 in device/gpus.py

@@ -21,7 +21,7 @@ from rawsim.layout import (
     record,
     state,
 )
-from rawsim.profiler.tables import GAP_BUCKETS
+from rawsim.profiler.counter_tables import GAP_BUCKETS
 
 
 @record

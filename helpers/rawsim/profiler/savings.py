@@ -13,9 +13,9 @@ from functools import reduce
 import numpy as np
 
 from rawsim.device.gpus import BLOCK_START, Gpu
-from rawsim.profiler import costs, model
+from rawsim.profiler import costs, time_model
 from rawsim.profiler.costs import Work
-from rawsim.profiler.tables import WarpCounts
+from rawsim.profiler.counter_tables import WarpCounts
 from rawsim.ptx.syntax import Instruction
 
 
@@ -23,7 +23,7 @@ from rawsim.ptx.syntax import Instruction
 class Sums:
     """A kernel's counts over all its launches. `hottest` has the time of the busiest address, then each access's.
 
-    `terms` and `overlap` are as in model.Estimate, and `seconds` is the kernel's time.
+    `terms` and `overlap` are as in time_model.Estimate, and `seconds` is the kernel's time.
     """
 
     blocks: int
@@ -49,10 +49,10 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
     for code, counts in _regions(tables, sums):
         each = [tables.static_costs.machine.work[id(step)] for step in code]
         np.add.at(work, [index[step.line or first_line] for step in code], np.multiply(each, counts["executions"]))
-    issue = model.issue_cycles(gpu, Work(*work.sum(0)))
+    issue = time_model.issue_cycles(gpu, Work(*work.sum(0)))
 
     busy = (
-        model.busy_cycles(gpu, accesses, "global") + model.busy_cycles(gpu, accesses, "shared")
+        time_model.busy_cycles(gpu, accesses, "global") + time_model.busy_cycles(gpu, accesses, "shared")
     ) * tables.static_costs.repeats
     through_l1 = _rest(by_line(busy) + Work(*work.T).exchanges * gpu.request_cycles)
 
@@ -65,15 +65,15 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
     others = np.clip(hottest - own, np.where(own == first, second, first), hottest)
 
     left = {
-        "instructions": model.issue_cycles(gpu, Work(*(work.sum(0) - work).T)) / (issue or 1),
-        **dict.fromkeys(model.THROUGH_L1, through_l1),
+        "instructions": time_model.issue_cycles(gpu, Work(*(work.sum(0) - work).T)) / (issue or 1),
+        **dict.fromkeys(time_model.THROUGH_L1, through_l1),
         "L2": _rest(by_line(accesses["l2_sectors"])),
         "DRAM": _rest(by_line(accesses["sectors_fetched"] + written)),
         "atomics": others / (hottest or 1),
         "latency": _path_left(gpu, tables, sums, index, first_line),
     }
-    without = model.combined({name: seconds * left[name] for name, seconds in sums.terms.items()}, sums.overlap)
-    saved = sums.seconds * np.maximum(1 - without / model.combined(sums.terms, sums.overlap), 0)
+    without = time_model.combined({name: seconds * left[name] for name, seconds in sums.terms.items()}, sums.overlap)
+    saved = sums.seconds * np.maximum(1 - without / time_model.combined(sums.terms, sums.overlap), 0)
     return dict(zip(lines, saved.tolist(), strict=True))
 
 

@@ -10,7 +10,7 @@ from rawsim.analysis.flow import Block
 from rawsim.checkers.hooks import Hooks, Request, Running
 from rawsim.layout import WARP
 from rawsim.profiler import requests
-from rawsim.profiler.tables import followed_sites
+from rawsim.profiler.counter_tables import followed_sites
 
 
 class Visits(Hooks):

@@ -1,7 +1,7 @@
 """Count sectors and idle lanes for `tally(warps=True)`, in the launch itself and so on the -G code."""
 
 from rawsim.layout import STATE, WARP
-from rawsim.profiler.tables import WarpCounts
+from rawsim.profiler.counter_tables import WarpCounts
 from rawsim.profiler.visits import Visits
 from rawsim.runtime.launcher import Launcher
 from rawsim.settings import Tally

@@ -22,9 +22,9 @@ from rawsim.layout import WARP
 from rawsim.profiler.profile import profile
 from rawsim.programs.build import Build
 from rawsim.programs.calls import CallFailed, Code, Run, Work
+from rawsim.programs.managed_memory import ManagedMemory
 from rawsim.programs.memory import Block, Memory
-from rawsim.programs.mirrors import Mirrors
-from rawsim.programs.timeline import Timeline
+from rawsim.programs.stream_calls import StreamCalls
 from rawsim.ptx.dwarf import Named, dtype_of
 from rawsim.ptx.offsets import name_with_offsets
 from rawsim.ptx.syntax import HALF_BITS
@@ -56,8 +56,8 @@ class _Launch:
 class Kernels:
     """The kernels and variables that a program has registered, and what its kernels have printed."""
 
-    def __init__(self, run: Run, blocks: Memory, mirrors: Mirrors, timeline: Timeline) -> None:
-        self._run, self._blocks, self._mirrors, self._timeline = run, blocks, mirrors, timeline
+    def __init__(self, run: Run, blocks: Memory, managed: ManagedMemory, stream_calls: StreamCalls) -> None:
+        self._run, self._blocks, self._managed, self._streams = run, blocks, managed, stream_calls
         self._number = next(_runs)
         self._modules: dict[int, RawModule] = {}
         self._symbols: dict[int, tuple[int, str]] = {}  # the unit and symbol of each, by its address on the host
@@ -83,10 +83,10 @@ class Kernels:
         block.name = plain_name(symbol)
         with suppress(KernelError):  # the compiler may drop one that no kernel uses
             block.allocation = self._module(unit).get_global(symbol)._allocation
-        self._mirrors.allocation(self._blocks.add(block))
-        self._mirrors.variables.append(block)
+        self._managed.allocation(self._blocks.add(block))
+        self._managed.variables.append(block)
         if block.is_mirrored:
-            self._mirrors.download(block)
+            self._managed.download(block)
 
     def variable(self, address: int) -> Block:
         """Return the variable whose stand-in is at a host address, or fail the call."""
@@ -101,7 +101,7 @@ class Kernels:
         """Give a variable's address on the device."""
         block = self.variable(symbol)
         if not block.is_mirrored:
-            base = self._mirrors.allocation(block).base
+            base = self._managed.allocation(block).base
             block = self._blocks.add(Block("device", base, block.size, 0, block.name, block.allocation))
         self._run.process.write_number(self._run.require_pointer(out), "Q", block.address)
 
@@ -130,7 +130,7 @@ class Kernels:
 
     def cudaLaunchKernel(self, address: int, arguments: int, shared: int, stream: int, *sizes: int) -> None:
         """Run a kernel, or record it in a graph. `sizes` has the grid's three, and then the block's."""
-        kernel, chosen = self._kernel(address), self._timeline.stream(stream)
+        kernel, chosen = self._kernel(address), self._streams.stream(stream)
         grid, block = (sizes[0], sizes[1], sizes[2]), (sizes[3], sizes[4], sizes[5])
         _require_configuration(kernel, grid, block, shared)
         launch = self._prepare(address, arguments, grid, block, shared)
@@ -150,7 +150,7 @@ class Kernels:
         for index, (parameter, raw) in enumerate(zip(parameters, data, strict=True)):
             if parameter.type.kind != "pointer":
                 if parameter.type.kind in ("struct", "unknown"):
-                    self._mirrors.to_device_pointers(raw, anywhere=True)
+                    self._managed.to_device_pointers(raw, anywhere=True)
                 values.append(_scalar(parameter, raw))
                 continue
             pointer = int(raw.view(np.int64)[0])
@@ -158,7 +158,7 @@ class Kernels:
             pointers[parameter.name] = pointer, found
             # A pointer that the kernel may not use keeps its value, and is a fault only if it is followed.
             if found and found.freed_on is None and found.kind != "variable":
-                values.append(_array(parameter, self._mirrors.allocation(found)))
+                values.append(_array(parameter, self._managed.allocation(found)))
                 pointer -= found.address
             else:
                 values.append(None)
@@ -172,7 +172,7 @@ class Kernels:
         program = launch.kernel._load().program
         self._work = self._run.start_work(program.name, launch.line, streams.get_current_stream())
         blocks = [block for _, block in launch.pointers.values() if block]
-        self._mirrors.take_over(blocks, program.has_loose_pointers, self._work)
+        self._managed.take_over(blocks, program.has_loose_pointers, self._work)
         if self._run.is_timing:
             self._run.seconds += self._estimate(launch) + (gpus.GRAPH_NODE if in_graph else gpus.LAUNCH)
 

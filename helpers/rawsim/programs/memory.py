@@ -23,7 +23,7 @@ class Block:
     """One allocation or variable, which the program knows by `address`.
 
     If the host can use it too, the program has its own copy of the bytes, and `allocation` is made when a kernel first
-    needs one: see mirrors.py. For a __device__ variable, `address` is that of the host's empty stand-in.
+    needs one: see managed_memory.py. For a __device__ variable, `address` is that of the host's empty stand-in.
     """
 
     kind: Literal["device", "managed", "pinned", "registered", "variable"]

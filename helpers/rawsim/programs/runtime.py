@@ -18,10 +18,10 @@ from rawsim.programs.build import Build
 from rawsim.programs.calls import CallFailed, Code, Run
 from rawsim.programs.instrument import Place
 from rawsim.programs.kernels import Kernels
+from rawsim.programs.managed_memory import ManagedMemory
 from rawsim.programs.memory import Memory
-from rawsim.programs.mirrors import Mirrors
 from rawsim.programs.process import Ended, HostProcess, Message
-from rawsim.programs.timeline import Timeline
+from rawsim.programs.stream_calls import StreamCalls
 from rawsim.programs.transfers import Transfers
 from rawsim.settings import changed
 from rawsim.wording import paragraphs, quote
@@ -88,11 +88,11 @@ class _Runtime:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._memory = Memory(run)
-        self._mirrors = Mirrors(run, self._memory)
-        self._timeline = Timeline(run)
-        self._kernels = Kernels(run, self._memory, self._mirrors, self._timeline)
-        transfers = Transfers(run, self._memory, self._mirrors, self._timeline, self._kernels)
-        parts = self, self._memory, self._mirrors, self._timeline, self._kernels, transfers
+        self._managed = ManagedMemory(run, self._memory)
+        self._streams = StreamCalls(run)
+        self._kernels = Kernels(run, self._memory, self._managed, self._streams)
+        transfers = Transfers(run, self._memory, self._managed, self._streams, self._kernels)
+        parts = self, self._memory, self._managed, self._streams, self._kernels, transfers
         self._calls: dict[str, Callable[..., Code | None]] = {
             name: getattr(part, name)
             for part in parts
@@ -109,7 +109,7 @@ class _Runtime:
         run, process = self._run, self._run.process
         try:
             with changed(show=self._kernels.show), streams.Stream.null:
-                self._mirrors.start(int(process.receive().data.view(np.uint64)[0]))
+                self._managed.start(int(process.receive().data.view(np.uint64)[0]))
                 while True:
                     self._answer(process.receive())
         except Ended as end:
@@ -128,7 +128,7 @@ class _Runtime:
                 stop._render_traceback_ = text.splitlines  # type: ignore[attr-defined]
             raise
         finally:
-            self._timeline.close()
+            self._streams.close()
 
     def _answer(self, message: Message) -> None:
         """Do one call, and let the program go on."""
@@ -151,7 +151,7 @@ class _Runtime:
                 failure.seen = True
         if not self._last:
             self._unread = []
-        self._mirrors.after_call()
+        self._managed.after_call()
         self._pass_on_printing()
         run.process.finish_call(code)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rawsim import cells
 from rawsim.frontend.compiled import SOURCE_NAME
-from rawsim.frontend.marks import Marks, find_marks
+from rawsim.frontend.source_markers import Marks, find_marks
 from rawsim.frontend.tokens import Tokens
 
 # Some editors put spaces into <<< and >>>. nvcc accepts that, and clang does not.

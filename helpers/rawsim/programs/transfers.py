@@ -10,9 +10,9 @@ from rawsim.device.footprints import READ, WRITE, ArrayUse
 from rawsim.device.memory import Allocation
 from rawsim.programs.calls import CallFailed, Code, Run, mistake
 from rawsim.programs.kernels import Kernels
+from rawsim.programs.managed_memory import ManagedMemory
 from rawsim.programs.memory import Block, Memory
-from rawsim.programs.mirrors import Mirrors
-from rawsim.programs.timeline import Timeline
+from rawsim.programs.stream_calls import StreamCalls
 from rawsim.settings import add_to_tallies, current
 
 _KINDS = "HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"  # as in cudaMemcpyKind
@@ -50,8 +50,16 @@ class _End:
 class Transfers:
     """The copies and fills of one run."""
 
-    def __init__(self, run: Run, blocks: Memory, mirrors: Mirrors, timeline: Timeline, kernels: Kernels) -> None:
-        self._run, self._blocks, self._mirrors, self._timeline, self._kernels = run, blocks, mirrors, timeline, kernels
+    def __init__(
+        self, run: Run, blocks: Memory, managed: ManagedMemory, stream_calls: StreamCalls, kernels: Kernels
+    ) -> None:
+        self._run, self._blocks, self._managed, self._streams, self._kernels = (
+            run,
+            blocks,
+            managed,
+            stream_calls,
+            kernels,
+        )
 
     def cudaMemcpy(self, to: int, to_pitch: int, to_room: int, of: int, of_pitch: int, of_room: int, *how: int) -> None:
         """Copy between any two places. `how` has the width, the height, the kind, the stream, and 1 for no wait."""
@@ -88,7 +96,7 @@ class Transfers:
             self._find_races(name, width, height, (target, WRITE))
             run.seconds += gpus.LAUNCH + width * height / GPU.dram_rate
 
-        streams.submit(work, self._timeline.stream(stream))
+        streams.submit(work, self._streams.stream(stream))
 
     cudaMemsetAsync = cudaMemset2D = cudaMemset
 
@@ -102,7 +110,7 @@ class Transfers:
 
     def _copy(self, target: _End, source: _End, width: int, height: int, kind: int, stream: int, is_async: int) -> None:
         """Check a copy, do it or record it in a graph, and wait for its stream if CUDA would."""
-        run, chosen = self._run, self._timeline.stream(stream)
+        run, chosen = self._run, self._streams.stream(stream)
         call, line, size = run.call, run.line, width * height
         if not 0 <= kind < len(_KINDS):
             raise CallFailed(Code.cudaErrorInvalidMemcpyDirection, f"{kind} is no cudaMemcpyKind.", mistake=True)
@@ -129,7 +137,7 @@ class Transfers:
             if waits:
                 streams.wait(call, chosen)
             elif target.block and source.is_device and not target.allocation and height == 1:
-                self._mirrors.watch_copy(target.address, width, started)
+                self._managed.watch_copy(target.address, width, started)
             self._count(target, source, size)
 
         streams.submit(work, chosen)
@@ -181,7 +189,7 @@ class Transfers:
             assert data is not None
             return data, marks
         data = self._run.process.read(source.address, source.pitch * (height - 1) + width)
-        self._mirrors.to_device_pointers(data)
+        self._managed.to_device_pointers(data)
         return source.rows(data, width, height), None
 
     def _write(self, target: _End, data: np.ndarray, marks: np.ndarray | None) -> None:
@@ -189,7 +197,7 @@ class Transfers:
         height, width = data.shape
         if (allocation := target.allocation) is None:
             for number, row in enumerate(data):
-                row = self._mirrors.to_host_pointers(np.ascontiguousarray(row))
+                row = self._managed.to_host_pointers(np.ascontiguousarray(row))
                 self._run.process.write(target.address + number * target.pitch, row)
             return
         target.rows(allocation.bytes, width, height, target.offset)[...] = data

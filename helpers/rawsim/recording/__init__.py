@@ -6,10 +6,10 @@
     print(thread_story(recording, 0, 5))
 
 `source` keeps the kernel's variables in memory, `instrument` makes it log what it does, and `runs` runs it. `events`
-and `steps` read the log into the classes of `model`, `replay` leads all that, and `text` puts the result in words.
+and `steps` read the log into `data_classes`, `replay` leads all that, and `text` puts the result in words.
 """
 
-from rawsim.recording.model import Array, Event, Fault, RecordedLaunch, Recording, Step, Variable
+from rawsim.recording.data_classes import Array, Event, Fault, RecordedLaunch, Recording, Step, Variable
 from rawsim.recording.replay import capture, launch_start, record_launch, record_launches
 from rawsim.recording.text import describe, explain_value, thread_story
 from rawsim.runtime.launch_start import Failure, Launches, WrongValue, last_failure, remember_failure

@@ -9,9 +9,9 @@ import numpy as np
 from rawsim.analysis.program import Program
 from rawsim.layout import DEPTH_SHIFT, FIRST_ALLOCATION_TAG, WARP, WINDOW_BITS
 from rawsim.ptx.syntax import BITS, Argument
+from rawsim.recording.addresses import Arrays, Frame, Located
+from rawsim.recording.data_classes import Event, RecordedLaunch, Variable
 from rawsim.recording.instrument import CONDITION, Place, Point
-from rawsim.recording.memory import Arrays, Frame, Located
-from rawsim.recording.model import Event, RecordedLaunch, Variable
 from rawsim.recording.values import atomic_result, decoder, instruction_dtype, shuffle_source
 
 Sources = tuple[Event, ...]

@@ -10,10 +10,10 @@ import numpy as np
 
 from rawsim.device import geometry
 from rawsim.errors import KernelError, ThreadLocation
-from rawsim.recording.compiled import logging_kernel
+from rawsim.recording.addresses import Arrays
+from rawsim.recording.data_classes import Event, Fault, RecordedLaunch, Recording
 from rawsim.recording.events import EventReader, Writes
-from rawsim.recording.memory import Arrays
-from rawsim.recording.model import Event, Fault, RecordedLaunch, Recording
+from rawsim.recording.logging_kernel import logging_kernel
 from rawsim.recording.runs import MOST_ENTRIES, Log, Run, address_of_element
 from rawsim.recording.steps import StepMaker
 from rawsim.runtime.launch_start import Launches, LaunchStart, WrongValue

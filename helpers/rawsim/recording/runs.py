@@ -12,8 +12,8 @@ from rawsim.codegen.log import ENTRY_WORDS, LOG
 from rawsim.device.memory import address_of
 from rawsim.errors import KernelError
 from rawsim.layout import WARP
-from rawsim.recording.compiled import logging_kernel
-from rawsim.recording.memory import Arrays
+from rawsim.recording.addresses import Arrays
+from rawsim.recording.logging_kernel import logging_kernel
 from rawsim.reports import printf
 from rawsim.runtime import turns, workspace
 from rawsim.runtime.launch_start import LaunchStart, WrongValue

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rawsim.frontend.marks import ASSIGNMENTS, Marks
+from rawsim.frontend.source_markers import ASSIGNMENTS, Marks
 from rawsim.frontend.tokens import Declarator, Tokens
-from rawsim.frontend.variable_marks import Mark, declares_a_local
-from rawsim.recording.model import Variable
+from rawsim.frontend.variable_markers import Mark, declares_a_local
+from rawsim.recording.data_classes import Variable
 
 _TYPE_WORDS = {"int", "char", "short", "long", "float", "double", "bool", "unsigned", "const"}
 

@@ -1,8 +1,8 @@
 """Group a launch's log into steps, in each of which the lanes of one warp run one line together."""
 
 from rawsim.layout import WARP
+from rawsim.recording.data_classes import Event, Step
 from rawsim.recording.instrument import Point
-from rawsim.recording.model import Event, Step
 
 
 class StepMaker:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rawsim.recording.model import Event, RecordedLaunch, Recording
+from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
 from rawsim.wording import as_typed, line_name
 
 NOTES = {

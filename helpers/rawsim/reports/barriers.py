@@ -3,7 +3,7 @@
 from rawsim.errors import KernelError
 from rawsim.layout import Fault
 from rawsim.reports.recorded_fault import RecordedFault
-from rawsim.reports.skips import explain_skips
+from rawsim.reports.skipped_barriers import explain_skips
 from rawsim.wording import position
 
 _BARRIER_RULE = (

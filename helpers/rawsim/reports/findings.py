@@ -7,7 +7,7 @@ from functools import reduce
 
 from rawsim.device.memory import read_string
 from rawsim.errors import KernelError
-from rawsim.frontend.marks import find_marks
+from rawsim.frontend.source_markers import find_marks
 from rawsim.layout import Fault
 from rawsim.reports import barriers, races, warps
 from rawsim.reports.finished_launch import FinishedLaunch

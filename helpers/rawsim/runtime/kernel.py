@@ -15,7 +15,7 @@ from rawsim.device.attributes import GPU
 from rawsim.device.memory import MemoryPointer
 from rawsim.errors import Dim3, KernelError, Partial
 from rawsim.frontend import nvcc
-from rawsim.frontend.formats import printf_mistakes
+from rawsim.frontend.printf_formats import printf_mistakes
 from rawsim.frontend.warnings import describe_warnings
 from rawsim.runtime import gpu_limits
 from rawsim.settings import Settings, count_launch, current

@@ -13,7 +13,7 @@ import pytest
 
 import rawsim as cp
 from rawsim.device import memory
-from rawsim.frontend.isolation import worker
+from rawsim.frontend.compiler_process import worker
 from rawsim.settings import optimised
 
 

@@ -1,4 +1,4 @@
-// What the marks of frontend/marks.py expand to. Each ends in a call that analysis/marks.py replaces.
+// What the marks of frontend/source_markers.py expand to. Each ends in a call that analysis/marks.py replaces.
 #pragma once
 
 extern "C" __device__ long long __rawsim_opaque(long long value);

@@ -1,4 +1,4 @@
-"""Find the marks for a function's own variables. marks.py says what each is for."""
+"""Find the marks for a function's own variables. source_markers.py says what each is for."""
 
 from bisect import bisect
 from collections import defaultdict

@@ -16,7 +16,7 @@ _ESTIMATES = (
 )
 
 
-class Timeline:
+class StreamCalls:
     """The streams, events and graphs of one run."""
 
     def __init__(self, run: Run) -> None:

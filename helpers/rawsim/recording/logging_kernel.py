@@ -9,9 +9,9 @@ from rawsim.analysis.regions import Region
 from rawsim.errors import KernelError
 from rawsim.frontend import compile_source
 from rawsim.frontend.compiled import MARKS_HEADER
+from rawsim.recording.addresses import Frame, frame_variables
+from rawsim.recording.data_classes import Variable
 from rawsim.recording.instrument import Instrumenter, Point
-from rawsim.recording.memory import Frame, frame_variables
-from rawsim.recording.model import Variable
 from rawsim.recording.source import Declarations
 from rawsim.runtime.image import Image
 from rawsim.runtime.launcher import Launcher

@@ -21,7 +21,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from rawsim.frontend.tokens import BEFORE_A_VALUE, Declarator, Tokens
-from rawsim.frontend.variable_marks import Mark, VariableMarks
+from rawsim.frontend.variable_markers import Mark, VariableMarks
 
 MOST_INDICES = 8  # in one element
 ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}

@@ -35,7 +35,7 @@ class _Unfinished:
     harmless: int = 0
 
 
-class Mirrors:
+class ManagedMemory:
     """The blocks whose bytes the device has taken over, and the ranges that the program must report."""
 
     def __init__(self, run: Run, blocks: Memory) -> None:

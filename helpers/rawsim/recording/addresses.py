@@ -14,8 +14,8 @@ from rawsim.arrays.ndarray import ndarray
 from rawsim.layout import WINDOW_BITS, base_address
 from rawsim.ptx.dwarf import CType, dtype_of
 from rawsim.ptx.offsets import offset_of
+from rawsim.recording.data_classes import Array, Variable
 from rawsim.recording.instrument import Point, is_shown
-from rawsim.recording.model import Array, Variable
 from rawsim.recording.values import common_dtype, decoder, instruction_dtype
 from rawsim.runtime.launch_start import LaunchStart
 
