@@ -262,7 +262,14 @@ def _grade(options: argparse.Namespace) -> int:
 def _mark(options: argparse.Namespace) -> None:
     from wavegrade.marking.server import mark
 
-    mark(options.results, options.marker or getpass.getuser(), options.left)
+    mark(options.results, options.marker or _login(), options.left)
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "instructor"
 
 
 def _sheets(options: argparse.Namespace) -> None:

@@ -64,6 +64,10 @@ class ResultsFolder:
         """Return the path of what one run of one notebook left: its scores (.json), or its outputs (.ipynb)."""
         return self._runs / f"{fingerprint}{suffix}"
 
+    def read_run(self, fingerprint: str) -> Any:
+        """Return the stored scores of one run of one notebook, or None. Each command reads all the term's."""
+        return read_json(f"{self._runs}/{fingerprint}.json")
+
     def store(self, data: bytes) -> str:
         """Store a file for good, and return the name under which `read_stored` finds it."""
         name = hashlib.sha256(data).hexdigest()
@@ -137,7 +141,7 @@ class ResultsFolder:
                 shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path | str) -> Any:
     """Return the value in a JSON file, or None if it is missing or was cut short by a power failure."""
     try:
         with open(path, "rb", buffering=0) as file:

@@ -101,6 +101,13 @@ def test_a_stored_week_is_unchanged_by_the_next_and_by_grading_it_again(teacher,
     assert teacher.note("501", "01") == teacher.note("503", "01") == ""
 
 
+def test_an_instructors_own_file_is_not_lost_to_the_new_one_of_its_name(teacher):
+    unpack(teacher, TERMS[2])
+    save(teacher.out / "marks.csv", "mine")
+    teacher.settle("501", "01")
+    assert [path.read_text() for path in teacher.out.glob("marks-*.csv")] == ["mine"]
+
+
 def test_a_stored_folder_keeps_its_markers_and_takes_a_sheet_that_went_out_from_it(teacher):
     unpack(teacher, TERMS[3])
     assert main(["read-sheets", str(teacher.out), str(teacher.root / "assistant-2.xlsx")]) == 0

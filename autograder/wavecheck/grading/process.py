@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import glob
 import json
 import os
@@ -33,6 +34,7 @@ PASSED_ON = ("LD_LIBRARY_PATH", "CUDA_PATH", "RAWSIM_FRONTEND", "SYSTEMROOT")
 """The variables that choose and locate a compiler, and the one that Windows cannot run without."""
 POLL_SECONDS = 0.1
 LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
+RECOUNT_SECONDS = 5
 GRACE_SECONDS = 2
 START_SECONDS = 300
 
@@ -158,7 +160,9 @@ class SandboxProcess:
             return "processes"
         if not self._containment.has_own_disk and holds_more_than(self._scratch, self.limits.file_mb * MB):
             return "files"
-        return "memory" if _memory(processes) > self.limits.memory_mb * MB else None
+        # Shared pages take long to tell apart, and matter only if the processes are over the limit with them.
+        limit = self.limits.memory_mb * MB
+        return "memory" if sum(_memory([each]) for each in processes) > limit and _memory(processes) > limit else None
 
     def stop_if_cancelled(self) -> None:
         """Raise Cancelled if the whole run is ending."""
@@ -230,11 +234,12 @@ class SandboxProcess:
 
     def _rlimits(self) -> dict[str, int]:
         """Return the resource limits for a notebook's process, by their names in `resource`."""
+        threads = _threads_of_this_user(time.monotonic() // RECOUNT_SECONDS) if psutil.POSIX else 0
         return {
             "RLIMIT_DATA": int(self.limits.memory_mb * MB),
             "RLIMIT_FSIZE": int(self.limits.file_mb * MB),
             # A backstop between two looks from outside. The system counts threads, and may count all of the user's.
-            "RLIMIT_NPROC": (_threads_of_this_user() if psutil.POSIX else 0) + 8 * int(self.limits.processes),
+            "RLIMIT_NPROC": threads + 8 * int(self.limits.processes),
             "RLIMIT_CORE": 0,
         }
 
@@ -293,7 +298,9 @@ def _unshared_memory(process: psutil.Process) -> int:
     return int(process.memory_info().rss)
 
 
-def _threads_of_this_user() -> int:
+@functools.lru_cache(maxsize=1)
+def _threads_of_this_user(period: float) -> int:
+    """Return how many threads this user has. That reads every process on the machine, so it is done once a period."""
     processes = (process.info for process in psutil.process_iter(["uids", "num_threads"]))
     return sum(each["num_threads"] or 1 for each in processes if each["uids"] and each["uids"].real == os.getuid())
 

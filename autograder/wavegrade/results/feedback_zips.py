@@ -6,6 +6,7 @@ a group's file to every member. So a page is sent only if it is the same for all
 
 import hashlib
 import io
+import os
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,10 +56,10 @@ class FeedbackZips:
                 holds = imports.holds[column]
                 digest = self._digest(lms, column, holds, pages)
                 old = before.get(name)
-                if old and old.digest == digest and path.exists() == old.has_pages:
+                if old and old.digest == digest and (not old.has_pages or _has_digest(path, digest)):
                     self._written[name] = old
                 else:
-                    self._written[name] = WrittenZip(digest, *self._write_zip(path, lms, column, holds, pages))
+                    self._written[name] = WrittenZip(digest, *self._write_zip(path, digest, lms, column, holds, pages))
         return [name for name, each in self._written.items() if each.has_pages]
 
     def _digest(self, lms: Lms, column: Column, holds: Mapping[Student, Hold], pages: StudentPages) -> str:
@@ -69,7 +70,7 @@ class FeedbackZips:
         return hashlib.sha256(b"".join(sections) + repr(facts).encode()).hexdigest()
 
     def _write_zip(
-        self, path: Path, lms: Lms, column: Column, holds: Mapping[Student, Hold], pages: StudentPages
+        self, path: Path, comment: str, lms: Lms, column: Column, holds: Mapping[Student, Hold], pages: StudentPages
     ) -> tuple[bool, list[str]]:
         """Write one zip, unless it has no pages. Return whether it has any, and a line on who is left out."""
         viewers, left_out = self._viewers(lms, column, holds)
@@ -90,7 +91,7 @@ class FeedbackZips:
             else:
                 left_out[PAGES_DIFFER].update(students)
         if members:
-            self._index.folder.write(path, _zipped(members))
+            self._index.folder.write(path, _zipped(members, comment))
         return bool(members), [
             f"{path.name} has no page for {list_names((each.label for each in students), 8, '; ')}: {reason}. "
             "Hand theirs back from feedback/."
@@ -159,9 +160,18 @@ def _read_members(path: Path) -> dict[str, tuple[bytes, bytes]]:
     return {}
 
 
-def _zipped(members: Mapping[str, tuple[bytes, bytes]]) -> bytes:
+def _has_digest(path: Path, digest: str) -> bool:
+    """Return True if a zip ends with this comment. A run that was killed may have left another than it recorded."""
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-len(digest), os.SEEK_END)
+        return file.read() == digest.encode()
+    return False
+
+
+def _zipped(members: Mapping[str, tuple[bytes, bytes]], comment: str) -> bytes:
     """Return a zip with each file's digest as its comment. It is not compressed, since each mark writes it again."""
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.comment = comment.encode()
         for name, (digest, content) in members.items():
             member = zipfile.ZipInfo(name)
             member.comment = digest

@@ -30,6 +30,9 @@ Stored = dict[str, Any]
 def migrate(folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> Term:
     """Bring a locked folder of an earlier format up to today's, and return its term."""
     print(f"Bringing {folder.root} up to format {FORMAT}. Earlier releases will no longer open it.")
+    if (own := folder.root / "marks.csv").exists():  # No earlier format wrote one, so it is the instructor's.
+        kept = own.rename(own.with_name(f"marks-{datetime.now():%Y%m%d-%H%M%S}.csv"))
+        print(f"Your {own.name} is now {kept.name}, since wavegrade writes a file of that name.")
     if folder.format == 3:  # Format 4 only adds to it: markers, reviews of copies, and the claims that fail.
         term = Term.load(folder)
         folder.set_format()

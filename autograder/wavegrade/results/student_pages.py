@@ -8,7 +8,9 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from wavegrade.names import folder_name
@@ -24,6 +26,7 @@ from wavegrade.times import format_time
 SECTION_START, SECTION_END = b"<!--section ", b"<!--end-->\n"
 SECTIONS = b"<!--sections-->"
 DIGEST_LENGTH = 32
+NOTEBOOK_FOLDERS = ("collected", "autograded")
 _encode = json.JSONEncoder(default=repr, check_circular=False).encode
 
 
@@ -55,10 +58,11 @@ class StudentPages:
         student = rows[0].student
         paths = {part: self._root / part / f"{student.id}.html" for part in ("feedback", "review")}
         sections = {part: _read_sections(path) for part, path in paths.items()}
+        has_notebooks = self._notebook_finder(student.id, rows)
         for row in rows:
             own_ranks = {test: rank for (lesson, test), rank in ranks.items() if lesson == row.lesson.name}
             digest = self.digests[row] = self._digest(row, graded_in_lms.get(row, ""), own_ranks)
-            if not (digest in sections["feedback"] and digest in sections["review"] and self._has_notebooks(row)):
+            if not (digest in sections["feedback"] and digest in sections["review"] and has_notebooks(row)):
                 drawn = self._write_row(row, graded_in_lms.get(row, ""), own_ranks)
                 for part in paths:
                     sections[part][digest] = SECTION_START + digest + b"-->" + drawn[part].encode() + SECTION_END
@@ -81,17 +85,21 @@ class StudentPages:
         )
         return hashlib.sha256(_encode(facts).encode()).hexdigest()[:DIGEST_LENGTH].encode()
 
-    def _notebook_paths(self, row: Row) -> list[str]:
-        return [f"{self._root}/{part}/{row.student.id}/{row.lesson.key}.ipynb" for part in ("collected", "autograded")]
-
-    def _has_notebooks(self, row: Row) -> bool:
-        return not row.counted or all(os.access(path, os.F_OK) for path in self._notebook_paths(row))
+    def _notebook_finder(self, student: str, rows: Sequence[Row]) -> Callable[[Row], bool]:
+        """Return a test of whether a row's notebooks are there. It lists the student's folders once."""
+        found: list[str] = []
+        for part, assignment in product(NOTEBOOK_FOLDERS, {row.lesson.assignment for row in rows}):
+            with suppress(FileNotFoundError):
+                found += [f"{assignment}/{name}" for name in os.listdir(f"{self._root}/{part}/{student}/{assignment}")]
+        return lambda row: not row.counted or found.count(f"{row.lesson.key}.ipynb") == len(NOTEBOOK_FOLDERS)
 
     def _write_row(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> dict[str, str]:
         """Write a row's notebooks and files, and return its section of each of the two pages."""
         index, folder = self._index, self._index.folder
         book = shown_answers.with_model_answers(index, row)
-        collected, autograded = map(Path, self._notebook_paths(row))
+        collected, autograded = (
+            self._root / part / row.student.id / f"{row.lesson.key}.ipynb" for part in NOTEBOOK_FOLDERS
+        )
         if row.counted:
             folder.write(collected, folder.read_stored(row.counted.hand_in.file))
             folder.write(autograded, json.dumps(book))

@@ -7,7 +7,7 @@ from typing import Self
 from nbformat import NotebookNode
 
 from wavecheck.grading.notes import Note
-from wavegrade.folder import ResultsFolder, read_json
+from wavegrade.folder import ResultsFolder
 from wavegrade.serialising import from_stored, to_json
 
 
@@ -37,7 +37,7 @@ class Autograded:
     @classmethod
     def read(cls, folder: ResultsFolder, fingerprint: str) -> Self:
         """Return the result that is stored under a fingerprint, or a failure if there is none."""
-        if (stored := read_json(folder.run_path(fingerprint, ".json"))) is None:
+        if (stored := folder.read_run(fingerprint)) is None:
             return cls.failure("it has not run this notebook yet")
         return from_stored(stored, cls)
 

@@ -71,7 +71,8 @@ def test_copies_are_listed_all_term_for_the_instructor_alone(teacher, capsys):
     assert sorted(grade(teacher, second, "week-2", "02-roots")) == sorted([*week_1, ("b", "d", "question")])
     teacher.settle("b", "01", "--score", "1")
     assert len(listed(teacher)) == 3
-    assert ("b", "d", "question") not in grade(teacher, {"d": hand_in(teacher, "02-roots")}, "again", "02-roots")
+    assert ("b", "d", "question") in grade(teacher, {"d": hand_in(teacher, "02-roots")}, "again", "02-roots")
+    assert teacher.page("copies.csv").count("another answer has been handed in since") == 1
 
 
 @pytest.mark.slow

@@ -1,11 +1,15 @@
 """Each homework's feedback goes back in one upload, and no page reaches the wrong student."""
 
+from unittest import mock
+
 import nbformat
 import pytest
 
+from tests.support.teacher import Killed
 from tests.support.toy import zipped
 from tests.support.uploads import canvas_gives, members, moodle_gives, totals
 from tests.support.weeks import ONE, TWO, UNMARKED, WEEKS, on
+from wavegrade.results.changes import Published
 
 CLASS = 'Student,ID,team\n"One, Student",101,{}\n"Two, Student",102,{}\n"Three, Student",103,'
 
@@ -106,3 +110,12 @@ def test_a_zip_or_a_page_that_was_deleted_is_written_again_the_same(teacher):
         (teacher.out / name).unlink()
         teacher.grade(download, "first")
         assert (teacher.out / name).read_bytes() == before
+
+
+def test_a_zip_that_a_killed_run_left_is_replaced_when_the_decision_is_undone(teacher):
+    teacher.grade(teacher.download("one", {"onestudent_101_9001_toy.zip": upload(teacher)}), "first")
+    teacher.settle("101", "01", "--score", "5")
+    with mock.patch.object(Published, "save", side_effect=Killed), pytest.raises(Killed):
+        teacher.settle("101", "01", "--score", "1")
+    teacher.settle("101", "01", "--score", "5")
+    assert totals(canvas_gives(teacher.out / "lms/canvas-first-feedback.zip", {101: {9001: "toy.zip"}})) == {101: 5}
