@@ -7,6 +7,7 @@ from wavefront.lazy import lazy_imports
 
 if TYPE_CHECKING:
     from wavecheck.engine.report import CheckFailed
+    from wavecheck.student.practice import practise
     from wavecheck.student.visible import check
 else:
     # The commands and the sandbox's processes import this package too, and need no check.

@@ -117,6 +117,11 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--count", metavar="FILE", help="the attempt that is to count: a part of its path")
     command.add_argument("--undo", action="store_true", help="take back all that was decided for this lesson")
 
+    command = add("quiz", _quiz, "write a sheet of pencil questions on each student's own kernel, and a key")
+    command.add_argument("results", type=Path, help="the folder that `wavegrade grade` wrote")
+    command.add_argument("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one for each core)")
+    command.add_argument("--no-sandbox", action="store_true", help="run student code even if no sandbox works here")
+
     command = add("sample", _sample, "make up a class to practise on, accidents included")
     command.add_argument("folder", type=Path, help="a new folder")
     command.add_argument("--students", type=_count, default=12, metavar="N", help="default: %(default)s")
@@ -301,6 +306,18 @@ def _settle(options: argparse.Namespace) -> None:
     if options.undo and any(value is not None for value in values):
         raise Refusal("--undo takes back all that was decided, so give it no other option.")
     settle(options.results, options.student, options.lesson, None if options.undo else values)
+
+
+def _quiz(options: argparse.Namespace) -> None:
+    from wavegrade.quiz.command import write_quiz
+    from wavegrade.running.isolation import isolate
+
+    if not (name := "+".join(options.only)):
+        raise Refusal("Say what the quiz is on, as in --only week-1 or --only 03.")
+    course, settings = _course(options)
+    isolation = isolate([course.root, options.results, options.settings], options.no_sandbox)
+    print(isolation.description, flush=True)
+    write_quiz(options.results, name, course.keys(options.only), settings.limits, isolation, options.jobs)
 
 
 def _sample(options: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 | kind | process | what it does |
 | cell | a notebook's | runs a cell's `source` (see shell.py) |
 | serve | a notebook's | answers the judge's questions about the notebook's variables |
-| award | the judge's | calls an award function on those variables, and returns the points |
+| award | the judge's | calls an award function on those variables, and returns the points; or makes a quiz on one |
 | compile | any | compiles and launches a tiny kernel, to prove that it can |
 
 The imports are inside the functions, because a notebook's process must not load the models, and cannot.
@@ -100,8 +100,9 @@ def preload(wanted: Preload) -> None:
 def _award_functions() -> dict[str, Callable[..., float]]:
     from wavecheck import hidden
     from wavecheck.engine.awarding import award_exercise
+    from wavecheck.quiz.making import print_quiz
 
-    return {"award": hidden.award, "award_exercise": award_exercise}
+    return {"award": hidden.award, "award_exercise": award_exercise, "print_quiz": print_quiz}
 
 
 def _alias_simulator_as_cupy() -> None:

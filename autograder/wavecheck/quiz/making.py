@@ -1,0 +1,144 @@
+"""Make a quiz: try a few tiny launches, and choose three to five questions on the best."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import islice
+from random import Random
+from typing import Any
+
+from rawsim import KernelError
+from wavecheck import answers
+from wavecheck.engine.check import Check
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.recorded import storage
+from wavecheck.engine.running.inputs import Input
+from wavecheck.engine.running.wire import KernelText
+from wavecheck.quiz.deletions import deletion_questions
+from wavecheck.quiz.inputs import tiny_inputs
+from wavecheck.quiz.listing import without_comments
+from wavecheck.quiz.questions import Question, element_questions, value_questions
+from wavecheck.quiz.sheet import Quiz, as_quiz
+from wavecheck.quiz.trace import Trace
+from wavefront.errors import InputError
+from wavefront.tasks import task_of
+
+FEWEST, MOST = 3, 5
+MOST_INPUTS, MOST_DELETIONS, MOST_THREADS = 6, 5, 12  # that are tried
+MOST_LINES = 150
+MOST_NEEDED = 32  # elements of long arrays, for one question
+# A pencil step is one assignment or access. At an estimated eight seconds each, a quiz takes ten minutes.
+MOST_STEPS, MOST_STEPS_EACH = 75, 30
+# Each question's kind, and the pencil steps that suit it best.
+PLAN = (("deletion", 10), ("value", 20), ("elements", 10), ("index", 5), ("value", 12), ("elements", 6), ("index", 8))
+
+
+class NoQuiz(InputError):
+    """No fair quiz can be made on a kernel. The message says why."""
+
+
+def exercise_check(name: str = "", task: object = "", key: str = "") -> Check:
+    """Return the check of a declared exercise's `key`, or else of the course's exercise `name`."""
+    if key:
+        return check_of(storage.loads(key))
+    return answers.load_drawn(name, task_of(task)) if name in answers.DRAWN else answers.load(name)
+
+
+def print_quiz(kernel: Any, seed: str, name: str = "", task: object = "", key: str = "") -> float:
+    """Print a quiz on a student's kernel as JSON. The judge calls this in place of an award function."""
+    rng = Random(seed)
+    print(json.dumps(asdict(make_quiz(kernel, tiny_inputs(exercise_check(name, task, key), rng), rng))))
+    return 0
+
+
+def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random) -> Quiz:
+    """Return a quiz on the kernel and one of the inputs, or raise NoQuiz.
+
+    It is the printed text that is run, so the answers hold for the line numbers on the sheet.
+    """
+    code, library = without_comments(kernel.code)
+    if code.count("\n") >= MOST_LINES:
+        raise NoQuiz(f"{kernel.name} has over {MOST_LINES} lines.")
+    text = KernelText(code, kernel.name, tuple(kernel.options), getattr(kernel, "backend", "nvrtc"))
+    reason = "has too few values that a pencil can work out for certain"
+    best: tuple[Trace, list[Question]] | None = None
+    for given in islice(inputs, MOST_INPUTS):
+        try:
+            trace = Trace(text, given)
+        except KernelError as error:
+            raise NoQuiz(f"{kernel.name} does not compile or start. Its check says why.") from error
+        if trace.faults:
+            reason = "has a fault, such as a race or an access out of bounds"
+            continue
+        if any(each.argument is None and each.space == "global" for each in trace.launch.arrays):
+            raise NoQuiz(f"{kernel.name} has a __device__ variable, which keeps its value from launch to launch.")
+        if len(trace.launch.scalars) + len(given.array_names) != len(given.arguments):
+            raise NoQuiz(f"{kernel.name} has an argument that is neither a number nor an array.")
+        questions = _choose(trace, library, rng)
+        if best is None or _merit(questions) > _merit(best[1]):
+            best = trace, questions
+        if _merit(questions) >= (True, 4):
+            break
+    if best is None or len(best[1]) < FEWEST:
+        raise NoQuiz(f"On the small inputs that were tried, {kernel.name} {reason}.")
+    return as_quiz(*best, library)
+
+
+def _merit(questions: Sequence[Question]) -> tuple[bool, int]:
+    """Return whether there are enough questions, and how many kinds."""
+    return len(questions) >= FEWEST, len({each.kind for each in questions})
+
+
+def _choose(trace: Trace, library: frozenset[int], rng: Random) -> list[Question]:
+    """Choose questions by the PLAN, each on another line, and none on a line of the `library`."""
+    threads = sorted(trace.steps)
+    rng.shuffle(threads)
+    # Most threads of a launch may be spare, so those that do most with the arrays come first.
+    busyness = {thread: _busyness(trace, thread) for thread in threads}
+    threads.sort(key=lambda thread: -busyness[thread])
+    busy = [thread for thread in threads[:MOST_THREADS] if 2 * busyness[thread] >= busyness[threads[0]]]
+    offered = [question for thread in busy for _, question in value_questions(trace, thread)]
+    offered += [question for thread in busy for question in element_questions(trace, thread)]
+    for line in _lines_to_delete(trace, library, rng):
+        if found := list(filter(_is_quick, deletion_questions(trace, line, threads))):
+            offered += found
+            break
+    offered = [each for each in offered if _is_quick(each) and each.line not in library]
+    chosen: list[Question] = []
+
+    def misfit(question: Question, steps: int) -> float:
+        is_easy_to_guess = question.answer in ("0", "1") or question.answer.endswith(("[0]", "(0)", "(1)"))
+        repeats = sum((each.thread == question.thread) + 2 * (each.answer == question.answer) for each in chosen)
+        return abs(question.effort - steps) / steps + is_easy_to_guess + repeats / 2 + rng.random() / 2
+
+    for kind, steps in PLAN:
+        room = MOST_STEPS - sum(each.effort for each in chosen)
+        lines = {each.line for each in chosen}
+        fitting = [each for each in offered if each.kind == kind and each.effort <= room and each.line not in lines]
+        if fitting and len(chosen) < MOST:
+            chosen.append(min(fitting, key=lambda each: misfit(each, steps)))
+    return sorted(chosen, key=lambda each: (each.kind == "deletion", each.line))
+
+
+def _is_quick(question: Question) -> bool:
+    return question.effort <= MOST_STEPS_EACH and len(question.needs) <= MOST_NEEDED
+
+
+def _busyness(trace: Trace, thread: int) -> int:
+    """Count the lines on which a thread is certain to read or write a value other than 0."""
+    return len({each.line for each in trace.certain[thread] if each.array and each.value})
+
+
+def _lines_to_delete(trace: Trace, library: frozenset[int], rng: Random) -> list[int]:
+    """Draw a few lines that are run and declare nothing. Guards and barriers are likelier to come first."""
+    run = sorted({step.lines[0] for step in trace.recording.steps} - library)
+    declares = re.compile(r"\s*(?!return|else)\w+[\s*&]+\w")
+    lines = [
+        each for each in run if trace.listing.can_be_deleted(each) and not declares.match(trace.listing.lines[each])
+    ]
+
+    def rank(line: int) -> float:
+        return rng.random() - 0.5 * bool({"return", "__syncthreads"}.intersection(trace.listing.words(line)))
+
+    return sorted(lines, key=rank)[:MOST_DELETIONS]
