@@ -66,15 +66,16 @@ def tiny_inputs(check: Check, rng: Random) -> Iterator[Input]:
 
 
 def _best_first(inputs: list[Input], rng: Random) -> list[Input]:
-    """Sort launches by how near they are to BEST_SIZE, with some chance. Those with large numbers go last."""
+    """Sort launches, with some chance: first those near BEST_SIZE, with varied values and small macros."""
 
     def distance(given: Input) -> float:
-        size = sum(each.array.size for each in given.arguments.values() if isinstance(each, OnDevice))
+        arrays = [each.array.ravel() for each in given.arguments.values() if isinstance(each, OnDevice)]
+        ratio = math.log((1 + sum(each.size for each in arrays)) / BEST_SIZE)
+        shares = [np.unique(each, return_counts=True)[1].max() / each.size for each in arrays if each.size]
+        sameness = sum(shares) / max(1, len(shares))
         is_one_thread = math.prod(given.grid + given.block) == 1
         has_large_macro = any(len(each.partition("=")[2]) > 3 for each in given.defines)
-        too_large = 2 * max(math.log((size + 1) / BEST_SIZE), 0)
-        too_small = max(math.log(BEST_SIZE / (size + 1)), 0)
-        return too_large + too_small + is_one_thread + 10 * has_large_macro + rng.random()
+        return max(2 * ratio, -ratio) + 3 * sameness + is_one_thread + 10 * has_large_macro + rng.random()
 
     return sorted(inputs, key=distance)
 

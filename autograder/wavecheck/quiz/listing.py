@@ -24,15 +24,38 @@ _LOOPS = {"for", "while", "do", "goto"}
 _HEADS = {"if", "for", "while"}
 
 
-def without_comments(code: str) -> tuple[str, frozenset[int]]:
-    """Return a kernel's text with no comments or blank lines, and its lines that come from a library string."""
+def as_printed(code: str) -> tuple[str, frozenset[int]]:
+    """Return a kernel's text as a sheet has it, and the numbers of its lines that come from a library string.
+
+    Comments and blank lines are dropped. Each expression gets one line, so that a question can name it.
+    """
     library = library_lines(code)
     # A comment's own line breaks go after its line, so that it splits no directive.
     bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or " " + "\0" * found[0].count("\n"), code)
     lines = [part for line in bare.split("\n") for part in (line.replace("\0", ""), *[""] * line.count("\0"))]
-    kept = [(number, line.expandtabs(4).rstrip()) for number, line in enumerate(lines, 1) if line.strip()]
-    text = textwrap.dedent("\n".join(line for _, line in kept))
-    return text, frozenset(new for new, (old, _) in enumerate(kept, 1) if old in library)
+    kept: list[str] = []
+    from_library = set()
+    is_in_directive = False
+    for number, line in enumerate(lines, 1):
+        if not (line := line.expandtabs(4).rstrip()):
+            continue
+        follows_directive = is_in_directive
+        is_in_directive = line.lstrip().startswith("#") or (follows_directive and kept[-1].endswith("\\"))
+        if kept and not follows_directive and not is_in_directive and _runs_on(kept[-1], line.lstrip()):
+            kept[-1] += " " + line.lstrip()
+        else:
+            kept.append(line)
+        if number in library:
+            from_library.add(len(kept))
+    return textwrap.dedent("\n".join(kept)), frozenset(from_library)
+
+
+def _runs_on(line: str, following: str) -> bool:
+    """Return True if an expression seems to go on in the following line. To join two others would do no harm."""
+    if line.endswith(("\\", "{", "}")):
+        return False
+    is_open = line.count("(") > line.count(")") or line[-1] in "=+-*/?:,&|<["
+    return is_open or (line[-1] != ";" and following[0] in "=+-*/?:,&|<>")
 
 
 def is_pencil_number(value: float) -> bool:
@@ -53,7 +76,8 @@ class Listing:
             self._numbers[bisect(starts, start)].append(number)
         self._macros = {name: body.texts for name, body in tokens.macros}
         heads = (each for each, text in enumerate(tokens.texts) if text == "(" and tokens[tokens.after(each)] == "{")
-        self._functions = {tokens[each - 1] for each in heads} - _HEADS - {"switch"}
+        self._functions = {tokens[each - 1] for each in heads} - _HEADS - {"switch", "]"}
+        self._functions.update(re.findall(r"(\w+)\s*=\s*\[", code))  # lambdas
         self._inexact_names: set[str] = set()
         for name, value in _DEFINITION.findall("\n".join([*options, code])):
             if self._is_inexact(value) or _VARIES.search(value) or ("/" in value and _DECIMAL.search(value)):
@@ -70,9 +94,10 @@ class Listing:
     def is_whole(self, line: int) -> bool:
         """Return True if no expression runs into this line or out of it, so that all agree on what the line does."""
         words = self.words(line)
-        if not words or words.count("(") != words.count(")") or words[-1] not in (";", "{", "}"):
+        if not words or words.count("(") != words.count(")"):
             return False
-        return self._starts_a_statement(self._numbers[line][0])
+        numbers = self._numbers[line]
+        return self._starts_a_statement(numbers[0]) and self._starts_a_statement(numbers[-1] + 1)
 
     def calls(self, line: int) -> int:
         """Count the line's calls of the source's own functions. A macro that makes any counts as two."""
@@ -83,6 +108,8 @@ class Listing:
         """Return True if the line has whole statements, and the lines around it mean the same without it."""
         words, numbers = self.words(line), self._numbers[line]
         if not self.is_whole(line) or words.count("{") != words.count("}") or words[0] in ("}", "else"):
+            return False
+        if words[-1] not in (";", "}"):
             return False
         returns_a_value = any(self._tokens[each] == "return" and self._tokens[each + 1] != ";" for each in numbers)
         stands_alone = self._tokens[numbers[0] - 1] in (";", "{", "}") and self._tokens[numbers[-1] + 1] != "else"
@@ -118,6 +145,11 @@ class Listing:
     def may_round(self, line: int) -> bool:
         """Return True if the line has a constant or a function whose value a pencil would not get exactly."""
         return self._is_inexact(self.lines.get(line, ""))
+
+    def divides(self, line: int) -> bool:
+        """Return True if the line divides by anything but a power of 2, which rounds no float."""
+        divisors = (self._tokens[each + 1] for each in self._numbers[line] if self._tokens[each] in ("/", "/="))
+        return not all(re.fullmatch(r"(2|4|8|16|32|64|128|256)(\.0?f?)?", each) for each in divisors)
 
     def varies(self, line: int) -> bool:
         """Return True if the line asks the hardware for something that can differ from run to run."""

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from itertools import islice
 from random import Random
@@ -17,7 +18,7 @@ from wavecheck.engine.running.inputs import Input
 from wavecheck.engine.running.wire import KernelText
 from wavecheck.quiz.deletions import deletion_questions
 from wavecheck.quiz.inputs import tiny_inputs
-from wavecheck.quiz.listing import without_comments
+from wavecheck.quiz.listing import as_printed
 from wavecheck.quiz.questions import Question, element_questions, value_questions
 from wavecheck.quiz.sheet import Quiz, as_quiz
 from wavecheck.quiz.trace import Trace
@@ -31,7 +32,10 @@ MOST_NEEDED = 32  # elements of long arrays, for one question
 # A pencil step is one assignment or access. At an estimated eight seconds each, a quiz takes ten minutes.
 MOST_STEPS, MOST_STEPS_EACH = 75, 30
 # Each question's kind, and the pencil steps that suit it best.
-PLAN = (("deletion", 10), ("value", 20), ("elements", 10), ("index", 5), ("value", 12), ("elements", 6), ("index", 8))
+PLAN = (
+    *(("deletion", 10), ("value", 20), ("elements", 10), ("index", 6), ("value", 14)),
+    *(("elements", 6), ("value", 8), ("index", 8), ("index", 4)),  # in place of any that the kernel does not allow
+)
 
 
 class NoQuiz(InputError):
@@ -45,22 +49,25 @@ def exercise_check(name: str = "", task: object = "", key: str = "") -> Check:
     return answers.load_drawn(name, task_of(task)) if name in answers.DRAWN else answers.load(name)
 
 
-def print_quiz(kernel: Any, seed: str, name: str = "", task: object = "", key: str = "") -> float:
+def print_quiz(kernel: Any, seed: str, handed_out: str, name: str = "", task: object = "", key: str = "") -> float:
     """Print a quiz on a student's kernel as JSON. The judge calls this in place of an award function."""
     rng = Random(seed)
-    print(json.dumps(asdict(make_quiz(kernel, tiny_inputs(exercise_check(name, task, key), rng), rng))))
+    inputs = tiny_inputs(exercise_check(name, task, key), rng)
+    print(json.dumps(asdict(make_quiz(kernel, inputs, rng, handed_out))))
     return 0
 
 
-def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random) -> Quiz:
+def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str = "") -> Quiz:
     """Return a quiz on the kernel and one of the inputs, or raise NoQuiz.
 
     It is the printed text that is run, so the answers hold for the line numbers on the sheet.
+    Lines that are not in the text which was `handed_out` are the student's own, and are asked about first.
     """
-    code, library = without_comments(kernel.code)
+    code, library = as_printed(kernel.code)
     if code.count("\n") >= MOST_LINES:
         raise NoQuiz(f"{kernel.name} has over {MOST_LINES} lines.")
     text = KernelText(code, kernel.name, tuple(kernel.options), getattr(kernel, "backend", "nvrtc"))
+    given_lines = {number for number, line in enumerate(code.split("\n"), 1) if line.strip() in handed_out}
     reason = "has too few values that a pencil can work out for certain"
     best: tuple[Trace, list[Question]] | None = None
     for given in islice(inputs, MOST_INPUTS):
@@ -75,7 +82,7 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random) -> Quiz:
             raise NoQuiz(f"{kernel.name} has a __device__ variable, which keeps its value from launch to launch.")
         if len(trace.launch.scalars) + len(given.array_names) != len(given.arguments):
             raise NoQuiz(f"{kernel.name} has an argument that is neither a number nor an array.")
-        questions = _choose(trace, library, rng)
+        questions = _choose(_offer(trace, library, rng), given_lines, rng)
         if best is None or _merit(questions) > _merit(best[1]):
             best = trace, questions
         if _merit(questions) >= (True, 4):
@@ -90,8 +97,30 @@ def _merit(questions: Sequence[Question]) -> tuple[bool, int]:
     return len(questions) >= FEWEST, len({each.kind for each in questions})
 
 
-def _choose(trace: Trace, library: frozenset[int], rng: Random) -> list[Question]:
-    """Choose questions by the PLAN, each on another line, and none on a line of the `library`."""
+def _choose(offered: Sequence[Question], given_lines: Collection[int], rng: Random) -> list[Question]:
+    """Choose questions by the PLAN, each on another line."""
+    chosen: list[Question] = []
+    answers_on: dict[tuple[int, str, float], set[str]] = defaultdict(set)
+    for each in offered:
+        answers_on[each.line, each.kind, each.effort].add(each.answer)
+
+    def misfit(question: Question, steps: int) -> float:
+        is_same_for_all = len(answers_on[question.line, question.kind, question.effort]) == 1
+        flaws = question.is_easy_to_guess + (question.line in given_lines) + is_same_for_all / 2
+        repeats = sum((each.thread == question.thread) / 2 + (each.answer == question.answer) for each in chosen)
+        return abs(question.effort - steps) / steps + flaws + repeats + rng.random() / 2
+
+    for kind, steps in PLAN:
+        room = MOST_STEPS - sum(each.effort for each in chosen)
+        lines = {each.line for each in chosen}
+        fitting = [each for each in offered if each.kind == kind and each.effort <= room and each.line not in lines]
+        if fitting and len(chosen) < MOST:
+            chosen.append(min(fitting, key=lambda each: misfit(each, steps)))
+    return sorted(chosen, key=lambda each: (each.kind == "deletion", each.line))
+
+
+def _offer(trace: Trace, library: frozenset[int], rng: Random) -> list[Question]:
+    """Return the quick questions on a few threads and a few deletions, with none on a line of the `library`."""
     threads = sorted(trace.steps)
     rng.shuffle(threads)
     # Most threads of a launch may be spare, so those that do most with the arrays come first.
@@ -101,24 +130,10 @@ def _choose(trace: Trace, library: frozenset[int], rng: Random) -> list[Question
     offered = [question for thread in busy for _, question in value_questions(trace, thread)]
     offered += [question for thread in busy for question in element_questions(trace, thread)]
     for line in _lines_to_delete(trace, library, rng):
-        if found := list(filter(_is_quick, deletion_questions(trace, line, threads))):
-            offered += found
+        offered += (found := deletion_questions(trace, line, threads))
+        if any(_is_quick(each) and not each.is_easy_to_guess for each in found):
             break
-    offered = [each for each in offered if _is_quick(each) and each.line not in library]
-    chosen: list[Question] = []
-
-    def misfit(question: Question, steps: int) -> float:
-        is_easy_to_guess = question.answer in ("0", "1") or question.answer.endswith(("[0]", "(0)", "(1)"))
-        repeats = sum((each.thread == question.thread) + 2 * (each.answer == question.answer) for each in chosen)
-        return abs(question.effort - steps) / steps + is_easy_to_guess + repeats / 2 + rng.random() / 2
-
-    for kind, steps in PLAN:
-        room = MOST_STEPS - sum(each.effort for each in chosen)
-        lines = {each.line for each in chosen}
-        fitting = [each for each in offered if each.kind == kind and each.effort <= room and each.line not in lines]
-        if fitting and len(chosen) < MOST:
-            chosen.append(min(fitting, key=lambda each: misfit(each, steps)))
-    return sorted(chosen, key=lambda each: (each.kind == "deletion", each.line))
+    return [each for each in offered if _is_quick(each) and each.line not in library]
 
 
 def _is_quick(question: Question) -> bool:

@@ -29,6 +29,11 @@ class Question:
     effort: float
     needs: frozenset[Element]
 
+    @property
+    def is_easy_to_guess(self) -> bool:
+        """Whether the answer is 0 or 1, a truth value or a first element."""
+        return self.answer in ("0", "1") or self.answer.endswith(("[0]", "(0)", "(1)"))
+
 
 def format_value(value: float) -> str:
     """Return a pencil number as a student would write it."""
@@ -73,6 +78,9 @@ def element_questions(trace: Trace, thread: int) -> Iterator[Question]:
             continue
         if events[0].array and events[0].array.values.size == 1:
             continue
+        # For `y = x[i] = 0`, one compiler reads x[i] back, and a student would not.
+        if kind == "read" and any(map(_reads_back, events)):
+            continue
         verb = "update" if is_atomic else kind
         text = f"In {name}, which elements of `{array}` does line {line} ever {verb}? There may be only one."
         answer = ", ".join(elements[at] for at in sorted(elements))
@@ -89,6 +97,11 @@ def _by_line(trace: Trace, thread: int) -> dict[tuple[int, str, str], list[Event
     return groups
 
 
+def _reads_back(read: Event) -> bool:
+    """Return True if a read saw what its own thread wrote in the same step."""
+    return any((write.thread, write.step) == (read.thread, read.step) for write in read.sources)
+
+
 def _has_one_meaning(assignments: list[Event]) -> bool:
     """Return True if these all set the same variable, outside any recursion."""
     variables = {each.variable for each in assignments}
@@ -96,11 +109,13 @@ def _has_one_meaning(assignments: list[Event]) -> bool:
 
 
 def _is_plain_access(trace: Trace, events: list[Event]) -> bool:
-    """Return True if the kernel's own body makes these accesses by the array's name, on a line that calls nothing."""
+    """Return True if the kernel's own body makes these accesses by the array's name, and not through a call."""
     array, line = events[0].array, events[0].line
     if array is None or array.raw or not trace.listing.indexes(line, array.name):
         return False
-    return not trace.listing.calls(line) and not any(map(trace.callers, events))
+    # Readers differ on whether a line does what the functions that it calls do.
+    alike = (each for each in trace.events[events[0].thread] if each.array is array and each.kind == events[0].kind)
+    return not any(line in trace.callers(each) for each in alike) and not any(map(trace.callers, events))
 
 
 def _is_all_known(trace: Trace, events: list[Event]) -> bool:

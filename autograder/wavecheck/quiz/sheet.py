@@ -65,6 +65,8 @@ def as_quiz(trace: Trace, questions: Sequence[Question], library: frozenset[int]
         facts.append(f"It has {', '.join(numbers)}.")
     if given.shared_mem:
         facts.append(f"It gets {given.shared_mem} bytes of dynamic shared memory.")
+    if not trace.listing.has_plain_arrays():
+        facts.append("Each member of a struct counts as one element here.")
     tables = []
     needed = {element for each in questions for element in each.needs}
     # A student may have given the parameters other names.

@@ -22,6 +22,7 @@ from wavecheck.quiz.listing import Listing, is_pencil_number
 from wavefront.device.simulation import simulated_kernel
 
 MOST_ROUNDS = 100_000  # of loops, in all threads
+_TESTS_OR_TRUNCATES = re.compile(r"[<>]|[=!]=|\b(int|long|unsigned)\b|floor|ceil|round|trunc|rint")
 Element = tuple[str, int]
 """An array's name, and a flat index."""
 
@@ -132,17 +133,10 @@ class Trace:
     def _certain_part(self, step: Step, events: list[Event], doubts_others: bool) -> tuple[list[Event], bool]:
         """Return the first of a thread's events in a step that are certain, and whether it still is after the step."""
         line = step.lines[0]
-        words = self.listing.words(line)
-        has_floats = not self._floats.isdisjoint(words) or any(re.fullmatch(r"\d+\.\d*f?", each) for each in words)
-        # A quotient that is kept as a float shows whether it is exact. One that is truncated or tested does not.
-        results = [each for each in events if each.kind != "read"]
-        keeps_floats = bool(results) and all(isinstance(each.value, float) for each in results)
-        keeps_floats &= not re.search(
-            r"[<>]|[=!]=|\(\s*(int|long|unsigned)|floor|ceil|round|trunc|rint", "".join(words)
-        )
-        divides = has_floats and not {"/", "/="}.isdisjoint(words)
         may_round = self.listing.may_round(line)
-        if self.listing.varies(line) or ((may_round or divides) and not keeps_floats):
+        if self.listing.varies(line):
+            return [], False
+        if (may_round or self._may_divide_floats(line)) and not self._only_keeps_floats(line, events):
             return [], False
         for count, event in enumerate(events):
             if event in self._unseen:
@@ -155,6 +149,17 @@ class Trace:
                 self.first_doubts.add(event)
                 return events[:count], False
         return events, True
+
+    def _may_divide_floats(self, line: int) -> bool:
+        words = self.listing.words(line)
+        has_floats = not self._floats.isdisjoint(words) or any(re.match(r"\d+\.", each) for each in words)
+        return has_floats and self.listing.divides(line)
+
+    def _only_keeps_floats(self, line: int, events: list[Event]) -> bool:
+        """Return True if a line's results are floats, which show any rounding. A test or a truncation hides it."""
+        results = [each.value for each in events if each.kind != "read"]
+        is_hidden = _TESTS_OR_TRUNCATES.search(self.listing.lines.get(line, ""))
+        return bool(results) and all(isinstance(each, float) for each in results) and not is_hidden
 
     def _is_doubtful(self, event: Event, doubts_others: bool) -> bool:
         """Return True if an event's value is undefined, or may depend on the order of threads."""

@@ -64,7 +64,9 @@ class QuizSandbox(Sandbox):
 
     def quiz_on(self, kernel: Candidate, folder: ResultsFolder, seed: str) -> Quiz:
         """Return a quiz on a student's kernel, or raise NoQuiz."""
-        self._wanted, self._seed = kernel.award, seed
+        handed_out = "\n".join(cell.source for cell in kernel.lesson.released.cells if cell.cell_type == "code")
+        self._wanted = kernel.award
+        self._literals = [("literal", seed), ("literal", handed_out)]
         self._last = CellRun(error=("", ""))
         beside = {path: folder.read_stored(kept) for path, kept in kernel.hand_in.beside.items()}
         grade_notebook(kernel.lesson, folder.read_stored(kernel.hand_in.file), self, None, beside)
@@ -80,5 +82,5 @@ class QuizSandbox(Sandbox):
             return CellRun()
         *name, kernel = award.arguments[:2] if award.function == "award" else award.arguments[:1]
         keywords = {key: value for key, value in award.keywords.items() if key in ("task", "key")}
-        self._last = super().judge(Award("print_quiz", [kernel, ("literal", self._seed), *name], keywords), {})
+        self._last = super().judge(Award("print_quiz", [kernel, *self._literals, *name], keywords), {})
         return CellRun(value=0.0 if self._last.value is None else None, fatal=self._last.fatal)
