@@ -87,7 +87,7 @@ def _redrawn(given: Input, rng: Random, kinds: str) -> Input:
         if isinstance(value, OnDevice) and value.array.dtype.kind in kinds and value.array.size:
             arguments[name] = OnDevice(_like(value.array, rng))
         elif isinstance(value, float | np.floating) and not is_pencil_number(float(value)):
-            arguments[name] = type(value)(math.copysign(0.5 if abs(value) < 1 else 2, value))
+            arguments[name] = type(value)(math.copysign(0.5 if abs(float(value)) < 1 else 2, value))
     return replace(given, arguments=arguments)
 
 

@@ -27,6 +27,7 @@ from wavefront.tasks import task_of
 
 FEWEST, MOST = 3, 5
 MOST_INPUTS, MOST_DELETIONS, MOST_THREADS = 6, 5, 12  # that are tried
+MOST_EVENTS = 5_000  # After so many, any quiz will do, since the judge has a limit of time.
 MOST_LINES = 150
 MOST_NEEDED = 32  # elements of long arrays, for one question
 # A pencil step is one assignment or access. At an estimated eight seconds each, a quiz takes ten minutes.
@@ -70,6 +71,7 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str
     given_lines = {number for number, line in enumerate(code.split("\n"), 1) if line.strip() in handed_out}
     reason = "has too few values that a pencil can work out for certain"
     best: tuple[Trace, list[Question]] | None = None
+    recorded = 0
     for given in islice(inputs, MOST_INPUTS):
         try:
             trace = Trace(text, given)
@@ -85,7 +87,8 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str
         questions = _choose(_offer(trace, library, rng), given_lines, rng)
         if best is None or _merit(questions) > _merit(best[1]):
             best = trace, questions
-        if _merit(questions) >= (True, 4):
+        recorded += len(trace.recording.events)
+        if _merit(questions) >= (True, 4 if recorded < MOST_EVENTS else 0):
             break
     if best is None or len(best[1]) < FEWEST:
         raise NoQuiz(f"On the small inputs that were tried, {kernel.name} {reason}.")

@@ -90,11 +90,11 @@ def element_questions(trace: Trace, thread: int) -> Iterator[Question]:
 
 def _by_line(trace: Trace, thread: int) -> dict[tuple[int, str, str], list[Event]]:
     """Return a thread's assignments, reads and writes on whole lines, by line, kind, and variable or array."""
-    groups = defaultdict(list)
+    groups: dict[tuple[int, str, str], list[Event]] = defaultdict(list)
     for event in trace.events[thread]:
-        if event.kind in ("assign", "read", "write") and trace.listing.is_whole(event.line):
+        if event.kind in ("assign", "read", "write"):
             groups[event.line, event.kind, event.array.name if event.array else event.name].append(event)
-    return groups
+    return {key: events for key, events in groups.items() if trace.listing.is_whole(key[0])}
 
 
 def _reads_back(read: Event) -> bool:

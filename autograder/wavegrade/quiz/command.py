@@ -24,7 +24,7 @@ from wavegrade.folder import ResultsFolder
 from wavegrade.names import folder_name, list_names
 from wavegrade.progress import progress
 from wavegrade.quiz.own_kernel import Candidate, QuizSandbox, candidates, kernel_tests
-from wavegrade.results.migration import open_index
+from wavegrade.results.opening import open_index
 from wavegrade.results.templating import templates
 from wavegrade.running.isolation import Isolation
 from wavegrade.running.pool import default_workers
