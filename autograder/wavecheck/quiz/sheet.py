@@ -15,16 +15,17 @@ from wavecheck.quiz.trace import Trace
 
 ROW = 16  # elements of a flat array
 STYLE = """
-.quiz .code { font: 9pt/1.25 monospace; margin: .5em 0; }
+.quiz .code { font: 8.5pt/1.2 monospace; margin: .5em 0; }
 .quiz .code div { white-space: pre-wrap; overflow-wrap: anywhere; padding-left: 6em; text-indent: -6em; }
 .quiz .code b { display: inline-block; width: 2em; margin-right: 1em; text-indent: 0; text-align: right; opacity: .6; }
 .quiz .arrays { display: flex; flex-wrap: wrap; gap: .4em 1.5em; align-items: flex-start; }
 .quiz table { border-collapse: collapse; font: 9pt monospace; margin: 0; }
 .quiz td { border: 1px solid #888; padding: 1px 5px; text-align: right; }
 .quiz th { font-weight: normal; padding: 1px 5px; text-align: right; }
+.quiz code { font-weight: bold; white-space: nowrap; }
 .quiz p { margin: .4em 0; }
 .quiz li { margin-bottom: .4em; break-inside: avoid; }
-.quiz .blank { height: 1.9em; width: 55%; margin-left: auto; border-bottom: 1px solid #888; }
+.quiz .blank { height: 1.5em; width: 55%; margin-left: auto; border-bottom: 1px solid #888; }
 """
 
 

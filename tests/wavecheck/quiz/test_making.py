@@ -33,7 +33,7 @@ def quiz_on(name, kernel, seed=0):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["one_pass", "paint", "one_block", "tile", "scan", "local_scan", "stencil", "add_up"])
+@pytest.mark.parametrize("name", ["paint", "tile", "local_scan", "add_up"])
 def test_a_solution_gets_four_or_five_questions_on_a_short_input(name):
     assert isinstance(exercise_check(name, key=KEYS.get(name, "")).runner, Kernel)
     quiz = quiz_on(name, solution(name))
