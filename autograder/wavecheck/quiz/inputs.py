@@ -67,10 +67,13 @@ def tiny_inputs(check: Check, rng: Random) -> Iterator[Input]:
 
 def _best_first(inputs: list[Input], rng: Random) -> list[Input]:
     """Sort launches, with some chance: first those near BEST_SIZE, with varied values and small macros."""
+    sizes = {given: sum(each.size for each in _filled_arrays(given)) for given in inputs}
+    # What even the smallest has, such as a table of scores, must not hide how much larger the others are.
+    common = max(0, min(sizes.values(), default=0) - BEST_SIZE // 2)
 
     def distance(given: Input) -> float:
-        arrays = [each.array.ravel() for each in given.arguments.values() if isinstance(each, OnDevice)]
-        ratio = math.log((1 + sum(each.size for each in arrays)) / BEST_SIZE)
+        arrays = _filled_arrays(given)
+        ratio = math.log((1 + sizes[given] - common) / BEST_SIZE)
         shares = [np.unique(each, return_counts=True)[1].max() / each.size for each in arrays if each.size]
         sameness = sum(shares) / max(1, len(shares))
         is_one_thread = math.prod(given.grid + given.block) == 1
@@ -78,6 +81,11 @@ def _best_first(inputs: list[Input], rng: Random) -> list[Input]:
         return max(2 * ratio, -ratio) + 3 * sameness + is_one_thread + 10 * has_large_macro + rng.random()
 
     return sorted(inputs, key=distance)
+
+
+def _filled_arrays(given: Input) -> list[np.ndarray]:
+    """Return the arrays of a launch that start with values."""
+    return [each.array for each in given.arguments.values() if isinstance(each, OnDevice)]
 
 
 def _redrawn(given: Input, rng: Random, kinds: str) -> Input:
