@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 from rawsim.cells import library_lines
-from rawsim.frontend.marks import ASSIGNMENTS
+from rawsim.frontend.source_markers import ASSIGNMENTS
 from rawsim.frontend.tokens import Tokens
 
 _STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//(?:\\\n|[^\n])*|/\*.*?\*/""", re.S)
