@@ -6,6 +6,7 @@ from wavecheck.engine.awarding import award_exercise
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
+from wavecheck.engine.tracing import add_trace
 from wavecheck.grading import handout
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
 from wavecheck.student.visible import show_or_raise
@@ -22,4 +23,5 @@ def check_exercise(name: str, work: object, file: str) -> None:
         return
     if name not in (keys := handout.read(checks_file(file)).keys):
         raise SetupError(f"{file} has no check for {name}. Get the notebook and that file again from your instructor.")
-    show_or_raise(judge(check_of(storage.loads(keys[name])), work), name, work)
+    check = check_of(storage.loads(keys[name]))
+    show_or_raise(add_trace(judge(check, work), check, work), name, work)

@@ -195,7 +195,9 @@ class MakeChecks(_CoursePreprocessor):
             kept := check_cells.released_keys(Path(self.last_release, lesson + handout.SUFFIX), made_from)
         ):
             return kept
-        return check_cells.examine_notebook(nb, source.parent, self._seed() if self.seed is None else self.seed)
+        seed = self._seed() if self.seed is None else self.seed
+        for_students = self.config.ClearHiddenTests.get("enabled", True)
+        return check_cells.examine_notebook(nb, source.parent, seed, for_students=for_students)
 
 
 class WriteHandout(_CoursePreprocessor):

@@ -27,6 +27,11 @@ class Diagnosis:
     evidence: Evidence | None = None
 
 
+def both_hints(first: str, second: str) -> str:
+    """Return the hint for two mistakes that are made at once."""
+    return f"{first} There is a second mistake too. {second}"
+
+
 @dataclass(frozen=True, eq=False)
 class Check(abc.ABC):
     """What the engine needs of an exercise. `ModelledCheck` and `DeclaredCheck` are the two ways to write one.

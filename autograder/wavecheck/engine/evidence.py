@@ -37,6 +37,22 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Trace:
+    """What a second, watched run of the failing case showed.
+
+    `findings` are sentences that point at the cause. `chain` follows the wrong value back, and `steps` is the kernel's
+    source with the steps that led to it, under a `title`.
+    """
+
+    printed: str = ""
+    findings: tuple[str, ...] = ()
+    chain: str = ""
+    title: str = ""
+    steps: str = ""
+    can_be_debugged: bool = False
+
+
+@dataclass(frozen=True)
 class WrongValue:
     """The element at `index` of the result `name`, as the answer has it and as it should be."""
 
@@ -52,9 +68,13 @@ class Counterexample:
 
     `input` is its launch or its call. A modelled driver's leaves out the stand-in kernel, which is passed first.
     `wrong_value` is the first in the order of memory. There is none if the values are right or have the wrong shape.
+    `problem` is what the report is about: a fault, wrong values or a missed budget. `is_named` is True if a known
+    mistake explains it.
     """
 
     case: Any
     input: Input
     fault: Fault | None
     wrong_value: WrongValue | None
+    problem: Fault
+    is_named: bool

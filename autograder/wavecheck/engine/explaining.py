@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wavecheck.engine.budgets import MISSED
-from wavecheck.engine.check import Check
+from wavecheck.engine.check import Check, Diagnosis
 from wavecheck.engine.comparing import first_wrong
 from wavecheck.engine.evidence import Counterexample, Evidence, WrongValue
 from wavecheck.engine.report import Report
@@ -35,14 +35,14 @@ def add_explanation(
         return replace(report, mistake=problem.kind, evidence=Evidence(problem.message))
     diagnosis = check.diagnose(trial, visible, cases)
     failure = diagnosis.failure
-    report = replace(report, counterexample=_counterexample(trial, failure))
+    report = replace(report, counterexample=_counterexample(trial, diagnosis))
     if diagnosis.evidence:
         return replace(report, mistake=diagnosis.mistake, hint=diagnosis.hint, evidence=diagnosis.evidence)
 
     model = trial.model(failure.case)
     problem = failure.problem(trial)
     report = replace(report, evidence=describe(check, trial, failure.case, problem, failure.parts))
-    report = replace(report, smallest=model.setting())
+    report = replace(report, smallest=model.setting(), listing=model.listing())
     if trial.fails(failure.case, failure.parts):  # and does not only miss a budget
         report = replace(report, warnings=check.runner.warnings(trial.work, model, trial.outcome(failure.case)))
     if diagnosis.mistake:
@@ -64,11 +64,12 @@ def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:
     kind = failure.problem(trial).kind or "error"
     text = OVER_ON_A_HIDDEN_INPUT if kind.startswith(MISSED) else ON_A_HIDDEN_INPUT.format(kind=kind.replace("-", " "))
     advice = failure.requirement.advice
-    return replace(report, advice=advice if isinstance(advice, str) else "", evidence=Evidence(text))
+    return replace(report, general_advice=advice if isinstance(advice, str) else "", evidence=Evidence(text))
 
 
-def _counterexample(trial: Trial, failure: Failure) -> Counterexample:
+def _counterexample(trial: Trial, diagnosis: Diagnosis) -> Counterexample:
     """Gather the failing case, its launch or call, its first fault and its first wrong value."""
+    failure = diagnosis.failure
     model, outcome = trial.model(failure.case), trial.outcome(failure.case)
     wrong_value = None
     for name, wrong in trial.wrong_values(failure.case, failure.parts).items():
@@ -77,4 +78,5 @@ def _counterexample(trial: Trial, failure: Failure) -> Counterexample:
             index = first_wrong(wrong)
             wrong_value = WrongValue(name, index, got[index], right[index])
             break
-    return Counterexample(failure.case, model.input(), outcome.fault, wrong_value)
+    problem, is_named = failure.problem(trial), bool(diagnosis.mistake)
+    return Counterexample(failure.case, model.input(), outcome.fault, wrong_value, problem, is_named)

@@ -25,9 +25,14 @@ class Advice:
     """
 
     text: str
-    when: Callable[[Any], bool] = lambda model: True
+    when: Callable[[Any], bool] | None = None
     without: Callable[[Any], AnyCase] | None = None
     faults: tuple[str | None, ...] = (None,)
+
+    @property
+    def is_general(self) -> bool:
+        """Whether it is given whatever the failing case is, and so says nothing of this answer."""
+        return self.when is None and self.without is None
 
 
 class _Attempt(enum.Enum):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from wavecheck.engine.evidence import Counterexample, Evidence
+from wavecheck.engine.evidence import Counterexample, Evidence, Trace
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -21,7 +21,8 @@ class Verdict:
 class Judgement:
     """The verdicts on one answer, and the explanation of its first failure.
 
-    `hint` belongs to a named mistake or a fault, and `advice` stands in when no mistake is named.
+    `hint` belongs to a named mistake or a fault, and `advice` stands in when no mistake is named. That rests on
+    evidence, but `general_advice` is the same for any answer. `smallest` and `listing` give the failing input.
     `warnings` point at lines that do not mean what they seem to, and `note` is about the notebook.
     """
 
@@ -33,6 +34,9 @@ class Judgement:
     evidence: Evidence | None = None
     smallest: str = ""
     proved: str = ""
+    general_advice: str = ""
+    listing: str = ""
+    trace: Trace = field(default_factory=Trace)
     note: str = ""
     warnings: tuple[str, ...] = ()
     cost: tuple[str, float] | None = None

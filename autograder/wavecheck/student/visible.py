@@ -33,9 +33,10 @@ class Checks:
         def check_answer(work: object, task_code: object = None) -> None:
             __tracebackhide__ = True
             from wavecheck.engine.judging import judge
+            from wavecheck.engine.tracing import add_trace
 
             answer = _check_for_task(name, task_code) if name in answers.DRAWN else answers.load(name)
-            show_or_raise(judge(answer, work, SEED, with_example=True), name, work)
+            show_or_raise(add_trace(judge(answer, work, SEED, with_example=True), answer, work), name, work)
 
         check_answer.__name__ = check_answer.__qualname__ = name
         check_answer.__doc__ = f"Check your `{name}` against its Requirements."

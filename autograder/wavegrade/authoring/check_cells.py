@@ -37,11 +37,17 @@ award_exercise({name}, points={points:.12g}, key="{key}")
 
 
 def examine_notebook(
-    book: NotebookNode, folder: Path, seed: str | None, thorough: bool = False, skip: Collection[str] = ()
+    book: NotebookNode,
+    folder: Path,
+    seed: str | None,
+    thorough: bool = False,
+    skip: Collection[str] = (),
+    for_students: bool = False,
 ) -> dict[str, Examined]:
     """Run the solutions of the marked notebook `book`, and return each exercise's keys and remarks by name.
 
     If `thorough`, also try mutants, and the other compiler if it is installed. The exercises in `skip` are left out.
+    Keys `for_students` also hold what only explains a failure.
     """
     ends = {name: cells[-1] for name, cells in declaration_cells(book).items()}
     if not ends.keys() - set(skip):
@@ -67,6 +73,7 @@ def examine_notebook(
         "answers": {name: answers[name] for name in ends},
         "seed": seed or PUBLIC_SEED,
         "skip": [*skip],
+        "for_students": for_students,
     }
     from wavegrade.authoring import worker  # It takes a while to import, and most commands make no key.
 

@@ -2,32 +2,45 @@
 
 import contextlib
 import functools
-from collections.abc import Collection, Iterator
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from rawsim.frontend import compiler_version
+from wavecheck.engine.check import both_hints
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge_trial, passes
 from wavecheck.engine.recorded import storage
-from wavecheck.engine.recorded.key import Key, MistakeRecord
+from wavecheck.engine.recorded.key import Behaviour, Key, MistakeRecord
 from wavecheck.engine.running.inputs import GivenKernel
-from wavecheck.engine.trial import Trial
+from wavecheck.engine.trial import WRONG_VALUES, Trial
 from wavegrade.authoring.exercise import Edit, Exercise
+from wavegrade.authoring.ladder import ladder
 from wavegrade.authoring.mutants import mutants
-from wavegrade.authoring.other_answers import Make, about_other_answers, start_trial
+from wavegrade.authoring.other_answers import Make, about_other_answers, accepted_answers, start_trial
 from wavegrade.authoring.precision_cases import rounds_to_16_bits_unseen
 from wavegrade.authoring.remarks import Examined, Remark
 from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal
 
+MOST_VALUES_OF_A_PAIR = 2000  # on one example
+
 
 def examine(
-    exercise: Exercise, name: str, cell: str, make: Make, seed: str, with_mutants: bool, kernels: Collection[str] = ()
+    exercise: Exercise,
+    name: str,
+    cell: str,
+    make: Make,
+    seed: str,
+    with_mutants: bool,
+    kernels: Collection[str] = (),
+    for_students: bool = False,
 ) -> Examined:
     """Make the keys of `exercise`, whose solution is in `cell`, and remark on what its author should know.
 
-    `kernels` has the text of each kernel that is an answer of this lesson.
+    `kernels` has the text of each kernel that is an answer of this lesson. The visible key `for_students` also gets
+    its ladder and its pairs of mistakes, which take a while, and which grading has no use for.
     """
     key = exercise.key(name, seed)
     exercise.is_closed = True
@@ -51,7 +64,11 @@ def examine(
         )
     if with_mutants:
         remarks += _about_mutants(exercise, key, cell, make)
-    return Examined(key.points, storage.dumps(_without_hidden_cases(key)), storage.dumps(key), remarks)
+    visible = _without_hidden_cases(key)
+    if for_students:
+        pairs = tuple(_record_pairs(visible, exercise.edits, to_solution(cell), make))
+        visible = replace(visible, pairs=pairs, ladder=ladder(exercise, name, accepted_answers(exercise, name, cell, make)))
+    return Examined(key.points, storage.dumps(visible), storage.dumps(key), remarks)
 
 
 def examine_again(exercise: Exercise, key: Key, cell: str, make: Make) -> Examined:
@@ -172,6 +189,33 @@ def _record_mistake(key: Key, edit: Edit, solution: str, make: Make) -> MistakeR
                 f"cannot be told from {other.hint!r}. Join the two hints, or add a size on which they differ."
             )
     return MistakeRecord(edit.hint, seen)
+
+
+def _record_pairs(key: Key, edits: Sequence[Edit], solution: str, make: Make) -> Iterator[MistakeRecord]:
+    """Yield how each two of the key's mistakes behave together, if no other mistake or pair behaves so."""
+    check = check_of(key)
+    hints = {each.hint for each in key.mistakes}
+    pairs = []
+    for first, second in itertools.combinations([each for each in edits if each.hint in hints], 2):
+        cell = solution.replace(first.old, first.new)
+        if cell.count(second.old) != 1 or second.old in first.new:
+            continue
+        with contextlib.suppress(Refusal):
+            seen = check.behaviour(_trial_of_cell(key, cell.replace(second.old, second.new), make))
+            # What a fault leaves says too little: with most pairs, one mistake would then hide the other.
+            if any(each.symptoms == (WRONG_VALUES.kind,) for each in seen):
+                pairs.append(MistakeRecord(both_hints(first.hint, second.hint), seen))
+    for pair in pairs:
+        rivals = (each for each in (*key.mistakes, *pairs) if each is not pair)
+        if not any(check.are_alike(each.behaviour, pair.behaviour) for each in rivals):
+            yield replace(pair, behaviour=tuple(map(_without_large_values, pair.behaviour)))
+
+
+def _without_large_values(seen: Behaviour) -> Behaviour:
+    """Leave out values that would make the key large. There are many pairs."""
+    if sum(array.size for array in (seen.values or {}).values()) <= MOST_VALUES_OF_A_PAIR:
+        return seen
+    return Behaviour(None, seen.symptoms, has_values=False)
 
 
 def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Iterator[Remark]:

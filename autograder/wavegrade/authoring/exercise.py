@@ -247,6 +247,10 @@ class Exercise:
             with contextlib.suppress(Exception):  # Neither the solution nor its inputs need allow this size.
                 yield size, other.key(name, None, with_precision_cases=False)
 
+    def sizes_by_claim(self) -> Iterator[tuple[str, Inputs, list[Any]]]:
+        """Yield each requirement's claim, its inputs function and its visible sizes."""
+        return ((each.claim, each.inputs, each.sizes) for each in self._declared)
+
     def _draw(self, declared: _Declared, name: str, seed: str | None) -> dict[Draw, Input]:
         """Draw a requirement's inputs, smallest first. Requirements that name the same size share its input."""
         drawn = {}

@@ -1,5 +1,6 @@
 """Try the answers that an exercise accepts and rejects, and show how near they come to each budget's limits."""
 
+import contextlib
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -68,6 +69,15 @@ def about_other_answers(
             yield remark
     for budget in (each for each in check.requirements if each.is_budget):
         yield from _about_margins(check, budget, right, losing)
+
+
+def accepted_answers(exercise: Exercise, name: str, cell: str, make: Make) -> list[Any]:
+    """Return the exercise's accepted answers. One that cannot be built has a remark of its own, and is left out."""
+    built = []
+    for other in (each for each in exercise.other_answers if not each.loses):
+        with contextlib.suppress(Exception):
+            built.append(_build(other.code, exercise.solution, name, cell, make))
+    return built
 
 
 def _build(code: Any, solution: Any, name: str, cell: str, make: Make) -> Any:

@@ -58,8 +58,9 @@ def examine_in_subprocess(job: dict[str, Any], folder: Path, compiler: str = "")
 def examine_all(job: dict[str, Any]) -> dict[str, Examined]:
     """Run the job's cells in this process, and return each exercise's keys and remarks by name.
 
-    The job has the cells as `steps`, the text of the `answers`, those to `skip`, the `seed`, and whether to try
-    `mutants`. An exercise that has an entry in `keys` is only tried against that.
+    The job has the cells as `steps`, the text of the `answers`, those to `skip`, the `seed`, whether to try
+    `mutants`, and whether the keys are `for_students`.
+    An exercise that has an entry in `keys` is only tried against that.
 
     An exercise is examined as soon as its last declaration has run, since a later cell may reuse its names.
     """
@@ -104,7 +105,8 @@ def _examine_one(shell: InteractiveShell, name: str, exercise: Exercise | None, 
         if name in job["keys"]:
             return examine_again(exercise, storage.loads(job["keys"][name]), job["answers"][name], make)
         kernels = [each.code for each in map(shell.user_ns.get, job["answers"]) if is_named_kernel(each)]
-        return examine(exercise, name, job["answers"][name], make, job["seed"], job["mutants"], kernels)
+        cell = job["answers"][name]
+        return examine(exercise, name, cell, make, job["seed"], job["mutants"], kernels, job["for_students"])
     except Exception as error:
         return Examined(remarks=[("problem", _describe_error(error))])
 

@@ -143,6 +143,11 @@ class RecordedLaunch:
         """The number of threads in a block."""
         return math.prod(self.block)
 
+    @property
+    def thread_count(self) -> int:
+        """The number of threads in the launch, recorded or not."""
+        return math.prod(self.grid + self.block)
+
     def thread_number(self, thread: Dim3, block: Dim3) -> int:
         """Return the number of the thread with this threadIdx and blockIdx."""
         return int(np.ravel_multi_index((*thread, *block), (*self.block, *self.grid), order="F"))

@@ -1,12 +1,11 @@
-"""Put a recording in plain words: one event, one thread's story, and where a value came from."""
+"""Put a recording in plain words: one event, one line of source, and one thread's story."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
-from rawsim.wording import as_typed, line_name
+from rawsim.wording import as_typed
 
 NOTES = {
     "initial": "there before the launch",
@@ -16,7 +15,6 @@ NOTES = {
     "absent": "that lane took no part",
     "atomic": "atomically",
 }
-_MOST_INPUTS = 6
 
 
 def format_value(value: Any) -> str:
@@ -48,7 +46,7 @@ def describe(recording: Recording, event: Event) -> str:
 def thread_story(recording: Recording, launch: int, thread: int, most_steps: int = 200) -> str:
     """Tell what one thread did, line by line. Of more than `most_steps` steps, the middle ones are left out."""
     recorded = recording.launches[launch]
-    heading = f"{recorded.kernel}{_which_launch(recording, launch)}, {recorded.thread_name(thread)}"
+    heading = f"{recorded.kernel}{which_launch(recording, launch)}, {recorded.thread_name(thread)}"
     if thread not in recorded.threads:
         return f"{heading} was not recorded."
     told = []
@@ -56,53 +54,22 @@ def thread_story(recording: Recording, launch: int, thread: int, most_steps: int
         deeds = [describe(recording, event) for event in step.events if event.thread == thread]
         if step.barrier:
             deeds.append("waited for its block")
-        told.append(_quoted(recorded, step.lines[0]) + (f"\n{'':9}{'; '.join(deeds)}" if deeds else ""))
+        told.append(quoted(recorded, step.lines[0]) + (f"\n{'':9}{'; '.join(deeds)}" if deeds else ""))
     if len(told) > most_steps:
         told[most_steps // 2 : -(most_steps // 2)] = [f"     ... {len(told) - most_steps // 2 * 2:,} more steps ..."]
     return "\n".join([f"{heading}:", *told])
 
 
-def explain_value(recording: Recording, event: Event, most_lines: int = 4) -> str:
-    """Say which thread made a value, on which line and from what, and then the same of its inputs, nearest first."""
-    pending = [event]
-    told: list[str] = []
-    for each in pending:
-        if len(told) == most_lines:
-            break
-        launch = recording.launches[each.launch]
-        inputs = each.sources
-        who = f"{launch.thread_name(each.thread)}{_which_launch(recording, each.launch)}"
-        deed = describe(recording, each) if each.kind != "assign" else f"set {describe(recording, each)}"
-        text = (
-            f"{who[0].upper()}{who[1:]} {deed} on {line_name(launch.source, each.line)}:\n{_quoted(launch, each.line)}"
-        )
-        if inputs:
-            shown = [describe(recording, source) for source in inputs[:_MOST_INPUTS]]
-            more = f"; and {len(inputs) - _MOST_INPUTS} more" if len(inputs) > _MOST_INPUTS else ""
-            text += f"\n{'':7}from: {'; '.join(shown)}{more}"
-        told.append(text)
-        pending += [maker for source in inputs for maker in _makers(source) if maker not in pending]
-    return "\n".join(told)
-
-
-def _makers(event: Event) -> Iterator[Event]:
-    """Yield the assignments and writes that made an input's value, looking through reads and shuffles."""
-    if event.kind in ("assign", "write"):
-        yield event
-    elif event.kind != "argument":
-        for source in event.sources:
-            yield from _makers(source)
-
-
-def _which_launch(recording: Recording, launch: int) -> str:
+def which_launch(recording: Recording, launch: int) -> str:
     """Return such as " in launch 3", or nothing if there is only one."""
     return f" in launch {recording.launches[launch].number + 1}" if recording.launch_count > 1 else ""
 
 
-def _quoted(launch: RecordedLaunch, line: int) -> str:
-    """Return a line of the source, numbered as in the cell where it was typed."""
+def quoted(launch: RecordedLaunch, line: int, indent: int | None = None) -> str:
+    """Return a line of the source, numbered as in the cell where it was typed, less `indent` spaces or else all."""
     if not line or line in launch.hidden_lines:
         return "     | (given code)"
     name, number = as_typed(launch.source, line)
-    text = launch.source.split("\n")[line - 1].strip()
+    text = launch.source.split("\n")[line - 1]
+    text = text.strip() if indent is None else text[indent:].rstrip()
     return f"{number:4} | {text}" + (f"    (in {name})" if name else "")

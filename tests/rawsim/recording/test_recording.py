@@ -7,6 +7,7 @@ import rawsim
 from rawsim import cells
 from rawsim.recording import (
     WrongValue,
+    annotated_source,
     capture,
     explain_value,
     last_failure,
@@ -85,7 +86,8 @@ def test_a_value_is_followed_across_a_barrier_and_a_shuffle():
     assert names(read.index_sources) == {"t"}
     assert [step.first_thread for step in recording.steps if step.barrier] == [0, 32]
     told = explain_value(recording, last(recording, "out[1]"))
-    assert "received 18.0 from lane 4" in told and "Thread 36 of block 0 wrote s[1][4] = 18.0 on line 4" in told
+    assert told.startswith("Thread 1 wrote out[1] = 18.0") and "s[1][4] = 18.0 (thread 36, line 4)" in told
+    assert "from lane 4's " in annotated_source(recording, [last(recording, "out[1]")])
 
 
 def test_a_choice_between_constants_comes_from_its_condition():
@@ -195,5 +197,6 @@ def test_a_library_string_is_stepped_over(monkeypatch):
     monkeypatch.setattr(cells, "_library", [])
     cells.add_library_string("TWICE", given)
     recording = record_launch(kernel("int* x", "x[1] = twice(x);", given), (1,), (1,), (ints(4, 0),))
+    assert "secret" not in annotated_source(recording, [last(recording, "x[1]")])
     assert "secret" not in thread_story(recording, 0, 0) + explain_value(recording, last(recording, "x[1]"))
     assert names(last(recording, "x[1]").sources) == {"x[0]"}

@@ -18,8 +18,6 @@ from wavecheck.engine.running.runner import NO_FAULTS, AnyCase, Runner
 from wavecheck.engine.trial import WRONG_VALUES, Failure, Trial
 
 ALIKE = 1e-5  # the relative difference between wrong values that still counts as the same mistake
-# A requirement's hint is about its values, and would mislead beside these faults.
-SELF_EXPLANATORY = ("race", "barrier", "not-from-kernels")
 SMALL_ERROR = (
     "The error is small, but more than another order of the additions would make. "
     "Is a value kept in fewer bits than the task's, or an addend left out?"
@@ -37,22 +35,42 @@ class DeclaredCheck(Check):
         return super().trial(work) if self.key.is_kernel else DriverTrial(self.runner, self.model, work, key=self.key)
 
     def diagnose(self, trial: Trial, failures: Sequence[Failure], cases: Sequence[AnyCase]) -> Diagnosis:
-        """Name the recorded mistake that behaves as the answer does on every visible example. Its hint is its name."""
-        failure = failures[0]
-        if self.key.mistakes and failure.problem(trial).kind != "timeout":
+        """Name the recorded mistake, or pair, that behaves as the answer does on every visible example.
+
+        Its hint is its name. The failure is shown on the smallest input of the ladder that has it too.
+        """
+        failure = self._on_smallest_input(trial, failures)
+        if self.key.mistakes and failures[0].problem(trial).kind != "timeout":
             seen = self.behaviour(trial)
-            for mistake in self.key.mistakes:
+            for mistake in (*self.key.mistakes, *self.key.pairs):
                 if self.are_alike(mistake.behaviour, seen):
                     return Diagnosis(failure, mistake.hint, mistake.hint)
         return Diagnosis(failure)
 
+    def _on_smallest_input(self, trial: Trial, failures: Sequence[Failure]) -> Failure:
+        """Return the failure on the first rung that has the first failure's problem, on the same line, or else that."""
+        first = failures[0]
+        problem = first.problem(trial)
+        if first.case.is_precision_case or not trial.fails(first.case, ()):
+            return first
+        failed = {each.requirement.claim for each in failures if trial.fails(each.case, ())}
+        for rung in self.key.ladder:
+            if rung.example.given.elements > first.case.given.elements:
+                break
+            found = trial.problems(rung.example) if rung.claim in failed else []
+            if found and (found[0].kind, found[0].line) == (problem.kind, problem.line):
+                return replace(first, case=rung.example)
+        return first
+
     def advise(self, report: Report, trial: Trial, failure: Failure) -> Report:
-        """Add the hint that the teacher gave the requirement."""
-        if report.mistake in SELF_EXPLANATORY:
-            return report
+        """Add the teacher's hint, if what failed is what that is about: a budget's costs, or else the values."""
         if failure.case.is_precision_case:
-            report = replace(report, hint=SMALL_ERROR)
-        return replace(report, advice=failure.requirement.all_advice[0].text)
+            return replace(report, hint=SMALL_ERROR)
+        is_about_costs = not trial.fails(failure.case, ())
+        is_about_values = failure.problem(trial) is WRONG_VALUES and not report.warnings
+        if is_about_costs if failure.requirement.is_budget else is_about_values:
+            return replace(report, general_advice=failure.requirement.all_advice[0].text)
+        return report
 
     def behaviour(self, trial: Trial) -> tuple[Behaviour, ...]:
         """Return how the answer strays on each visible example, as a key records a mistake."""
@@ -65,7 +83,8 @@ class DeclaredCheck(Check):
             for bound in requirement.bounds.get(example, ()):
                 if trial.missed_bounds(example, [bound]):
                     symptoms.add(f"{bound.figure} {bound.limit}")
-        values = changes(example.given.arrays, trial.outcome(example).result) if WRONG_VALUES in problems else None
+        compared = {name: each for name, each in trial.outcome(example).result.items() if name not in self.key.scratch}
+        values = changes(example.given.arrays, compared) if WRONG_VALUES in problems else None
         return Behaviour(values, tuple(sorted(symptoms)))
 
     def are_alike(self, one: Sequence[Behaviour], other: Sequence[Behaviour]) -> bool:
@@ -74,6 +93,8 @@ class DeclaredCheck(Check):
         for example, first, second in zip(key.examples, one, other, strict=False):
             if first.symptoms != second.symptoms:
                 return False
+            if not (first.has_values and second.has_values):
+                continue
             start = example.given.arrays
             if RecordedModel(key, example).differences(start | (second.values or {}), start | (first.values or {})):
                 return False

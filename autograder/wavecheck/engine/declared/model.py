@@ -81,6 +81,15 @@ class RecordedModel(Model):
         """Describe the input in words."""
         return str(self.case.given)
 
+    def listing(self) -> str:
+        """Print the input's longer arrays."""
+        return self.case.given.listing()
+
+    def needed_inputs(self, name: str, element: int) -> Result:
+        """Return the input elements that the key's ladder says an element of the result depends on."""
+        needs = next((rung.needs for rung in self.key.ladder if rung.example is self.case), {})
+        return {argument: rows[rows[:, 0] == element, 1] for argument, rows in needs.get(name, {}).items()}
+
 
 def is_right(key: Key, example: Example, values: Result | None) -> bool:
     """Return True if a run that left `values` has the solution's result on `example`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rawsim.frontend.warnings import describe_unused_values
-from wavecheck.engine.check import Check, Diagnosis
+from wavecheck.engine.check import Check, Diagnosis, both_hints
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.modelled.attempts import Contrast, is_an_attempt
@@ -105,6 +105,8 @@ class ModelledCheck(Check):
             return Diagnosis(replace(failure, case=smallest_case(trial, failure, None, is_endless)))
         mistake = named.variant.mistake
         hint = mistake.hint + SECOND_MISTAKE if named.has_company else mistake.hint
+        if named.second:
+            hint = both_hints(mistake.hint, named.second.mistake.hint)
         return Diagnosis(replace(named.failure, case=smallest_case(trial, named.failure, named)), mistake.name, hint)
 
     def advise(self, report: Report, trial: Trial, failure: Failure) -> Report:
@@ -114,7 +116,7 @@ class ModelledCheck(Check):
         model, fault = trial.model(failure.case), trial.outcome(failure.case).fault
 
         def fits(advice: Advice) -> bool:
-            if (fault.kind if fault else None) not in advice.faults or not advice.when(model):
+            if (fault.kind if fault else None) not in advice.faults or (advice.when and not advice.when(model)):
                 return False
             return advice.without is None or not trial.fails(advice.without(failure.case), failure.parts)
 
@@ -122,4 +124,7 @@ class ModelledCheck(Check):
         if isinstance(self.runner, Kernel) and not fault and failure.requirement.is_basic:
             unused = describe_unused_values(trial.work.code, compiler_options(trial.work, model.input().defines))
             report = replace(report, warnings=unused)
-        return replace(report, advice=next((each.text for each in failure.requirement.all_advice if fits(each)), ""))
+        advice = next(filter(fits, failure.requirement.all_advice), Advice(""))
+        if advice.is_general:
+            return replace(report, general_advice=advice.text)
+        return replace(report, advice=advice.text)

@@ -17,13 +17,17 @@ predict = functools.lru_cache(maxsize=1024)(Variant.predict)
 
 @dataclass(frozen=True)
 class NamedMistake:
-    """The mistake that a report names, and a case that shows it. If `partial`, only the failure's parts agree."""
+    """The mistake that a report names, and a case that shows it. If `partial`, only the failure's parts agree.
+
+    `second` is the other mistake of a pair, if that is known too.
+    """
 
     fit: Fit
     variant: Variant
     failure: Failure
     case: AnyCase
     partial: bool
+    second: Variant | None
 
     @property
     def has_company(self) -> bool:
@@ -80,5 +84,6 @@ def _mistake_shown_by(trial: Trial, failure: Failure, fit: Fit, partial: bool) -
         suspects = [each for each in suspects if not isinstance(each.mistake, Omission)]
     # Two mistakes may cancel on a case that either one spoils alone.
     failing = (case for case in (failure.case, *failure.cases) if trial.fails(case, failure.parts))
-    candidates = (NamedMistake(fit, each, failure, case, partial) for case in failing for each in suspects)
+    others = {each: next((other for other in suspects if other is not each), None) for each in suspects}
+    candidates = (NamedMistake(fit, each, failure, case, partial, others[each]) for case in failing for each in suspects)
     return next((named for named in candidates if named.spoils(trial, named.case)), None)

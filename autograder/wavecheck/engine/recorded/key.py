@@ -58,6 +58,8 @@ class Behaviour:
 
     values: Result | None
     symptoms: tuple[str, ...]
+    has_values: bool = True
+    """False if the values were left out to save room, so that only the symptoms are compared."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,25 @@ class MistakeRecord:
     behaviour: tuple[Behaviour, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Rung:
+    """A small input on which a failure of the requirement `claim` can be shown. It never decides a verdict.
+
+    `needs[result][argument]` has rows of two flat indices: an element of the result, and one of the argument that
+    changes it if it is changed. Others may do so too.
+    """
+
+    claim: str
+    example: Example
+    needs: dict[str, Result]
+
+
 @dataclass(frozen=True)
 class Key:
     """The hidden examples come last. The arguments named in `scratch` are not compared.
 
     `ranked_by` is the figure, if any, that ranks right answers on the last example of the last budget.
+    Only a student's key has a `ladder` of small inputs, smallest first, and `pairs` of its mistakes made at once.
     """
 
     name: str
@@ -84,6 +100,8 @@ class Key:
     requirements: tuple[RequirementRecord, ...]
     mistakes: tuple[MistakeRecord, ...] = ()
     ranked_by: str = ""
+    ladder: tuple[Rung, ...] = ()
+    pairs: tuple[MistakeRecord, ...] = ()
 
     @property
     def points(self) -> float:

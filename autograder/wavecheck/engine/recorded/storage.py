@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 from wavecheck.engine.budgets import Bound
-from wavecheck.engine.recorded.key import Behaviour, Example, Key, MistakeRecord, RequirementRecord
+from wavecheck.engine.recorded.key import Behaviour, Example, Key, MistakeRecord, RequirementRecord, Rung
 from wavecheck.engine.running import serialization
 from wavecheck.engine.running.inputs import Blank, GivenKernel, Input, OnDevice
 
@@ -22,6 +22,7 @@ RECORDS = {
     "Mistake": MistakeRecord,
     "OnDevice": OnDevice,
     "Requirement": RequirementRecord,
+    "Rung": Rung,
 }
 
 

@@ -9,6 +9,7 @@ import re
 from html import escape
 
 from wavecheck.engine.evidence import Entry, Table
+from wavecheck.engine.rendering.text import DEBUG, GENERAL, PRINTED
 from wavecheck.engine.verdicts import Judgement, Verdict
 
 BLUE, ORANGE, GREEN, GREY = "0,114,178", "213,94,0", "0,158,115", "128,128,128"
@@ -30,8 +31,16 @@ def render(report: Judgement) -> str:
     parts += [_callout(text, BLUE) for text in (*report.warnings, report.hint)]
     if evidence := report.evidence:
         smallest = report.smallest and f"The smallest failing input: {report.smallest}."
-        parts += [_prose(smallest), _prose(evidence.what), _tables(evidence.tables), _block(evidence.working)]
-    parts.append(_callout(report.advice, BLUE))
+        parts += [_prose(smallest), _block(report.listing), _prose(evidence.what)]
+        parts += [_tables(evidence.tables), _block(evidence.working)]
+    trace = report.trace
+    parts.append(trace.printed and _prose(PRINTED) + _block(trace.printed))
+    parts += [_callout(text, BLUE) for text in (report.advice, *trace.findings)]
+    parts.append(_prose(trace.chain))
+    parts.append(trace.steps and _prose(trace.title) + _steps(trace.steps))
+    parts.append(report.general_advice and _prose(f"{GENERAL} {report.general_advice}"))
+    if trace.can_be_debugged:
+        parts.append(_prose(DEBUG))
     style = f"border-left:4px solid rgb({GREEN if report.passed else ORANGE});padding:.4em 1em;max-width:60em"
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{style};line-height:1.5">{"".join(parts)}</div>'
 
@@ -62,8 +71,20 @@ def _prose(text: str) -> str:
 
 def _block(text: str) -> str:
     """Return text in a box of fixed-width type, or "" if there is none."""
-    style = f"{CODE};margin:.6em 0;padding:.4em .8em;background:rgba({GREY},.12);overflow-x:auto;white-space:pre"
-    return text and f'<div style="{style}">{escape(text)}</div>'
+    style = f"{CODE};margin:.6em 0;padding:.4em .8em;background:rgba({GREY},.12);overflow:auto;white-space:pre"
+    return text and f'<div style="{style};max-height:24em">{escape(text)}</div>'
+
+
+def _steps(text: str) -> str:
+    """Return quoted lines of source in bold, each above its steps, which wrap."""
+    rows = []
+    for line in text.split("\n"):
+        style = "font-weight:bold;white-space:pre-wrap"
+        if line.startswith(" " * 8):
+            style = f"margin-left:5em;padding-left:1.6em;text-indent:-1em;border-left:2px solid rgba({BLUE},.7)"
+        rows.append(f'<div style="{style}">{escape(line)}</div>')
+    style = f"{CODE};font-size:90%;margin:.6em 0;padding:.2em .8em .5em;background:rgba({GREY},.12)"
+    return f'<div style="{style}">{"".join(rows)}</div>'
 
 
 def _callout(text: str, colour: str) -> str:

@@ -11,6 +11,9 @@ WIDTH = 100
 SIGNS = {"passed": "✓", "failed": "✗", "skipped": "-"}
 FRAMES = {"": " {} ", "wrong": " {}*", "first": "[{}]", "input": "({})"}
 LEGEND = {"first": "[ ] the first wrong value", "wrong": "* also wrong", "input": "( ) what it comes from"}
+PRINTED = "On this input, your code printed:"
+GENERAL = "General advice for this exercise, which may not apply to your code:"
+DEBUG = "To step through this input, run `wf.debug()` in a new cell."
 
 
 def render(report: Judgement) -> str:
@@ -22,8 +25,15 @@ def render(report: Judgement) -> str:
     paragraphs = [_wrapped(text) for text in (report.note, report.proved, *report.warnings, report.hint)]
     if evidence := report.evidence:
         smallest = report.smallest and f"The smallest failing input: {report.smallest}."
-        paragraphs += [_wrapped(smallest), _wrapped(evidence.what), _tables(evidence.tables), evidence.working]
-    paragraphs.append(_wrapped(report.advice))
+        paragraphs += [_wrapped(smallest), report.listing, _wrapped(evidence.what)]
+        paragraphs += [_tables(evidence.tables), evidence.working]
+    trace = report.trace
+    paragraphs.append(trace.printed and f"{PRINTED}\n{textwrap.indent(trace.printed, '    ')}")
+    paragraphs += [_wrapped(text) for text in (report.advice, *trace.findings, trace.chain)]
+    paragraphs.append(trace.steps and f"{_wrapped(trace.title)}\n{trace.steps}")
+    paragraphs.append(report.general_advice and _wrapped(f"{GENERAL} {report.general_advice}"))
+    if trace.can_be_debugged:
+        paragraphs.append(_wrapped(DEBUG))
     return "\n\n".join(["\n".join(lines), *(textwrap.indent(text, "  ") for text in paragraphs if text)])
 
 

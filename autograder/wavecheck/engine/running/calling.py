@@ -4,6 +4,7 @@ All of this runs beside the student's code, so none of it knows a right result.
 """
 
 import contextlib
+import contextvars
 import dis
 import functools
 import inspect
@@ -150,12 +151,26 @@ def _state_hint(work: Any) -> str:
     )
 
 
+_listener: contextvars.ContextVar[io.StringIO | None] = contextvars.ContextVar("listener", default=None)
+
+
+@contextlib.contextmanager
+def overheard() -> Iterator[io.StringIO]:
+    """Keep what answers print meanwhile, which `silenced` would discard."""
+    printed = io.StringIO()
+    token = _listener.set(printed)
+    try:
+        yield printed
+    finally:
+        _listener.reset(token)
+
+
 @contextlib.contextmanager
 def silenced() -> Iterator[None]:
     """Discard what is printed meanwhile. An answer runs dozens of times, and nbgrader fails a cell that writes to
     stderr.
     """
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    with contextlib.redirect_stdout(_listener.get() or io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         yield
 
 

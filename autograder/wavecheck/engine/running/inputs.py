@@ -9,6 +9,8 @@ import numpy as np
 import rawsim
 from wavecheck.engine.running.wire import KernelText
 
+MOST_IN_A_SENTENCE, MOST_LISTED = 12, 300  # elements of an array
+
 
 @dataclass(frozen=True)
 class Blank:
@@ -60,13 +62,26 @@ class Input:
         return [name for name, value in self.arguments.items() if isinstance(value, np.ndarray | Blank | OnDevice)]
 
     @property
+    def elements(self) -> int:
+        """The number of array elements."""
+        return sum(array.size for array in self.arrays.values())
+
+    @property
     def size(self) -> int:
         """The number of array elements and threads, by which inputs are put in order."""
-        return sum(array.size for array in self.arrays.values()) + math.prod(self.grid) * math.prod(self.block)
+        return self.elements + math.prod(self.grid) * math.prod(self.block)
 
     def fresh(self) -> dict[str, Any]:
         """Return new copies of the arguments for one run, which may change them."""
         return {name: _fresh(value) for name, value in self.arguments.items()}
+
+    def listing(self) -> str:
+        """Print each array that is too long for a sentence, and short enough for a report."""
+        lines = []
+        for name, array in self.arrays.items():
+            if MOST_IN_A_SENTENCE < array.size <= MOST_LISTED and not isinstance(self.arguments[name], Blank):
+                lines.append(f"{name} = {np.array2string(array, 110, precision=4, separator=', ', prefix=f'{name} = ')}")
+        return "\n".join(lines)
 
     def __str__(self) -> str:
         parts = [
@@ -102,7 +117,7 @@ def _fresh(value: Any) -> Any:
 def _describe_argument(name: str, value: Any) -> str:
     """Describe one argument: its value if that is short, or else its shape."""
     array = value.array if isinstance(value, OnDevice) else value
-    if isinstance(array, Blank) or (isinstance(array, np.ndarray) and array.size > 12):
+    if isinstance(array, Blank) or (isinstance(array, np.ndarray) and array.size > MOST_IN_A_SENTENCE):
         return f"`{name}` of shape {array.shape}"
     text = (
         " ".join(np.array2string(array, precision=4, separator=", ").split()) if isinstance(array, np.ndarray) else ""

@@ -84,6 +84,14 @@ class Model:
         """Describe the input in words."""
         return str(self.case)
 
+    def listing(self) -> str:
+        """Print the arrays that `setting` and the evidence leave out."""
+        return ""
+
+    def needed_inputs(self, name: str, element: int) -> Result:
+        """Return, by argument, flat indices of input elements that one element of the right result depends on."""
+        return {}
+
 
 @functools.lru_cache(maxsize=1024)
 def _cached_result(model: Any, case: AnyCase) -> Result:

@@ -22,7 +22,8 @@ class StandIn(rawsim.RawKernel):
     """A kernel with the right signature and no body. The simulator checks each launch, and `launcher` does its work."""
 
     def __init__(self, name: str, parameters: str, driver: Any, launcher: Launcher) -> None:
-        super().__init__(f'extern "C" __global__ void {name}({parameters}) {{}}', name)
+        body = "    // The check does this kernel's work. Step from launch to launch, to see what your driver passed."
+        super().__init__(f'extern "C" __global__ void {name}({parameters}) {{\n{body}\n}}', name)
         self._driver, self._do_the_work = driver, launcher
 
     def _execute(self, call: Any, settings: Any, queue: Any) -> None:

@@ -1,0 +1,201 @@
+"""Run a report's failing case again, watched: keep what it prints, hand it to the debugger, and follow it back.
+
+This is for a student's own check, whose answer is in this process, and whose cases are all visible. Grading skips it.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import rawsim
+from rawsim import recording as recorder
+from rawsim.recording import Event, Launches, Recording, origins
+from rawsim.wording import line_name
+from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.budgets import MISSED
+from wavecheck.engine.check import Check
+from wavecheck.engine.evidence import Counterexample, Evidence, Trace
+from wavecheck.engine.report import Report
+from wavecheck.engine.running.calling import overheard
+from wavecheck.engine.running.driver import Driver
+from wavecheck.engine.running.runner import Model
+from wavecheck.engine.trial import WRONG_VALUES
+
+MOST_PRINTED_LINES, MOST_PRINTED_WIDTH = 20, 200
+MOST_SPANS = 6
+HOW_TO_READ = "Your kernel on this input. Under each line are some of the steps that"
+
+
+def add_trace(report: Report, check: Check, work: Any) -> Report:
+    """Return the report with the trace of its failing case, which `wf.debug()` then opens."""
+    failing = report.counterexample
+    if failing is None:
+        return report
+    model = check.model(failing.case)
+    model.gpu = None  # its costs are known
+    with recorder.capture() as launches, overheard() as printed:
+        result = check.runner.run(work, model).result
+    trace = Trace(_shortened(printed.getvalue()), can_be_debugged=bool(launches.kept))
+    is_endless = any(each and each.kind == "timeout" for each in (failing.fault, failing.problem))
+    # Told of a wrong value, the debugger would wait for the launch to end.
+    wrong = None if is_endless else _wrong_element(failing, result, launches)
+    recorder.remember_failure(launches, wrong, f"The check of {report.answer} failed on this input.")
+
+    is_clear = failing.is_named or is_endless or (failing.problem.kind or "").startswith(MISSED)
+    if is_clear or not launches.kept or isinstance(check.runner, Driver) or not (wrong or failing.fault):
+        return replace(report, trace=trace)
+    recording = recorder.record_launches(launches, wrong)
+    if failing.problem is not WRONG_VALUES:
+        return _follow_fault(report, trace, recording)
+    if wrong:
+        trace = _follow_wrong_value(trace, recording, wrong, failing, model)
+    # General advice would only draw the eye from what is known of this answer.
+    return replace(report, trace=trace, general_advice="" if trace.findings else report.general_advice)
+
+
+def _shortened(printed: str) -> str:
+    """Return the first lines of what was printed, and a count of the rest."""
+    lines = [line[:MOST_PRINTED_WIDTH] for line in printed.splitlines()]
+    if len(lines) > MOST_PRINTED_LINES:
+        lines[MOST_PRINTED_LINES:] = [f"... and {len(lines) - MOST_PRINTED_LINES:,} more lines"]
+    return "\n".join(lines)
+
+
+def _wrong_element(failing: Counterexample, result: Result, launches: Launches) -> recorder.WrongValue | None:
+    """Find the first wrong value on the device: in the kernel's argument, or in the array that a function fetched."""
+    value = failing.wrong_value
+    if value is None or value.name not in result or not launches.kept:
+        return None
+    got = result[value.name]
+    if failing.input.grid:
+        passed = [dict(zip(failing.input.arguments, launches.kept[-1].arguments, strict=True)).get(value.name)]
+    else:
+        passed = [each for start in reversed(launches.kept) for each in reversed(start.arguments)]
+    for array in passed:
+        if isinstance(array, rawsim.ndarray) and array.size == got.size and array.flags.c_contiguous:
+            if failing.input.grid or np.array_equal(array.get().ravel(), got.ravel(), got.dtype.kind == "f"):
+                element = int(np.ravel_multi_index(value.index, got.shape)) if value.index else 0
+                right = None if unwritten(np.asarray(value.right)) else value.right.item()
+                return recorder.WrongValue(array, element, right)
+    return None
+
+
+def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
+    """Return the report with the steps that chose the element at fault."""
+    launch = recording.launches[recording.focus]
+    if not launch.faults or launch.faults[0].error.kind != report.mistake:
+        return replace(report, trace=trace)
+    error = launch.faults[0].error
+    if pair := origins.writes_through_differing_pointers(recording):
+        # The fault's own last paragraph guesses at another cause.
+        what = "\n\n".join(str(error).split("\n\n")[:-1]) if error.kind == "race" else str(error)
+        return replace(report, trace=trace, hint=_about_pointers(recording, *pair), evidence=Evidence(what))
+    accesses = [
+        event
+        for thread, step in launch.faults[0].places
+        for event in recording.steps[step].events
+        if event.thread == thread and event.array and (event.array.name, event.element) == (error.array, error.element)
+    ]
+    if any(each.index_sources for each in accesses):
+        steps = recorder.annotated_source(recording, accesses, whole=error.kind != "race")
+        trace = replace(trace, title=f"{HOW_TO_READ} led to the fault:", steps=steps)
+    return replace(report, trace=trace)
+
+
+def _about_pointers(recording: Recording, one: Event, other: Event) -> str:
+    """Say that two threads' copies of a pointer differ."""
+    launch = recording.launches[one.launch]
+    return (
+        f"Your threads disagree about a pointer. On {line_name(launch.source, one.line)}, with no barrier between, "
+        f"{launch.thread_name(one.thread)} wrote `{one.name}`, but {launch.thread_name(other.thread)} wrote "
+        f"`{other.name}`. Each thread has its own copy of a pointer: does every thread change its copy?"
+    )
+
+
+def _follow_wrong_value(
+    trace: Trace, recording: Recording, wrong: recorder.WrongValue, failing: Counterexample, model: Model
+) -> Trace:
+    """Return the trace with the steps that made the wrong value, or with what was written if nothing made it."""
+    is_whole = len(recording.launches) == recording.launch_count and all(
+        each.finished and len(each.threads) == each.thread_count for each in recording.launches
+    )
+    findings = []
+    if pair := origins.writes_through_differing_pointers(recording):
+        findings.append(_about_pointers(recording, *pair))
+    if not recording.wrong:
+        if is_whole:
+            trace = _follow_missing_write(trace, recording, wrong)
+        return replace(trace, findings=(*findings, *trace.findings))
+    if is_whole and failing.input.grid and failing.wrong_value:
+        needed = model.needed_inputs(failing.wrong_value.name, wrong.element)
+        positions = {list(failing.input.arguments).index(name): each for name, each in needed.items()}
+        findings += _about_missing_inputs(recording, recording.wrong, positions)
+    expected = model.expected()
+    right = {k: expected[name].ravel() for k, name in enumerate(failing.input.arguments) if name in expected}
+
+    def is_right(event: Event) -> bool | None:
+        """Say whether a write of the result is right. A float or a scratch array may be right in other ways."""
+        array = event.array
+        if array is None or not recording.wrong or array is not recording.wrong.array or event.note:
+            return None
+        if not failing.input.grid or array.argument not in right or event.element == wrong.element:
+            return None
+        return bool(right[array.argument][event.element] == event.value)
+
+    return replace(
+        trace,
+        findings=tuple(findings),
+        chain=recorder.explain_value(recording, recording.wrong, is_right),
+        title=f"{HOW_TO_READ} led to `{recording.wrong.name}`:",
+        steps=recorder.annotated_source(recording, [recording.wrong], is_right=is_right),
+    )
+
+
+def _about_missing_inputs(recording: Recording, write: Event, needed: dict[int, np.ndarray]) -> Iterator[str]:
+    """Yield a sentence for each argument with `needed` elements that cannot have had a part in a write."""
+    launch = recording.launches[write.launch]
+    reaching = origins.reads_that_reach(recording, write)
+    for array in (each for each in launch.arrays if each.argument in needed):
+        reached = {each.element for each in reaching if each.array is array}
+        missing = set(needed[array.argument or 0].tolist()) - reached
+        if not missing:
+            continue
+        text = f"The right `{write.name}` depends on {_spans(array.name, missing)}, "
+        reads = [each for each in recording.events if each.kind == "read" and each.array is array]
+        if reader := next((each for each in reads if each.element in missing), None):
+            writer = launch.thread_name(write.thread)
+            text += f"which did not reach {writer}. `{reader.name}` was read by {launch.thread_name(reader.thread)}."
+        else:
+            text += "which no thread read."
+        yield f"{text} Yours can only have come from {_spans(array.name, reached)}." if reached else text
+
+
+def _follow_missing_write(trace: Trace, recording: Recording, wrong: recorder.WrongValue) -> Trace:
+    """Return the trace with which elements of the result were written, and how the nearest of them was chosen."""
+    address = wrong.array.data.ptr
+    arrays = [each for launch in recording.launches for each in launch.arrays if each.address == address]
+    if not arrays:
+        return trace
+    name = arrays[-1].name
+    writes = [each for each in recording.events if each.kind == "write" and each.array in arrays]
+    finding = f"No thread wrote anything to `{name}`."
+    if writes:
+        written = _spans(name, (each.element for each in writes))
+        finding = f"No thread wrote `{name}[{wrong.element}]`. Your threads wrote only {written}."
+    nearest = sorted(writes, key=lambda each: abs(each.element - wrong.element))[:1]
+    steps = recorder.annotated_source(recording, nearest, None if nearest else len(recording.launches) - 1)
+    return replace(trace, findings=(finding,), title=f"{HOW_TO_READ} it ran:", steps=steps)
+
+
+def _spans(name: str, elements: Iterable[int]) -> str:
+    """List elements of an array, as in "`a[0]` to `a[3]`, `a[7]`"."""
+    spans = []
+    for _, group in itertools.groupby(enumerate(sorted(set(elements))), lambda pair: pair[1] - pair[0]):
+        run = [f"`{name}[{element}]`" for _, element in group]
+        spans += run if len(run) <= 2 else [f"{run[0]} to {run[-1]}"]
+    if len(spans) > MOST_SPANS:
+        spans[MOST_SPANS:] = ["and more"]
+    return ", ".join(spans)

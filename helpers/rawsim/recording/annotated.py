@@ -1,0 +1,210 @@
+"""Tell where a value came from: in one sentence, and as the kernel's source with the steps that matter under it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
+from rawsim.recording.origins import Origins, Verdict, index_inputs
+from rawsim.recording.text import describe, format_value, quoted, which_launch
+from rawsim.wording import capitalised, code_only, line_name
+
+STEP_INDENT = " " * 11
+MOST_LINKS, MOST_INPUTS, MOST_ROUNDS = 4, 8, 6
+MOST_LINES = 45  # of a source that is quoted whole
+_COUNTER = re.compile(r"\bfor\s*\([\w ]+ (\w+)\s*=")
+_ASSIGNMENT = re.compile(r"[^=!<>]=[^=].*;|\batomic\w+\(|\b(return|break|continue|__syncthreads)\b")
+
+
+def explain_value(recording: Recording, event: Event, is_right: Verdict = lambda event: None) -> str:
+    """Say which thread made a value and on which line, and follow it back. A write that `is_right` ends that."""
+    chain = [each for each in Origins(recording, is_right).chain(event) if each is event or _is_shown(recording, each)]
+    launch = recording.launches[event.launch]
+    deed = describe(recording, event) if event.kind != "assign" else f"set {describe(recording, event)}"
+    text = f"{capitalised(_who(recording, event))} {deed} on {line_name(launch.source, event.line)}."
+    links = []
+    for later, step in zip(chain, chain[1 : MOST_LINKS + 1], strict=False):
+        who = "" if (step.launch, step.thread) == (later.launch, later.thread) else f"{_who(recording, step)}, "
+        line = line_name(recording.launches[step.launch].source, step.line)
+        links.append(f"{step.name} = {format_value(step.value)} ({who}{line})")
+    return f"{text} That came from {', which came from '.join(links)}." if links else text
+
+
+def annotated_source(
+    recording: Recording,
+    events: Sequence[Event],
+    launch: int | None = None,
+    is_right: Verdict = lambda event: None,
+    whole: bool = True,
+) -> str:
+    """Quote a launch's source, with a few of the steps that led to `events` under each line.
+
+    With `whole`, the other lines are there too: they show what they read or wrote, or that they never ran.
+    """
+    index = events[0].launch if launch is None else launch
+    recorded = recording.launches[index]
+    steps = Origins(recording, is_right).telling_steps(events)
+    steps = [each for each in steps if recording.launches[each.launch].source == recorded.source]
+    threads = list(dict.fromkeys([*(each.thread for each in steps if each.launch == index), recorded.threads.start]))
+    own = [each for each in recording.events if each.launch == index and each.kind != "argument"]
+    loops = _Loops(recording)
+    by_line = defaultdict(list)
+    for step in steps:
+        if not loops.is_counter(step):
+            by_line[step.line].append(step)
+    if whole:
+        by_line |= _other_accesses(own, set(by_line), threads, max((each.step for each in events), default=None))
+    return "\n".join(_under_each_line(recording, index, by_line, loops, threads, whole))
+
+
+def _under_each_line(
+    recording: Recording, index: int, by_line: dict[int, list[Event]], loops: "_Loops", threads: list[int], whole: bool
+) -> list[str]:
+    """Return the lines that have steps, or all with `whole`, each followed by what is said of it."""
+    recorded = recording.launches[index]
+    ran = {line for k in recorded.steps for line in recording.steps[k].lines} - recorded.hidden_lines - {0}
+    code = code_only(recorded.source).split("\n")
+    lines = {line for line in by_line if line and line not in recorded.hidden_lines}
+    if whole and ran:
+        end = next((line for line in range(max(ran), len(code) + 1) if code[line - 1].startswith("}")), max(ran) + 1)
+        span = [line for line in range(min(ran), end) if code[line - 1].strip()]
+        lines |= set(span) - recorded.hidden_lines if len(span) <= MOST_LINES else set()
+    is_complete = recorded.finished and len(recorded.threads) == recorded.thread_count
+    busy = {each.line for each in recording.events if each.launch == index}
+    told = []
+    for line in sorted(lines):
+        said = [*loops.rounds(index, line, threads)] if whole else []
+        said += [_step_text(recording, each, loops) for each in sorted(by_line[line], key=lambda each: each.step)]
+        if is_complete and line not in ran | busy and _ASSIGNMENT.search(code[line - 1]):
+            said.append("no thread ran this line")
+        told.append(quoted(recorded, line, indent=_common_indent(recorded, lines)))
+        told += [STEP_INDENT + text for text in dict.fromkeys(said)]
+    writes = (step for line in lines for step in by_line[line] if step.kind == "write" and step.array)
+    if any(step.array and step.array.name not in code[step.line - 1] for step in writes):
+        told.append("(An array goes by the name that it had at the launch, whichever pointer reaches it.)")
+    return told
+
+
+def _common_indent(launch: RecordedLaunch, lines: set[int]) -> int:
+    texts = (launch.source.split("\n")[line - 1] for line in lines)
+    return min(len(text) - len(text.lstrip()) for text in texts)
+
+
+def _is_shown(recording: Recording, step: Event) -> bool:
+    return bool(step.line) and step.line not in recording.launches[step.launch].hidden_lines
+
+
+def _other_accesses(
+    events: Sequence[Event], told: set[int], threads: Sequence[int], until: int | None
+) -> dict[int, list[Event]]:
+    """Return a few steps of each line that uses memory or a shuffle and is not `told`: it may have decided a branch."""
+    by_line = defaultdict(list)
+    for event in events:
+        is_made_of_input = event.kind == "assign" and any(each.kind in ("read", "receive") for each in event.sources)
+        if event.line not in told and (event.kind in ("read", "write") or is_made_of_input):
+            by_line[event.line].append(event)
+    chosen = {}
+    for line, found in by_line.items():
+        found = [each for each in found if each.kind != "read"] or found
+        found = [each for each in found if until is None or each.step <= until] or found
+        found = [each for each in found if each.thread in threads[:2]] or found
+        chosen[line] = found if len(found) <= 3 else [*found[:2], found[-1]]
+    return chosen
+
+
+class _Loops:
+    """The values that each thread gave the variables that a `for` declares."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._declared = [
+            {(line, name) for line, text in enumerate(each.source.split("\n"), 1) for name in _COUNTER.findall(text)}
+            for each in recording.launches
+        ]
+        self._counters: dict[tuple[int, int], list[Event]] = defaultdict(list)
+        self._following: dict[Event, Event] = {}  # what the same thread did next
+        self._order = {event: number for number, event in enumerate(recording.events)}
+        latest: dict[tuple[int, int], Event] = {}
+        for event in recording.events:
+            if before := latest.pop((event.launch, event.thread), None):
+                self._following[before] = event
+            if self.is_counter(event):
+                self._counters[event.launch, event.thread].append(event)
+                latest[event.launch, event.thread] = event
+
+    def is_counter(self, event: Event) -> bool:
+        """Return True if the event starts or moves on a loop's counter."""
+        return event.kind == "assign" and (event.line, event.name) in self._declared[event.launch]
+
+    def at(self, step: Event) -> list[Event]:
+        """Return the latest value of the counter of each loop that a step is in."""
+        counters = self._counters[step.launch, step.thread]
+        earlier = (each for each in counters if self._order[each] < self._order[step])
+        latest = {each.variable: each for each in earlier}
+        return [each for variable, each in latest.items() if variable and step.line in variable.scope]
+
+    def rounds(self, launch: int, line: int, threads: Sequence[int]) -> Iterator[str]:
+        """Yield the values with which the first of the threads that came to a `for` went round it, the first time."""
+        for thread in threads:
+            if counters := [each for each in self._counters[launch, thread] if each.line == line]:
+                break
+        else:
+            return
+        values = []
+        for counter in counters:
+            after = self._following.get(counter)
+            is_restart = after and after.variable == counter.variable and counter not in after.sources
+            if not after or not counter.variable or after.line not in counter.variable.scope or is_restart:
+                break
+            values.append(format_value(counter.value))
+        if len(values) > MOST_ROUNDS:
+            values[3:-1] = ["..."]
+        first = counters[0]
+        outer = [each for each in self.at(first) if each.variable != first.variable]
+        who = _who(self._recording, first) + (f", when {_listed(self._recording, outer)}" if outer else "")
+        if values:
+            yield f"{who}: went round with {first.name} = {', '.join(values)}"
+        else:
+            yield f"{who}: began with {describe(self._recording, first)}, and did no work in this loop"
+
+
+def _who(recording: Recording, event: Event) -> str:
+    """Name an event's thread, with its block and its launch if there are several."""
+    launch = recording.launches[event.launch]
+    name = launch.thread_name(event.thread)
+    if launch.grid == (1, 1, 1):
+        name = name.removesuffix(f" of {launch.block_name(event.thread)}")
+    return name + which_launch(recording, event.launch)
+
+
+def _step_text(recording: Recording, step: Event, loops: _Loops) -> str:
+    """Say who made a value and from what, as in "thread 1, when j = 2: up = 3, from H[4] = 3 (index from k = 4)"."""
+    rounds = loops.at(step)
+    when = f", when {_listed(recording, rounds)}" if rounds else ""
+    text = f"{_who(recording, step)}{when}: {describe(recording, step)}"
+    if step.sources and step.kind != "read":
+        text += f", from {_listed(recording, step.sources)}"
+    if indices := [each for each in index_inputs(step) if each not in (*step.sources, *rounds)]:
+        text += f" (index from {_listed(recording, indices)})"
+    return text
+
+
+def _listed(recording: Recording, inputs: Sequence[Event]) -> str:
+    """List the first few inputs of a step, each with its value."""
+    shown = list(dict.fromkeys(_input_text(recording, each) for each in inputs))
+    if len(shown) > MOST_INPUTS:
+        shown[MOST_INPUTS:] = [f"and {len(shown) - MOST_INPUTS} more"]
+    return ", ".join(shown)
+
+
+def _input_text(recording: Recording, event: Event) -> str:
+    """Return such as "H[4] = 3", or for a shuffle "lane 2's left = 3"."""
+    if event.kind == "receive" and event.sender is not None and not event.note:
+        lane = event.sender % recording.launches[event.launch].block_size % 32
+        whose = "its own" if event.sender == event.thread else f"lane {lane}'s"
+        sent = event.sources[0] if len(event.sources) == 1 else None
+        name = f"{sent.name} = " if sent and sent.name and sent.value == event.value else ""
+        return f"{whose} {name}{format_value(event.value)} (shuffled)"
+    if event.kind == "argument" or (event.kind == "read" and event.note in ("", "initial")):
+        return f"{event.name} = {format_value(event.value)}"
+    return describe(recording, event)

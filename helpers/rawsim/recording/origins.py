@@ -1,0 +1,189 @@
+"""Follow a recorded value back: the steps that made it, and the threads and elements that can have had a part in it."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from rawsim.recording.data_classes import Event, Recording
+
+Verdict = Callable[[Event], bool | None]
+"""Says whether a write stored a right value, or None if that is not known."""
+
+MOST_OF_A_LINE = 3  # steps, for each variable or array that the line sets
+_PLAIN = ("assign", "argument")
+
+
+def makers(event: Event) -> Iterator[Event]:
+    """Yield the assignments and writes that made an input's value, looking through reads and shuffles."""
+    if event.kind in ("assign", "write"):
+        yield event
+    else:
+        for source in event.sources:
+            yield from makers(source)
+
+
+def index_inputs(event: Event) -> list[Event]:
+    """Return what chose the elements that a step read or wrote, and the lanes that it received from."""
+    accesses = [event, *(each for each in event.sources if each.kind in ("read", "receive"))]
+    return list(dict.fromkeys(source for each in accesses for source in each.index_sources))
+
+
+class Origins:
+    """Finds the steps behind a value. A write that `is_right` is not followed further."""
+
+    def __init__(self, recording: Recording, is_right: Verdict) -> None:
+        self._is_right = is_right
+        self._weights = _input_counts(recording)
+
+    def chain(self, event: Event) -> list[Event]:
+        """Return the event, the step that gave it most of its value, the step that gave that its value, and so on.
+
+        That is a wrong value if there is one, or else the input that was passed on or added to, as under a `max`.
+        """
+        steps = [event]
+        while inputs := [maker for source in steps[-1].sources for maker in makers(source)]:
+            step = max(inputs, key=functools.partial(self._share_in, steps[-1]))
+            if len(steps) > 1 and _is_same(step, steps[-1]):
+                steps.pop()  # it only kept the value that it had
+            steps.append(step)
+            if self._is_right(step):
+                break
+        return steps
+
+    def _share_in(self, step: Event, maker: Event) -> tuple[bool, int, int, float]:
+        """Return a key that is largest for the input with most to do with a step's value."""
+        share = 0
+        if maker.value and maker.value == step.value:
+            share = 3 if _is_same(maker, step) else 2
+        elif maker.value and any(each is not maker and maker.value + each.value == step.value for each in step.sources):
+            share = 1
+        return self._is_right(maker) is False, share, self._weights[maker], maker.value
+
+    def telling_steps(self, events: Sequence[Event]) -> list[Event]:
+        """Choose a few steps of each line that led to the events.
+
+        They are the end of each event's chain; the first step that rests on most of the launch's input, which on the
+        smallest failing input is the one that a smaller input lacks; and then the inputs of the steps chosen so far.
+        """
+        chosen = dict.fromkeys(events)
+        counts = Counter((each.line, _target(each)) for each in chosen)
+
+        def choose(step: Event, most: int) -> bool:
+            is_new = step not in chosen and counts[step.line, _target(step)] < most
+            if is_new:
+                chosen[step] = None
+                counts[step.line, _target(step)] += 1
+            return is_new
+
+        for event in events:
+            for step in self.chain(event):
+                if step.sources:
+                    choose(step, MOST_OF_A_LINE - 1)
+        heaviest: dict[tuple[int, str], Event] = {}
+        for step in sorted(self._all_behind(events), key=lambda each: (-self._weights[each], each.step, each.thread)):
+            if self._weights[step]:
+                heaviest.setdefault((step.line, _target(step)), step)
+        for step in heaviest.values():
+            choose(step, MOST_OF_A_LINE)
+        pending = list(chosen)
+        for step in pending:
+            for maker in self._inputs(step, events):
+                is_arithmetic = not self._weights[maker] and all(each.kind in _PLAIN for each in maker.sources)
+                if maker.sources and not _keeps_its_value(maker):
+                    if choose(maker, 1 if is_arithmetic else MOST_OF_A_LINE):
+                        pending.append(maker)
+        return list(chosen)
+
+    def _inputs(self, step: Event, last: Sequence[Event]) -> list[Event]:
+        """Return the steps that made a step's value or its indices."""
+        if step not in last and self._is_right(step):
+            return []
+        return [maker for source in (*step.sources, *index_inputs(step)) for maker in makers(source)]
+
+    def _all_behind(self, events: Sequence[Event]) -> list[Event]:
+        """Return every step that led to the events."""
+        found, seen = list(events), set(events)
+        for step in found:
+            for maker in self._inputs(step, events):
+                if maker not in seen:
+                    seen.add(maker)
+                    found.append(maker)
+        return found
+
+
+def _target(step: Event) -> str:
+    """Return the name of the variable or the array that a step sets, with no index."""
+    return step.name.partition("[")[0]
+
+
+def _keeps_its_value(step: Event) -> bool:
+    """Return True for such as `best = max(best, x)` where `best` stays as it was."""
+    return any(_is_same(maker, step) for source in step.sources for maker in makers(source))
+
+
+def _is_same(one: Event, other: Event) -> bool:
+    """Return True if one thread sets the same thing to the same value in both steps."""
+    return one.value == other.value and one.thread == other.thread and one.name == other.name
+
+
+def _input_counts(recording: Recording) -> dict[Event, int]:
+    """Return, for each event, how many of the elements that were there at the start its value was made from."""
+    bits: dict[tuple[str, int], int] = {}
+    masks: dict[Event, int] = {}
+    for event in recording.events:
+        mask = 0
+        if event.note == "initial" and event.array:
+            mask = 1 << bits.setdefault((event.array.name, event.element), len(bits))
+        for source in event.sources:
+            mask |= masks.get(source, 0)
+        masks[event] = mask
+    return {event: mask.bit_count() for event, mask in masks.items()}
+
+
+def reads_that_reach(recording: Recording, event: Event) -> list[Event]:
+    """Return each read that can have had a part in an event, if only by deciding a branch.
+
+    Those are its thread's earlier reads, and so on for each thread whose write or shuffle that thread had seen.
+    """
+    # By launch and thread, once they are known to matter: all that they did before does too.
+    reached = {(event.launch, event.thread)}
+    awaited: set[Event] = set()
+    reads = []
+    for each in reversed(recording.events[: recording.events.index(event) + 1]):
+        if each in awaited:
+            reached.add((each.launch, each.thread))
+        if (each.launch, each.thread) not in reached:
+            continue
+        if each.kind == "read":
+            reads.append(each)
+            awaited.update(each.sources)
+        elif each.kind == "receive":
+            first = each.thread - each.thread % recording.launches[each.launch].block_size % 32
+            senders = range(first, first + 32) if each.sender is None else [each.sender]
+            reached.update((each.launch, sender) for sender in senders)
+    return reads
+
+
+def writes_through_differing_pointers(recording: Recording) -> tuple[Event, Event] | None:
+    """Find two threads that write on one line, between the same barriers, to different arrays.
+
+    Only a line that does not name both counts: there, one pointer variable has another value in each thread.
+    """
+    barriers: dict[tuple[int, int], int] = defaultdict(int)  # how many each warp has passed
+    first_writes: dict[tuple[int, ...], dict[int, Event]] = defaultdict(dict)  # by block, barrier, line and thread
+    for step in recording.steps:
+        launch = recording.launches[step.launch]
+        barriers[step.launch, step.first_thread] += step.barrier
+        place = step.launch, step.first_thread // launch.block_size, barriers[step.launch, step.first_thread]
+        for write in (event for event in step.events if event.kind == "write"):
+            earlier = first_writes[*place, *step.lines]
+            if earlier.setdefault(write.thread, write) is not write:
+                continue
+            first = next(iter(earlier.values()))
+            one, other = first.array, write.array
+            if one and other and one is not other and write.line and write.line not in launch.hidden_lines:
+                names = re.findall(r"\w+", launch.source.split("\n")[write.line - 1])
+                if (one.name in names) != (other.name in names):
+                    return first, write
+    return None
