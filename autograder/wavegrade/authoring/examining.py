@@ -67,7 +67,9 @@ def examine(
     visible = _without_hidden_cases(key)
     if for_students:
         pairs = tuple(_record_pairs(visible, exercise.edits, to_solution(cell), make))
-        visible = replace(visible, pairs=pairs, ladder=ladder(exercise, name, accepted_answers(exercise, name, cell, make)))
+        visible = replace(
+            visible, pairs=pairs, ladder=ladder(exercise, name, accepted_answers(exercise, name, cell, make))
+        )
     return Examined(key.points, storage.dumps(visible), storage.dumps(key), remarks)
 
 

@@ -85,5 +85,7 @@ def _mistake_shown_by(trial: Trial, failure: Failure, fit: Fit, partial: bool) -
     # Two mistakes may cancel on a case that either one spoils alone.
     failing = (case for case in (failure.case, *failure.cases) if trial.fails(case, failure.parts))
     others = {each: next((other for other in suspects if other is not each), None) for each in suspects}
-    candidates = (NamedMistake(fit, each, failure, case, partial, others[each]) for case in failing for each in suspects)
+    candidates = (
+        NamedMistake(fit, each, failure, case, partial, others[each]) for case in failing for each in suspects
+    )
     return next((named for named in candidates if named.spoils(trial, named.case)), None)

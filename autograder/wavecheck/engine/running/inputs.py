@@ -80,7 +80,9 @@ class Input:
         lines = []
         for name, array in self.arrays.items():
             if MOST_IN_A_SENTENCE < array.size <= MOST_LISTED and not isinstance(self.arguments[name], Blank):
-                lines.append(f"{name} = {np.array2string(array, 110, precision=4, separator=', ', prefix=f'{name} = ')}")
+                lines.append(
+                    f"{name} = {np.array2string(array, 110, precision=4, separator=', ', prefix=f'{name} = ')}"
+                )
         return "\n".join(lines)
 
     def __str__(self) -> str:
