@@ -47,7 +47,10 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     is_clear = failing.is_named or is_endless or (failing.problem.kind or "").startswith(MISSED)
     if is_clear or not launches.kept or isinstance(check.runner, Driver) or not (wrong or failing.fault):
         return replace(report, trace=trace)
-    recording = recorder.record_launches(launches, wrong)
+    try:
+        recording = recorder.record_launches(launches, wrong)
+    except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
+        return replace(report, trace=replace(trace, can_be_debugged=False))
     if failing.problem is not WRONG_VALUES:
         return _follow_fault(report, trace, recording)
     if wrong:
@@ -75,11 +78,12 @@ def _wrong_element(failing: Counterexample, result: Result, launches: Launches) 
     else:
         passed = [each for start in reversed(launches.kept) for each in reversed(start.arguments)]
     for array in passed:
-        if isinstance(array, rawsim.ndarray) and array.size == got.size and array.flags.c_contiguous:
-            if failing.input.grid or np.array_equal(array.get().ravel(), got.ravel(), got.dtype.kind == "f"):
-                element = int(np.ravel_multi_index(value.index, got.shape)) if value.index else 0
-                right = None if unwritten(np.asarray(value.right)) else value.right.item()
-                return recorder.WrongValue(array, element, right)
+        if not isinstance(array, rawsim.ndarray) or array.size != got.size or not array.flags.c_contiguous:
+            continue
+        if failing.input.grid or np.array_equal(array.get().ravel(), got.ravel(), got.dtype.kind == "f"):
+            element = int(np.ravel_multi_index(value.index, got.shape)) if value.index else 0
+            right = None if unwritten(np.asarray(value.right)) else np.asarray(value.right).item()
+            return recorder.WrongValue(array, element, right)
     return None
 
 

@@ -25,6 +25,7 @@ from wavegrade.authoring.starters import to_solution, to_starter
 from wavegrade.errors import Refusal
 
 MOST_VALUES_OF_A_PAIR = 2000  # on one example
+LEAST_VALUES_OF_A_PAIR = 4  # that differ, on all of them
 
 
 def examine(
@@ -204,8 +205,10 @@ def _record_pairs(key: Key, edits: Sequence[Edit], solution: str, make: Make) ->
             continue
         with contextlib.suppress(Refusal):
             seen = check.behaviour(_trial_of_cell(key, cell.replace(second.old, second.new), make))
-            # What a fault leaves says too little: with most pairs, one mistake would then hide the other.
-            if any(each.symptoms == (WRONG_VALUES.kind,) for each in seen):
+            # What a fault leaves says too little, and so does a result that is all 0: much other code gives it too.
+            wrong = [each.values for each in seen if each.values and each.symptoms == (WRONG_VALUES.kind,)]
+            arrays = [array for values in wrong for array in values.values()]
+            if len({value for array in arrays for value in array.ravel().tolist()}) >= LEAST_VALUES_OF_A_PAIR:
                 pairs.append(MistakeRecord(both_hints(first.hint, second.hint), seen))
     for pair in pairs:
         rivals = (each for each in (*key.mistakes, *pairs) if each is not pair)

@@ -36,7 +36,7 @@ def ladder(exercise: Exercise, name: str, accepted: Sequence[Any] = ()) -> tuple
         for text, (draw, given) in _small_inputs(solver, name, inputs, sizes).items():
             if text not in solved:
                 example = _solve(solver, draw, given, accepted)
-                solved[text] = example and (example, _needs(solver, example))
+                solved[text] = (example, _needs(solver, example)) if example else None
             if found := solved[text]:
                 rungs.append(Rung(claim, *found))
     return tuple(sorted(rungs, key=lambda rung: rung.example.given.elements))

@@ -1,5 +1,6 @@
 """Tell where a value came from: in one sentence, and as the kernel's source with the steps that matter under it."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,10 +24,10 @@ def explain_value(recording: Recording, event: Event, is_right: Verdict = lambda
     deed = describe(recording, event) if event.kind != "assign" else f"set {describe(recording, event)}"
     text = f"{capitalised(_who(recording, event))} {deed} on {line_name(launch.source, event.line)}."
     links = []
-    for later, step in zip(chain, chain[1 : MOST_LINKS + 1], strict=False):
+    for later, step in itertools.pairwise(chain[: MOST_LINKS + 1]):
         who = "" if (step.launch, step.thread) == (later.launch, later.thread) else f"{_who(recording, step)}, "
         line = line_name(recording.launches[step.launch].source, step.line)
-        links.append(f"{step.name} = {format_value(step.value)} ({who}{line})")
+        links.append(f"{describe(recording, step).removeprefix('wrote ')} ({who}{line})")
     return f"{text} That came from {', which came from '.join(links)}." if links else text
 
 

@@ -53,12 +53,13 @@ class Origins:
 
     def _share_in(self, step: Event, maker: Event) -> tuple[bool, int, int, float]:
         """Return a key that is largest for the input with most to do with a step's value."""
+        others = [each.value or 0 for each in step.sources if each is not maker]
         share = 0
         if maker.value and maker.value == step.value:
             share = 3 if _is_same(maker, step) else 2
-        elif maker.value and any(each is not maker and maker.value + each.value == step.value for each in step.sources):
+        elif maker.value and any(maker.value + each == step.value for each in others):
             share = 1
-        return self._is_right(maker) is False, share, self._weights[maker], maker.value
+        return self._is_right(maker) is False, share, self._weights[maker], maker.value or 0
 
     def telling_steps(self, events: Sequence[Event]) -> list[Event]:
         """Choose a few steps of each line that led to the events.
@@ -90,9 +91,9 @@ class Origins:
         for step in pending:
             for maker in self._inputs(step, events):
                 is_arithmetic = not self._weights[maker] and all(each.kind in _PLAIN for each in maker.sources)
-                if maker.sources and not _keeps_its_value(maker):
-                    if choose(maker, 1 if is_arithmetic else MOST_OF_A_LINE):
-                        pending.append(maker)
+                most = 1 if is_arithmetic and maker.name == _target(maker) else MOST_OF_A_LINE
+                if maker.sources and not _keeps_its_value(maker) and choose(maker, most):
+                    pending.append(maker)
         return list(chosen)
 
     def _inputs(self, step: Event, last: Sequence[Event]) -> list[Event]:

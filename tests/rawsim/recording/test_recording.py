@@ -56,7 +56,7 @@ def test_a_variable_that_is_declared_again_has_lost_its_value():
     body = "for (int i = 0; i < 2; i++) {\nint v;\nif (i == 0) v = 5;\nout[i] = v;\n}"
     recording = record_launch(kernel("int* out", body), (1,), (1,), (ints(0, 0),))
     assert [(each.value, each.line) for each in last(recording, "out[0]").sources] == [(5, 5)]
-    assert "from: v = ? (never set)" in explain_value(recording, last(recording, "out[1]"))
+    assert "from v = ? (never set)" in explain_value(recording, last(recording, "out[1]"))
     assert "v" not in recording.variables_after(recording.steps[last(recording, "out[1]").step], 0)
 
 

@@ -1,0 +1,136 @@
+"""A failed check shows a small input, what was printed, and the steps behind the wrong value. Its advice is honest."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import rawsim
+import wavefront as wf
+from tests.support import answer_cells, bank
+from tests.support.lessons import LESSONS
+from wavecheck.engine.declared.check import check_of
+from wavecheck.engine.judging import judge
+from wavecheck.engine.recorded import storage
+from wavecheck.engine.rendering import html
+from wavecheck.engine.tracing import add_trace
+from wavecheck.grading import handout
+from wavegrade.authoring.ladder import ladder
+from wavegrade.exercise import Exercise, Launch, blank
+
+SHUFFLE = "int up = __shfl_up_sync(0xffffffff, left, 1);\n        if (lane == 0) up = 0;\n"
+GUARD = "        if (j >= 0 && j < n) {\n"
+SWAP = "int* older = last;\n        last = now;\n        now = older;"
+
+
+@functools.cache
+def released_key(answer):
+    page = next(page for page in LESSONS if answer in page.answers)
+    return storage.loads(handout.read(page.released.path.with_suffix(handout.SUFFIX)).keys[answer])
+
+
+def edited(answer, *edits):
+    return answer_cells.run_cell(answer, bank.edited(answer_cells.solution(answer), edits))
+
+
+def report_on(answer, *edits, **changes_to_key):
+    check, work = check_of(replace(released_key(answer), **changes_to_key)), edited(answer, *edits)
+    return add_trace(judge(check, work), check, work)
+
+
+def words(report):
+    return " ".join(str(report).split())
+
+
+@pytest.mark.parametrize(
+    ("answer", "edits", "said", "unsaid"),
+    [
+        (
+            "cascade",
+            ("lane * STRIP + r", "lane + 32 * r"),
+            "lane 0 reads query[0] and then query[32]",
+            "past the query",
+        ),
+        ("sprint", ("j * count + pair", "pair * count + j"), "Yours can only have come from `bases[", "General advice"),
+        ("relay", (SHUFFLE + GUARD, GUARD + SHUFFLE), "Make the call in every lane", "General advice"),
+        ("wfa", (SWAP, f"if (t == 0) {{ {SWAP} }}\n__syncthreads();"), "disagree about a pointer", "comes between"),
+        ("local_scan", ("* 24", "* 20", "diag = up;", "diag = score;"), "overwrite it. There is a second", "General"),
+        ("relay", ("left, 1)", "left, 2)"), "from lane 0's left =", "no thread ran"),
+        ("relay", ("j >= 0 &&", "j > 0 &&"), "no thread ran this line", "General advice"),
+        ("summit", ("half > 0", "half > 1"), "went round with half = 16, 8, 4, 2 ", "General advice"),
+        ("skewed", ("i] - GAP", "i + 1] - GAP"), "which no thread read", "General advice"),
+        ("wfa", ("now[n + 1] == m", "now[n] == m"), "read now[1] = -1", "pointer differs"),
+        ("convolve", ("weights[k] *", "weights[8 - k] *"), "weights[0] = ", "no thread ran"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
+)
+def test_a_report_shows_the_cause_and_gives_no_false_advice(answer, edits, said, unsaid):
+    text = words(report_on(answer, *edits))
+    assert said in text and unsaid not in text, text
+
+
+def test_an_unforeseen_mistake_is_followed_back_to_the_rows_that_a_lane_read():
+    text = words(report_on("cascade", "lane * STRIP + r", "lane + 32 * r", mistakes=(), pairs=()))
+    assert "base[1] = -1, from i = 32" in text
+
+
+def test_general_advice_says_that_it_is_general():
+    report = report_on("skewed", "i - 1] - GAP", "i - 1] + GAP")
+    assert f"may not apply to your code: {report.general_advice}" in words(report) and report.general_advice
+
+
+def test_what_a_kernel_prints_is_shown_as_text_and_cut_short(capsys):
+    printing = 'printf("<b>lane %d\\n", lane); diag = left;'
+    report = report_on("relay", "diag = up;", printing)
+    assert "<b>lane 0" in str(report) and "more lines" in str(report) and "<b>" not in html.render(report)
+    assert "<b>" not in capsys.readouterr().out
+    assert "your code printed: at 0" in words(
+        answer_cells.failure("diagonal", edited("diagonal", "int i =", 'printf("at %d\\n", t); int i = 0 * t + 1 +'))
+    )
+
+
+def test_the_debugger_opens_the_smallest_input_at_the_wrong_value():
+    report = report_on("relay", "diag = up;", "diag = left;")
+    value = report.counterexample.wrong_value
+    assert report.counterexample.input.elements < 12 and "wf.debug()" in str(report)
+    assert f"best[0] is {value.got}, and should be {value.right}" in str(wf.debug())
+
+
+def test_the_debugger_opens_a_drivers_launches_and_shows_no_solution():
+    error = answer_cells.failure("full_sweep", edited("full_sweep", "range(2,", "range(3,"))
+    recording = wf.debug().recording
+    assert "wf.debug()" in str(error) and recording.launches[0].scalars["d"] == 3
+    assert "MATCH" not in recording.launches[0].source
+
+
+def test_two_mistakes_of_a_modelled_check_are_both_named():
+    error = answer_cells.failure(
+        "one_pass", edited("one_pass", "- GAP", "+ GAP", "MATCH : MISMATCH", "MISMATCH : MATCH")
+    )
+    assert "There is a second mistake too." in words(error)
+
+
+def test_a_key_with_no_ladder_gives_the_same_verdicts_and_still_explains():
+    edits = "left, 1)", "left, 2)"
+    old = report_on("relay", *edits, ladder=(), pairs=())
+    assert old.verdicts == report_on("relay", *edits).verdicts and old.trace.steps
+
+
+def test_a_ladder_has_only_inputs_that_can_be_made_and_never_fails_an_answer():
+    source = 'extern "C" __global__ void twice(const int* x, int* out, int n) {{ if (threadIdx.x < n) {}; }}'
+
+    def twice(statement):
+        return rawsim.RawKernel(source.format(statement), "twice")
+
+    def inputs(rng, n):
+        assert n > 1
+        return Launch(1, 32, x=rng.integers(1, 9, n, np.int32), out=blank(n, np.int32), n=n)
+
+    exercise = Exercise(twice("out[threadIdx.x] = 2 * x[threadIdx.x + (n == 3)]"), inputs)
+    exercise.require("doubles", [20])
+    key = replace(exercise.key("twice", None), ladder=ladder(exercise, "twice"))
+    sizes = {rung.example.given.arguments["n"] for rung in key.ladder}
+    assert {2, 4} <= sizes and not {1, 3} & sizes
+    assert judge(check_of(key), twice("out[threadIdx.x] = n < 20 ? 0 : 2 * x[threadIdx.x]")).passed
+    assert "`n` = 2," in judge(check_of(key), twice("out[threadIdx.x] = 0")).smallest
