@@ -65,7 +65,8 @@ class Origins:
         """Choose a few steps of each line that led to the events.
 
         They are the end of each event's chain; the first step that rests on most of the launch's input, which on the
-        smallest failing input is the one that a smaller input lacks; and then the inputs of the steps chosen so far.
+        smallest failing input is the one that a smaller input lacks; what the first event's thread did on the lines
+        that read that input; and then the inputs of the steps chosen so far.
         """
         chosen = dict.fromkeys(events)
         counts = Counter((each.line, _target(each)) for each in chosen)
@@ -82,11 +83,16 @@ class Origins:
                 if step.sources:
                     choose(step, MOST_OF_A_LINE - 1)
         heaviest: dict[tuple[int, str], Event] = {}
-        for step in sorted(self._all_behind(events), key=lambda each: (-self._weights[each], each.step, each.thread)):
+        behind = sorted(self._all_behind(events), key=lambda each: (each.step, each.thread))
+        for step in sorted(behind, key=lambda each: -self._weights[each]):
             if self._weights[step]:
                 heaviest.setdefault((step.line, _target(step)), step)
         for step in heaviest.values():
             choose(step, MOST_OF_A_LINE)
+        loading = {place for place, step in heaviest.items() if any(each.note == "initial" for each in step.sources)}
+        for step in behind:
+            if step.thread == events[0].thread and (step.line, _target(step)) in loading:
+                choose(step, MOST_OF_A_LINE)
         pending = list(chosen)
         for step in pending:
             for maker in self._inputs(step, events):
