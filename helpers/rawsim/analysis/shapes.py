@@ -10,7 +10,7 @@ from itertools import pairwise
 from rawsim import layout
 from rawsim.analysis import affine
 from rawsim.analysis.affine import ANY, Affine, Form
-from rawsim.analysis.flow import Block, is_block_barrier, live_registers
+from rawsim.analysis.flow import Block, is_block_barrier, live_registers, reachable
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import is_copy
 from rawsim.analysis.schedule import Schedule
@@ -69,6 +69,17 @@ class Shapes:
             if divergent == self.divergent:
                 break
             self.divergent = divergent
+        self.lone_loops = self._lone_loops(schedule)
+
+    def _lone_loops(self, schedule: Schedule) -> set[Block]:
+        """Return the blocks of the loops that a lane may well run alone: those after a test such as `t == 0`."""
+        starts = [block for block in self._program.flow.blocks if any(map(self._singles_out, block.code))]
+        return reachable(starts, lambda block: block.successors) & set().union(*schedule.loops.values())
+
+    def _singles_out(self, step: Instruction) -> bool:
+        if step.op != "setp" or step.mods[0] not in ("eq", "ne"):
+            return False
+        return any(isinstance(self.of(operand, BITS[step.type]), Affine | affine.Wide) for operand in step.ins[:2])
 
     def _masked(self, block: Block, waiting: set[int]) -> set[Reg]:
         written = {register for step in block.code for register in step.writes()} if waiting else set()

@@ -79,6 +79,13 @@ class Request(ABC):
         """Store the lanes' device addresses in a row of words, and return where that is."""
 
     @abstractmethod
+    def pattern(self) -> Value | None:
+        """Return a word that is equal for two requests of this site whose addresses differ by one multiple of 16.
+
+        Return None if that is not known without a look at each address.
+        """
+
+    @abstractmethod
     def lanes_in(self, *spaces: str) -> Value | None:
         """Return the lanes that reach these neighbouring spaces, or None if none ever does."""
 

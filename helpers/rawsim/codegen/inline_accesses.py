@@ -77,9 +77,12 @@ class InlineAccesses:
             return access.local_item if space == "local" else access.one_item
         if space == "local":
             return None
+        together: Callable[[int, str], None] | None = None
         if isinstance(shape, Wide) and row >= _SHORTEST_ROW and _stride(shape, "x") in (0, site.width):
-            return partial(access.rows, _stride(shape, "x") != 0, _stride(shape, "y") == 0)
-        return access.scattered if access.parts == 1 and not shadowed else None
+            together = partial(access.rows, _stride(shape, "x") != 0, _stride(shape, "y") == 0)
+        elif access.parts == 1 and not shadowed:
+            together = access.scattered
+        return partial(access.alone_or, together) if context.block in context.shapes.lone_loops else together
 
 
 class _Access:
@@ -116,6 +119,21 @@ class _Access:
         last = lanes.intrinsic("ctlz", self.code.value(1, "i1")) ^ WARP - 1
         place = self.offset_of(self.op.source(0, 64), doubt)
         self.take(self.make(self.shared_item(lanes, doubt), place, how, [each.at(last) for each in self.values()]))
+
+    def alone_or(self, together: Callable[[int, str], None] | None, how: int, doubt: str) -> None:
+        """Make a lone lane's access as a scalar. Leave that of several to `together`, or else give up."""
+        code, context, done = self.code, self.context, self.code.label()
+        with code.when((context.lanes & context.lanes - 1).eq(0)):
+            lane = context.lanes.lowest_bit().resize(64)
+            with context.one_lane(lane):
+                address, values = self.op.source(0, 64), self.values()
+            self.take(self.make(Row(context.first + lane, doubt), self.offset_of(address, doubt), how, values))
+            code.jump(done)
+        if together:
+            together(how, doubt)
+        else:
+            code.jump(doubt)
+        code.place(done)
 
     def local_item(self, how: int, doubt: str) -> None:
         context = self.context

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from rawsim import layout
+from rawsim.analysis.affine import Wide
 from rawsim.analysis.short_addresses import OFFSET_BITS
 from rawsim.analysis.sites import Site
 from rawsim.checkers import unwritten
@@ -61,6 +62,16 @@ class _Request(Request):
         op, place = self._op, self._op.code.address_of(layout.ADDRESSES)
         self._context.spill(place, lambda: op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64))
         return place
+
+    def pattern(self) -> Value | None:
+        context, form = self._context, self._context.form(self._op.step.ins[0], 64)
+        if form is None or not isinstance(context, VectorContext):
+            return None
+        terms = form.terms if isinstance(form, Wide) else ()
+        if not all(isinstance(part, int) for term in terms for part in (term.scale, term.of.x, term.of.y)):
+            return None
+        with context.one_lane(context.code.value(0)):
+            return context.evaluate(form, 64) % 16 << WARP | context.lanes.resize(64)
 
     def lanes_in(self, *spaces: str) -> Value | None:
         reached = self._context.program.spaces(self.site)

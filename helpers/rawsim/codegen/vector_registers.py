@@ -82,10 +82,16 @@ class VectorContext(Context):
             for index, variable in self._scalars(operand).items():
                 numbers[index] = variable.get()
         elif numbers[0] is ANY:
-            lane, self.lane = self.lane, self.code.value(0)
-            numbers[0] = super().read(operand, bits)
-            self.lane = lane
+            with self.one_lane(self.code.value(0)):
+                numbers[0] = super().read(operand, bits)
         return affine.with_parts(shape, numbers)
+
+    @contextmanager
+    def one_lane(self, lane: Value) -> Iterator[None]:
+        """Enclose code that reads one lane's values, as scalars."""
+        outer, self.lane = self.lane, lane
+        yield
+        self.lane = outer
 
     def evaluate(self, form: Form, bits: int) -> Value:
         """Return a form's value: a scalar if it is uniform or in a loop over lanes, and otherwise a vector."""
@@ -174,9 +180,10 @@ class VectorContext(Context):
     def fill(self, operand: Operand, address: Value, bits: int, signed: bool = False) -> None:
         """Give each running lane its item of a row, as a result."""
         if isinstance(operand, Reg) and not self._is_varying(operand):
-            self.lane = self.lanes.lowest_bit().resize(64)
-        super().fill(operand, address, bits, signed)
-        self.lane = None
+            with self.one_lane(self.lanes.lowest_bit().resize(64)):
+                self.write(operand, self.load_lanes(address, bits), signed)
+        else:
+            super().fill(operand, address, bits, signed)
 
     def lanes_where(self, condition: Callable[[], Value]) -> Value:
         """Return the mask of the running lanes for which `condition` gives true."""

@@ -83,6 +83,11 @@ class AccessCounts(Record):
     hottest: int  # this and the next: as in Totals, for this access alone
     hottest_across: int
     shared_atomics: int
+    pattern: int  # this and the next four: the last request to shared memory, and how often it has come again since
+    repeats: int
+    last_passes: int
+    last_least_passes: int
+    last_cycles: int
     shared_requests: int
     shared_passes: int
     least_passes: int

@@ -322,6 +322,22 @@ def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: 
     code.give(passes.get())
 
 
+def _count_repeats(counts: Fields) -> None:
+    counts.shared_requests += counts.repeats
+    counts.shared_passes += counts.repeats * counts.last_passes
+    counts.least_passes += counts.repeats * counts.last_least_passes
+    counts.shared_cycles += counts.repeats * counts.last_cycles
+    counts.shared_one_cycle += counts.last_cycles.eq(1).choose(counts.repeats, 0)
+    counts.repeats = 0
+
+
+@counting_routine
+def end_counts(code: Code, accesses: Value) -> None:
+    """Add the last requests of each of this many accesses to their counts, at the end of a launch."""
+    with code.count(0, accesses) as number:
+        _count_repeats(AccessCounts.at(_tables(code).access_counts, number))
+
+
 @counting_routine
 def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
     """Count one request to shared memory."""
@@ -346,11 +362,9 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
         counts.shared_atomics += lanes.intrinsic("ctpop")
         counts.atomics += lanes.intrinsic("ctpop")
         counts.atomic_updates += by_address.choose(distinct, updating.intrinsic("ctpop"))
-    counts.shared_requests += 1
-    counts.shared_passes += passes.get()
-    counts.least_passes += least.get()
-    counts.shared_cycles += cycles.get()
-    counts.shared_one_cycle += cycles.get().eq(1).resize(64)
+    _count_repeats(counts)
+    counts.last_passes, counts.last_least_passes, counts.last_cycles = passes.get(), least.get(), cycles.get()
+    counts.repeats = 1
     waste = access.atomic.ne(0).choose(cycles.get().intrinsic("umax", least.get()), passes.get()) - least.get()
     _offer_example(code, number, addresses, lanes, warp, waste, shared=True)
 

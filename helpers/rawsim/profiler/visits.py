@@ -8,9 +8,9 @@ A GPU runs a warp's lanes in step, and they wait for each other after an `if` an
 
 from rawsim.analysis.flow import Block
 from rawsim.checkers.hooks import Hooks, Request, Running
-from rawsim.layout import WARP
+from rawsim.layout import WARP, state
 from rawsim.profiler import requests
-from rawsim.profiler.counter_tables import followed_sites
+from rawsim.profiler.counter_tables import AccessCounts, Tables, followed_sites
 
 
 class Visits(Hooks):
@@ -22,6 +22,7 @@ class Visits(Hooks):
         self._numbers = {block: number for number, block in enumerate(blocks)}
         sites = (site for block in blocks for site in followed_sites(self.program, block))
         self._accesses = {site.number: number for number, site in enumerate(sites)}
+        self._access_counts = Tables.at(state(self.code).tables).access_counts
         requests.begin_counts(self.code)
 
     def enter(self, block: Block) -> None:
@@ -31,9 +32,20 @@ class Visits(Hooks):
 
     def request(self, request: Request) -> None:
         """Count a request that may reach global or shared memory."""
-        if request.site.number in self._accesses:
-            number, running = self._accesses[request.site.number], self.running
-            requests.count_request(self.code, number, request.addresses(), running.lanes, running.first // WARP)
+        if request.site.number not in self._accesses:
+            return
+        code, running, site = self.code, self.running, request.site
+        number, done = self._accesses[site.number], code.label()
+        # A request to shared memory costs what its site's last did, if it has only moved along the banks.
+        plain = self.program.spaces(site) == {"shared"} and not (site.reads and site.writes)
+        if plain and (pattern := request.pattern()) is not None:
+            counts = AccessCounts.at(self._access_counts, number)
+            with code.when(counts.pattern.eq(pattern), likely=True):
+                counts.repeats += 1
+                code.jump(done)
+            counts.pattern = pattern
+        requests.count_request(code, number, request.addresses(), running.lanes, running.first // WARP)
+        code.place(done)
 
     def end_warp_turn(self) -> None:
         """Add the warp's turn to the critical path."""
@@ -44,5 +56,6 @@ class Visits(Hooks):
         requests.end_block(self.code)
 
     def end_launch(self) -> None:
-        """Close the last block's critical path."""
+        """Finish the counts, and close the last block's critical path."""
+        requests.end_counts(self.code, len(self._accesses))
         requests.end_block(self.code)

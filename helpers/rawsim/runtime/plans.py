@@ -105,6 +105,7 @@ class Plans(dict[Key, Plan]):
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
         granularities += [elsewhere] * (held - len(self._regions))
+        shift = budget.ROUND_SHIFT if mode.budget is None and math.prod(block) > 1 else 0
         executable, frames = self._executable(build)
         head, buffers = self._workspace.head(
             grid,
@@ -114,9 +115,9 @@ class Plans(dict[Key, Plan]):
             frames,
             checking=mode.checking,
             tracing=mode.tracing,
-            budget=mode.budget or self._budget,
+            budget=mode.budget or self._budget >> shift,
             budget_restarts=mode.budget is None,
-            round_shift=budget.ROUND_SHIFT if mode.budget is None and not program.threads_wait else 0,
+            round_shift=shift,
             threads_wait=program.threads_wait,
             for_counts=program.for_counts,
             filler=FILLER,

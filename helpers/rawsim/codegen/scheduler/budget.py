@@ -11,8 +11,9 @@ from rawsim.layout import MAX_THREADS, UNKNOWN, WARP, Fault, Thread, routine, se
 
 RATION = 8192  # loop rounds, or threads, between two looks at the clock
 _POLL_TICKS = (1000 if os.name == "nt" else 1_000_000) // 50  # 20 ms of C's clock()
-# By default, each warp that waits for no other has the budget to itself. Its round costs as much as a few threads'.
-ROUND_SHIFT = 3
+# A lone lane's round is slower than a lone thread's, and a full warp's far quicker than 32 of those. So by default a
+# block of several threads gets a quarter of the budget, and four lanes count as one; in a loop with no access, all do.
+ROUND_SHIFT, _LIGHT_SHIFT = 2, 5
 _DEFAULT, _AFTER_A_FAULT = 300_000_000, 10_000_000
 
 
@@ -60,10 +61,11 @@ class Fuel:
         self._code, self._stop = code, stop
         self._left, self._shift = code.variable(first_ration(code)), setup(code).round_shift
 
-    def burn(self, lanes: Value, line: int | None, thread: Callable[[], Fields]) -> None:
+    def burn(self, lanes: Value, line: int | None, thread: Callable[[], Fields], light: bool = False) -> None:
         """Count a round of a loop, or a call, by some lanes. `thread` gives the one to name if it is the last."""
         code = self._code
-        self._left.set(self._left.get() - (lanes.intrinsic("ctpop").resize(64) - 1 >> self._shift) - 1)
+        shift = self._shift.ne(0).choose(_LIGHT_SHIFT, 0) if light else self._shift
+        self._left.set(self._left.get() - (lanes.intrinsic("ctpop").resize(64) - 1 >> shift) - 1)
         with code.when(self._left.get().compare("sle", 0), likely=False):
             self._left.set(refuel(code, self._left.get(), line or 0, thread()))
             code.jump_if(self._left.get().eq(0), self._stop)
