@@ -80,7 +80,11 @@ class Value:
 
     def op(self, opcode: str, other: Value | int) -> Value:
         """Emit a binary instruction."""
+        if other == 0 and opcode == "add":
+            return self
         a, b = self.paired(other)
+        if opcode == "add" and a.text.isdigit() and b.text.isdigit():
+            return self.code.value(int(a.text) + int(b.text), a.type)
         return self.code.emit(a.type, f"{opcode} {a}, {b.text}")
 
     def compare(self, predicate: str, other: Value | int, kind: str = "icmp") -> Value:
@@ -205,6 +209,7 @@ class Code:
         self.declarations: dict[str, str] = {}
         self._variables: list[str] = []
         self.lines: list[str] = []
+        self._unreached = ""
         self._numbers = itertools.count()
 
     def text(self) -> str:
@@ -262,7 +267,8 @@ class Code:
 
     def pointer(self, address: Value | int) -> Value:
         """Return an address as LLVM's pointer."""
-        return self.value(address).cast("inttoptr", "ptr")
+        value = self.value(address)
+        return Value(self, "ptr", f"inttoptr ({value} to ptr)") if value.text.isdigit() else value.cast("inttoptr", "ptr")
 
     def load(self, address: Value | int, type: str = I64) -> Value:
         """Load from an address."""
@@ -304,11 +310,21 @@ class Code:
 
     def place(self, label: str) -> None:
         """Start the block `label`. The code so far runs on into it."""
-        self.do(f"br label %{label}\n{label}:")
+        self.do(f"{label}:" if self._drop_empty_block() else f"br label %{label}\n{label}:")
 
     def jump(self, label: str) -> None:
         """Go to a label."""
-        self.do(f"br label %{label}\n{self.label()}:")
+        if not self._drop_empty_block():
+            self.do(f"br label %{label}")
+        self._unreached = f"{self.label()}:"
+        self.do(self._unreached)
+
+    def _drop_empty_block(self) -> bool:
+        """Take back the label that follows a jump, if nothing has been written since. Return True if so."""
+        empty = bool(self.lines) and self.lines[-1] is self._unreached
+        if empty:
+            self.lines.pop()
+        return empty
 
     def jump_if(self, condition: Value, label: str, likely: bool | None = None) -> None:
         """Go to a label if a condition holds."""
@@ -355,9 +371,10 @@ class Code:
         """Loop over the numbers of the bits that are set, lowest first."""
         left, head = self.variable(mask, mask.type), self.label()
         self.place(head)
-        with self.when(left.get().ne(0)):
-            number = left.get().lowest_bit().resize(64)
-            left.set(left.get() & (left.get() - 1))
+        bits = left.get()
+        with self.when(bits.ne(0)):
+            number = bits.lowest_bit().resize(64)
+            left.set(bits & (bits - 1))
             yield number
             self.jump(head)
 

@@ -118,7 +118,11 @@ class Shapes:
             out, bits = step.outs[0], BITS[step.type]
             return source(step.ins[0], bits) if isinstance(out, Reg) and out.bits == bits else None
         if id(step) in self._widened:
-            short, region = source(step.ins[0], 32), self._widened[id(step)]
+            address, region = step.ins[0], self._widened[id(step)]
+            bits = address.bits if isinstance(address, Reg) else 32
+            short = source(address, bits)
+            if short is not None and bits == 64:
+                short = affine.convert(short, 32, signed=False)
             wide = None if short is None else affine.convert(short, 64, signed=False)
             shift = layout.base_address(region + 1) - (region << OFFSET_BITS) - (1 << OFFSET_BITS - 1)
             return None if wide is None else affine.add(wide, shift, 64)

@@ -3,6 +3,8 @@
 Each node has a mask of the lanes that wait at it. A mask is kept up only while lanes may be waiting there.
 """
 
+from collections import Counter
+
 from rawsim.codegen.context import Context
 from rawsim.ir import I32, Value
 
@@ -18,12 +20,23 @@ class Branches:
         self._tests = [self._code.label() for _ in self.waiting]  # for when it may have no lanes
         self._runs = [self._code.label() for _ in self.waiting]
         self._tested: set[int] = set()
+        # A node that only the one before leads to just carries on its code, which lets loops over lanes be shared.
+        entered = Counter(target for targets in self._schedule.targets for target in targets)
+        starts = set(context.program.flow.functions.values())
+        waited_at = set().union(*self.waiting)
+        self._carrying_on = {
+            node + 1
+            for node, targets in enumerate(self._schedule.targets)
+            if targets == [node + 1] and entered[node + 1] == 1 and node + 1 not in waited_at
+            if self.waiting[node] == self.waiting[node + 1] and self._schedule.nodes[node + 1].block not in starts
+        }
 
     def begin(self, node: int) -> None:
         """Start the code of a node, with its lanes running."""
-        self._code.place(self._runs[node])
         self._context.enter(node)
-        self._context.lanes = self._masks[node].get()
+        if node not in self._carrying_on:
+            self._code.place(self._runs[node])
+            self._context.lanes = self._masks[node].get()
 
     def start_at(self, node: int, lanes: Value) -> None:
         """Send lanes to a node, when no others are under way."""
@@ -44,6 +57,8 @@ class Branches:
 
     def jump(self, node: int, target: int) -> None:
         """Send all the running lanes to one node."""
+        if target in self._carrying_on:
+            return
         self._arrive(node, target, self._context.lanes, self.waiting[node])
         self._go(self.waiting[node] | {target}, occupied=target)
 

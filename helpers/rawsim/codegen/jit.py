@@ -19,7 +19,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from rawsim.codegen import entry
-from rawsim.codegen.passes import run_passes
+from rawsim.codegen.passes import few_passes, run_passes
 from rawsim.ir import Code, module_text
 from rawsim.layout import COUNTING_ROUTINES, LATE_ROUTINES, ROUTINES
 
@@ -67,7 +67,7 @@ def _context() -> llvm.ContextRef:
     return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
 
 
-def _object_code(text: str, optimised: bool) -> bytes:
+def _object_code(text: str, optimised: bool, thorough: bool = False) -> bytes:
     """Compile a module's text."""
     machine = _machine(optimised)
     with _context() as context, llvm.parse_assembly(text, context) as module:
@@ -77,7 +77,7 @@ def _object_code(text: str, optimised: bool) -> bytes:
             tuning = llvm.create_pipeline_tuning_options(speed_level=2)
             tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
             builder = llvm.create_pass_builder(machine, tuning)
-            run_passes(builder.getModulePassManager(), module, builder)
+            run_passes(builder.getModulePassManager() if thorough else few_passes(builder), module, builder)
         return bytes(machine.emit_object(module))
 
 
@@ -87,7 +87,7 @@ def _saved_object_code(text: str) -> bytes:
     path = Path(cache_from_source(__file__)).with_name(f"routines.{sha256(key.encode()).hexdigest()[:32]}.z")
     with suppress(OSError, zlib.error):  # zlib's checksum tells a file that is half written
         return zlib.decompress(path.read_bytes())
-    image = _object_code(text, optimised=True)
+    image = _object_code(text, optimised=True, thorough=True)
     if not sys.dont_write_bytecode:
         with suppress(OSError):
             path.write_bytes(zlib.compress(image))

@@ -3,6 +3,18 @@
 import llvmlite.binding as llvm
 
 
+def few_passes(builder: llvm.PassBuilder) -> llvm.ModulePassManager:
+    """Return the passes that a kernel needs. The usual ones take five times as long, and gain it little."""
+    if not hasattr(llvm.ModulePassManager, "add_sroa_pass"):  # llvmlite 0.44
+        return builder.getModulePassManager()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
+
+
 def run_passes(passes: llvm.ModulePassManager, module: llvm.ModuleRef, builder: llvm.PassBuilder) -> None:
     """Run the passes and free them. In llvmlite 0.50 close() frees nothing, and leaks a few hundred kB."""
     try:
