@@ -37,6 +37,12 @@ def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | N
             ahead.shadow, ahead.shadow_stride = shadow[0] + shadow[1] * _LANES_AHEAD, shadow[1]
 
 
+def following_rows(row: Value, size: int) -> None:
+    """Prefetch the `size` bytes that lie two such rows on, where a later warp is likely to go."""
+    for offset in range(2 * size, 3 * size, _CACHE_LINE):
+        row.code.prefetch(row + offset)
+
+
 def fetch(code: Code, lanes: int, shadowed: bool) -> None:
     """Prefetch the lines of up to this many more of the planned lanes."""
     ahead = _plan(code)

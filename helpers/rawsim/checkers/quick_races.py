@@ -157,9 +157,8 @@ def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:
     write, read = row.load(pair, 64, 2)
     row.doubt_if(~times.is_earlier(read, mine))
     with code.when(write >= times.floor):
-        row.doubt_if(~write.resize(1) | (write & SEEN).ne(0))
-        with extra_entries.each(code, pair, code.value(extra_entries.FIRST_HALF)):
-            code.jump(row.doubt)
+        # Beside an atomic, an extra entry that is no atomic has raced with it.
+        row.doubt_if(~write.resize(1) | (write & SEEN).ne(0) | (write & HAS_EXTRAS).ne(0) & state(code).faulted.ne(0))
     own = times.is_like(write, mine, _THREAD_AND_FLAGS)
     replaced = own | times.is_earlier(write, mine)
     with code.when(replaced):

@@ -205,6 +205,8 @@ class _Access:
                 barriers, shared = bool(program.divergence.after), self.space == "shared"
                 times = Times.read(code, self.context.first, shared, barriers, program.has_syncwarps)
                 pair = window.shadow + place // site.width * PAIR
+                if self.space == "global":
+                    prefetch.following_rows(pair, row.count * PAIR)
                 quick_races.check_row(row, pair, times, code.value(site.number), code.value(how), site.writes)
         if site.reads:
             return row.load(window.data + place, bits, self.parts)
