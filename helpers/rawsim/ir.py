@@ -268,7 +268,9 @@ class Code:
     def pointer(self, address: Value | int) -> Value:
         """Return an address as LLVM's pointer."""
         value = self.value(address)
-        return Value(self, "ptr", f"inttoptr ({value} to ptr)") if value.text.isdigit() else value.cast("inttoptr", "ptr")
+        return (
+            Value(self, "ptr", f"inttoptr ({value} to ptr)") if value.text.isdigit() else value.cast("inttoptr", "ptr")
+        )
 
     def load(self, address: Value | int, type: str = I64) -> Value:
         """Load from an address."""

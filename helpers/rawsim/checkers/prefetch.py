@@ -1,7 +1,7 @@
 """Fetch the cache lines of a later warp, when threads step down a column and so miss the cache each time.
 
-A store whose lanes lie far apart plans the same store two warps on. The accesses that follow each fetch a few of its
-lines. All at once, they would fill the processor's queue, and it would wait.
+A store whose lanes lie far apart plans the same store two warps on. The accesses that follow fetch its lines bit
+by bit. All at once, they would fill the processor's queue, and it would wait.
 """
 
 from rawsim.ir import Code, Fields, Value
@@ -31,7 +31,8 @@ def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | N
     """Plan to follow a store whose first lane has the host address `data`. `shadow` is its pair's, and a stride."""
     with code.when(stride + _CACHE_LINE > 2 * _CACHE_LINE):
         ahead = _plan(code)
-        fetch(code, WARP, shadow is not None)
+        with code.count(0, ahead.left):
+            fetch(code, shadow is not None)
         ahead.left, ahead.data, ahead.data_stride = WARP, data + stride * _LANES_AHEAD, stride
         if shadow:
             ahead.shadow, ahead.shadow_stride = shadow[0] + shadow[1] * _LANES_AHEAD, shadow[1]
@@ -43,14 +44,13 @@ def following_rows(row: Value, size: int) -> None:
         row.code.prefetch(row + offset)
 
 
-def fetch(code: Code, lanes: int, shadowed: bool) -> None:
-    """Prefetch the lines of up to this many more of the planned lanes."""
+def fetch(code: Code, shadowed: bool) -> None:
+    """Prefetch the lines of one more of the planned lanes."""
     ahead = _plan(code)
-    left = ahead.left
-    with code.when(left.ne(0)):
-        rest = left.intrinsic("usub.sat", code.value(lanes))
-        ahead.left = rest
-        with code.count(code.value(WARP) - left, code.value(WARP) - rest) as lane:
-            code.prefetch(ahead.data + lane * ahead.data_stride)
-            if shadowed:
-                code.prefetch(ahead.shadow + lane * ahead.shadow_stride)
+    with code.when(ahead.left.ne(0)):
+        ahead.left -= 1
+        code.prefetch(ahead.data)
+        ahead.data += ahead.data_stride
+        if shadowed:
+            code.prefetch(ahead.shadow)
+            ahead.shadow += ahead.shadow_stride

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 from rawsim import layout
-from rawsim.checkers import extra_entries, prefetch, second_readers
+from rawsim.checkers import extra_entries, second_readers
 from rawsim.checkers.happens_before import warp_clock
-from rawsim.checkers.rows import Row, for_lanes
+from rawsim.checkers.rows import Row
 from rawsim.ir import I1, I64, Code, Value
-from rawsim.layout import HAS_EXTRAS, LANE_WORDS, PAIR, SEEN, SEVERAL, THREAD_SHIFT, TICK, WARP, state
+from rawsim.layout import HAS_EXTRAS, PAIR, SEEN, SEVERAL, THREAD_SHIFT, TICK, WARP, state
 
 _THREAD_AND_FLAGS = TICK - (1 << THREAD_SHIFT)
 _THREAD_BITS = HAS_EXTRAS - (1 << THREAD_SHIFT)
-_NEEDS_EACH_LANE = layout.WRITES | layout.KEEPS_EVERY_READ | layout.KEEPS_SECOND_READ
 _WARP_BITS = HAS_EXTRAS - (WARP << THREAD_SHIFT)
 
 
@@ -58,38 +57,45 @@ def _my_entry(row: Row, times: Times, site: Value) -> Value:
     return mine + row.code.constants((lane << THREAD_SHIFT for lane in range(row.count)), I64) if row.count else mine
 
 
-def _judge(row: Row, entries: list[Value], mine: Value, times: Times, how: Value, writes: bool) -> tuple[Value, Value]:
-    """Give up unless an access is in order. Return the new entry, and where to keep a second reader."""
-    code, (write, read) = row.code, entries
+def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
+    """Check a plain access against the pairs of entries from the address `pair` on, and record it."""
+    code, mine, (write, read) = row.code, _my_entry(row, times, site), row.load(pair, 64, 2)
     alone = code.value(1, I1) if row.others is None else row.others.eq(0)
+    keeps_every, keeps_second = ((how & flag).ne(0) for flag in (layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ))
+    done = code.label()
 
     def is_ordered(entry: Value) -> Value:
         return times.is_earlier(entry, mine) | times.is_like(entry, mine, _THREAD_AND_FLAGS) & alone
 
-    replaced = is_ordered(read)
+    def record(entry: Value) -> None:
+        if row.count:
+            row.store(pair, [entry, read] if writes else [write, entry])
+        else:
+            row.store(pair if writes else pair + 8, [entry])
+
+    for entry in (write, read) if writes else (write,):
+        with code.when(row.where(entry >= times.floor).any(), likely=False):
+            row.doubt_if(~is_ordered(entry))
     if writes:
-        row.doubt_if(~(is_ordered(write) & replaced & alone))
-        return mine, code.value(0, I1).splat(row.count)
-    row.doubt_if(~is_ordered(write))
-    with code.when((how & layout.KEEPS_EVERY_READ).ne(0)):
+        row.doubt_if(~alone)
+        record(mine)
+        return
+    with code.when(~row.where(read >= times.floor).any() & (alone | ~(keeps_every | keeps_second))):
+        record(mine)
+        code.jump(done)
+    replaced = is_ordered(read)
+    with code.when(keeps_every):
         row.doubt_if(~(replaced & alone))
     first = replaced.choose(mine, read)
-    second = times.is_like(first, mine, _WARP_BITS | SEVERAL) & ~(replaced & alone)
-    second = row.where(second & (how & layout.KEEPS_SECOND_READ).ne(0))
-    row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
-    return second.choose(first | SEVERAL, first), second
-
-
-def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
-    """Check a plain access against the pairs of entries from the address `pair` on, and record it."""
-    mine, entries = _my_entry(row, times, site), row.load(pair, 64, 2)
-    entry, second = _judge(row, entries, mine, times, how, writes)
-    with row.code.when(second.any()):
-        _keep_second(row, pair + 8, entry, mine, second)
-    if row.count:
-        row.store(pair, [entry, entries[1]] if writes else [entries[0], entry])
-    else:
-        row.store(pair if writes else pair + 8, [entry])
+    second = row.where(times.is_like(first, mine, _WARP_BITS | SEVERAL) & ~(replaced & alone))
+    with code.when(keeps_second & second.any()):
+        row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
+        _keep_second(row, pair + 8, first, mine, second)
+        record(second.choose(first | SEVERAL, first))
+        code.jump(done)
+    with code.when(row.where(replaced).any()):
+        record(first)
+    code.place(done)
 
 
 def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value) -> None:
@@ -103,52 +109,6 @@ def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value
         following = mine & ~(WARP - 1 << THREAD_SHIFT) | row.others.lowest_bit().resize(64) << THREAD_SHIFT
         mine = ((first ^ mine) & _THREAD_BITS).eq(0).choose(following, mine)
     code.store(place, second_readers.word(slot, mine))
-
-
-def check_scattered(row: Row, pairs: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
-    """Check and record a plain access by a whole warp's row, given the address of each lane's pair.
-
-    The pairs are copied side by side and judged at once. Two lanes with one element show when the entries go back.
-    """
-    assert row.active is not None
-    code, mine, side = row.code, _my_entry(row, times, site), 0 if writes else 8
-    places, copies, fresh = code.scratch(LANE_WORDS), code.scratch(WARP * PAIR), code.scratch(LANE_WORDS)
-    code.store(places, pairs)
-    for_lanes(row.active.mask(), lambda lane: code.copy(copies + lane * PAIR, code.load(places + lane * 8), PAIR))
-    prefetch.fetch(code, 3, shadowed=True)
-    entries = row.load(copies, 64, 2)
-    entry, second = _judge(row, entries, mine, times, how, writes)
-    changed, done = row.where(entry.ne(entries[side // 8])).mask(), code.label()
-    code.jump_if(changed.eq(0), done)
-    may_repeat, kept = _may_repeat(pairs, row.active), code.label()
-    with code.when(second.any()):
-        code.jump_if(may_repeat, row.doubt)
-        spots = code.scratch(LANE_WORDS)
-        code.store(spots, second_readers.place(code, pairs + 8))
-        code.store(fresh, second_readers.word(pairs + 8, mine))
-        with code.each_bit(second.mask()) as lane:
-            code.store(code.load(spots + lane * 8), code.load(fresh + lane * 8))
-    code.store(fresh, entry)
-    with code.when(~may_repeat):
-        for_lanes(changed, lambda lane: code.store(code.load(places + lane * 8) + side, code.load(fresh + lane * 8)))
-        code.jump(kept)
-    with code.each_bit(changed) as lane:
-        slot = code.load(places + lane * 8) + side
-        is_first = code.load(slot).eq(code.load(copies + lane * PAIR + side))
-        code.store(slot, is_first.choose(code.load(fresh + lane * 8), code.load(slot)))
-        # If an earlier lane has the same element, it can stand for this one only as a reader that no write follows.
-        code.jump_if(~is_first & (how & _NEEDS_EACH_LANE).ne(0), row.doubt)
-    code.place(kept)
-    prefetch.fetch(code, 3, shadowed=True)
-    code.place(done)
-
-
-def _may_repeat(addresses: Value, active: Value) -> Value:
-    """Return false if the addresses only rise, or only fall, from the first active lane to the last."""
-    lanes, following = active.mask(), addresses.picked([*range(1, WARP), WARP - 1])
-    gapless = (lanes + (lanes & addresses.code.value(0, lanes.type) - lanes) & lanes).eq(0)
-    pairs = lanes & lanes >> 1
-    return ~gapless | ((addresses >= following).mask() & pairs).ne(0) & ((addresses <= following).mask() & pairs).ne(0)
 
 
 def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rawsim import layout
+from rawsim.checkers import prefetch
 from rawsim.ir import Code, Fields, Value, vector_of
 from rawsim.layout import Memory
 
@@ -35,12 +36,17 @@ class Window:
         return cls(memory, start, offset, items, memory.data, memory.unwritten, memory.shadow)
 
 
-def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8) -> None:
-    """Loop over the lanes of a mask of 32 bits, in order. A full warp's loop is unrolled, so keep `action` short."""
+def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8, shadowed: bool | None = None) -> None:
+    """Loop over the lanes of a mask of 32 bits, in order. A full warp's loop is unrolled, so keep `action` short.
+
+    Unless `shadowed` is None, it also gets on with what prefetch.py has planned.
+    """
     code, full = lanes.code, lanes.eq(-1)
     with code.when(full), code.count(0, layout.WARP, unrolled) as first:
         for step in range(unrolled):
             action(first + step)
+        if shadowed is not None:
+            prefetch.fetch(code, shadowed)
     with code.when(~full), code.each_bit(lanes) as lane:
         action(lane)
 

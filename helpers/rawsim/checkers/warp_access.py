@@ -34,7 +34,7 @@ from rawsim.layout import (
     thread_at,
 )
 
-_FEW_LANES = 3
+_FEW_LANES = 1
 
 
 def _address(code: Code, lane: Value) -> Value:
@@ -116,26 +116,24 @@ class _QuickAccess:
         space = window.memory.space
         if self.kind & WRITES:
             code.jump_if(space >= SPACES["local" if self.kind & READS else "const"], unusual, likely=False)
-        result = code.variable(0)
+        result, self.left = code.variable(0), code.variable(lanes)  # `left` has the lanes that are still to do
         with code.when(space.eq(SPACES["local"])):
             frame, unit = warp.frames, window.memory.unit
-            self.each_lane(lanes, result, slowly, lambda offset, lane: frame + local_place(offset, unit, lane))
+            self.each_lane(result, slowly, lambda offset, lane: frame + local_place(offset, unit, lane))
         if self.checking:
             self.granularity = code.load(setup(code).granularities + region.get(), I8).resize(64)
             self.times = Times.read(code, self.first, space.eq(SPACES["shared"]), barriers=True, syncwarps=True)
             with code.when(self.granularity.ne(0) & window.shadow.ne(0)):
                 with code.when(self.granularity.eq(self.width)):
                     self.try_whole_warp(lanes, shadowed=True)
-                self.each_lane(lanes, result, slowly, shadowed=True)
+                self.each_lane(result, slowly, shadowed=True)
         self.try_whole_warp(lanes, shadowed=False)
-        self.each_lane(lanes, result, slowly)
+        self.each_lane(result, slowly)
         code.place(unusual)
         code.give(slowly(lanes))
 
     def try_whole_warp(self, lanes: Value, shadowed: bool) -> None:
         """Check all lanes at once, unless they are few. If all is well, make the access and return."""
-        if self.kind == READS | WRITES and shadowed:
-            return
         code, window, width, doubt = self.code, self.window, self.width, self.code.label()
         code.jump_if(lanes.intrinsic("ctpop") <= _FEW_LANES, doubt)
         row, leader = Row(self.first, doubt, lanes.resize(32).unpacked()), lanes.lowest_bit()
@@ -145,51 +143,49 @@ class _QuickAccess:
             start = _address(code, leader) - leader * width - window.start
             apart = row.where(offsets.ne(start + code.constants(range(0, WARP * width, width), I64))).any()
             with code.when(~apart & (start // width + WARP <= window.items)):
-                self.make(row, start + window.offset, code.value(0), shadowed)
+                self.make(row, start + window.offset, code.value(0), shadowed, one_pair=True)
                 code.give(0)
         self.scattered(row, offsets + window.offset, shadowed)
         code.give(0)
         code.place(doubt)
 
     def scattered(self, row: Row, places: Value, shadowed: bool) -> None:
-        """Check and make an access whose lanes are in bounds, at these places in the memory."""
+        """Check and make an access whose lanes are in bounds, at these places in the memory, one lane after another."""
         assert row.active is not None
         code, window, lanes, kept = self.code, self.window, row.active.mask(), self.code.scratch(LANE_WORDS)
-        one = Row(self.first, row.doubt)
         code.store(kept, places)
 
-        def place(lane: Value) -> Value:
-            return code.load(kept + lane * 8)
+        def check_and_move(lane: Value) -> None:
+            done = code.label()
+            with code.unless_doubted(done) as doubt:
+                self.make(Row(self.first + lane, doubt), code.load(kept + lane * 8), lane, shadowed, one_pair=True)
+            self.left.set(self.left.get() >> lane << lane)
+            code.jump(row.doubt)
+            code.place(done)
 
-        if self.checking and self.kind & READS:
-            with code.when(window.marks.ne(0)), code.each_bit(lanes) as lane:
-                self.check_marks(one, place(lane))
-        if shadowed:
-            pairs = window.shadow + places // self.width * PAIR
-            quick_races.check_scattered(row, pairs, self.times, self.site, self.how, self.kind == WRITES)
-        if self.checking and self.kind == WRITES:
-            with code.when(window.marks.ne(0)), code.each_bit(lanes) as lane:
-                self.clear_marks(one, place(lane))
-        for_lanes(lanes, lambda lane: self.move(one, place(lane), lane))
-        if self.kind != WRITES:
-            prefetch.fetch(code, 3, self.checking)
-            return
-        first, stride = places.at(0), places.at(1) - places.at(0)
-        with code.when(lanes.eq(-1) & window.memory.space.eq(SPACES["global"])):
-            shadow = window.shadow + first // self.width * PAIR, stride.op("sdiv", self.width) * PAIR
-            prefetch.plan(code, window.data + first, stride, shadow if shadowed else None)
+        def move(lane: Value) -> None:
+            self.move(Row(self.first, row.doubt), code.load(kept + lane * 8), lane)
+
+        if self.checking:
+            for_lanes(lanes, check_and_move, unrolled=4 if shadowed else 1, shadowed=True if shadowed else None)
+        else:
+            for_lanes(lanes, move, shadowed=False)
+        if self.kind == WRITES:
+            first, stride = places.at(0), places.at(1) - places.at(0)
+            with code.when(lanes.eq(-1) & window.memory.space.eq(SPACES["global"])):
+                shadow = window.shadow + first // self.width * PAIR, stride.op("sdiv", self.width) * PAIR
+                prefetch.plan(code, window.data + first, stride, shadow if shadowed else None)
 
     def each_lane(
         self,
-        lanes: Value,
         result: Variable,
         slowly: Callable[[Value], Value],
         place_of: Callable[[Value, Value], Value] = lambda offset, lane: offset,
         shadowed: bool = False,
     ) -> None:
-        """Make the access for one lane after another, and return."""
+        """Make the access for each lane that is left, and return."""
         code, window = self.code, self.window
-        with code.each_bit(lanes) as lane:
+        with code.each_bit(self.left.get()) as lane:
             done = code.label()
             with code.unless_doubted(done) as doubt:
                 row, offset = Row(self.first + lane, doubt), _address(code, lane) - window.start
@@ -199,14 +195,14 @@ class _QuickAccess:
             code.place(done)
         code.give(result.get())
 
-    def make(self, row: Row, place: Value, lane: Value, shadowed: bool) -> None:
+    def make(self, row: Row, place: Value, lane: Value, shadowed: bool, one_pair: bool = False) -> None:
         """Check and make the access of a row that starts at `lane`, and at `place` in the memory."""
         code, window = self.code, self.window
         if self.checking:
             with code.when(window.marks.ne(0)):
                 self.check_marks(row, place)
-        if shadowed and row.count:
-            self.check_races(row, window.shadow + place * PAIR // self.width)
+        if shadowed and one_pair:
+            self.check_races(row, window.shadow + place // self.width * PAIR)
         elif shadowed:
             shift = self.granularity.lowest_bit()
             with code.count(place >> shift, (place + (self.width - 1) >> shift) + 1) as element:

@@ -3,7 +3,7 @@
 x[k]                    one item for all lanes
 a[ty][k], b[k][tx]      for each row of the block, one item or neighbouring items
 a local r[k]            neighbouring items, since the lanes' copies of a local array are interleaved
-x[anything]             item by item, if no race is looked for
+x[anything]             item by item if no race is looked for, or one item if a lane runs alone
 """
 
 from collections.abc import Callable
@@ -92,7 +92,6 @@ class _Access:
         self.context, self.code, self.op, self.site = context, context.code, op, site
         self.space, self.window, self.shadowed = space, window, shadowed
         self.stride: Value | None = None  # in bytes from lane to lane, once `places` has found one
-        self.prefetches = not context.program.has_loops  # with loops, the next warp comes much later
         self.parts = 8 * site.width // op.bits
 
     def values(self) -> list[Value]:
@@ -232,12 +231,11 @@ class _Access:
             target, source = ends if site.writes else ends[::-1]
             one.store(target, one.load(source, self.op.bits))
 
-        for_lanes(context.lanes, move, unrolled=4)
-        if self.stride is not None and self.space == "global" and self.prefetches:
-            if site.writes:
-                prefetch.plan(code, window.data + place_of(code.value(0)), self.stride)
-            else:
-                prefetch.fetch(code, 8, context.build.checking)
+        prefetches = self.stride is not None and self.space == "global" and not context.program.has_loops
+        fetching = prefetches and site.reads and not context.build.checking
+        for_lanes(context.lanes, move, unrolled=4, shadowed=False if fetching else None)
+        if prefetches and site.writes and self.stride is not None:
+            prefetch.plan(code, window.data + place_of(code.value(0)), self.stride)
         if site.reads:
             self.take([context.load_lanes(items, self.op.bits)])
 

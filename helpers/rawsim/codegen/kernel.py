@@ -107,7 +107,9 @@ class _Kernel:
         self.pauses.regroup(node)
         block, targets = context.block, context.schedule.targets[node]
         if context.schedule.nodes[node].is_latch:
-            light = all(is_pure(step) or step.op == "bra" for each in context.schedule.loops[block] for step in each.code)
+            light = all(
+                is_pure(step) or step.op == "bra" for each in context.schedule.loops[block] for step in each.code
+            )
             self.fuel.burn(context.lanes, self.line_of_loop(block), lambda: context.thread, light)
             branches.jump(node, targets[0])
             return

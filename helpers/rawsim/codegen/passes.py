@@ -5,9 +5,10 @@ import llvmlite.binding as llvm
 
 def few_passes(builder: llvm.PassBuilder) -> llvm.ModulePassManager:
     """Return the passes that a kernel needs. The usual ones take five times as long, and gain it little."""
-    if not hasattr(llvm.ModulePassManager, "add_sroa_pass"):  # llvmlite 0.44
-        return builder.getModulePassManager()
     passes = llvm.create_new_module_pass_manager()
+    if not hasattr(passes, "add_sroa_pass"):  # llvmlite 0.44
+        passes.close()
+        return builder.getModulePassManager()
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
     passes.add_instruction_combine_pass()
