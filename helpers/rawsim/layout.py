@@ -6,7 +6,8 @@ WINDOW_BITS start from the middle of their range. If `H` has tag 7:
     &H[0]      is tag 7, and 0x20_0000_0000 in the low bits
     &H[-1]     is tag 7, and 0x1F_FFFF_FFFC
 
-So a pointer that has run far off either end still says whose it is, and the report can name `H[-1]`.
+So a pointer that has run far off either end still says whose it is, and the report can name `H[-1]`. No
+kernel can reach Python's memory.
 """
 
 import ctypes

@@ -1,6 +1,8 @@
 """LLVM IR to machine code in this process.
 
 MCJIT links it, as it does for Numba on every platform. llvmlite's newer LLJIT is experimental, and untested on Arm.
+The routines that all kernels share are compiled once for each kind of processor, and kept in __pycache__. A user's own
+kernels are never kept.
 """
 
 import ctypes

@@ -2,6 +2,7 @@
 
 A kernel starts on machine code that is quick to build and slow to run. Once that has cost about as much as optimising
 would, it gets optimised code for the settings in force. A launch that turns out to be long is undone and run again.
+Both tiers run warps in the same order, so a report does not depend on which one made it.
 """
 
 import math
@@ -26,7 +27,7 @@ from rawsim.settings import Mode
 
 _ALLOWANCE = 400_000  # threads, or loop rounds, that one unoptimised launch may take
 _MAX_UNDONE = 1 << 20  # bytes that it is worth copying so that a launch can be undone
-_SECONDS_AN_INSTRUCTION = 0.0004  # roughly what optimising takes
+_SECONDS_AN_INSTRUCTION = 0.0008  # roughly what optimising takes
 _MAX_PLANS = 4096
 
 # The grid, the block, the dynamic shared bytes and the mode. Then how many allocations the launch holds, how many of
