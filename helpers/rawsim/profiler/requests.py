@@ -210,19 +210,11 @@ def count_either(code: Code, number: Value, addresses: Value, lanes: Value, warp
         code.give(count_global(code, number, addresses, groups["global"].get(), warp))
 
 
-def _splat(code: Code, value: Value, size: int = WARP) -> Value:
-    return value.splat(size)
-
-
-def _reduce(vector: Value, how: str, item: str, size: int = WARP) -> Value:
-    return vector.reduce(how).resize(64)
-
-
 def _banks_of(addresses: Value) -> Value:
     code = addresses.code
-    return addresses.cast_whole("trunc", _WORDS) >> _splat(code, code.value(2, I32)) & _splat(
-        code, code.value(WARP - 1, I32)
-    )
+    return addresses.cast_whole("trunc", _WORDS) >> (code.value(2, I32)).splat(WARP) & (
+        code.value(WARP - 1, I32)
+    ).splat(WARP)
 
 
 def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> Value:
@@ -230,17 +222,17 @@ def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> V
     count, done = code.variable(0), code.label()
     with code.when(lanes.eq(_ALL_LANES)):  # the commonest case, all at once: a full warp on a few lines together
         every, first = code.load(addresses, _ADDRESSES), code.load(addresses)
-        bits = _splat(code, words.resize(32)) << _banks_of(every)
-        with code.when(_reduce(every ^ _splat(code, first), "or", I64) < LINE):
-            _line(code, 0).number, _line(code, 0).words = first // LINE, _reduce(bits, "or", I32)
+        bits = (words.resize(32)).splat(WARP) << _banks_of(every)
+        with code.when((every ^ (first).splat(WARP)).reduce("or").resize(64) < LINE):
+            _line(code, 0).number, _line(code, 0).words = first // LINE, (bits).reduce("or").resize(64)
             count.set(1)
             code.jump(done)
-        offsets = every - _splat(code, (first & -LINE) - LINE)
-        with code.when(_reduce(offsets, "or", I64) < 4 * LINE):
-            steps = offsets.cast_whole("trunc", _WORDS) // _splat(code, code.value(LINE, I32))
+        offsets = every - ((first & -LINE) - LINE).splat(WARP)
+        with code.when((offsets).reduce("or").resize(64) < 4 * LINE):
+            steps = offsets.cast_whole("trunc", _WORDS) // (code.value(LINE, I32)).splat(WARP)
             for step in range(4):
-                here = code.emit(f"<{WARP} x i1>", f"icmp eq {steps}, {_splat(code, code.value(step, I32)).text}")
-                used = _reduce(bits & here.cast_whole("sext", _WORDS), "or", I32)
+                here = code.emit(f"<{WARP} x i1>", f"icmp eq {steps}, {(code.value(step, I32)).splat(WARP).text}")
+                used = (bits & here.cast_whole("sext", _WORDS)).reduce("or").resize(64)
                 _line(code, count.get()).number, _line(code, count.get()).words = first // LINE + (step - 1), used
                 count.add(used.ne(0).resize(64))
             code.jump(done)
@@ -272,22 +264,22 @@ def _weigh_lines(code: Code, lines: Value, passes: Variable, words: Variable) ->
     passes.set(1)
     words.set(_line(code, 0).words.intrinsic("ctpop"))
     with code.when(lines > 1):
-        banks = code.variable(_splat(code, code.value(0, I8)), _BANKS)
+        banks = code.variable((code.value(0, I8)).splat(WARP), _BANKS)
         words.set(0)
         with code.count(0, lines) as index:
             used = _line(code, index).words
             banks.add(used.resize(32).unpacked().cast_whole("zext", _BANKS))
             words.add(used.intrinsic("ctpop"))
-        passes.set(_reduce(banks.get(), "umax", I8))
+        passes.set((banks.get()).reduce("umax").resize(64))
 
 
 def _weigh_banks(code: Code, addresses: Value, lanes: Value, words: Value) -> tuple[Value, Value]:
     """Return the distinct words that these lanes use in their fullest bank, and in all."""
     active = lanes.resize(32).unpacked().cast_whole("sext", _WORDS)
-    bits = _splat(code, words.resize(32)) << _banks_of(code.load(addresses, _ADDRESSES)) & active
+    bits = (words.resize(32)).splat(WARP) << _banks_of(code.load(addresses, _ADDRESSES)) & active
     wanted = lanes.intrinsic("ctpop") * words.intrinsic("ctpop")
     most, distinct = code.variable(1), code.variable(wanted)
-    with code.when(_reduce(bits, "or", I32).intrinsic("ctpop").ne(wanted)):  # some lanes share a bank
+    with code.when((bits).reduce("or").resize(64).intrinsic("ctpop").ne(wanted)):  # some lanes share a bank
         _weigh_lines(code, _gather_lines(code, addresses, lanes, words), most, distinct)
     return most.get(), distinct.get()
 
@@ -353,12 +345,12 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
         size = lanes_served_together(code, access, addresses, lanes, access.joined_width)
         cycles.set(wide_passes(code, addresses, lanes, access.words, size, most - 1))
     with code.when(access.atomic.ne(0), likely=False):  # lanes share a read of one word, but update it in turn
-        updating, banks = _updating_lanes(access, lanes), code.variable(_splat(code, code.value(0, I8)), _BANKS)
+        updating, banks = _updating_lanes(access, lanes), code.variable((code.value(0, I8)).splat(WARP), _BANKS)
         with code.each_bit(updating) as lane:
             bank = code.value(1) << (code.load(addresses + lane * 8) >> 2) % WARP
             banks.add(bank.resize(32).unpacked().cast_whole("zext", _BANKS))
         by_address = access.merge.eq(Merge.SAME_ADDRESS)
-        cycles.set(by_address.choose(most, _reduce(banks.get(), "umax", I8)))
+        cycles.set(by_address.choose(most, (banks.get()).reduce("umax").resize(64)))
         counts.shared_atomics += lanes.intrinsic("ctpop")
         counts.atomics += lanes.intrinsic("ctpop")
         counts.atomic_updates += by_address.choose(distinct, updating.intrinsic("ctpop"))
@@ -380,12 +372,25 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
     )
     sectors, lines, passes, words = (code.variable(0) for _ in range(4))
     uses, done = SectorUses(code, totals, access.region, warp), code.label()
-    with code.when(lanes.eq(_ALL_LANES) & (code.load(addresses + 8) - code.load(addresses) >= LINE)):
+    first, step = code.load(addresses), code.load(addresses + 8) - code.load(addresses)
+    with code.when(lanes.eq(_ALL_LANES) & access.width.eq(4) & ((step | first) % 4).eq(0) & (step <= 4)):
+        # A warp on one word, or on 32 in a row, uses each bank at most once, and has nothing to gather either.
+        steps = step.eq(0).choose(0, code.constants(range(0, 4 * WARP, 4), I64))
+        last = first + step * (WARP - 1)
+        even = ~(code.load(addresses, _ADDRESSES) - first).ne(steps).any()
+        with code.when(even), code.when(uses.select_allocation(first) & uses.holds(last)):
+            with code.count(first & -SECTOR, last + 1, SECTOR) as address:
+                uses.touch(address)
+            passes.set(1)
+            words.set(step.eq(0).choose(1, WARP))
+            sectors.set(last // SECTOR - first // SECTOR + 1)
+            lines.set(last // LINE - first // LINE + 1)
+            code.jump(done)
+    with code.when(lanes.eq(_ALL_LANES) & (step >= LINE)):
         # A warp that steps down a column has a line for each lane, and nothing to gather.
-        first, last = code.load(addresses), code.load(addresses + ADDRESSES - 8)
-        step, apart = code.load(addresses + 8) - first, f"<{WARP - 1} x i64>"
+        last, apart = code.load(addresses + ADDRESSES - 8), f"<{WARP - 1} x i64>"
         steps = code.load(addresses + 8, apart) - code.load(addresses, apart)
-        uneven = _reduce(steps ^ _splat(code, step, WARP - 1), "or", I64, WARP - 1)
+        uneven = (steps ^ (step).splat(WARP - 1)).reduce("or").resize(64)
         with code.when(uneven.eq(0) & (step < 1 << 32) & (step % 4).eq(0)):
             with (
                 code.when(uses.select_allocation(first) & uses.holds(last)),

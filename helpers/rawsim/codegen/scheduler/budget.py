@@ -1,4 +1,4 @@
-"""Stop endless loops by counting their rounds, which unlike seconds do not depend on load, and stay open to Interrupt."""
+"""Stop endless loops by counting rounds, which unlike seconds do not depend on load, and stay open to Interrupt."""
 
 import os
 from collections.abc import Callable
