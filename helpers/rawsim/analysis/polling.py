@@ -21,7 +21,8 @@ def only_waits(body: set[Block]) -> bool:
                 writers[register].append(step)
 
     def sources(step: Instruction) -> dict[int, Instruction]:
-        found, pending = {}, [step]
+        found: dict[int, Instruction] = {}
+        pending = [step]
         while pending:
             user = pending.pop()
             # What an atomic returns depends on its address, and not on the value that it is given.
