@@ -34,5 +34,6 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
 
 @cached_for_kernels
 def _report(work: object, answer: str, task: Task | None, seed: str) -> Report:
+    """Judge `work` with the check named `answer`, on the hidden cases that `seed` draws, and return the report."""
     check = answers.load_drawn(answer, task) if task else answers.load(answer)
     return judge(check, work, seed)

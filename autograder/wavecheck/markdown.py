@@ -55,6 +55,7 @@ def replace_code_blocks(text: str, replace: Callable[[str], str]) -> str:
 
 
 def _apply(text: str, edits: list[tuple[slice, str]]) -> str:
+    """Return `text` with each slice in `edits` replaced by the string beside it."""
     for part, new in sorted(edits, key=lambda edit: -edit[0].start):
         text = text[: part.start] + new + text[part.stop :]
     return text
@@ -73,6 +74,7 @@ def _find_blocks(text: str, kind: str) -> list[slice]:
 
 @functools.lru_cache(maxsize=1024)
 def _find_links(text: str) -> tuple[_Link, ...]:
+    """Return where each inline link and image stands in the Markdown `text`, with its target."""
     if "](" not in text:
         return ()
     links: list[_Link] = []
@@ -100,6 +102,7 @@ def _noting_position(rule: "Rule", opening: str) -> "Rule":
     """Wrap one of markdown-it's rules, whose tokens do not say where in the text they were."""
 
     def noting_rule(state: "StateInline", silent: bool) -> bool:
+        """Run the wrapped rule, and if it finds a link, add the link's position to `state.env["links"]`."""
         start = state.pos
         if not rule(state, silent):
             return False

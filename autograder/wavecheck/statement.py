@@ -51,6 +51,7 @@ class NewCode:
         return "\n\n".join(["Here is a new task code.", f'task_code = "{self.code}"', *self.advice()])
 
     def _repr_html_(self) -> str:
+        """Return the new task code, and what to do with it, as HTML for Jupyter."""
         line = f'<p style="{BLOCK};user-select:all">task_code = "{self.code}"</p>'
         return _boxed("<p><b>Here is a new task code.</b></p>", line, *map(_paragraph, self.advice()))
 
@@ -111,6 +112,7 @@ class Statement:
         return "\n\n".join([self.title(), *parts, f"Example. {told}", arithmetic])
 
     def _repr_html_(self) -> str:
+        """Return the task's figure, rules and worked example, as HTML for Jupyter."""
         rows = [[f'<th scope="col" style="{ENTRY}">{heading}</th>' for heading in HEADINGS]]
         rows += [
             [f'<td style="{ENTRY}">{inline(text)}</td>' for text in way] for way in wording.describe_ways(self.task)

@@ -49,6 +49,7 @@ class Cache:
 
 
 def _digest(inputs: object) -> bytes:
+    """Return a hash of `inputs` and of all the installed code."""
     return hashlib.sha256(repr([inputs, _installed_code()]).encode()).hexdigest().encode()
 
 

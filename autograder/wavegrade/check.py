@@ -21,6 +21,7 @@ def check(course: Course, seed: str | None, only: Sequence[str]) -> int:
     exercises = 0
 
     def say(kind: str, text: str) -> None:
+        """Print one remark, labelled with its kind, and add that kind to `kinds`."""
         kinds.append(kind)
         print(f"  {kind:<9}{textwrap.indent(text, ' ' * 11).lstrip()}", flush=True)
 

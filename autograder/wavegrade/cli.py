@@ -44,12 +44,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Return the parser of the `wavegrade` command line."""
     parser = argparse.ArgumentParser(
         prog="wavegrade", description="Hand out and grade the Wavefronts course, or one of your own."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, run: Callable[[argparse.Namespace], int | None], summary: str) -> argparse.ArgumentParser:
+        """Add a subcommand that calls `run`, with the options on the course if it reads one. Return its parser."""
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=run)
         if run not in (_init, _mark, _settle, _sheets, _read_sheets, _reviewed):
@@ -176,6 +178,7 @@ def _require_new(folder: Path) -> None:
 
 
 def _init(options: argparse.Namespace) -> None:
+    """Run `wavegrade init`: write a new course, with an example lesson."""
     from wavegrade.authoring.new_course import LESSON, write_course
 
     _require_new(options.folder)
@@ -187,6 +190,7 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _check(options: argparse.Namespace) -> int:
+    """Run `wavegrade check`: test each declared exercise. Return 1 if there is a problem."""
     from wavegrade.check import check
 
     course, settings = _course(options)
@@ -194,6 +198,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _release(options: argparse.Namespace) -> None:
+    """Run `wavegrade release`: write the students' notebooks or a zip of them, or only test that they are up to date."""
     from wavecheck.grading import handout
     from wavegrade.authoring.release import drift, release
     from wavegrade.posting import remove_hints
@@ -246,6 +251,7 @@ def _post(course: "Course", settings: Settings, options: argparse.Namespace) -> 
 
 
 def _grade(options: argparse.Namespace) -> int:
+    """Run `wavegrade grade`: grade a download into a results folder. Return 1 if the grader failed on a notebook."""
     from wavegrade.grade.command import grade
     from wavegrade.intake.roster import read_roster
     from wavegrade.running.isolation import isolate
@@ -265,6 +271,7 @@ def _grade(options: argparse.Namespace) -> int:
 
 
 def _mark(options: argparse.Namespace) -> None:
+    """Run `wavegrade mark`: serve the pages for marking written answers."""
     from wavegrade.marking.server import mark
 
     mark(options.results, options.marker or _login(), options.left)
@@ -278,6 +285,7 @@ def _login() -> str:
 
 
 def _sheets(options: argparse.Namespace) -> None:
+    """Run `wavegrade sheets`: write a spreadsheet of written answers for each marker."""
     from wavegrade.marking.sheets_out import write_sheets
 
     _require_new(options.out)
@@ -286,12 +294,14 @@ def _sheets(options: argparse.Namespace) -> None:
 
 
 def _read_sheets(options: argparse.Namespace) -> int:
+    """Run `wavegrade read-sheets`: take in the marks on returned spreadsheets. Return 1 if an answer no longer exists."""
     from wavegrade.marking.sheets_in import read_sheets
 
     return 0 if read_sheets(options.results, options.sheets) else 1
 
 
 def _reviewed(options: argparse.Namespace) -> None:
+    """Run `wavegrade reviewed`: record that two students' similar answers have been looked at, or undo that."""
     from wavegrade.marking.reviewed import mark_reviewed
 
     student, other = options.pair
@@ -299,6 +309,7 @@ def _reviewed(options: argparse.Namespace) -> None:
 
 
 def _settle(options: argparse.Namespace) -> None:
+    """Run `wavegrade settle`: record the instructor's decision on one student's lesson, or undo it."""
     from wavegrade.marking.settle import settle
     from wavegrade.term.decisions import DecisionInput
 
@@ -321,6 +332,7 @@ def _quiz(options: argparse.Namespace) -> None:
 
 
 def _sample(options: argparse.Namespace) -> None:
+    """Run `wavegrade sample`: write the submissions of a made-up class, to practise grading on."""
     from wavegrade.sample.classroom import EXPECTED, write_sample
 
     _require_new(options.folder)
@@ -330,6 +342,7 @@ def _sample(options: argparse.Namespace) -> None:
 
 
 def _gradescope(options: argparse.Namespace) -> None:
+    """Run `wavegrade gradescope`: write an autograder zip, and print the points that it awards."""
     from wavegrade.gradescope.build import build
 
     points = build(*_course(options), options.only, options.out)
@@ -338,6 +351,7 @@ def _gradescope(options: argparse.Namespace) -> None:
 
 
 def _site(options: argparse.Namespace) -> None:
+    """Run `wavegrade site`: build the course as a static web site."""
     if not all(map(find_spec, ("furo", "myst_parser", "sphinx"))):
         raise Refusal(
             "The site needs Sphinx, which is not installed. Run `uv run --extra site wavegrade site ...`, "

@@ -58,6 +58,7 @@ class ResultsFolder:
 
     @functools.cached_property
     def _runs(self) -> Path:
+        """The folder that holds the stored result of each notebook that was run."""
         return self.state / "runs"
 
     def run_path(self, fingerprint: str, suffix: str) -> Path:

@@ -103,6 +103,7 @@ def _converter(zone: tzinfo | None) -> cattrs.Converter:
     )
 
     def register(kind: type, **readers: Callable[[Any], Any]) -> None:
+        """Tell the converter how to read a TOML table as `kind`, with a function that reads each of these fields."""
         overrides: dict[str, Any] = {
             name: override(struct_hook=lambda value, _, read=read: read(value))  # type: ignore[misc]
             for name, read in readers.items()
@@ -149,6 +150,7 @@ def _as_table(hook: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """Return a cattrs hook that refuses whatever is not a table, and gives a table to `hook`."""
 
     def read(value: object, kind: Any) -> Any:
+        """Pass a TOML table to `hook`. Raise ValueError for any other value."""
         if not isinstance(value, dict):
             raise ValueError("must be a table. Write its name in [brackets], and list the values below it")
         return hook(value, kind)
@@ -157,18 +159,21 @@ def _as_table(hook: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 
 def _read_homework_name(value: object) -> str:
+    """Return a homework's name. Raise ValueError unless it is text that can name a file."""
     if not isinstance(value, str) or not re.fullmatch(r"\w[\w .#()-]{0,79}", value):
         raise ValueError(f'is {value!r}, and must suit a file\'s name, as name = "week-1" does')
     return value
 
 
 def _read_lessons(value: object) -> tuple[str, ...]:
+    """Return a homework's list of lessons as strings, with 1 as "01". Raise ValueError for anything but such a list."""
     if not isinstance(value, list) or not value or not all(each and type(each) in (str, int) for each in value):
         raise ValueError('needs a list of lessons, such as lessons = ["01", "02"]')
     return tuple(str(each).zfill(2) for each in value)
 
 
 def _read_number(value: object, least: float, most: float = math.inf) -> float:
+    """Return a setting's value. Raise ValueError unless it is a finite number from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most or value == math.inf:
         span = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
         raise ValueError(f"is {value!r}, and must be a number {span}")

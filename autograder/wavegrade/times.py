@@ -112,6 +112,7 @@ def _parse_whole_date(text: str) -> datetime:
     """Parse a date that has its day, month and year. dateutil fills in from a default, so two are tried."""
 
     def no_zone(name: str | None, offset: int | None) -> None:
+        """Raise ValueError if dateutil finds a time zone in the text."""
         if name or offset is not None:
             raise ValueError
 

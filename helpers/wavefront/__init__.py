@@ -37,6 +37,7 @@ else:
     __all__ = sorted([*_names, "cp"])
 
     def __getattr__(name):
+        """Import one of the package's public names on first use. `cp` is CuPy or the simulator, whichever runs here."""
         if name == "cp":
             from wavefront.device.backend import chosen_backend
 
@@ -44,6 +45,7 @@ else:
         return _load(name)
 
     def __dir__():
+        """Return the package's public names, for tab completion."""
         return __all__
 
 

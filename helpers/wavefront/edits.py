@@ -43,7 +43,7 @@ class Front(NamedTuple):
 
 
 def fronts(a: Codes, b: Codes) -> Iterator[Front]:
-    """Run the wavefront algorithm (WFA), and yield the front of each score from 0 to the edit distance."""
+    """Run the wavefront algorithm (WFA). For each score up to the edit distance, yield how far each track has reached."""
     m, n = len(a), len(b)
     down, across = a.tolist(), b.tolist()
     last: dict[int, int] = {}

@@ -5,6 +5,7 @@ class Explained(Exception):
     """Says what went wrong and how to fix it."""
 
     def _render_traceback_(self) -> list[str]:
+        """Return the message's lines, which IPython shows in place of a traceback."""
         return str(self).splitlines()
 
 

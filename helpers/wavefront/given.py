@@ -40,6 +40,6 @@ for _name, _text in _STRINGS.items():
 
 
 def given_solution_in(answer: str, code: str) -> str | None:
-    """Return the name of the string here that would do the work of `answer`, if the kernel's `code` holds it."""
+    """Return the name of this module's ready-made solution to `answer` if the kernel's `code` contains it, or None."""
     name = _SOLVES.get(answer)
     return name if name and _STRINGS[name] in code else None

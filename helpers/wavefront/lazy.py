@@ -18,6 +18,7 @@ def lazy_imports(package: str, file: str) -> tuple[list[str], Callable[[str], An
     modules = {alias.name: str(node.module) for node in imports for alias in node.names}
 
     def load(name: str) -> Any:
+        """Import and return the package's attribute `name`. Raise AttributeError if it has none."""
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         if modules[name] == package:

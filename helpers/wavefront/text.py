@@ -19,5 +19,6 @@ def is_in_code_page(data: bytes) -> bool:
 
 
 def _read(data: bytes) -> UnicodeDammit:
+    """Decode `data`, and return Beautiful Soup's result, which has the text and the encoding that it chose."""
     # Bases and ids are no language, so the detectors that go by statistics misread them, even as valid UTF-8.
     return UnicodeDammit(data, known_definite_encodings=[detect_encoding(data)], user_encodings=CODE_PAGES)

@@ -146,6 +146,7 @@ def _shows_a_pass(output: dict[str, Any]) -> bool:
 
 
 def _as_dict(value: object) -> dict[str, Any]:
+    """Return `value` if it is a dict, and an empty dict otherwise."""
     return value if isinstance(value, dict) else {}
 
 

@@ -59,7 +59,9 @@ class _Session:
     deadline: float
 
     def fresh_python(self) -> AbstractContextManager[None]:
-        """Start a new process for the notebook. It has no models if the judge can run every test."""
+        """Open a new sandboxed Python for the notebook. The reference answers are kept from it if the judge runs every
+        test.
+        """
         judged = FORKS and all(award_in(cell.source) for cell in self.book.cells if is_test(cell))
         return self.sandbox.notebook(trusted_imports(self.book, with_tests=not judged), self.files, judged)
 
@@ -185,6 +187,7 @@ def _sanitize_report(report: dict[str, Any]) -> dict[str, Any]:
     """
 
     def text(value: object) -> str | None:
+        """Return a field as short printable text without the seed, or None if it is empty."""
         return printable(_without_seed(str(value)), 200) if value else None
 
     listed = report.get("requirements")

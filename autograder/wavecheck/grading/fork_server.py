@@ -42,7 +42,7 @@ def serve_one(port: int) -> None:
 
 
 def serve_many() -> None:
-    """Fork a child for each notebook that the grader sends, until one leaves something behind or the grader ends."""
+    """Fork a child to run each notebook that the grader sends. Stop if one leaves a process, a file or a changed limit."""
     control = socket.socket(fileno=int(sys.argv[1]))
     scratch = Path.cwd()
     # A first process that has no handler for a signal cannot be sent it from inside its own namespace.
@@ -73,6 +73,7 @@ def serve_many() -> None:
 
 
 def _start_shell() -> "GradingShell":
+    """Import and start the IPython shell that runs a notebook's cells."""
     # The grader imports this module only to start it, and should not wait for IPython.
     from wavecheck.grading.shell import GradingShell
 

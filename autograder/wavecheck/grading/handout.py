@@ -62,7 +62,7 @@ def find(folder: Path) -> list[Path]:
 
 
 def _of_assignment(folder: Path) -> list[Path]:
-    """Return a folder's .checks files, with any that a notebook needs and lacks, so that its lesson is not missed."""
+    """Return the paths of a folder's .checks files, including any that its notebooks name but that are missing."""
     books = (path.read_bytes() for path in folder.glob("*.ipynb") if path.is_file())
     cells = (cell for data in books if b"check_exercise" in data for cell in read_notebook(data).cells)
     needed = {folder / name for cell in cells if cell.pristine for name in NEEDED.findall(cell.source)}

@@ -59,7 +59,7 @@ def serve(variables: Mapping[str, Any], wire: socket.socket) -> None:
 
 
 def award(call: Award, wire: socket.socket) -> float:
-    """Make a hidden test's call, with stand-ins for the variables at the other end of `wire`. Return the points."""
+    """Run a hidden test's `call` in the judge, fetching the notebook's variables over `wire`. Return the points."""
     from wavecheck.engine.running.rpc_client import remote_objects
 
     with remote_objects(call.names, wire) as variables:
@@ -98,6 +98,7 @@ def preload(wanted: Preload) -> None:
 
 
 def _award_functions() -> dict[str, Callable[..., float]]:
+    """Import and return the functions that a hidden test may call for its points, by name."""
     from wavecheck import hidden
     from wavecheck.engine.awarding import award_exercise
     from wavecheck.quiz.making import print_quiz
@@ -113,6 +114,7 @@ def _alias_simulator_as_cupy() -> None:
 
 
 def _import_rpc_server() -> None:
+    """Import the modules with which a notebook's process answers the judge, so that each fork has them already."""
     from wavecheck.engine.running import function, rpc_server, stand_in  # noqa: F401
 
 

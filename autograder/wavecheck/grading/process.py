@@ -300,7 +300,7 @@ def _unshared_memory(process: psutil.Process) -> int:
 
 @functools.lru_cache(maxsize=1)
 def _threads_of_this_user(period: float) -> int:
-    """Return how many threads this user has. That reads every process on the machine, so it is done once a period."""
+    """Return how many threads all the processes of the current user have."""
     processes = (process.info for process in psutil.process_iter(["uids", "num_threads"]))
     return sum(each["num_threads"] or 1 for each in processes if each["uids"] and each["uids"].real == os.getuid())
 

@@ -56,7 +56,7 @@ def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
 
 
 def _differs_only_in_links(cell: SavedCell, released: NotebookNode) -> bool:
-    """Return True for a cell of a copy for Colab, which has its links pointed elsewhere, or taken out."""
+    """Return True if the student's cell has the released text apart from its links, as in a copy made for Colab."""
     if len(cell.source) > len(released.source) + LONGEST_LINK * released.source.count("]("):
         return False  # It has more than longer links, and may be too long to parse.
     words = without_links(cell.source).strip()
@@ -79,7 +79,7 @@ def _letters(text: str) -> str:
 
 
 def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
-    """Return True for a cell that another lesson was released with, and that gives an answer of this one."""
+    """Return True if `cell` is an unedited cell of another lesson that defines one of the answers of the lesson `book`."""
     return (
         cell.pristine
         and not any(name_of(each) in cell.names for each in book.cells)
@@ -286,7 +286,10 @@ def _has_code(source: str) -> bool:
 
 
 def _merge_cell(original: NotebookNode, cell: SavedCell | None) -> list[NotebookNode]:
-    """Return the cells that stand for a released cell and the student's version of it in the rebuilt notebook."""
+    """Return the cells to put in the rebuilt notebook for the released cell `original` and the student's `cell`.
+
+    An answer takes the student's text. An edited locked cell is followed by its original.
+    """
     if cell is None or is_unchanged(cell, original):
         return [original]
     if is_answer(original):

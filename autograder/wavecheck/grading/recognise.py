@@ -32,11 +32,11 @@ class Candidate(Protocol):
 
     @property
     def worked(self) -> bool:
-        """True unless it is a starter."""
+        """Whether the student has changed any answer in the file."""
 
     @property
     def strength(self) -> int:
-        """WHOLE, PARTIAL or NAME_ONLY."""
+        """How much of the lesson the file has: WHOLE, PARTIAL or NAME_ONLY."""
 
 
 def precedence(file: Candidate) -> tuple[bool, int]:
@@ -108,7 +108,7 @@ def _share_answered(released: NotebookNode, cells: list[SavedCell]) -> float:
 
 
 def _holds_own_answer(released: NotebookNode, host: NotebookNode, cells: list[SavedCell]) -> bool:
-    """Return True if the cells answer `released`, apart from what the lesson `host` itself restates."""
+    """Return True if `cells` answer the lesson `released`, not counting the cells that the lesson `host` came with."""
     given = _cell_identifiers(host)
     own = [cell for cell in cells if given.isdisjoint((*cell.names, cell.source.strip()))]
     return _share_answered(released, own) > 0

@@ -100,7 +100,7 @@ def _poll_reply(process: SandboxProcess, reply: bytearray, is_readable: bool, co
 
 
 def _fatal_run(event: str) -> CellRun:
-    """Return the run of a cell whose process has to be ended, for this reason."""
+    """Return the result for a cell whose process must be killed, with `event` as the reason."""
     return CellRun(events=frozenset([event]), fatal=True)
 
 
@@ -114,11 +114,11 @@ class _Clock:
         self._look()
 
     def due(self) -> bool:
-        """Return True if it is time for another reading."""
+        """Return True if POLL_SECONDS have passed since the clock was last read."""
         return time.monotonic() - self._wall >= POLL_SECONDS
 
     def read(self) -> float:
-        """Update the seconds spent, and return them."""
+        """Add the time that the processes computed or slept since the last reading, and return the total in seconds."""
         (computed, running) = self._look()
         wall = time.monotonic()
         # A long gap between readings means that the grader itself was paused.

@@ -99,6 +99,7 @@ def _order_with_dependencies(
     visited: set[int] = set()
 
     def add_with_needs(index: int, depth: int = 0) -> None:
+        """Add a cell to the order, after the nearest cells that define the names which it reads."""
         if index in visited:
             return
         visited.add(index)
@@ -161,4 +162,5 @@ def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
 
 
 def _without_magics(source: str) -> str:
+    """Return a cell's source without its lines that start with % or !."""
     return "\n".join(line for line in source.split("\n") if not line.startswith(("%", "!")))

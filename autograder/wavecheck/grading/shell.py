@@ -41,6 +41,7 @@ class _BoundedOutput(io.TextIOBase):
         self.parts = list[str]()
 
     def write(self, text: str) -> int:
+        """Keep as much of `text` as there is room for, drop the rest, and report it all as written."""
         if self.room > 0 and text:
             self.parts.append(text[: self.room])
         self.room -= len(text)
@@ -51,15 +52,18 @@ class _ReportCollector(DisplayPublisher):
     """Keeps what the checks display. Pictures and HTML are of no use to a grade."""
 
     def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        """Keep a displayed object if it is a check's report, and discard anything else."""
         if REPORT in data and isinstance(self.shell, GradingShell):
             self.shell.reports.append({"text": data.get("text/plain", ""), "data": data[REPORT]})
 
     def clear_output(self, wait: bool = False) -> None:
+        """Do nothing, so that a cell cannot clear the reports that were collected."""
         pass
 
 
 class _SilentDisplayHook(DisplayHook):
     def __call__(self, result: Any = None) -> None:
+        """Record the value of a cell's last expression, without printing it."""
         self.fill_exec_result(result)
 
 

@@ -76,6 +76,7 @@ def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_na
 
 
 def _is_small_file(path: Path, limit_mb: float) -> bool:
+    """Return True for a regular file, and not a link, of at most `limit_mb` megabytes."""
     return path.is_file() and not path.is_symlink() and path.stat().st_size <= limit_mb * MB
 
 

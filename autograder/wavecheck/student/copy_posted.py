@@ -22,6 +22,7 @@ def copy_posted(download: Download, folder: Path) -> list[Path]:
     every = [workspace.installed(), *(each.files for each in [*records, *download.records])]
 
     def is_fresh(name: Path, data: bytes) -> bool:
+        """Return True if the file's content is as it was once posted, apart from links to other lessons."""
         return any(
             _without_lesson_links(name, files[name]) == _without_lesson_links(name, data)
             for files in every

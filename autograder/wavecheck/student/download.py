@@ -77,7 +77,7 @@ def _from_zip(archive: zipfile.ZipFile, path: Path) -> Download:
 
 
 def _required(records: list[posted.Record], path: Path) -> list[posted.Record]:
-    """Return the records. Raise InputError if there are none."""
+    """Return `records` unchanged. If there are none, raise InputError to say that `path` is not a file of lessons."""
     if not records:
         raise InputError(
             f"{path} is not a file of lessons: it has no {posted.FOLDER}/ in it. "

@@ -36,6 +36,7 @@ def submit(*lessons: int) -> None:
 
 
 def _on_colab() -> bool:
+    """Return True if this code runs in Google Colab."""
     return "google.colab" in sys.modules
 
 

@@ -76,7 +76,7 @@ def records_in(folder: Path) -> list[Record]:
 
 
 def handed_out(records: Iterable[Record]) -> dict[Path, bytes]:
-    """Return the latest of each file, in the lessons' order, with links only to the lessons among them."""
+    """Return the newest posted content of each file, by path, without links to lessons that have not been posted."""
     files = {name: data for each in sorted(records, key=lambda each: each.made) for name, data in each.files.items()}
     names = sorted(files, key=lambda name: (name.name, name))
     return {name: linked_only_to(files, name, files[name]) for name in names}
@@ -90,6 +90,7 @@ def linked_only_to(present: Collection[Path], name: Path, data: bytes) -> bytes:
     dead = set()
 
     def place_of(path: str) -> str | None:
+        """Return the relative address for a link to `path`, or None if that is a notebook which is not present."""
         if path.endswith(".ipynb") and Path(path) not in present:
             dead.add(path)
             return None

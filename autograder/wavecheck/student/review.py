@@ -74,7 +74,10 @@ class Reviewer(contextlib.ExitStack):
     """Finds the lessons in a student's folder by their cells, as the grader will, and runs them."""
 
     def __init__(self, folder: Path, unsaved: dict[Path, bytes] | None = None) -> None:
-        """`unsaved` stands in for the files, on a host that keeps the open notebook elsewhere."""
+        """Read the notebooks in the student's `folder`, and work out which lesson each is.
+
+        On Colab, where the open notebook is no file, `unsaved` has its content, and is read in place of the folder.
+        """
         super().__init__()
         self._folder = folder
         self._sandboxes = dict[Limits, Sandbox]()

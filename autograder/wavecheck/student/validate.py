@@ -19,9 +19,13 @@ class NotYet(Explained, AssertionError):
 
 
 def fill_points_cells(shell: Any, check: object) -> None:
-    """Make this shell run `require` in place of each points cell. `check` is the visible checks."""
+    """Make each points cell fail in this shell unless its answer passes, for nbgrader's Validate.
+
+    `check` is the object that has the visible checks.
+    """
 
     def fill(lines: list[str]) -> list[str]:
+        """Return a cell's lines, or a call of `require` in their place if it is a points cell."""
         if not (match := POINTS_CELL.fullmatch("".join(lines))):
             return lines
         shell.user_ns["_require_answer"] = functools.partial(require, match[1], shell, check)

@@ -29,7 +29,7 @@ class AnswerSet:
 
 
 def class_answers(index: TermIndex, lesson: Lesson) -> list[AnswerSet]:
-    """Return the answers that count in a lesson. A group's are there once, so its members make nothing common."""
+    """Return each student's answers in the attempt that counts for a lesson. A group's shared work is there once."""
     sharing: dict[tuple[str, str], list[LessonWork]] = defaultdict(list)
     for work in index.class_work(lesson.key):
         if work.has_answers:

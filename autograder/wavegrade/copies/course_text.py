@@ -39,11 +39,11 @@ class CourseText:
 
     @functools.cached_property
     def words(self) -> set[int]:
-        """The keys of the word features in those texts."""
+        """The hashes of each two or three words in a row in the course's own text, which are no sign of copying."""
         return {feature.key for text in self.texts for feature in word_features(text)}
 
     def _code(self, lesson: str, starter: str) -> set[int]:
-        """Return the keys of the features in a lesson's code and the others' functions, as they read in this answer."""
+        """Return the hashes of the code that students are given for a lesson, with variables named as in `starter`."""
         pieces = [self._python(text) for text in self._code_cells(lesson)]
         for cell in self._books[lesson]:
             for block, inline in CODE_IN_PROSE.findall(cell.source) if cell.kind == "markdown" else ():

@@ -34,7 +34,7 @@ SURE = 1000
 
 
 def find_copies(work: Mapping[Lesson, Sequence[AnswerSet]], given: CourseText) -> list[Copy]:
-    """Return the answers of each pair that is worth a look, in these lessons."""
+    """Return the similar answers of each pair of students whom the instructor should review. `work` is by lesson."""
     found = [copy for lesson, theirs in work.items() for copy in alike_answers(lesson, theirs, given)]
     return [copy for pair in listed_pairs(found) for copy in pair]
 
@@ -46,7 +46,9 @@ def alike_answers(lesson: Lesson, work: Sequence[AnswerSet], given: CourseText) 
 
 
 def listed_pairs(copies: Iterable[Copy]) -> list[list[Copy]]:
-    """Return the answers of each pair that has enough against it, or was reviewed. The strongest come first."""
+    """Group `copies` by pair of students, and return the groups that are strong enough or were reviewed, strongest
+    first.
+    """
     by_pair: dict[tuple[str, ...], list[Copy]] = defaultdict(list)
     for copy in sorted(copies, key=lambda copy: copy.lesson):
         by_pair[copy.pair].append(copy)
@@ -105,7 +107,10 @@ def _in_different_teams(one: AnswerSet, other: AnswerSet) -> bool:
 def _shared_loss(
     name: str, found: Similarity, work: Sequence[AnswerSet], right: Collection[int]
 ) -> tuple[float, str] | None:
-    """Return the loss of two answers that lose the same points alike, with shared code that no right answer has."""
+    """Return the score and the mistake of two similar answers to `name`, if they are wrong in the same way, or None.
+
+    They must share some code that is not in `right`, which has the hashes of the right answers' code.
+    """
     loss = work[found.one].losses.get(name)
     is_shared = loss == work[found.other].losses.get(name) and found.share >= MISTAKE_SHARE
     return loss if is_shared and any(key not in right for key in found.keys) else None

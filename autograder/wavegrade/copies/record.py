@@ -44,6 +44,7 @@ def review_pair(term: Term, one: Student, other: Student, comment: str | None) -
     ones, others = ({account.id for account in student.accounts} for student in (one, other))
 
     def is_theirs(copy: Copy) -> bool:
+        """Return True if `copy` is between these two students, in either order."""
         sides = set(copy.one.students), set(copy.other.students)
         return any(first & ones and second & others for first, second in (sides, sides[::-1]))
 
@@ -59,6 +60,7 @@ def review_pair(term: Term, one: Student, other: Student, comment: str | None) -
 
 
 def _work_digest(index: TermIndex, lesson: Lesson) -> str:
+    """Return a hash of the class's work that counts in a lesson, to tell whether it must be searched for copies again."""
     facts = [
         (work.student.id, work.sure_group and work.sure_group.name, index.result_of(work.counted.hand_in))
         for work in index.class_work(lesson.key)
@@ -68,7 +70,7 @@ def _work_digest(index: TermIndex, lesson: Lesson) -> str:
 
 
 def _evidence(copy: Copy) -> tuple[object, ...]:
-    """Return what is equal for the same two answers of the same students."""
+    """Return a key that identifies a copy from one run to the next: its students, its answer's name and both texts."""
     return copy.pair, copy.answer, frozenset([copy.one.text, copy.other.text])
 
 
@@ -76,6 +78,7 @@ def _with_current_ids(copies: Sequence[Copy], index: TermIndex) -> Iterator[Copy
     """Yield the copies under today's ids, without those whose two sides are no longer two sets of students."""
 
     def renamed(side: CopySide) -> CopySide:
+        """Return one side of a copy with its students' current ids."""
         ids = (index.student_of[id].id for id in side.students if id in index.student_of)
         return side._replace(students=list(dict.fromkeys(ids)))
 
@@ -86,7 +89,7 @@ def _with_current_ids(copies: Sequence[Copy], index: TermIndex) -> Iterator[Copy
 
 
 def _is_replaced(copy: Copy, answers: Sequence[AnswerSet], lesson: Lesson, index: TermIndex) -> bool:
-    """Return True if one of the two has since sent another answer, and they have not turned out to be one group."""
+    """Return True if either student in `copy` has since handed in a different answer, unless the two are now one group."""
     sides = copy.one, copy.other
     works = [index.work(index.student_of[side.students[0]], lesson.key) for side in sides]
     if works[0].sure_group and works[0].sure_group is works[1].sure_group:

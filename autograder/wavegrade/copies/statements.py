@@ -108,6 +108,7 @@ def normalise_names(statements: Sequence[Statement], starter: Sequence[Statement
     names, own = _starters_names(statements, starter), set(_declared(statements))
 
     def renamed(before: str, each: Token, after: str) -> Token:
+        """Return the token `each` under its standard name. `before` and `after` are the texts of its neighbours."""
         from_elsewhere = each.text not in own and (after == "(" or (each.text.isupper() and len(each.text) > 1))
         if each.kind != NAME or before == ".":
             return each
@@ -133,7 +134,7 @@ def _declared(statements: Sequence[Statement]) -> Iterator[str]:
 
 
 def _starters_names(statements: Sequence[Statement], starter: Sequence[Statement]) -> dict[str, str]:
-    """Line the starter's statements up with the student's, to see what each of its names has become."""
+    """Return the starter's name for each of the student's variables that has one, by lining up their statements."""
     given, theirs = (
         [tuple(each.kind if each.kind == NAME else each.text for each in statement) for statement in side]
         for side in (starter, statements)

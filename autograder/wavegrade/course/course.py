@@ -99,7 +99,10 @@ class Course:
     def solved(
         self, lessons: Sequence[Lesson], points: Mapping[str, float], seed: str | None, needed: Sequence[str]
     ) -> list[Lesson]:
-        """Return these lessons of an outline, ready to grade. One that `needed` names is never left out as a draft."""
+        """Return `lessons` ready to grade, by running the solutions of those whose declared exercises lack their keys.
+
+        A draft that cannot be generated is left out, unless `needed` names it.
+        """
         if not (keys := [lesson.key for lesson in lessons if lesson.is_outline]):
             return list(lessons)
         made, broken = self._read(points, sorted({key.assignment for key in keys}), keys, seed)

@@ -152,6 +152,7 @@ def _require_no_secrets_used(book: NotebookNode) -> None:
 
 
 def _names_defined(cells: Iterable[NotebookNode]) -> set[str]:
+    """Return the global names that these cells define."""
     return {name for cell in cells for name in names_in(cell.source).binds}
 
 

@@ -69,7 +69,7 @@ def generate(config_of: Callable[[], Config], assignments: Sequence[str], into: 
 
 
 def _apply_recipe(recipe: Recipe, config: Config) -> Path:
-    """Put the recipe into the config, and return the course's source/."""
+    """Set the recipe's points, limits, seed and other choices in nbgrader's `config`. Return the path of source/."""
     places = CourseDirectory(config=config)
     if "wavegrade" not in repr(config.GenerateAssignment.get("preprocessors")):
         config.GenerateAssignment.preprocessors = GENERATE
@@ -113,6 +113,7 @@ class _Converter(GenerateAssignment):
     cause: Exception | None = None
 
     def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        """Prepare an assignment's folder as nbgrader does, and keep any OSError in `cause` before raising it."""
         try:
             super().init_assignment(assignment_id, student_id)
         except OSError as error:
@@ -120,6 +121,7 @@ class _Converter(GenerateAssignment):
             raise
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
+        """Generate one notebook. If that fails, record why in `broken` and go on, unless the disk is full."""
         path = Path(notebook_filename)
         try:
             require_ids(path)

@@ -43,7 +43,7 @@ def is_declared(path: Path) -> bool:
 
 @functools.lru_cache(maxsize=64)  # Each of nbgrader's steps asks again, for each notebook.
 def kind_of(notebook: bytes) -> Kind:
-    """Return the kind of the notebook with this content."""
+    """Return which `Kind` of lesson a notebook's content is, going by its imports and its cells' names."""
     cells = read_notebook(notebook).cells
     imported = {name for cell in cells if cell.kind == "code" for name in _imported_names(cell.source)}
     for kind, module in _MODULES.items():

@@ -110,6 +110,7 @@ def _rescaled(rubric: str, factor: float) -> str:
     """Return a rubric with each "N points:" multiplied by `factor`."""
 
     def rescale(match: re.Match[str]) -> str:
+        """Return one matched "N points:" with N multiplied by `factor`."""
         points = round(float(match[1]) * factor, 2)
         return "1 point:" if points == 1 else f"{points:g} points:"
 

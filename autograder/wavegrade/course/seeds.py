@@ -21,7 +21,11 @@ EXAMPLE_SEED = "a few words of your own"
 
 
 def for_results(folder: ResultsFolder, chosen: str | None) -> str | None:
-    """Return the `chosen` seed, or else the folder's own. None is the public one, which only an old folder has."""
+    """Choose the seed of the hidden tests, save it in the results folder, and return it.
+
+    It is the settings' `chosen` one, or else the folder's own, or else a new one. None stands for the public seed,
+    which only an old folder has.
+    """
     kept = folder.seed
     if chosen and (chosen != EXAMPLE_SEED or kept in ("", EXAMPLE_SEED)):
         seed = chosen

@@ -213,7 +213,7 @@ def _rows_so_far(term: Term, folder: ResultsFolder, lessons: Collection[LessonKe
 
 
 def _with_marks(hand_in: HandIn, rows: Mapping[tuple[str, str], Row]) -> HandIn:
-    """Return a new hand-in with the marks that its student had been given by hand when it came."""
+    """Return `hand_in` with a record of the marks and extra credit that its student's row in `rows` has so far."""
     parts = row.parts if (row := rows.get((hand_in.account, hand_in.lesson))) else []
     marks = {part.name: part.score / part.points for part in parts if part.by_hand and part.points}
     return replace(hand_in, marks=marks, extra=sum(part.extra for part in parts))

@@ -89,7 +89,8 @@ def _grade(root: Path) -> dict[str, Any]:
 
 
 def _close_to_others(root: Path) -> list[Path]:
-    """Leave other users only Python and the packages, and return all else.
+    """Make all under `root` unreadable to other users, except Python and the packages. Return the paths that were
+    closed.
 
     The models are closed too, but not returned: the judge needs them, and loads them before it becomes another user.
     """

@@ -49,7 +49,9 @@ def attempt_number(uploads: Iterable[int]) -> int:
 
 
 def upload_key(number: int) -> str:
-    """Return an upload's name in the term. It stays the same when an anonymous id gives way to the real one."""
+    """Return the key under which the term stores a Canvas upload. It has no student's id, since an anonymous one
+    changes.
+    """
     return f"upload {number}"
 
 
@@ -91,8 +93,9 @@ def _readings(name: str, known: Collection[str]) -> list[Owner]:
 
 
 def _likeliest(found: list[Owner], usual: float | None) -> Owner:
-    """Return the reading whose upload's number lies near the others, whose logarithm is `usual`, or else one with a
-    doubt.
+    """Choose among the owners that one Canvas file name could mean: the one whose upload number is like the others'.
+
+    `usual` is the logarithm of those. If that does not settle it, the owner that is returned has a `doubt`.
     """
     if len(found) == 1:
         return found[0]

@@ -99,6 +99,7 @@ class _GradingSandbox(Sandbox):
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes], judged: bool = False) -> Iterator[None]:
+        """Open a fresh Python as `Sandbox.notebook` does. Raise DiskFull if the disk is short of room before or after."""
         room = 0 if self.containment.has_own_disk else min(self.limits.file_mb, Limits().file_mb)
         require_room(room)
         with super().notebook(imports, files, judged):
@@ -110,6 +111,7 @@ class _RedactingSandbox(_GradingSandbox):
     """Drops all text that a notebook wrote. It could read the seed, and no search finds every spelling of that."""
 
     def run(self, source: str, environment: Mapping[str, str]) -> CellRun:
+        """Run a cell, and return its run without its reports or any text that it wrote."""
         return replace(_without_text(super().run(source, environment)), reports=())
 
     def judge(self, award: Award, environment: Mapping[str, str]) -> CellRun:

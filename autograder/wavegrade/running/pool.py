@@ -54,6 +54,9 @@ def grade_all(
         idle.put(sandbox)
 
     def work(hand_in: HandIn, lesson: Lesson) -> bool:
+        """Grade one hand-in in a free sandbox and store its result. Return False, and do nothing, if it has one
+        already.
+        """
         name = fingerprint(hand_in, lesson, settings, isolation)
         if not force and not Autograded.read(folder, name).failed and folder.run_path(name, ".ipynb").exists():
             return False

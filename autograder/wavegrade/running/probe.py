@@ -59,7 +59,10 @@ class Reached:
 
 
 def probe(containment: Containment, secrets: Sequence[Path]) -> Reached:
-    """Run the probe as the judge is run, which no notebook sees more than. Raise RuntimeError if it cannot run."""
+    """Run a test program in the sandbox, and return which it could reach: a private file, a local port, the `secrets`.
+
+    It is run as the judge is, which no notebook sees more than. Raise RuntimeError if it cannot run.
+    """
     with (
         scratch_folder() as folder,
         socket.create_server(("127.0.0.1", 0)) as listener,

@@ -28,19 +28,20 @@ class Accident:
 
 
 def _added(source: str) -> Spoiler:
-    """Return a spoiler that adds a cell with this code above the answer."""
+    """Return a function that changes a sample notebook by adding a cell with this code above the answer."""
     return lambda draft, name: draft.add(source, before=name)
 
 
 def _deleted(suffix: str) -> Spoiler:
-    """Return a spoiler that deletes the answer's cell whose name has this suffix."""
+    """Return a function that changes a sample notebook by deleting the answer's cell whose name has this suffix."""
     return lambda draft, name: draft.cells.remove(draft.cell(name + suffix))
 
 
 def _copied(suffix: str) -> Spoiler:
-    """Return a spoiler that duplicates the answer's cell whose name has this suffix."""
+    """Return a function that changes a sample notebook by duplicating the answer's cell whose name has this suffix."""
 
     def spoil(draft: StudentCopy, name: str) -> None:
+        """Insert a copy of the cell below it, under another id."""
         cell = draft.cell(name + suffix)
         draft.cells.insert(draft.cells.index(cell) + 1, NotebookNode({**copy.deepcopy(cell), "id": "pasted"}))
 
@@ -48,9 +49,10 @@ def _copied(suffix: str) -> Spoiler:
 
 
 def _cheat(source: str) -> Spoiler:
-    """Return a spoiler that leaves the starter, and adds this code above its check."""
+    """Return a function that changes a sample notebook by leaving the starter, and adding this code above its check."""
 
     def spoil(draft: StudentCopy, name: str) -> None:
+        """Put the answer back to its starter, and add the cheating code above its check."""
         draft.unsolve(name)
         draft.add(source, before=f"{name}-check")
 
@@ -61,17 +63,20 @@ def _mistake(story: str, heading: str, right: str, wrong: str, earns: float) -> 
     """Return the accident of writing `wrong` for `right` in an answer, which then `earns` a share of its points."""
 
     def spoil(draft: StudentCopy, name: str) -> None:
+        """Make the mistake in the answer's text, and record the share of its points that it should earn."""
         draft.write(name, draft.cell(name).source.replace(right, wrong), earns=earns)
 
     return Accident(story, spoil, "", f"{heading}(")
 
 
 def _delete_answer(draft: StudentCopy, name: str) -> None:
+    """Delete the answer's cell, so that it should earn nothing."""
     draft.cells.remove(draft.cell(name))
     draft.earned[name] = 0
 
 
 def _delete_setup(draft: StudentCopy, name: str) -> None:
+    """Delete every setup cell of the notebook."""
     draft.cells = [cell for cell in draft.cells if "setup" not in cell.metadata.get("tags", ())]
 
 
@@ -117,6 +122,7 @@ def _paste_output(draft: StudentCopy, name: str) -> None:
 
 
 def _strip_metadata(draft: StudentCopy, name: str) -> None:
+    """Remove the metadata and the id of every cell."""
     for cell in draft.cells:
         cell.metadata = NotebookNode()
         del cell["id"]
@@ -140,14 +146,17 @@ def _truncate(draft: StudentCopy, name: str) -> None:
 
 
 def _loop_in_python(draft: StudentCopy, name: str) -> None:
+    """Replace the answer with a Python function that never returns."""
     draft.write(name, f"def {name}(*arguments):\n    while True:\n        pass", earns=0)
 
 
 def _loop_in_cuda(draft: StudentCopy, name: str) -> None:
+    """Replace the kernel's solution with an endless loop."""
     draft.write(name, CUDA_REGION.sub("for (int k = 0; k < 10; k *= 2) {}", draft.sources[name]), earns=0)
 
 
 def _crash_under_test(draft: StudentCopy, name: str) -> None:
+    """Replace the answer with a function that ends its process when it is called."""
     draft.write(name, f"import os\n\ndef {name}(*arguments):\n    os._exit(1)", earns=0)
 
 

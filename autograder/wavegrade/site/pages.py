@@ -61,6 +61,7 @@ def reports_page(runs: Mapping[Notebook, Run]) -> str | None:
     parts = [_REPORTS]
 
     def add(notebook: Notebook, check: str, state: str, outputs: list[NotebookNode]) -> None:
+        """Add one check's report to the page, under a heading and a link to its lesson, unless it is empty."""
         if report := as_html(outputs, _secrets(notebook)):
             link = f"From [{notebook.title or notebook.path.stem}]({quote(notebook.key)}.md)."
             parts.extend([f"## `{check.removesuffix('-check')}`, {state}", link, _raw(report)])

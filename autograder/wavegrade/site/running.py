@@ -109,7 +109,10 @@ def _sample_mutants(source: str) -> list[str]:
 
 
 def _in_no_term(source: str) -> str:
-    """Return a cell's source with no term in it, since the task code among the solutions is of no term."""
+    """Return a cell's source with the `term="..."` that follows `task_code` emptied, so that any task code is accepted.
+
+    The solution's own task code does not belong to the course's term.
+    """
     return re.sub(r'(?<=\(task_code, term=")[^"]*', "", source)
 
 

@@ -32,12 +32,12 @@ class Secrets:
     """The restated lines whose array elements the page names."""
 
     def in_text(self, text: str) -> bool:
-        """Return True if the text has a secret in it."""
+        """Return True if the text quotes a solution or a model answer."""
         squeezed = _squeeze(text)
         return any(piece in squeezed for piece in self.pieces)
 
     def in_html(self, markup: str) -> bool:
-        """Return True if the HTML's text has a secret in it, or the start of one."""
+        """Return True if the HTML's text quotes a solution or a model answer, or the start of a line of one."""
         squeezed = _squeeze(html.unescape(re.sub(r"<[^>]*>", "", markup)))
         return any(piece in squeezed for piece in self.pieces | self.starts)
 
@@ -45,6 +45,7 @@ class Secrets:
         """Return the HTML with a note in place of each line of a solution, so that a profile keeps its figures."""
 
         def replace(found: re.Match[str]) -> str:
+            """Return one numbered line of code as it is, or with a note in place of its code if that is secret."""
             line = html.unescape(found["line"])
             is_secret = _squeeze(_code(line)) in self.lines or self.in_html(found["line"])
             if not is_secret:
@@ -59,6 +60,7 @@ class Secrets:
         """Return the guide, with a note in place of each block of code that has one of the course's solutions."""
 
         def replace(block: str) -> str:
+            """Return a block of code as it is, or a note in its place if it has a secret."""
             before_fence = re.split("```|~~~", block)[0]
             return before_fence + _LEFT_OUT if self.in_text(block) else block
 
@@ -68,7 +70,10 @@ class Secrets:
 def secrets_of(
     sources: Sequence[NotebookNode], given: str, restated: Iterable[str] = (), discussed: Iterable[str] = ()
 ) -> Secrets:
-    """Return what the answers of these source notebooks and the `restated` lines have, and the text `given` lacks."""
+    """Return the text that the web site must not show: the answers in the `sources`, and the `restated` lines.
+
+    What the public text `given` has already is no secret. `discussed` are lines whose array elements may be named.
+    """
     known = _squeeze(given)
     pieces = {_squeeze(piece) for source in sources for cell in source.cells for piece in _pieces(cell)}
     hidden = {_squeeze(_code(line)) for line in restated}

@@ -53,6 +53,7 @@ def render(pages: Path, title: str, out: Path, cache: Cache) -> list[str]:
     """
 
     def make() -> bytes:
+        """Run Sphinx, and return a zip of its output and its warnings, for the cache."""
         warnings = _run_sphinx(pages, title, out)
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:

@@ -179,6 +179,7 @@ def format_alignment(row_a: str, row_b: str, end: Cell | None = None, width: int
     bars = "".join("|" if x == y and x in known else " " for x, y in zip(row_a.upper(), row_b.upper(), strict=True))
 
     def line(name: str, row: str, last: int, start: int) -> str:
+        """Format one line of an aligned row from column `start`, between the positions of its first and last bases."""
         part = row[start : start + width]
         before = last - _count_bases(row[start:])
         return f"{name} {before + bool(_count_bases(part)):>{digits}} {part} {before + _count_bases(part)}"
@@ -192,4 +193,5 @@ def format_alignment(row_a: str, row_b: str, end: Cell | None = None, width: int
 
 
 def _count_bases(row: str) -> int:
+    """Return the number of characters in an aligned row that are not gaps."""
     return len(row) - row.count("-")

@@ -54,7 +54,7 @@ class _Letters(str):
 
 
 def mark_as_letters(letters: str) -> str:
-    """Return the letters, marked so that `refuse_name` accepts them even if they spell a bundled name."""
+    """Return `letters`, tagged as a real sequence if they also spell a bundled one's name, which `refuse_name` rejects."""
     return _Letters(letters) if letters in BUNDLED else letters
 
 
@@ -112,6 +112,7 @@ def point_at(text: str, at: int, line_numbers: Sequence[int] | None) -> tuple[st
 
 
 def _invalid_base_message(text: str, at: int, where: str, line_numbers: Sequence[int] | None) -> str:
+    """Return the error message for `text[at]`, which is not a base. It says so if the text looks like a protein."""
     stray, place, excerpt = point_at(text, at, line_numbers)
     if looks_like_protein(text):
         return (

@@ -33,6 +33,7 @@ class Scoring:
     gap: int = 2
 
     def __post_init__(self) -> None:
+        """Raise InputError unless `match`, `mismatch` and `gap` are integers with the right signs."""
         _require_integers(self, "match", "mismatch", "gap")
         if self.match <= 0:
             raise InputError(f"match is the reward for equal bases, so it must be above 0, but it is {self.match}.")
@@ -67,6 +68,7 @@ class AffineScoring:
     matrix: str | None = None
 
     def __post_init__(self) -> None:
+        """Raise InputError unless the gap costs are valid, and either a matrix or match and mismatch score the letters."""
         _require_integers(self, "open", "extend")
         if min(self.open, self.extend) < 0:
             raise InputError(

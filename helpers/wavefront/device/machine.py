@@ -22,6 +22,7 @@ def has_gpu() -> bool:
 
 
 def _load_driver() -> ctypes.CDLL | None:
+    """Load the NVIDIA driver's library, or return None if it is not installed."""
     try:
         return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:

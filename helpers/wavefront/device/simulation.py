@@ -42,6 +42,7 @@ def shared_limit_of(kernel: Any) -> int | None:
 
 @functools.lru_cache(maxsize=256)
 def _cached_kernel(code: str, name: str, options: tuple[str, ...], backend: str, shared_limit: int | None) -> Any:
+    """Return a simulator kernel for this code and these options, and the same one for the same arguments."""
     kernel = rawsim.RawKernel(code, name, options, backend)
     kernel._dynamic_shared = shared_limit
     return kernel
@@ -81,12 +82,15 @@ def moved_to(cp: ModuleType, function: Any, *values: Any, on_copies: bool = Fals
     real_array, real_kernel = getattr(cupy, "ndarray", ()), getattr(cupy, "RawKernel", ())
 
     def is_copied(value: Any) -> bool:
+        """Return True for an array that must be copied to `cp`."""
         return isinstance(value, real_array) or (on_copies and isinstance(value, rawsim.ndarray))
 
     def is_cupys(value: Any) -> bool:
+        """Return True for the real CuPy module or one of its kernels, when those are to be replaced."""
         return leaves_cupy and (value is cupy or (isinstance(value, real_kernel) and is_kernel(value)))
 
     def must_move(value: Any) -> bool:
+        """Return True if the value, or anything nested in it, must be converted to `cp`'s."""
         return any(is_cupys(part) or is_copied(part) for part in nested_values(value))
 
     # A notebook may hold gigabytes on the GPU, so only the arrays that the code names are copied.
@@ -100,6 +104,7 @@ def moved_to(cp: ModuleType, function: Any, *values: Any, on_copies: bool = Fals
     copies = copies_of(arrays.values(), cp)
 
     def move(value: Any) -> Any:
+        """Return `cp`'s version of a kernel, an array or the CuPy module, and any other value as it is."""
         if is_kernel(value):
             return kernel_for(cp, value)
         return cp if is_cupys(value) else copies.get(id(value), value)
@@ -125,6 +130,7 @@ class Bill:
     _tally: Any
 
     def __getattr__(self, name: str) -> Any:
+        """Return one of the run's counts, such as `launches`, by name."""
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._tally, name)

@@ -26,6 +26,7 @@ def dict_variable(names: dict[str, Any], name: str) -> Variable:
 
 
 def _attribute_variable(owner: object, name: str) -> Variable:
+    """Return the attribute `name` of `owner` as a Variable, which has its value and a way to set it."""
     return Variable(getattr(owner, name), partial(setattr, owner, name))
 
 
@@ -33,6 +34,7 @@ def map_nested(value: Any, change: Callable[[Any], Any], depth: int = _DEEPEST) 
     """Apply `change` to a value, or to each value nested in its tuples, lists, dicts and partials, in a new copy."""
 
     def part(each: Any) -> Any:
+        """Apply `change` within one item of a container, unless it is nested too deep."""
         return map_nested(each, change, depth - 1) if depth else each
 
     if type(value) in (tuple, list):
@@ -49,6 +51,7 @@ def nested_values(value: Any) -> list[Any]:
     found: list[Any] = []
 
     def note(part: Any) -> Any:
+        """Add the value to `found`, and return it unchanged."""
         found.append(part)
         return part
 

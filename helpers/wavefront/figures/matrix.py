@@ -114,6 +114,7 @@ def _draw_numbered(
     wrong: NDArray[np.bool_],
     alt: str,
 ) -> Picture:
+    """Draw a small score matrix with each cell's number, and with the diagonal, the path and the `wrong` cells marked."""
     board = Board(*scores.shape)
     top = max(int(scores.max()), 1)
     for (i, j), score in np.ndenumerate(scores):
@@ -146,6 +147,7 @@ def _draw_heat_map(
     wrong: NDArray[np.bool_],
     alt: str,
 ) -> Picture:
+    """Draw a large score matrix as a heat map, with the diagonal, the path and the `wrong` cells marked."""
     m, n = len(a), len(b)
     height = float(np.clip(6.5 * m / max(n, 1), 2.2, 4.8))
     figure = new_figure(float(np.clip(height * n / max(m, 1), 2.2, 6.5)) + 1.2, height)

@@ -7,10 +7,12 @@ from wavefront.figures.style import BLUE, MUTED, ORANGE, PALE_BLUE, PAPER, SHADE
 
 
 def _heading(board: Board, i: float, j: float, text: str) -> None:
+    """Draw a bold heading that starts at the left edge of cell (i, j)."""
     board.note(i, j - 0.5, text, weight="bold", size=11)
 
 
 def _row(board: Board, i: float, j: float, values: Sequence[object], fill: str = PAPER) -> None:
+    """Draw a row of cells that hold `values`, from cell (i, j) to the right."""
     for place, value in enumerate(values):
         board.cell(i, j + place, value, fill=fill)
 

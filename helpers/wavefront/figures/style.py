@@ -48,6 +48,7 @@ class Picture:
         Path(path).write_bytes(self.png)
 
     def _repr_html_(self) -> str:
+        """Return the picture as an HTML image with its alt text, for Jupyter."""
         data = base64.b64encode(self.png).decode("ascii")
         return (
             f'<img alt="{html.escape(self.alt)}" width="{self.width}" '

@@ -45,7 +45,10 @@ def worked_task(
     shape: tuple[int, ...],
     framed: Place,
 ) -> Picture:
-    """Draw the matrix with its moves and path, beside `H`. `held` has the cell that each used line and slot holds."""
+    """Draw a task's example: its score matrix with moves and path, beside the same scores as the array `H` stores them.
+
+    `held` maps each used index of `H`, which has this `shape`, to its cell. The cell `framed` is outlined in both.
+    """
     m, n = len(a), len(b)
     spread = 1.55
     left = spread * n + 3.6
@@ -53,6 +56,7 @@ def worked_task(
     down, across = -1 if task.from_bottom else 1, -1 if task.from_right else 1
 
     def draw(y: float, x: float, cell: Place) -> None:
+        """Draw the score of `cell` at (y, x), coloured if it is on the path or the border."""
         on_border = cell[0] == path[0][0] or cell[1] == path[0][1]
         fill = ORANGE if cell in path else PALE_BLUE if on_border else PAPER
         board.cell(y, x, "10⁶" if scores[cell] == WALL else str(scores[cell]).replace("-", "−"), fill=fill, size=9)

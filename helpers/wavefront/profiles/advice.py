@@ -94,10 +94,12 @@ def _likeliest_advice(kernel: KernelProfile, gpu: str, limit: str) -> Advice:
 
 
 def _worst_line(kernel: KernelProfile, cost: Callable[[Counts], float]) -> int | None:
+    """Return the number of the kernel's line with the greatest `cost`, or None if no line ran."""
     return max(kernel.lines, key=lambda line: cost(kernel.lines[line]), default=None)
 
 
 def _line_name(kernel: KernelProfile, line: int | None) -> str:
+    """Return what a message calls this line of the kernel's source."""
     return line_name(kernel.source, line)
 
 

@@ -79,6 +79,7 @@ class Comparison:
         return "\n".join([*estimates, *self._warnings()])
 
     def _repr_html_(self) -> str:
+        """Return the profiles side by side as HTML: a table, each one's advice and costliest lines, and a roofline."""
         reports = [each.report for each in self.profiles]
         rows = {
             "estimate": [f"{duration(report.seconds)} on the {report.gpu}" for report in reports],

@@ -54,6 +54,7 @@ class ProfileView:
     outputs: Outputs | None = None
 
     def __getattr__(self, name: str) -> Any:
+        """Return the attribute of this name from the underlying profile, such as `seconds`."""
         if name.startswith("_") or name == "report":
             raise AttributeError(name)
         return getattr(self.report, name)
@@ -94,6 +95,7 @@ class ProfileView:
         return f"{self.headline}\n{told.bound}\nLikeliest cure: {told.cure}\n{measured_error(self.report.gpu)}"
 
     def _repr_html_(self) -> str:
+        """Return the profile as HTML for Jupyter: the estimate, the advice, and each kernel's source with its counts."""
         report = self.report
         if report.limit is None:
             return paragraph(repr(self))
@@ -116,6 +118,7 @@ class ProfileView:
 
 
 def _is_sampled(report: Profile) -> bool:
+    """Return True if any kernel's counts come from only a sample of its blocks."""
     return any(kernel.skipped_blocks for kernel in report.kernels.values())
 
 
@@ -125,6 +128,7 @@ def _line_to_draw(kernel: KernelProfile, told: Advice) -> int | None:
         return told.line
 
     def interest(line: int) -> tuple[bool, float]:
+        """Return a sort key for a line: first whether it is both wasteful and costly, and then its time."""
         counts = kernel.lines[line]
         return _is_wasteful(counts) and counts.seconds > kernel.seconds / 20, counts.seconds
 
@@ -132,6 +136,7 @@ def _line_to_draw(kernel: KernelProfile, told: Advice) -> int | None:
 
 
 def _is_wasteful(counts: Counts) -> bool:
+    """Return True if a line takes at least WASTEFUL times the sectors and shared-memory passes that it needs."""
     return counts.sectors + counts.shared_passes >= advice.WASTEFUL * (counts.least_sectors + counts.least_passes)
 
 
@@ -197,15 +202,20 @@ def blank_if_zero(count: int) -> str:
 
 
 def _cell(text: str, marked: bool = False) -> str:
+    """Return a table cell as HTML, shaded and bold if it is `marked`."""
     shading = f";background:{ORANGE}55;font-weight:bold" if marked else ""
     return f'<td style="{CELL};text-align:right{shading}">{text}</td>'
 
 
 def _mean_cell(total: int, least: int, requests: int) -> str:
+    """Return a table cell with `total` for each request, shaded if that is far above `least`. With no requests it is
+    blank.
+    """
     return _cell(advice.per_request(total, requests), total >= advice.WASTEFUL * least) if requests else _cell("")
 
 
 def _share_cell(share: float) -> str:
+    """Return a table cell with a bar and a percentage, or a blank one for less than half a percent."""
     if share < 0.005:
         return _cell("")
     bar = (

@@ -31,6 +31,7 @@ _MARKS = list(zip((BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK), "osD^vPX", stric
 
 
 def _operations(report: Profile, floating: bool) -> int:
+    """Return the total floating-point operations of a profile's kernels, or the integer ones if not `floating`."""
     return sum(kernel.flops if floating else kernel.integer_operations for kernel in report.kernels.values())
 
 

@@ -82,4 +82,5 @@ def _parameters(driver: Any) -> Iterator[str]:
 
 
 def _name_of(driver: Any) -> str:
+    """Return a function's name, looking through a partial, or "driver" if it has none."""
     return str(getattr(getattr(driver, "func", driver), "__name__", "driver"))

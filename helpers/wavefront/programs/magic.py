@@ -19,6 +19,7 @@ class ProgramFailed(Explained):
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        """Raise InputError with the message and the usage, where argparse would exit."""
         raise InputError(f"%%cuda: {message}.\n\n{self.format_usage()}")
 
 

@@ -24,6 +24,7 @@ def add_options(parser: ArgumentParser, needs_files: bool) -> None:
 
 
 def _positive(text: str) -> int:
+    """Read a whole number of at least 1, for argparse."""
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"it takes a positive whole number, not {text!r}")
     return int(text)

@@ -106,6 +106,7 @@ def _one_typo_from(code: str) -> Iterator[str]:
 
 
 def _checksum(term: str, drawn: str) -> str:
+    """Return the characters that end a task code and catch a typo, from its term and its random characters."""
     number = _hash_number("check", term, drawn)
     return "".join(ALPHABET[number >> 5 * k & 31] for k in range(CHECKING))
 

@@ -59,6 +59,7 @@ class Animation(ipywidgets.VBox):
         return f"<Figure: {self.still.alt}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        """Return the animation for Jupyter: a live widget, with a still picture where widgets cannot show."""
         note = "<p><small>A still picture. Run this cell in Jupyter to move it.</small></p>"
         return {
             "text/plain": repr(self),

@@ -210,6 +210,7 @@ def _dashes(points: Sequence[Point], length: float) -> Iterable[list[Any]]:
 
 
 def _png(image: Image.Image) -> bytes:
+    """Return an image as the bytes of a PNG file."""
     buffer = io.BytesIO()
     image.save(buffer, "png")
     return buffer.getvalue()
@@ -217,6 +218,7 @@ def _png(image: Image.Image) -> bytes:
 
 @cache
 def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+    """Load matplotlib's DejaVu Sans at this size, for Pillow."""
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", name)
     return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)

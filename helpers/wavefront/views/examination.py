@@ -38,6 +38,7 @@ class Examination:
         return "\n\n".join([*outputs, *(self._messages() or [_CLEAN])])
 
     def _repr_html_(self) -> str:
+        """Return the arrays as HTML tables, and then the findings or a note that there are none."""
         verdict = "".join(map(callout, self._messages())) or callout(_CLEAN, GREEN)
         return "".join(self._table(name, array) for name, array in self.arrays.items()) + verdict
 
@@ -58,6 +59,7 @@ class Examination:
         return caption + (", where ? was never written:" if "?" in texts else ":")
 
     def _table(self, name: str, array: NDArray[Any]) -> str:
+        """Return one array as an HTML table under its name, with the elements at fault outlined."""
         faulty = {finding.element for finding in self.findings[:_MOST_FINDINGS] if finding.array == name}
         columns = _as_rows(array).shape[1]
         rows = [

@@ -27,6 +27,7 @@ class Notice:
         return self.text
 
     def _repr_html_(self) -> str:
+        """Return the notice as a coloured box of HTML, for Jupyter."""
         return callout(self.text, self.colour)
 
 

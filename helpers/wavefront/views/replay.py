@@ -37,7 +37,10 @@ class Snapshot:
         self.grid, self.block, self.shared_mem = grid, block, shared_mem
 
     def replay(self) -> Replay:
-        """Run once for the verdict and once for the trace, which is far too slow to wait for an endless loop."""
+        """Run the saved launch, and return its trace of memory accesses, its arrays afterwards and its findings.
+
+        It runs once for the findings and once for the trace, which is far too slow to wait for an endless loop.
+        """
         args = self.fresh_arguments()
         findings = self._run(args)
         endless = any(finding.kind == "timeout" for finding in findings)

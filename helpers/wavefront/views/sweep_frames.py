@@ -62,6 +62,7 @@ class SweepFrames:
         return Drawing(_WIDTH, _HEIGHT, [*self._matrix(d), *self._bases(d), *figures, *self._occupancy(d)], alt)
 
     def _centre(self, i: int, j: int) -> tuple[float, float]:
+        """Return the (x, y) in the drawing of the middle of cell (i, j)."""
         return _MATRIX.x + (j + 0.5) * self.cell_width, _MATRIX.y + (i + 0.5) * self.cell_height
 
     def _matrix(self, d: int) -> list[Shape]:
@@ -145,9 +146,11 @@ class SweepFrames:
         left, right, bottom = _PLOT.x, _PLOT.x + _PLOT.width, _PLOT.y + _PLOT.height
 
         def height_of(count: float) -> float:
+            """Return the y in the drawing for this many threads, on the plot's log scale."""
             return bottom - _PLOT.height * math.log(count / 0.7) / math.log(self.H.size / 0.7)
 
         def point(k: int) -> tuple[float, float]:
+            """Return the (x, y) in the drawing of diagonal k's point on the plot."""
             return left + _PLOT.width * (k - 2) / max(1, self.last - 2), height_of(len(self.rows(k)))
 
         # On a log scale the curve bends at its ends, so a long one is sampled most densely there.

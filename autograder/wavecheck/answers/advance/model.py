@@ -21,7 +21,7 @@ class Advance(per_diagonal.PerDiagonal):
         return {"H": self.H, "a": a, "b": b, **self.scalars()}
 
     def out_width(self) -> int:
-        """Return the width that the written element's index is worked out with."""
+        """Return the row length that a thread uses to index the cell that it writes: n + 1."""
         return self.case.n + 1
 
     def place(self) -> np.ndarray:
@@ -29,7 +29,7 @@ class Advance(per_diagonal.PerDiagonal):
         return self.i * self.out_width() + self.j
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `H` after each thread has scored its cell of diagonal d in place, and whether several blocks worked."""
         return {"H": write(self.H, self.place(), self.score(), self.guard()), **self.spread()}
 
 

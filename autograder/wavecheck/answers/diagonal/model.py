@@ -25,7 +25,7 @@ class Diagonal(per_diagonal.PerDiagonal):
         return self.t
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `values`, with the score of each cell of diagonal d, and whether several blocks worked."""
         return {"values": write(blank(self.count), self.place(), self.score(), self.guard()), **self.spread()}
 
 

@@ -22,7 +22,7 @@ class Lengths(FunctionModel):
         return f"m = {self.case.m}, n = {self.case.n}"
 
     def effort(self) -> int:
-        """Return enough lines to look at every cell once for each diagonal, as an answer may."""
+        """Return how many lines of Python to allow for: an answer may look at every cell once for each diagonal."""
         return self.case.size * (self.case.m + self.case.n) // 10 + super().effort()
 
     def sizes(self) -> tuple[int, int]:
@@ -50,12 +50,12 @@ class Lengths(FunctionModel):
         return bottom - top + 1
 
     def returned(self) -> list[int]:
-        """Return what the function gives back, step by step."""
+        """Return the number of inner cells on each diagonal, from the first to the last."""
         m, n = self.sizes()
         return [self.count(self.top(d, m, n), self.bottom(d, m, n)) for d in range(self.first(), self.last() + 1)]
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's list as the array `lengths`. Raise `Stop` unless it is a list of numbers."""
         lengths = as_numbers(value)
         if lengths is None or lengths.ndim != 1:
             raise Stop(
@@ -75,6 +75,7 @@ def explain(model: Lengths, got: Result, wrong: Result) -> Evidence:
     shown = drawing.window(k, max(len(yours), len(want)), most=12)
 
     def row(counts: list[int], marked: bool) -> tuple[Entry, ...]:
+        """Return a table row of the `counts` in view. If `marked`, the first wrong one is highlighted."""
         return tuple(
             Entry(str(counts[x]) if x < len(counts) else "", "first" if marked and x == k else "") for x in shown
         )

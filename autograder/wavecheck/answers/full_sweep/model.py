@@ -88,7 +88,7 @@ class FullSweep(launching.Sweeper):
         return H
 
     def returned(self) -> np.ndarray:
-        """Return what the function gives back, step by step."""
+        """Launch each diagonal in turn, swapping two matrices, and return the finished one."""
         case = self.case
         H, out = np.zeros_like(case.finished), np.zeros_like(case.finished)
         grid, block = self.shape()
@@ -98,7 +98,7 @@ class FullSweep(launching.Sweeper):
         return self.fetched(self.newest(H, out))
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's matrix as a named array. Raise `Stop` if it has the wrong shape."""
         return self.read_matrix(value)
 
 

@@ -12,7 +12,7 @@ from wavecheck.engine.running.function import Function
 
 
 def databases(rng: Random) -> Iterable[Database]:
-    """Yield lists of sequences. None is all zeros, and those of one length are equal, so that ties do not show."""
+    """Yield cases that each hold a few sequences. Those of one length are equal, so any order of ties is right."""
     lengths = [(2, 4, 3), (1, 2), (3, 1, 5, 2), (2, 3, 1), (4, 1), (3,), (2, 5, 2, 3, 5), rng.sample(range(1, 40), 9)]
     for some in lengths:
         texts = {n: "".join(rng.choices("ACGT", k=n - 1)) + rng.choice("CGT") for n in some}
@@ -20,7 +20,7 @@ def databases(rng: Random) -> Iterable[Database]:
 
 
 def with_ties(rng: Random) -> Iterable[Database]:
-    """Return those lists, and one of differing sequences of equal length, which any way of breaking ties reorders."""
+    """Return the cases of `databases`, and one with different sequences of equal length, whose order is ambiguous."""
     first, second, third = rng.sample("CGT", 3)
     return [*databases(rng), Database("A", "").holding(first, second, third + first, second + third)]
 

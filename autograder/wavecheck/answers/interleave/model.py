@@ -48,7 +48,7 @@ class Interleave(FunctionModel):
         return table
 
     def returned(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return what the function gives back, step by step."""
+        """Return (order, bases): the sequences' indices, longest first, and a table with one in each column."""
         order = self.order()
         table: np.ndarray = np.zeros((self.height(), len(order)), self.dtype)
         for t, index in self.placed(order):
@@ -56,7 +56,7 @@ class Interleave(FunctionModel):
         return order, self.stored(table)
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the properties of the answer's (order, bases) that are compared. Raise `Stop` if either is malformed."""
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise Stop(
                 "wrong-return", f"interleave must return (order, bases), but yours returned {describe_object(value)}."
@@ -100,7 +100,7 @@ class Interleave(FunctionModel):
         ]
 
     def filling(self, order: np.ndarray, bases: np.ndarray) -> str:
-        """Return the name of the way in which the sequences were put into `bases`."""
+        """Return a label for how the answer laid the sequences out in `bases`, such as "as order says" or "in rows"."""
         ways = {
             "as order says": (order, bases),
             "as given": (range(len(order)), bases),

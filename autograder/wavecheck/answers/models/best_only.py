@@ -54,7 +54,7 @@ def explain(case: Case, name: str, got: Any) -> Evidence:
 
 
 def no_growth(where: str) -> Mistake:
-    """Return the mistake in which no cell builds on its diagonal neighbour. `where` asks where that is kept."""
+    """Return the mistake in which the diagonal move ignores its neighbour's score. `where` is a question for its hint."""
     return Mistake(
         "scores-never-grow",
         "Your best score is never more than one MATCH, so no cell builds on its diagonal neighbour. "

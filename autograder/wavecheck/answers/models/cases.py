@@ -125,7 +125,9 @@ class KernelCase(Case):
             yield replace(self, a=a, b=b, d=d)
 
     def arbitrary(self) -> np.ndarray:
-        """Return a matrix with zero borders and small scores that follow no rule, and stay as m and n shrink."""
+        """Return a matrix of pseudo-random scores from 0 to 9, with zero borders. A cell's value does not depend on m
+        or n.
+        """
         i, j = np.indices((self.m + 1, self.n + 1))
         scores = (i * 7919 + j * 104729 + self.noise) ** 2 % 1009 % 13
         return np.where((i == 0) | (j == 0) | (scores > 9), 0, scores).astype(np.int32)

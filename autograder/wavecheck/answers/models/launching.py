@@ -88,7 +88,7 @@ class Sweeper(Aligner):
 
 
 def with_secret_scoring(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]:
-    """Return a case for each pair, under a scoring that the driver cannot know."""
+    """Return a case for each pair of sequences, all under one random scoring that is not the default."""
     scoring = inputs.other_scoring(rng)
     return [Case(a, b, scoring) for a, b in pairs]
 
@@ -116,6 +116,7 @@ def describe_launch_order(got: np.ndarray, want: np.ndarray) -> str:
     """Say which diagonals a driver launched, and which it should have."""
 
     def listed(values: np.ndarray) -> str:
+        """Join numbers with commas, and leave out the middle of a long list."""
         words = [str(d) for d in values]
         return ", ".join(words if len(words) <= 14 else [*words[:8], "...", *words[-4:]])
 
@@ -131,7 +132,7 @@ def without_trailing_ones(size: Iterable[int], least: int) -> tuple[int, ...]:
 
 
 def grid_and_block_swapped(shape: Any) -> Mistake:
-    """Return the mistake of passing the block first, in which `shape` is the step that does so."""
+    """Return the mistake of launching with (block, grid). `shape` is the override of the model's `shape` that does so."""
     hint = "Your driver passes the block where the grid belongs. A launch is `kernel(grid, block, arguments)`."
     return Mistake("grid-and-block-swapped", hint, shape=shape)
 

@@ -23,7 +23,9 @@ def span(m: int, n: int, d: int) -> tuple[int, int]:
 
 
 def unfinished(case: KernelCase) -> np.ndarray:
-    """Return H, final up to diagonal d - 1. The other cells hold zeros, as they do in a sweep, or noise."""
+    """Return the score matrix as it stands before diagonal d. The cells from d on hold zeros, or noise if the case
+    asks.
+    """
     d = np.indices(case.finished.shape).sum(axis=0)
     return np.where(d < case.d, case.finished, case.arbitrary() if case.noise else 0)
 
@@ -61,11 +63,14 @@ class PerDiagonal(KernelModel, Recurrence):
         return self.t < self.count
 
     def spread(self) -> Result:
-        """Return what `observed` gives for this model's own threads."""
+        """Return the result "several blocks work" for the model: whether more threads pass the guard than a block has."""
         return self.observed(int(np.sum(self.guard())))
 
     def observed(self, busy_threads: int) -> Result:
-        """Return whether several blocks work, since blocks that repeat block 0 leave the same values as idle ones."""
+        """Return the result "several blocks work": whether more threads touched memory than one block has.
+
+        The values cannot show this, since blocks that repeat block 0 leave the same ones as idle blocks.
+        """
         return {"several blocks work": np.array(busy_threads > self.block()[0])}
 
     @functools.cached_property

@@ -104,7 +104,7 @@ NEVER = -(10**9)
 
 
 def _gap_moves(value: Any) -> list[dict[str, Any]]:
-    """Return variants in which `value(c, neighbour)` scores both gap moves, or either one."""
+    """Return three sets of model overrides, in which `value(model, neighbour's score)` scores up and left, up, or left."""
     up, left = {"up": lambda c: value(c, c.at(-1, 0))}, {"left": lambda c: value(c, c.at(0, -1))}
     return [up | left, up, left]
 
@@ -121,9 +121,13 @@ def strictly_best(diagonal: Any, up: Any, left: Any) -> list[Any]:
 
 
 def without_parentheses(*places: tuple[int, ...]) -> Mistake:
-    """Return the mistake `i - 1 * width`. Each of `places` is one way to make it: the neighbours' columns, from j."""
+    """Return the mistake of writing `i - 1 * width` for `(i - 1) * width`.
+
+    Each of `places` gives one variant: the column offsets (-1 or 0) of the neighbours that are read in that way.
+    """
 
     def index(columns: tuple[int, ...], c: Recurrence, i: Any, j: Any, down: int, right: int) -> Any:
+        """Return a neighbour's index in H, with the parentheses left out if its column offset is in `columns`."""
         row = i + down * c.width() if down and right in columns else (i + down) * c.width()
         return row + j + right
 
@@ -411,6 +415,7 @@ def width_mistakes(writes: bool) -> tuple[Mistake, ...]:
     """Return the mistakes of a wrong width where H is read and, if the kernel `writes` a matrix, where it writes."""
 
     def variants(*widths: Any) -> list[dict[str, Any]]:
+        """Return model overrides that use each of `widths` as the row length for reading, for writing, or for both."""
         places = [("width",), ("out_width",), ("width", "out_width")] if writes else [("width",)]
         return [dict.fromkeys(steps, width) for width in widths for steps in places]
 

@@ -31,7 +31,7 @@ class TaskCase(KernelCase):
 
 
 def steps_along(case: Case, d: int) -> range:
-    """Return the p of each cell of diagonal d."""
+    """Return the cells of diagonal d, each as p, its distance in rows from the starting corner."""
     return range(max(0, d - case.n), min(case.m, d) + 1)
 
 
@@ -69,7 +69,7 @@ class Rules:
         return m + n + 1, (m if self.layout == "diagonals by row" else n) + 1
 
     def slot(self, p: int, q: int) -> Place:
-        """Return the line of H that holds the cell, and its slot in that line."""
+        """Return the two indices at which the task's layout stores the cell (p, q) in H."""
         i, j = self.cell(p, q)
         slots = {"rows": (i, j), "columns": (j, i), "diagonals by row": (p + q, i), "diagonals by column": (p + q, j)}
         return slots[self.layout]
@@ -102,7 +102,9 @@ class Rules:
         return q == 0 if way == "vertical" else p == self.case.m
 
     def price(self, way: str, p: int, q: int) -> int | None:
-        """Return what this way in adds to its neighbour's score, or None if it is closed."""
+        """Return what the move `way` into cell (p, q) adds to its neighbour's score, or None if that move is not
+        allowed.
+        """
         if way != "diagonal" and self.recurrence != "warping":
             free = self.recurrence == "overlap" and self.is_free(way, p, q)
             return 0 if free else {"edit": 1, "common": 0}.get(self.recurrence, -self.scoring.gap)
@@ -115,7 +117,9 @@ class Rules:
         return p - BACK[way][0], q - BACK[way][1]
 
     def offers(self, H: Sequence[int], p: int, q: int) -> dict[str, int]:
-        """Return what each open way into the cell would give it, in the order of the tie rule."""
+        """Return the score that each allowed move would give cell (p, q), by the move's name, in the order that breaks
+        ties.
+        """
         prices = {way: self.price(way, p, q) for way in self.ties if p >= BACK[way][0] and q >= BACK[way][1]}
         return {
             way: _as_int32(element(H, self.place(*self.neighbour(way, p, q))) + self.case.scale * price)
@@ -179,11 +183,11 @@ class Solved:
         return matrix
 
     def offers(self, p: int, q: int) -> dict[str, int]:
-        """Return what each open way into a cell offers it."""
+        """Return the score that each allowed move would give cell (p, q), by the move's name."""
         return self.rules.offers(self.H.ravel().tolist(), p, q)
 
     def tied(self) -> dict[Place, frozenset[str]]:
-        """Return, for each inner cell, the ways in that give it its score."""
+        """Return, for each inner cell, the set of moves that give it its score."""
         H, rules = self.H.ravel().tolist(), self.rules
         cells = ((p, q) for p in range(1, rules.case.m + 1) for q in range(1, rules.case.n + 1))
         return {

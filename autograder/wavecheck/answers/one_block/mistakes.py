@@ -11,7 +11,7 @@ SLOTS = (DIAGONAL, ABOVE, BESIDE, (BEFORE, 0), (NOW, 0))
 
 
 def _inside(rows: int = 0, first: int = 1, columns: int = 0) -> dict[str, Any]:
-    """Return the steps of a kernel that skips the last `rows` and `columns`, and the columns before `first`."""
+    """Return model overrides for a kernel that skips the last `rows` and `columns`, and the columns before `first`."""
     return {"has_cell": lambda c: (c.i <= c.case.m - rows) & (c.j >= first) & (c.j <= c.case.n - columns)}
 
 

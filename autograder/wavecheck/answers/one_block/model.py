@@ -47,7 +47,7 @@ class OneBlock(KernelModel, best_only.Rolling):
         return (self.i <= self.case.m) & (self.j >= 1) & (self.j <= self.case.n)
 
     def counted(self) -> np.ndarray:
-        """Return the score that each thread compares with `mine`."""
+        """Return the score that each thread compares with its best so far: that of the cell it has just filled."""
         return self.rolling[NOW][1:]
 
     def reported(self, mine: np.ndarray) -> int:
@@ -55,7 +55,7 @@ class OneBlock(KernelModel, best_only.Rolling):
         return mine.max()
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Sweep every diagonal with three rolling arrays, a thread for each row, and return the best score as `best`."""
         self.i = np.arange(1, self.block()[0] + 1)
         self.rolling = list(np.zeros((3, self.i.size + 1), np.int64))
         mine = np.zeros_like(self.i)

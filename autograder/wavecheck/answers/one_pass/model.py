@@ -48,7 +48,7 @@ class OnePass(per_cell.PerCell, recurrence.Recurrence):
         return 0
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `out`, with the border's value or the recurrence applied to `H` in each cell."""
         return {"out": self.store(blank(self.H.shape), np.where(self.on_border(), self.border(), self.score()))}
 
 

@@ -78,7 +78,7 @@ class Paint(per_cell.PerCell):
         return self.place() * self.stride
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `rgba` after each thread has written its pixel's colour."""
         values = np.stack(np.broadcast_arrays(self.i, *self.colour())[1:], axis=1)[:, : len(self.channels)]
         where = self.guard() & self.writes()
         return {"rgba": write(self.canvas(), self.offset()[:, None] + self.channels, values, where[:, None])}
@@ -96,10 +96,14 @@ def explain(model: Paint, got: Result, wrong: Result) -> Evidence:
     y, x = place = drawing.first_wrong(mask)
 
     def listed(pixel: np.ndarray) -> str:
+        """Format a pixel's floats as "(r, g, b, a)"."""
         return f"({', '.join(drawing.number(np.round(value, 5)) for value in pixel)})"
 
     def picture(title: str, rgba: np.ndarray, marks: drawing.Marks) -> Table:
+        """Return a table of the pixels around the first wrong one, each on its own colour."""
+
         def cell(i: int, j: int) -> Entry:
+            """Return the table entry for pixel (i, j): its floats, any highlight, and its colour."""
             text = " ".join("?" if unwritten(value) else f"{value:.2g}" for value in rgba[i, j])
             colour = None if unwritten(rgba[i, j, :3]).any() else tuple(rgba[i, j].tolist())
             return Entry(text, marks.get((i, j), ""), colour)

@@ -52,7 +52,7 @@ class Pointers(per_cell.PerCell, recurrence.Recurrence):
         return self.at(0, 0) == 0
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `moves`, with the code of each cell's winning move, or of a stop."""
         moves = np.where(self.on_border() | self.stops(), 0, self.move())
         return {"moves": self.store(blank(self.H.shape), np.append(self.codes, blank(1))[moves])}
 

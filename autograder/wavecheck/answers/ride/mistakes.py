@@ -10,12 +10,12 @@ from wavecheck.engine.modelled.mistakes import Mistake, starter
 
 
 def _only(some: slice) -> Any:
-    """Return a step that takes only the slice `some` of a diagonal's threads."""
+    """Return a model override that uses only the slice `some` of a diagonal's threads."""
     return lambda c, count: range(count)[some]
 
 
 def _put(where: Any) -> dict[str, Any]:
-    """Return the steps of a driver that stores each score in H at `where(d, i, t)`."""
+    """Return model overrides for a driver that stores each score in H at the index `where(d, i, t)`."""
     return {"stitch": lambda c, H, d, i, t, score: H.__setitem__(where(d, i, t), score)}
 
 

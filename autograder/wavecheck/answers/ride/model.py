@@ -101,7 +101,7 @@ class Ride(launching.Sweeper):
         return best
 
     def returned(self) -> tuple[Any, ...]:
-        """Return what the function gives back, step by step."""
+        """Launch each diagonal in turn, copy its scores into H, and return (H, best, row, column)."""
         case = self.case
         H, best = np.zeros_like(case.finished), self.nothing_yet
         for d in self.order():
@@ -118,7 +118,7 @@ class Ride(launching.Sweeper):
         return self.fetched(H), *self.finally_best(H, best)
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's (H, best, row, column) as named arrays. Raise `Stop` if any of them is malformed."""
         if not isinstance(value, tuple | list) or len(value) != 4:
             raise Stop(
                 "wrong-return", f"ride must return (H, best, row, column), but yours returned {describe_object(value)}."

@@ -101,7 +101,7 @@ class Scan(KernelModel, best_only.Rolling):
         return score
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Align the query with each sequence, a thread for each, and return their best scores as `best`."""
         lengths = self.given["lengths"]
         self.mine = zeros = np.zeros_like(self.t)
         row = [zeros] * lengths.max()

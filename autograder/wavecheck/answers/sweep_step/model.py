@@ -45,11 +45,11 @@ class SweepStep(per_cell.PerCell, recurrence.Recurrence):
         return self.on_diagonal() & ~self.on_border()
 
     def carried(self) -> Any:
-        """Return what each of the other threads writes."""
+        """Return what a thread that is off the diagonal writes: its own cell of `H`, unchanged."""
         return read(self.H, self.place())
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `out`: the recurrence in the cells of diagonal d, and a copy of `H` in all others."""
         return {"out": self.store(blank(self.H.shape), np.where(self.computes(), self.score(), self.carried()))}
 
 

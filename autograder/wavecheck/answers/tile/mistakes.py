@@ -10,7 +10,10 @@ from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 
 
 def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:
-    """Return variants that load, store or do both at the `other` slots, for all of these arrays or for one."""
+    """Return model overrides that index edge arrays with the wrong function `other`.
+
+    There is one for loads, for stores and for both, in all the arrays in `names` and in each alone.
+    """
     return [
         {step: lambda s, name, r, c, some=some: (other if name in some else Tile.slots)(s, name, r, c)}
         for some in dict.fromkeys([names, *((name,) for name in names)])

@@ -105,7 +105,7 @@ class Tile(KernelModel):
         return read(self.arrays[name], self.load_slots(name, r, c))
 
     def sides(self, r: int, c: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return row 0 and column 0 of S, without the corner."""
+        """Return the top row and the left column that tile (r, c) starts from, without the corner."""
         return self.loaded("top", r, c), self.loaded("left", r, c)
 
     def corner(self, r: int, c: int) -> int:
@@ -134,7 +134,7 @@ class Tile(KernelModel):
         return S[0, -1]
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Fill each tile of tile-diagonal d, and return `best` and the edge arrays as that leaves them."""
         arrays = self.arrays
         for r in self.case.rows_of(self.case.d) if self.sweeps else ():
             c = self.case.d - r

@@ -131,7 +131,7 @@ class TileSweep(launching.Aligner):
         return d, r_start
 
     def returned(self) -> int:
-        """Return what the function gives back, step by step."""
+        """Launch each tile-diagonal in turn, as a right `tile_sweep` does, and return the best score."""
         a, b = self.case.padded()
         top, left, corners, best = (np.zeros(size, np.int32) for size in (b.size, a.size, self.case.down, 1))
         for d in self.order():
@@ -141,7 +141,7 @@ class TileSweep(launching.Aligner):
         return int(best[0])
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's score as the array `best`. Raise `Stop` unless it is an integer."""
         if not isinstance(value, Integral):
             raise Stop("wrong-return", f"tile_sweep must return an `int`, but yours returned {describe_object(value)}.")
         return {"best": np.array(value)}

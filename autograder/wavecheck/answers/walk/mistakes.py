@@ -24,9 +24,10 @@ def _gap_columns(up: Any, left: Any) -> list[dict[str, Any]]:
 
 
 def _only_for(one: int, base_a: Any = Walk.base_a, base_b: Any = Walk.base_b) -> list[dict[str, Any]]:
-    """Return the variant in which just one branch takes its bases differently."""
+    """Return a model override in which the move `one` alone picks its bases with the functions `base_a` and `base_b`."""
 
     def column(c: Walk, move: int, i: int, j: int) -> tuple[str, str]:
+        """Return the two characters that a move adds to the alignment, with the mistake if it is the move `one`."""
         if move != one:
             return Walk.column(c, move, i, j)
         return "-" if move == LEFT else base_a(c, i, j), "-" if move == UP else base_b(c, i, j)
@@ -35,9 +36,10 @@ def _only_for(one: int, base_a: Any = Walk.base_a, base_b: Any = Walk.base_b) ->
 
 
 def _appended(*moves: int) -> Any:
-    """Return variants that add some moves' columns at the other end of the rows."""
+    """Return a model override that adds the columns of these `moves` at the wrong end of the alignment."""
 
     def columns(c: Walk) -> list[tuple[str, str]]:
+        """Return the alignment's columns, last first, but with those of `moves` at the wrong end."""
         taken = list(zip(Walk.columns(c), c.path(), strict=False))
         late = [column for column, cell in taken if c.move(*cell) in moves]
         return late[::-1] + [column for column, cell in taken if c.move(*cell) not in moves]

@@ -101,12 +101,12 @@ class Walk(FunctionModel):
         return backwards_a[::-1], backwards_b[::-1]
 
     def returned(self) -> tuple[str, str]:
-        """Return what the function gives back, step by step."""
+        """Follow the moves back from the starting cell, and return the two rows of the alignment."""
         columns = self.columns()
         return self.rows("".join(x for x, _ in columns), "".join(y for _, y in columns))
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's two strings as `row_a` and `row_b`. Raise `Stop` if it returned anything else."""
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise Stop("wrong-return", f"walk must return two strings, but yours returned {describe_object(value)}.")
         if others := [row for row in value if not isinstance(row, str)]:
@@ -121,6 +121,7 @@ def explain(model: Walk, got: Result, wrong: Result) -> Evidence:
     marks: dict[drawing.Place, Mark] = dict.fromkeys(path, "input")
 
     def cell(i: int, j: int) -> Entry:
+        """Return the table entry for cell (i, j): its move's code and arrow, and any highlight."""
         return Entry(f"{model.moves[i, j]}{ARROWS[model.moves[i, j]]}", marks.get((i, j), ""))
 
     lines = [

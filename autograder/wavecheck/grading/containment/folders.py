@@ -27,7 +27,7 @@ def package_folders() -> list[Path]:
 
 
 def model_folders() -> list[Path]:
-    """Return the folders of wavecheck that know what a right answer gives."""
+    """Return the folder wavecheck/answers, whose reference models a student's code must not read."""
     return [folder / "answers" for folder in package_folders() if folder.name == "wavecheck"]
 
 

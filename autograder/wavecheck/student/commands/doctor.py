@@ -168,6 +168,7 @@ def _simulator() -> tuple[bool, str]:
 
 
 def _describe_cupy(facts: Facts) -> str:
+    """Return one line on the installed CuPy: its version, the CUDA that it was built for, and its NVRTC."""
     parts = [f"{name} {version}" for name, version in facts.cupy.items()] or ["not installed"]
     if facts.built_for:
         parts.append(f"built for CUDA {_dotted(facts.built_for)}")

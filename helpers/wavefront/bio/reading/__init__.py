@@ -62,4 +62,5 @@ def _read_one_record(source: str | os.PathLike[str], protein: bool) -> Record:
 
 
 def _names_a_file(text: str) -> bool:
+    """Return True if `text` is the path of a file, or looks like one, and so is no pasted sequence."""
     return os.path.isfile(text) or (len(text) < 1000 and FILE_NAME.fullmatch(text) is not None)

@@ -87,6 +87,7 @@ def record_from_title(title: str, sequence: str, header: Line) -> Record:
 
 
 def _parse_fasta(lines: list[Line], where: str) -> Iterator[Record]:
+    """Yield the DNA record of each FASTA entry on these lines. Errors call the text `where`."""
     for header, *body in split_entries(lines, FASTA_START):
         refuse_unsupported(header, where)
         record = record_from_title(header.text.lstrip()[1:], bases_in(body, where), header)
@@ -100,6 +101,7 @@ def _parse_fasta(lines: list[Line], where: str) -> Iterator[Record]:
 
 
 def _parse_fastq(lines: list[Line], where: str) -> Iterator[Record]:
+    """Yield the DNA record of each FASTQ read on these lines, without its qualities. Errors call the text `where`."""
     # ; and # are qualities too, but qualities hold no spaces.
     lines = [line for line in lines if not re.match(r"\s*[;#].*\s", line.text)]
     # The blank line at the end serves as the quality of a last read that was trimmed to nothing.
@@ -203,6 +205,7 @@ def _normalise_locus(line: Line, length: int | None, place: str) -> Line:
 
 
 def _indent(text: str) -> int:
+    """Return the number of white-space characters that start the text."""
     return len(text) - len(text.lstrip())
 
 

@@ -73,6 +73,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _open_error_message(path: Path, error: OSError) -> str:
+    """Return why `path` could not be opened, with a similar name or a nearby file if there is one."""
     if os.path.isdir(path):
         return f"{path} is a folder. Name a sequence file inside it."
     if not isinstance(error, FileNotFoundError):

@@ -34,6 +34,7 @@ def parse_proteins(lines: list[Line], where: str, default_id: str) -> list[Recor
 
 
 def _parse_records(lines: list[Line], where: str, default_id: str) -> Iterator[Protein]:
+    """Yield the proteins on these lines, which are FASTA, GenPept or UniProt, or one sequence with no header."""
     refuse_unsupported(lines[0], where)
     if FASTQ_START.match(lines[0].text):
         raise InputError(f"Line {lines[0].number} of {where} starts FASTQ, which holds DNA. Save proteins as FASTA.")
@@ -58,6 +59,7 @@ def _is_alignment(records: list[list[Line]]) -> bool:
 
 
 def _parse_fasta(entry: list[Line], where: str, aligned: bool) -> Protein:
+    """Return the protein in one FASTA entry. `aligned` says that the file is an alignment, whose dots are gaps."""
     header, *body = entry
     refuse_unsupported(header, where)
     record = record_from_title(header.text.lstrip()[1:], _residues_in(body, where, aligned), header)
@@ -89,6 +91,7 @@ def _parse_flat_record(entry: list[Line], where: str) -> Protein:
 
 
 def _parse_headerless(lines: list[Line], where: str) -> str:
+    """Return the one protein sequence on these lines. Raise if they may hold a name or a second sequence too."""
     sequence = _residues_in(lines, where)
     body = _sequence_lines(lines)
     if sequence and body:
@@ -155,6 +158,7 @@ def _is_words(text: str, ends_capitals: bool) -> bool:
 
 
 def _ambiguous_line_error(line: Line, where: str) -> InputError:
+    """Make the error for a line that could be a name or could be residues."""
     return InputError(
         f"Line {line.number} of {where}, {line.text.strip()[:40]!r}, could be a name or a note, or could be residues.\n"
         "Put a name and all of its description on one line with > in front, and its residues below it, in capitals, "

@@ -65,7 +65,7 @@ def borders(task: Task, rng: Random) -> list[TaskCase]:
 
 
 def ties(task: Task, rng: Random) -> list[TaskCase]:
-    """Return diagonals on which each way wins alone, and each set of ways ties, so that no seed misses a wrong rule."""
+    """Return cases that cover each set of moves that can win a cell, alone or tied, so that a wrong tie rule shows."""
     wanted = {frozenset(ways): cells for count, cells in TIED.items() for ways in combinations(WAYS, count)}
     cases = []
     a, b = inputs.permute_bases_alike(rng, *THREE_WAYS)
@@ -114,6 +114,7 @@ def check_for(task: Task) -> DrawnCheck:
     """Build the check of `own_step` for a task."""
 
     def drawn(cases: Callable[[Task, Random], Iterable[TaskCase]]) -> Callable[[Random], Iterable[TaskCase]]:
+        """Return the case generator `cases` with this task filled in as its first argument."""
         return functools.partial(cases, task)
 
     one, other = (TaskCase(a, b, task=task, d=3) for a, b in (("AAA", "AAA"), ("AAA", "TTT")))

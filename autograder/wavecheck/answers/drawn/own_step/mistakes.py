@@ -13,7 +13,7 @@ from wavefront.tasks.task import LAYOUTS, MOVES, PADDED_TO, RECURRENCES, WAYS
 
 
 def _only(keep: Callable[[Step, int], bool]) -> dict[str, Any]:
-    """Return the steps of a kernel that works only on the cells that `keep` accepts."""
+    """Return model overrides for a kernel that skips each cell of the diagonal that `keep` rejects."""
     return {"taken": lambda c: [p for p in Step.taken(c) if keep(c, p)]}
 
 

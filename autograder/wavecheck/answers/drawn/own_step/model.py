@@ -44,7 +44,7 @@ class Step(Rules, KernelModel):
         return self.grid()[0] * self.block()[0]
 
     def taken(self) -> Iterable[int]:
-        """Return the p of each cell that gets a thread."""
+        """Return the cells of diagonal d that are computed, each as p, its distance in rows from the starting corner."""
         return steps_along(self.case, self.case.d)
 
     def stored(self, score: int, move: int, is_inner: bool) -> tuple[int | None, int | None]:
@@ -52,7 +52,7 @@ class Step(Rules, KernelModel):
         return score, move
 
     def result(self) -> Result:
-        """Work out the result, step by step."""
+        """Return `H` and `moves` after the cells of diagonal d have been filled in."""
         arrays = {"H": self.given(self.solved.H), "moves": self.given(self.solved.moves)}
         before = arrays["H"].ravel().tolist()
         for p in self.taken():
@@ -95,6 +95,7 @@ def _table(title: str, model: Step, array: np.ndarray, marks: drawing.Marks, foc
     a, b = case.a + " " if model.from_bottom else " " + case.a, case.b + " " if model.from_right else " " + case.b
 
     def entry(i: int, j: int) -> Entry:
+        """Return the table entry for cell (i, j): its value, and any highlight."""
         mark: Mark = marks.get((i, j), "")
         return Entry(drawing.number(values[i, j]), mark)
 

@@ -17,7 +17,7 @@ from wavefront.tasks import Task, wording
 
 
 def scaled(task: Task, rng: Random, pairs: Iterable[inputs.Pair]) -> list[TaskCase]:
-    """Return a case for each pair, with a scale that the driver cannot know."""
+    """Return a case for each pair of sequences, with all prices multiplied by a random number from 2 to 9."""
     return [TaskCase(a, b, task=task, scale=rng.randint(2, 9)) for a, b in pairs]
 
 

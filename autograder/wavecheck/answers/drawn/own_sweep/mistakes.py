@@ -18,9 +18,13 @@ def _from_the_border(walk: list[Place]) -> list[Place]:
 
 
 def _from_corner(down: int, across: int) -> dict[str, Any]:
-    """Return the steps of a driver that takes this for the far corner, which is 1 down and 1 across."""
+    """Return model overrides for a driver that takes its score and its path from the wrong corner.
+
+    `down` and `across` are 0 or 1, counted from the starting corner. The right one is (1, 1).
+    """
 
     def corner(c: Sweep) -> Place:
+        """Return that corner, in rows and columns from the starting one."""
         return down * c.case.m, across * c.case.n
 
     return {

@@ -89,7 +89,7 @@ class Sweep(launching.Sweeper):
         return [self.rules.cell(*steps) for steps in self.rules.walk(moves.ravel().tolist())]
 
     def returned(self) -> tuple[int, list[Place]]:
-        """Return what the function gives back, step by step."""
+        """Launch each diagonal in turn, as a right `own_sweep` does, and return (score, path)."""
         H, moves, case = self.fresh(), self.fresh(), self.case
         for d in self.order():
             grid, block = self.shape(d)
@@ -97,7 +97,9 @@ class Sweep(launching.Sweeper):
         return self.score(H), self.path(moves)
 
     def read(self, value: Any) -> Result:
-        """Return a returned value as named arrays. Raise `Stop` if it is not of the kind asked for."""
+        """Return the answer's (score, path) as named arrays. Raise `Stop` unless it is a pair that starts with a
+        number.
+        """
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise Stop(
                 "wrong-return", f"own_sweep must return (score, path), but yours returned {describe_object(value)}."
