@@ -16,7 +16,7 @@ def earned(solved: Task, asked: Task) -> float:
     points = 0.0
     for name, worth in POINTS.items():
         work = task_solutions.right(name, solved)
-        report = judge(answers.load_drawn(name, asked), work, "hidden", with_example=False, explain=False)
+        report = judge(answers.load_for_task(name, asked), work, "hidden", with_example=False, explain=False)
         points += worth * report.met / len(report.verdicts)
     return points
 

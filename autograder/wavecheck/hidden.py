@@ -22,10 +22,10 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
     An answer of lesson 15 also needs the notebook's `task` code, and raises `TaskCodeError` unless that is of this
     `term`. The report comes first, so that an instructor who forgives a wrong term can see what the work is worth.
     """
-    if answer not in answers.names() + answers.DRAWN:
+    if answer not in answers.names() + answers.OWN_TASK:
         raise ValueError(answers.unknown_name_message(answer))
     seed = os.environ.get("WAVEFRONT_SEED") or PUBLIC_SEED
-    drawn = answer in answers.DRAWN
+    drawn = answer in answers.OWN_TASK
     earned = award_points(_report(work, answer, task_of(task) if drawn else None, f"hidden {seed}"), points)
     if drawn:
         require_term(task, term)
@@ -35,5 +35,5 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
 @cached_for_kernels
 def _report(work: object, answer: str, task: Task | None, seed: str) -> Report:
     """Judge `work` with the check named `answer`, on the hidden cases that `seed` draws, and return the report."""
-    check = answers.load_drawn(answer, task) if task else answers.load(answer)
+    check = answers.load_for_task(answer, task) if task else answers.load(answer)
     return judge(check, work, seed)

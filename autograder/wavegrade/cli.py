@@ -198,7 +198,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _release(options: argparse.Namespace) -> None:
-    """Run `wavegrade release`: write the students' notebooks or a zip of them, or only test that they are up to date."""
+    """Run `wavegrade release`: write the students' notebooks or a zip of them, or test that they are up to date."""
     from wavecheck.grading import handout
     from wavegrade.authoring.release import drift, release
     from wavegrade.posting import remove_hints
@@ -294,7 +294,7 @@ def _sheets(options: argparse.Namespace) -> None:
 
 
 def _read_sheets(options: argparse.Namespace) -> int:
-    """Run `wavegrade read-sheets`: take in the marks on returned spreadsheets. Return 1 if an answer no longer exists."""
+    """Run `wavegrade read-sheets`: take in the marks on returned sheets. Return 1 if an answer no longer exists."""
     from wavegrade.marking.sheets_in import read_sheets
 
     return 0 if read_sheets(options.results, options.sheets) else 1

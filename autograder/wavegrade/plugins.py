@@ -22,7 +22,7 @@ from traitlets import Bool, Dict, List, Unicode, import_item
 from traitlets.config import Config
 from traitlets.config.loader import LazyConfigValue
 
-from wavecheck.grading import handout, side_files
+from wavecheck.grading import extra_files, handout
 from wavecheck.grading.cells import as_cells, read_notebook
 from wavecheck.grading.execute import execute
 from wavecheck.grading.limits import IN_METADATA, Limits
@@ -336,7 +336,7 @@ class ContainedExecute(_CoursePreprocessor):
         sandbox = _shared_sandbox(chosen.limits, isolation)
         submitted = self._path(self._course().submitted_directory, resources["nbgrader"]["student"], resources)
         saved = read_notebook(submitted.read_bytes()).cells
-        files = side_files.in_folder(saved, submitted.parent, chosen.limits.beside_mb).files
+        files = extra_files.in_folder(saved, submitted.parent, chosen.limits.beside_mb).files
         files |= data_files(self._released(resources).parent)
         self._tell(execute(nb, saved, sandbox, seed, files), resources)
         for cell in filter(is_test, nb.cells):

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from wavefront import figures
     from wavefront.bio.alignment import align, format_alignment
     from wavefront.bio.bases import Protein, encode
+    from wavefront.bio.memory_limits import require_room
     from wavefront.bio.reading import dna, protein, read_sequences
     from wavefront.bio.reference import sweep
-    from wavefront.bio.room import require_room
     from wavefront.bio.samples import LESSON_PAIR, bundled, globins, orchids, shuffled
     from wavefront.bio.scoring import AffineScoring, Scoring
     from wavefront.debugger.opening import debug, show_threads
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from wavefront.profiles.running import profile
     from wavefront.views.animation import animate
     from wavefront.views.by_score import animate_by_score
-    from wavefront.views.examination import examine
+    from wavefront.views.examine_launch import examine
 
     cp: Any
 else:

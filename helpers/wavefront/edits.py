@@ -43,7 +43,7 @@ class Front(NamedTuple):
 
 
 def fronts(a: Codes, b: Codes) -> Iterator[Front]:
-    """Run the wavefront algorithm (WFA). For each score up to the edit distance, yield how far each track has reached."""
+    """Run the wavefront algorithm (WFA). For each score up to the edit distance, yield each track's reach."""
     m, n = len(a), len(b)
     down, across = a.tolist(), b.tolist()
     last: dict[int, int] = {}

@@ -111,7 +111,7 @@ def code_of(task, term=""):
 
 @functools.cache
 def _answer(task):
-    return answers.load_drawn("own_step", task)
+    return answers.load_for_task("own_step", task)
 
 
 @functools.cache

@@ -11,8 +11,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from wavecheck.grading.awards import award_in
 from wavecheck.grading.cells import SavedCell
+from wavecheck.grading.hidden_test_parser import award_in
 from wavecheck.grading.limits import SEED, Limits
 from wavecheck.grading.notes import REPORT, Note, printable
 from wavecheck.grading.process import FORKS

@@ -42,7 +42,7 @@ def serve_one(port: int) -> None:
 
 
 def serve_many() -> None:
-    """Fork a child to run each notebook that the grader sends. Stop if one leaves a process, a file or a changed limit."""
+    """Fork a child to run each notebook that the grader sends. Stop if one leaves anything behind."""
     control = socket.socket(fileno=int(sys.argv[1]))
     scratch = Path.cwd()
     # A first process that has no handler for a signal cannot be sent it from inside its own namespace.

@@ -19,7 +19,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict
 
 import wavecheck
-from wavecheck.grading.awards import Award, evaluate
+from wavecheck.grading.hidden_test_parser import Award, evaluate
 from wavecheck.grading.limits import JUDGED_ELSEWHERE
 
 Role = Literal["notebook", "judged notebook", "judge"]

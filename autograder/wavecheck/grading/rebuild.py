@@ -79,7 +79,7 @@ def _letters(text: str) -> str:
 
 
 def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
-    """Return True if `cell` is an unedited cell of another lesson that defines one of the answers of the lesson `book`."""
+    """Return True if `cell` is an unedited cell of another lesson that defines an answer of the lesson `book`."""
     return (
         cell.pristine
         and not any(name_of(each) in cell.names for each in book.cells)

@@ -14,8 +14,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from wavecheck.grading.awards import Award
 from wavecheck.grading.containment import choice
+from wavecheck.grading.hidden_test_parser import Award
 from wavecheck.grading.limits import MB, Limits
 from wavecheck.grading.process import START_SECONDS, SandboxProcess
 from wavecheck.grading.replies import CellRun, wait_for_replies

@@ -47,7 +47,7 @@ def exercise_check(name: str = "", task: object = "", key: str = "") -> Check:
     """Return the check of a declared exercise's `key`, or else of the course's exercise `name`."""
     if key:
         return check_of(storage.loads(key))
-    return answers.load_drawn(name, task_of(task)) if name in answers.DRAWN else answers.load(name)
+    return answers.load_for_task(name, task_of(task)) if name in answers.OWN_TASK else answers.load(name)
 
 
 def print_quiz(kernel: Any, seed: str, handed_out: str, name: str = "", task: object = "", key: str = "") -> float:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from wavecheck.student import workspace
 from wavecheck.student.review import Reviewer, being_graded, lesson_number, show_status
-from wavecheck.student.submitting import write_zips
 from wavecheck.student.unsaved import SAVE_FIRST, wait_for_the_editor
+from wavecheck.student.write_zips import write_zips
 from wavefront.errors import SetupError, WrongKind
 
 

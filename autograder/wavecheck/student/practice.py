@@ -49,9 +49,9 @@ def _find_check(name: str, task_code: str) -> Check:
     """Return an exercise's check: from a .checks file beside the notebook, or else the course's own."""
     if key := _key_in(Path().glob(f"*{handout.SUFFIX}"), name):
         return exercise_check(key=key)
-    if name in answers.DRAWN and not task_code:
+    if name in answers.OWN_TASK and not task_code:
         raise InputError(f"This also needs your task code: practise({name}, task_code).")
-    if name in answers.names() + answers.DRAWN:
+    if name in answers.names() + answers.OWN_TASK:
         return exercise_check(name, task_code)
     if key := _key_in(originals().glob(f"*/*{handout.SUFFIX}"), name):
         return exercise_check(key=key)

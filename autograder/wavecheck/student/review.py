@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat.reader
 from nbformat import NotebookNode
 
-from wavecheck.grading import side_files
+from wavecheck.grading import extra_files
 from wavecheck.grading.cells import SavedNotebook, read_notebook
 from wavecheck.grading.dry_run import AnswerStatus, dry_run, limits_of
 from wavecheck.grading.limits import Limits
@@ -37,10 +37,10 @@ class LessonFile:
     reading: SavedNotebook
     match: Match
 
-    def files_beside(self) -> side_files.SideFiles:
+    def files_beside(self) -> extra_files.ExtraFiles:
         """Return the files in its folder that its code names."""
         limit_mb = limits_of(self.reading).beside_mb
-        return side_files.in_folder(self.reading.cells, self.path.parent, limit_mb, only_named=True)
+        return extra_files.in_folder(self.reading.cells, self.path.parent, limit_mb, only_named=True)
 
 
 @dataclass(frozen=True)

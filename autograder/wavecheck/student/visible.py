@@ -27,7 +27,7 @@ class Checks:
             return lambda work, task_code=None: None
         from wavecheck import answers
 
-        if name not in answers.names() + answers.DRAWN:
+        if name not in answers.names() + answers.OWN_TASK:
             raise AttributeError(answers.unknown_name_message(name))
 
         def check_answer(work: object, task_code: object = None) -> None:
@@ -35,7 +35,7 @@ class Checks:
             from wavecheck.engine.judging import judge
             from wavecheck.engine.tracing import add_trace
 
-            answer = _check_for_task(name, task_code) if name in answers.DRAWN else answers.load(name)
+            answer = _check_for_task(name, task_code) if name in answers.OWN_TASK else answers.load(name)
             show_or_raise(add_trace(judge(answer, work, SEED, with_example=True), answer, work), name, work)
 
         check_answer.__name__ = check_answer.__qualname__ = name
@@ -49,7 +49,7 @@ class Checks:
     def __dir__(self) -> list[str]:
         from wavecheck import answers
 
-        return list(answers.names() + answers.DRAWN)
+        return list(answers.names() + answers.OWN_TASK)
 
 
 def show_or_raise(report: Report, name: str, work: object) -> None:
@@ -75,7 +75,7 @@ def _check_for_task(name: str, task_code: object) -> "Check":
     if task_code is None:
         raise InputError(f"This check also needs your task code: check.{name}({name}, task_code).")
     try:
-        return answers.load_drawn(name, task_of(task_code))
+        return answers.load_for_task(name, task_of(task_code))
     except TaskCodeError as error:
         report = Report(name, (Verdict("has a valid task code", "failed"),), "task-code", evidence=Evidence(str(error)))
     show(report, or_print=False)

@@ -60,7 +60,7 @@ def review_pair(term: Term, one: Student, other: Student, comment: str | None) -
 
 
 def _work_digest(index: TermIndex, lesson: Lesson) -> str:
-    """Return a hash of the class's work that counts in a lesson, to tell whether it must be searched for copies again."""
+    """Return a hash of the class's work that counts in a lesson, to tell when to search it for copies again."""
     facts = [
         (work.student.id, work.sure_group and work.sure_group.name, index.result_of(work.counted.hand_in))
         for work in index.class_work(lesson.key)
@@ -89,7 +89,7 @@ def _with_current_ids(copies: Sequence[Copy], index: TermIndex) -> Iterator[Copy
 
 
 def _is_replaced(copy: Copy, answers: Sequence[AnswerSet], lesson: Lesson, index: TermIndex) -> bool:
-    """Return True if either student in `copy` has since handed in a different answer, unless the two are now one group."""
+    """Return True if either student in `copy` has since sent another answer, unless the two are now one group."""
     sides = copy.one, copy.other
     works = [index.work(index.student_of[side.students[0]], lesson.key) for side in sides]
     if works[0].sure_group and works[0].sure_group is works[1].sure_group:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from wavecheck.grading import side_files
+from wavecheck.grading import extra_files
 from wavecheck.grading.cells import read_notebook
 from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note, suspicion
@@ -37,7 +37,7 @@ def make_hand_ins(
         matches, data = [match for match in file.matches if match.lesson in lessons], file.read()
         reading, near = read_notebook(data), _files_beside(file, file.owner, files)
         sizes = {name: each.copy.stat().st_size for name, each in near.items() if each.copy}
-        chosen = side_files.choose(reading.cells, sizes, lambda name: near[name].read(), beside_mb)  # noqa: B023
+        chosen = extra_files.choose(reading.cells, sizes, lambda name: near[name].read(), beside_mb)  # noqa: B023
         for name in chosen.files:
             if name in chosen.named or near[name].reason:
                 near[name].reason, near[name].look = "" if name in chosen.named else UNMENTIONED, False

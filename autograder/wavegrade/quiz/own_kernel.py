@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wavecheck import answers
 from wavecheck.engine.running.kernel import Kernel
-from wavecheck.grading.awards import Award, award_in
+from wavecheck.grading.hidden_test_parser import Award, award_in
 from wavecheck.grading.replies import CellRun
 from wavecheck.grading.roles import answer_of, is_test, name_of
 from wavecheck.grading.sandbox import Sandbox
@@ -42,7 +42,7 @@ def _is_of_a_kernel(award: Award) -> bool:
     if "key" in award.keywords:
         return isinstance(exercise_check(key=award.keywords["key"][1]).runner, Kernel)
     name = award.arguments[0][1]
-    return name == "own_step" if name in answers.DRAWN else isinstance(exercise_check(name).runner, Kernel)
+    return name == "own_step" if name in answers.OWN_TASK else isinstance(exercise_check(name).runner, Kernel)
 
 
 def candidates(index: TermIndex, student: Student, lessons: Sequence[Lesson]) -> list[Candidate]:

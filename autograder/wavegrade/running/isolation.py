@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wavecheck.engine.rendering.text import SIGNS
-from wavecheck.grading.awards import Award
 from wavecheck.grading.containment import bubblewrap, choice
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.disk import DiskFull, require_room
+from wavecheck.grading.hidden_test_parser import Award
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.replies import CellRun
 from wavecheck.grading.sandbox import Sandbox
@@ -99,7 +99,7 @@ class _GradingSandbox(Sandbox):
 
     @contextlib.contextmanager
     def notebook(self, imports: Sequence[str], files: Mapping[str, bytes], judged: bool = False) -> Iterator[None]:
-        """Open a fresh Python as `Sandbox.notebook` does. Raise DiskFull if the disk is short of room before or after."""
+        """Open a fresh Python as `Sandbox.notebook` does. Raise DiskFull if the disk is full before or after."""
         room = 0 if self.containment.has_own_disk else min(self.limits.file_mb, Limits().file_mb)
         require_room(room)
         with super().notebook(imports, files, judged):

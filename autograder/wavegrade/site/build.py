@@ -23,9 +23,9 @@ from wavegrade.course.declarations import read_source
 from wavegrade.errors import Refusal
 from wavegrade.settings import Settings
 from wavegrade.site import colab, folder, pages, running, theme
+from wavegrade.site.hide_answers import Answer, answers_in, prose_without_answers, without_answers
 from wavegrade.site.notebook import Notebook, is_example
 from wavegrade.site.repository import HOST_PACKAGE, PICTURES, Repository
-from wavegrade.site.restated import Answer, answers_in, prose_without_answers, without_answers
 from wavegrade.site.secrets import secrets_of
 
 _REPORTS = "check-reports"

@@ -10,7 +10,7 @@ from nbgrader.utils import is_solution
 
 from wavecheck.markdown import replace_code_blocks
 from wavegrade.authoring.starters import to_solution, written_lines
-from wavegrade.site.restated import accesses_in
+from wavegrade.site.hide_answers import accesses_in
 
 _SHORTEST = 12  # shorter pieces, such as `return H;`, turn up anywhere by chance
 # A line of a profile's listing, or one that a message quotes after its number.

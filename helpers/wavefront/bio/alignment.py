@@ -18,7 +18,7 @@ import numpy as np
 from wavefront.bio import gotoh, progress
 from wavefront.bio.bases import BASES, Codes, Record, bases_of, encode
 from wavefront.bio.gotoh import STEP_DIAGONAL, STEP_LEFT, STEP_UP, Cell, Row
-from wavefront.bio.room import require_room_to_align
+from wavefront.bio.memory_limits import require_room_to_align
 from wavefront.bio.scoring import DEFAULT_SCORING, AffineScoring, Scoring, require_scoring
 from wavefront.errors import InputError, WrongKind
 

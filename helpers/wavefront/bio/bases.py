@@ -54,7 +54,7 @@ class _Letters(str):
 
 
 def mark_as_letters(letters: str) -> str:
-    """Return `letters`, tagged as a real sequence if they also spell a bundled one's name, which `refuse_name` rejects."""
+    """Return `letters`, tagged so that `refuse_name` lets them pass even if they spell a bundled sequence's name."""
     return _Letters(letters) if letters in BUNDLED else letters
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavefront.bio.bases import Codes, Record
-from wavefront.bio.room import MATRIX_LIMIT, require_bytes, require_room_to_align
+from wavefront.bio.memory_limits import MATRIX_LIMIT, require_bytes, require_room_to_align
 from wavefront.bio.scoring import INT32_MAX, AffineScoring, Scoring
 from wavefront.errors import InputError
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from wavefront.bio import gotoh
 from wavefront.bio.bases import Codes, Record, encode
-from wavefront.bio.room import MATRIX_LIMIT, require_bytes
+from wavefront.bio.memory_limits import MATRIX_LIMIT, require_bytes
 from wavefront.bio.scoring import DEFAULT_SCORING, AffineScoring, Scoring, require_int32, require_scoring
 
 Matrix = NDArray[np.int32]

@@ -68,7 +68,7 @@ class AffineScoring:
     matrix: str | None = None
 
     def __post_init__(self) -> None:
-        """Raise InputError unless the gap costs are valid, and either a matrix or match and mismatch score the letters."""
+        """Raise InputError unless the gap costs are valid, and only one way to score letters is given."""
         _require_integers(self, "open", "extend")
         if min(self.open, self.extend) < 0:
             raise InputError(

@@ -114,7 +114,7 @@ def _draw_numbered(
     wrong: NDArray[np.bool_],
     alt: str,
 ) -> Picture:
-    """Draw a small score matrix with each cell's number, and with the diagonal, the path and the `wrong` cells marked."""
+    """Draw a small score matrix with its numbers, and with the diagonal, the path and the `wrong` cells marked."""
     board = Board(*scores.shape)
     top = max(int(scores.max()), 1)
     for (i, j), score in np.ndenumerate(scores):

@@ -95,7 +95,7 @@ class ProfileView:
         return f"{self.headline}\n{told.bound}\nLikeliest cure: {told.cure}\n{measured_error(self.report.gpu)}"
 
     def _repr_html_(self) -> str:
-        """Return the profile as HTML for Jupyter: the estimate, the advice, and each kernel's source with its counts."""
+        """Return the profile as HTML: the estimate, the advice, and each kernel's source with its counts."""
         report = self.report
         if report.limit is None:
             return paragraph(repr(self))

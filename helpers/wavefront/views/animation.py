@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from wavefront.bio.bases import Record, bases_of
+from wavefront.bio.memory_limits import require_room
 from wavefront.bio.reference import sweep
-from wavefront.bio.room import require_room
 from wavefront.bio.scoring import DEFAULT_SCORING, Scoring
 from wavefront.errors import InputError, WrongKind
 from wavefront.views.drawing import Drawing

@@ -137,7 +137,7 @@ def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_thi
 def test_a_wrong_corner_in_lesson_15_is_named_for_all_that_it_spoils(old, new, said):
     task = Task("overlap", "diagonals by row", "top right", ("diagonal", "vertical", "horizontal"))
     work = task_solutions.written("own_sweep", bank.edited(task_solutions.cells(task)["own_sweep"], (old, new)))
-    check = answers.load_drawn("own_sweep", task)
+    check = answers.load_for_task("own_sweep", task)
     trial = check.trial(work)
     probes = [TaskCase(a, b, task=task) for a, b in (("AC", "CG"), ("GA", "AGT"), ("TCA", "CA"))]
     (variant,) = find_fit(check.variants(), probes, lambda case: trial.outcome(case).result).named

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from tests.support.sandbox import run
-from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment import choice, landlock, seatbelt
+from wavecheck.grading.hidden_test_parser import award_in
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.sandbox import Sandbox
 from wavegrade.errors import Refusal

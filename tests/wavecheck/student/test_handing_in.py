@@ -13,7 +13,7 @@ import pytest
 
 import wavefront as wf
 from tests.wavecheck.student.course import LESSON, RIGHT, edit, handed_in, lesson
-from wavecheck.grading import side_files
+from wavecheck.grading import extra_files
 from wavecheck.grading.cells import as_cells
 from wavecheck.student.unsaved import draft_of
 
@@ -53,9 +53,9 @@ def put(folder, files):
 def test_only_the_files_that_the_code_names_are_chosen_and_the_grader_takes_them_all(tmp_path, code, named):
     put(here := tmp_path / "Downloads", dict.fromkeys(PRIVATE, "private") | named)
     cells = as_cells([{"cell_type": "code", "source": code}, {"cell_type": "markdown", "source": "'notes.txt'"}])
-    files = side_files.in_folder(cells, here, 10, only_named=True).files
+    files = extra_files.in_folder(cells, here, 10, only_named=True).files
     assert sorted(files) == sorted(named)
-    assert side_files.choose(cells, {name: len(data) for name, data in files.items()}, files.get, 10).files == files
+    assert extra_files.choose(cells, {name: len(data) for name, data in files.items()}, files.get, 10).files == files
 
 
 def test_a_lesson_in_downloads_is_handed_in_alone(folder, run, tmp_path, monkeypatch):

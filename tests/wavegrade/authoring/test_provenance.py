@@ -10,7 +10,7 @@ from tests.support.guide import ADD, DRIVER, DRIVER_DECLARED, add_with, ran
 from wavecheck.engine.recorded import storage
 from wavecheck.exercises import award_exercise
 from wavecheck.grading import handout
-from wavecheck.grading.awards import award_in
+from wavecheck.grading.hidden_test_parser import award_in
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.sandbox import Sandbox
 from wavegrade.exercise import Call, Exercise

@@ -14,9 +14,9 @@ from tests.support.formgrader import formgrader
 from tests.support.gradescope import unpack
 from tests.support.sandbox import grade, needs_bubblewrap, needs_landlock
 from tests.support.toy import files, grades, save, solved
-from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment import bubblewrap, choice
 from wavecheck.grading.containment.choice import Containment
+from wavecheck.grading.hidden_test_parser import award_in
 from wavecheck.grading.limits import Limits
 from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.errors import Refusal

@@ -16,8 +16,8 @@ from tests.support import answer_cells, bank, toy
 from tests.support.gradescope import unpack
 from tests.wavegrade.running.tampering import ON_THE_CHECKS, ON_THE_JUDGE, WAYS
 from wavecheck.engine.recorded import storage
-from wavecheck.grading.awards import award_in
 from wavecheck.grading.containment.choice import strongest
+from wavecheck.grading.hidden_test_parser import award_in
 from wavecheck.grading.limits import SEED, Limits
 from wavecheck.grading.notes import joined
 from wavecheck.grading.sandbox import Sandbox

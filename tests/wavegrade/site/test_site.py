@@ -11,8 +11,8 @@ from tests.support import toy
 from wavegrade.cli import main
 from wavegrade.errors import Refusal
 from wavegrade.site import folder
+from wavegrade.site.hide_answers import answers_in, without_answers
 from wavegrade.site.repository import read_address
-from wavegrade.site.restated import answers_in, without_answers
 from wavegrade.site.secrets import secrets_of
 
 WAVEFRONTS = "https://example.org/some-school/wavefronts"

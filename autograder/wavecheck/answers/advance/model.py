@@ -29,7 +29,7 @@ class Advance(per_diagonal.PerDiagonal):
         return self.i * self.out_width() + self.j
 
     def result(self) -> Result:
-        """Return `H` after each thread has scored its cell of diagonal d in place, and whether several blocks worked."""
+        """Return `H` after each thread has scored its cell of diagonal d in place, and if several blocks worked."""
         return {"H": write(self.H, self.place(), self.score(), self.guard()), **self.spread()}
 
 

@@ -56,7 +56,7 @@ class Interleave(FunctionModel):
         return order, self.stored(table)
 
     def read(self, value: Any) -> Result:
-        """Return the properties of the answer's (order, bases) that are compared. Raise `Stop` if either is malformed."""
+        """Return what is compared of the answer's (order, bases). Raise `Stop` if either is malformed."""
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise Stop(
                 "wrong-return", f"interleave must return (order, bases), but yours returned {describe_object(value)}."

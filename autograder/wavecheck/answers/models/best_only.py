@@ -54,7 +54,7 @@ def explain(case: Case, name: str, got: Any) -> Evidence:
 
 
 def no_growth(where: str) -> Mistake:
-    """Return the mistake in which the diagonal move ignores its neighbour's score. `where` is a question for its hint."""
+    """Return the mistake in which the diagonal move ignores its neighbour's score. `where` goes into its hint."""
     return Mistake(
         "scores-never-grow",
         "Your best score is never more than one MATCH, so no cell builds on its diagonal neighbour. "

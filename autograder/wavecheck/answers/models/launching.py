@@ -132,7 +132,7 @@ def without_trailing_ones(size: Iterable[int], least: int) -> tuple[int, ...]:
 
 
 def grid_and_block_swapped(shape: Any) -> Mistake:
-    """Return the mistake of launching with (block, grid). `shape` is the override of the model's `shape` that does so."""
+    """Return the mistake of launching with (block, grid). `shape` is the model override that does so."""
     hint = "Your driver passes the block where the grid belongs. A launch is `kernel(grid, block, arguments)`."
     return Mistake("grid-and-block-swapped", hint, shape=shape)
 

@@ -63,7 +63,7 @@ class PerDiagonal(KernelModel, Recurrence):
         return self.t < self.count
 
     def spread(self) -> Result:
-        """Return the result "several blocks work" for the model: whether more threads pass the guard than a block has."""
+        """Return the result "several blocks work" for the model: whether over a block of threads pass the guard."""
         return self.observed(int(np.sum(self.guard())))
 
     def observed(self, busy_threads: int) -> Result:

@@ -104,7 +104,7 @@ NEVER = -(10**9)
 
 
 def _gap_moves(value: Any) -> list[dict[str, Any]]:
-    """Return three sets of model overrides, in which `value(model, neighbour's score)` scores up and left, up, or left."""
+    """Return model overrides in which `value(model, neighbour's score)` scores up and left, up, or left."""
     up, left = {"up": lambda c: value(c, c.at(-1, 0))}, {"left": lambda c: value(c, c.at(0, -1))}
     return [up | left, up, left]
 

@@ -55,7 +55,7 @@ class OneBlock(KernelModel, best_only.Rolling):
         return mine.max()
 
     def result(self) -> Result:
-        """Sweep every diagonal with three rolling arrays, a thread for each row, and return the best score as `best`."""
+        """Sweep every diagonal with three rolling arrays, a thread for each row, and return the best score."""
         self.i = np.arange(1, self.block()[0] + 1)
         self.rolling = list(np.zeros((3, self.i.size + 1), np.int64))
         mine = np.zeros_like(self.i)

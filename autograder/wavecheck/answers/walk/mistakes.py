@@ -24,7 +24,7 @@ def _gap_columns(up: Any, left: Any) -> list[dict[str, Any]]:
 
 
 def _only_for(one: int, base_a: Any = Walk.base_a, base_b: Any = Walk.base_b) -> list[dict[str, Any]]:
-    """Return a model override in which the move `one` alone picks its bases with the functions `base_a` and `base_b`."""
+    """Return a model override in which the move `one` alone picks its bases with `base_a` and `base_b`."""
 
     def column(c: Walk, move: int, i: int, j: int) -> tuple[str, str]:
         """Return the two characters that a move adds to the alignment, with the mistake if it is the move `one`."""

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from wavecheck.student import workspace
 from wavecheck.student.review import Reviewer, being_graded
-from wavecheck.student.submitting import write_zips
 from wavecheck.student.unsaved import SAVE_FIRST
+from wavecheck.student.write_zips import write_zips
 
 
 def run(options: Namespace) -> int:

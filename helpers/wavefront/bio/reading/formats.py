@@ -17,7 +17,7 @@ from Bio.SeqIO.QualityIO import FastqGeneralIterator
 from wavefront.bio.bases import Record, clean
 from wavefront.bio.reading.headerless import parse_headerless
 from wavefront.bio.reading.lines import Line
-from wavefront.bio.reading.prose import bases_in, refuse_bases, refuse_words_under_a_header
+from wavefront.bio.reading.words_or_bases import bases_in, refuse_bases, refuse_words_under_a_header
 from wavefront.errors import InputError
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from wavefront.bio.bases import invalid_characters, is_filler
 from wavefront.bio.reading.lines import Line
 from wavefront.bio.reading.lists import LETTER, count_letters, numbers_continue, second_sequence_error
-from wavefront.bio.reading.prose import (
+from wavefront.bio.reading.words_or_bases import (
     CAPITALISED,
     LONGEST_WORD,
     PLAIN,

@@ -10,7 +10,7 @@ from wavefront.bio.reading.formats import FASTA_START, FASTQ_START, record_from_
 from wavefront.bio.reading.headerless import refuse_a_second_sequence
 from wavefront.bio.reading.lines import Line
 from wavefront.bio.reading.lists import refuse_a_list
-from wavefront.bio.reading.prose import IDENTIFIER, NUMBER_AFTER_BASES, is_comment
+from wavefront.bio.reading.words_or_bases import IDENTIFIER, NUMBER_AFTER_BASES, is_comment
 from wavefront.errors import InputError
 
 # The first line of a GenPept or a UniProt record, or of their kin for DNA.

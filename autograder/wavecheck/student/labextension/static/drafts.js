@@ -1,7 +1,7 @@
 // Typing that is not saved goes into a draft beside the lesson, where `status` and `submit` read it (student/unsaved.py).
 // The lesson's own file is not touched, so this holds with autosave off too. An empty draft means that all is saved.
 
-import { keepCopy } from "./kept.js";
+import { keepCopy } from "./backups.js";
 import { forEachLesson } from "./lessons.js";
 
 const PROMPT = "Save each open lesson"; // as in student/unsaved.py

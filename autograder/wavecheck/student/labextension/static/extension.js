@@ -4,7 +4,7 @@
   "use strict";
 
   // Each is a file beside this one, whose default export makes a plugin.
-  const PLUGINS = ["cuda", "still", "keyboard", "editing", "unsaved", "drafts", "next-step"];
+  const PLUGINS = ["cuda", "lost-widgets", "keyboard", "editing", "unsaved", "drafts", "next-step"];
 
   const here = document.currentScript.src;
   let shared;

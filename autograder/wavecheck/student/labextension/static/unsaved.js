@@ -1,6 +1,6 @@
 // Typing that only the browser holds is not lost to `wavefront reset`, and is saved when the student turns away.
 
-import { keepCopy } from "./kept.js";
+import { keepCopy } from "./backups.js";
 import { forEachLesson } from "./lessons.js";
 
 export default async function (borrow) {

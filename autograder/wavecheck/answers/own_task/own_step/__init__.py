@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.drawn.drawn_check import DrawnCheck
-from wavecheck.answers.drawn.own_step.mistakes import mistakes
-from wavecheck.answers.drawn.own_step.model import PARAMETERS, Step, explain
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.tasks import Rules, TaskCase, solved
+from wavecheck.answers.own_task.own_step.mistakes import mistakes
+from wavecheck.answers.own_task.own_step.model import PARAMETERS, Step, explain
+from wavecheck.answers.own_task.task_check import TaskCheck
 from wavecheck.engine.comparing import Masks
 from wavecheck.engine.requirements import AN_ATTEMPT, Advice, Requirement
 from wavecheck.engine.running.kernel import Kernel
@@ -110,7 +110,7 @@ BY_HAND = Advice(
 )
 
 
-def check_for(task: Task) -> DrawnCheck:
+def check_for(task: Task) -> TaskCheck:
     """Build the check of `own_step` for a task."""
 
     def drawn(cases: Callable[[Task, Random], Iterable[TaskCase]]) -> Callable[[Random], Iterable[TaskCase]]:
@@ -125,7 +125,7 @@ def check_for(task: Task) -> DrawnCheck:
         part=lambda model: {"H": inner(model)},
         needs=(),
     )
-    return DrawnCheck(
+    return TaskCheck(
         "own_step",
         Kernel(PARAMETERS),
         Step,

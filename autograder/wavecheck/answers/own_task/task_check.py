@@ -1,4 +1,4 @@
-"""The check of an answer whose cell starts empty."""
+"""The check of one of lesson 15's answers, whose cell starts empty."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from wavecheck.answers.models.lesson_check import LessonCheck
 from wavecheck.engine.modelled.mistakes import WRITE_IT
 
 
-class DrawnCheck(LessonCheck):
+class TaskCheck(LessonCheck):
     """The check of one of lesson 15's answers, whose starters are None."""
 
     def refuse(self, work: Any) -> str | None:

@@ -99,12 +99,12 @@ def test_a_wrong_answer_is_named_and_meets_the_other_requirements(name, task, ch
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "task", "change", "mistake", "met"), [WRONG[0], WRONG[1], WRONG[-2], WRONG[-1]])
 def test_the_hidden_tests_give_the_same_share(name, task, change, mistake, met):
-    count = len(answers.load_drawn(name, task).requirements)
+    count = len(answers.load_for_task(name, task).requirements)
     assert award(name, work(name, task, change), points=count, task=code_of(task)) == met
 
 
 def test_the_tables_cover_every_mistake():
-    known = {m.name for task in TASKS[::24] for n in answers.DRAWN for m in answers.load_drawn(n, task).mistakes}
+    known = {m.name for task in TASKS[::24] for n in answers.OWN_TASK for m in answers.load_for_task(n, task).mistakes}
     assert known - {each[3] for each in WRONG} == set()
 
 
@@ -115,7 +115,7 @@ def test_a_failure_is_small_and_worked_out_in_the_tasks_own_rows_and_columns():
         assert part in told
 
 
-@pytest.mark.parametrize("name", answers.DRAWN)
+@pytest.mark.parametrize("name", answers.OWN_TASK)
 def test_an_empty_cell_is_told_where_to_write_and_earns_nothing(name):
     with pytest.raises(CheckFailed, match="YOUR CODE HERE"):
         getattr(check, name)(None, code_of(EDIT))

@@ -11,8 +11,8 @@ import wavefront
 from tests.support import task_solutions
 from tests.support.task_solutions import code_of, right
 from wavecheck import answers, check
-from wavecheck.answers.drawn import own_step
 from wavecheck.answers.models.tasks import TaskCase, solved
+from wavecheck.answers.own_task import own_step
 from wavecheck.hidden import award
 from wavecheck.statement import Statement
 from wavefront.tasks import TASKS, wording
@@ -46,7 +46,7 @@ def test_their_statements_and_their_right_answers_are_of_like_length():
 @pytest.mark.parametrize("task", [TASKS[100], *(pytest.param(t, marks=pytest.mark.slow) for t in COVERING)], ids=named)
 def test_a_right_answer_earns_everything(task, monkeypatch):
     monkeypatch.setenv("WAVEFRONT_SEED", named(task))
-    assert [award(name, right(name, task), points=4, task=code_of(task)) for name in answers.DRAWN] == [4, 4]
+    assert [award(name, right(name, task), points=4, task=code_of(task)) for name in answers.OWN_TASK] == [4, 4]
 
 
 @pytest.mark.slow

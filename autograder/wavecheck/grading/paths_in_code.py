@@ -92,7 +92,7 @@ class _PathPieces:
             self.add_python(strings[-1])  # The body of a cell under %%time.
 
     def spells(self, name: str) -> bool:
-        """Return True if the path `name` can be built from the collected strings, numbers, slashes and glob patterns."""
+        """Return True if the path `name` can be built from the collected strings and patterns, digits and slashes."""
         if name.replace("/", "").isdecimal():
             return name in self.pieces
         reached = {0}

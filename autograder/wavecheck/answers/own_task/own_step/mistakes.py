@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-from wavecheck.answers.drawn.own_step.model import Step
 from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.models.tasks import Place, steps_along
+from wavecheck.answers.own_task.own_step.model import Step
 from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 from wavefront.tasks import Task, wording
 from wavefront.tasks.task import LAYOUTS, MOVES, PADDED_TO, RECURRENCES, WAYS

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from wavecheck.grading.cells import SavedCell
 from wavecheck.grading.limits import MB
-from wavecheck.grading.named_files import named_files
+from wavecheck.grading.paths_in_code import named_files
 
 MOST_FILES = 200
 NEVER = re.compile(
@@ -21,7 +21,7 @@ NEVER = re.compile(
 
 
 @dataclass(frozen=True)
-class SideFiles:
+class ExtraFiles:
     """The files that go with a notebook, and those that were too big, by their paths from its folder."""
 
     files: dict[str, bytes]
@@ -32,13 +32,13 @@ class SideFiles:
 
 def choose(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
-) -> SideFiles:
+) -> ExtraFiles:
     """Choose every file in the notebook's folder, and in subfolders that its code mentions, up to the limit.
 
     Mentioned files come first, and then the small ones. Code can also make a name up, so the others are kept too.
     """
     waiting = sorted((name for name in sizes if not NEVER.search(name)), key=lambda name: (sizes[name], name))
-    beside = SideFiles({}, set(), [])
+    beside = ExtraFiles({}, set(), [])
     room = limit_mb * MB
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     while batch := [name for name in waiting if _mentions(code, name)] or [name for name in waiting if "/" not in name]:
@@ -58,7 +58,7 @@ def choose(
 
 def choose_named(
     cells: Sequence[SavedCell], sizes: Mapping[str, int], read: Callable[[str], bytes], limit_mb: float
-) -> SideFiles:
+) -> ExtraFiles:
     """Choose files as `choose` does, but only those that the code names."""
     sources = [cell.source for cell in cells if cell.kind == "code"]
     allowed = [name for name in sizes if not NEVER.search(name)]
@@ -66,8 +66,8 @@ def choose_named(
     return choose(cells, {name: sizes[name] for name in named}, read, limit_mb)
 
 
-def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_named: bool = False) -> SideFiles:
-    """Choose a notebook's side files from a folder on the disk."""
+def in_folder(cells: Sequence[SavedCell], folder: Path, limit_mb: float, only_named: bool = False) -> ExtraFiles:
+    """Choose a notebook's extra files from a folder on the disk."""
     scripts = (path.read_text(errors="replace") for path in folder.glob("*.py") if _is_small_file(path, limit_mb))
     code = "\n".join([*(cell.source for cell in cells if cell.kind == "code"), *scripts])
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _candidate_files(folder, code)}

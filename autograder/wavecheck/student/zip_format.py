@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from wavecheck.grading import side_files
+from wavecheck.grading import extra_files
 from wavecheck.grading.cells import SavedNotebook, read_notebook
 from wavecheck.grading.dry_run import limits_of
 
@@ -36,7 +36,7 @@ class Entry:
 def files_named_by(files: dict[str, bytes], reading: SavedNotebook) -> dict[str, bytes]:
     """Return those of `files` that the notebook's code names."""
     sizes = {name: len(data) for name, data in files.items()}
-    return side_files.choose_named(reading.cells, sizes, files.__getitem__, limits_of(reading).beside_mb).files
+    return extra_files.choose_named(reading.cells, sizes, files.__getitem__, limits_of(reading).beside_mb).files
 
 
 def read_entries(path: Path) -> dict[str, Entry]:

@@ -44,7 +44,7 @@ class Step(Rules, KernelModel):
         return self.grid()[0] * self.block()[0]
 
     def taken(self) -> Iterable[int]:
-        """Return the cells of diagonal d that are computed, each as p, its distance in rows from the starting corner."""
+        """Return the cells of diagonal d to compute, each as p, its distance in rows from the starting corner."""
         return steps_along(self.case, self.case.d)
 
     def stored(self, score: int, move: int, is_inner: bool) -> tuple[int | None, int | None]:

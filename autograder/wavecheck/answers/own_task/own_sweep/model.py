@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.drawn.own_step.model import PARAMETERS
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
+from wavecheck.answers.own_task.own_step.model import PARAMETERS
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck.answers.drawn.drawn_check import DrawnCheck
-from wavecheck.answers.drawn.own_step import SIZES, unrelated
-from wavecheck.answers.drawn.own_sweep.mistakes import mistakes
-from wavecheck.answers.drawn.own_sweep.model import Sweep, explain
 from wavecheck.answers.models import inputs
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import TaskCase
+from wavecheck.answers.own_task.own_step import SIZES, unrelated
+from wavecheck.answers.own_task.own_sweep.mistakes import mistakes
+from wavecheck.answers.own_task.own_sweep.model import Sweep, explain
+from wavecheck.answers.own_task.task_check import TaskCheck
 from wavecheck.engine.requirements import AN_ATTEMPT, Requirement, whole
 from wavecheck.engine.running.driver import Driver
 from wavefront.tasks import Task, wording
@@ -39,7 +39,7 @@ def long(task: Task, rng: Random) -> list[TaskCase]:
     return scaled(task, rng, [inputs.related(rng, 32, rng.randint(33, 36)), inputs.related(rng, 35, 32)])
 
 
-def check_for(task: Task) -> DrawnCheck:
+def check_for(task: Task) -> TaskCheck:
     """Build the check of `own_sweep` for a task."""
     one, other = (TaskCase("CATGCA", "CATTGGA", task=task, scale=scale) for scale in (2, 3))
     far_corner = Requirement(
@@ -49,7 +49,7 @@ def check_for(task: Task) -> DrawnCheck:
         part=whole("score"),
         needs=(),
     )
-    return DrawnCheck(
+    return TaskCheck(
         "own_sweep",
         Driver(),
         Sweep,

@@ -7,8 +7,8 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from wavecheck.student.review import LessonFile, Review, Reviewer
-from wavecheck.student.submission import Entry, files_named_by, make_zip, read_entries
 from wavecheck.student.writing import keep_copy, write_or_explain
+from wavecheck.student.zip_format import Entry, files_named_by, make_zip, read_entries
 from wavefront.errors import Explained, SetupError
 
 

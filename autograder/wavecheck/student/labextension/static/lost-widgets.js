@@ -27,7 +27,7 @@ export default async function (borrow) {
   }
 
   return {
-    id: "wavefronts:still",
+    id: "wavefronts:lost-widgets",
     description: "Shows a view's still picture until its widget is live.",
     autoStart: true,
     optional: [INotebookTracker],

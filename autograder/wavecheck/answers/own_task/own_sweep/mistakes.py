@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.drawn.own_sweep.model import Sweep
 from wavecheck.answers.models import launching
 from wavecheck.answers.models.tasks import Place
+from wavecheck.answers.own_task.own_sweep.model import Sweep
 from wavecheck.engine.modelled.mistakes import Mistake
 from wavefront.tasks import Task
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 from tests.support import toy
-from wavecheck.grading.awards import Award, award_in, evaluate
+from wavecheck.grading.hidden_test_parser import Award, award_in, evaluate
 
 
 @pytest.mark.parametrize(

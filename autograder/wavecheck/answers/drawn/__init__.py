@@ -1,1 +1,0 @@
-"""The answers of lesson 15, which depend on the student's task. Each folder defines `answer_to(task)`."""
