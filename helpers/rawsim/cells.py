@@ -31,7 +31,10 @@ class TypedString:
 
 
 def typed_strings(source: str) -> tuple[TypedString, ...]:
-    """Return the strings that `source` was joined from, the kernel's own first. Empty if no cell holds that."""
+    """Return where each part of a kernel's source was typed in a notebook cell, the kernel's own string first.
+
+    It is empty if no cell holds that string.
+    """
     return _programs.get(source) or _typed_strings(source, _cells())
 
 
@@ -77,7 +80,7 @@ def typed_in(cells: Sequence[str]) -> Iterator[None]:
 
 
 def _cells() -> tuple[str, ...]:
-    """Return the cells that have been run, newest first. Only IPython's history keeps a cell's leading blank lines."""
+    """Return the text of each notebook cell that has been run, newest first, and then the library's strings."""
     ipython = sys.modules.get("IPython")
     history = getattr(ipython and ipython.get_ipython(), "history_manager", None)
     compiled = [entry[2] for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
@@ -106,7 +109,10 @@ def _typed_strings(source: str, cells: tuple[str, ...]) -> tuple[TypedString, ..
 
 
 def _filled_in(source: str, cells: tuple[str, ...]) -> tuple[TypedString, ...]:
-    """Find the newest kernel string that became `source` with some changes, as an f-string or `replace` makes."""
+    """Find the newest kernel string in `cells` that became `source` by an f-string or `replace`.
+
+    Return its runs of lines, each with the shift to the cell's line numbers.
+    """
     for cell in cells:
         for _, text, line in _strings(cell):
             if runs := _runs(text, source):
@@ -115,7 +121,7 @@ def _filled_in(source: str, cells: tuple[str, ...]) -> tuple[TypedString, ...]:
 
 
 def _runs(text: str, source: str) -> list[tuple[range, int]]:
-    """Return each run of lines in `source` that came from the kernel string `text`, and what to add for the string's.
+    """Match the lines of a kernel string `text` to those of `source`, and return each (line range, shift to `text`).
 
     Empty unless `text` has a kernel of the same name, and most of its lines are in `source`.
     """

@@ -72,10 +72,12 @@ def get_device_id() -> int:
 
 
 def _require_device(device: int) -> None:
+    """Raise ValueError unless the device's number is 0, the simulator's only one."""
     Device(device)
 
 
 def _properties(device: int) -> dict[str, Any]:
+    """Return the simulated device's name and limits, as `getDeviceProperties` does."""
     _require_device(device)
     return _attributes.device_properties()
 

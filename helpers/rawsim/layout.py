@@ -56,7 +56,7 @@ WIDEST = 32  # bytes of one access
 
 
 def base_address(tag: int) -> int:
-    """Return the device address of the first byte of what has this tag."""
+    """Return the device address of the first byte of the allocation or region whose high address bits are `tag`."""
     return (tag << WINDOW_BITS) + (1 << WINDOW_BITS - 1)
 
 
@@ -91,7 +91,7 @@ class Record(ctypes.Structure):
 
     @classmethod
     def at(cls, address: Value, index: Value | int = 0) -> Fields:
-        """Return the fields of the record at an address, or of one in an array there."""
+        """Return a handle on record `index` of an array at `address`, whose attributes emit loads and stores."""
         return Fields(cls, address + index * ctypes.sizeof(cls) if isinstance(index, Value) or index else address)
 
 
@@ -309,27 +309,30 @@ COPIED_MARKS = (ctypes.c_uint8 * 64)()  # those of the bytes that a copy has jus
 
 
 def setup(code: Code) -> Fields:
-    """Return the fields of SETUP."""
+    """Return a handle by which generated code loads the launch's fixed settings: the LaunchSetup record."""
     return LaunchSetup.at(code.address_of(SETUP))
 
 
 def state(code: Code) -> Fields:
-    """Return the fields of STATE."""
+    """Return a handle by which generated code loads and stores the running launch's State record."""
     return State.at(code.address_of(STATE))
 
 
 def thread_at(code: Code, number: Value | int) -> Fields:
-    """Return the record of one of the block's threads."""
+    """Return a handle by which generated code loads and stores the Thread record of a thread in the block."""
     return Thread.at(code.address_of(THREADS) + code.value(number) * 8)
 
 
 def warp_at(code: Code, index: Value | int) -> Fields:
-    """Return the record of one of the block's warps."""
+    """Return a handle by which generated code loads and stores the Warp record of a warp in the block."""
     return Warp.at(code.address_of(WARPS), index)
 
 
 def local_place(offset: Value, unit: Value | int, lane: Value | int) -> Value:
-    """Return where in a warp's frame one lane's byte lies. Each unit is followed by the same unit of the next lane."""
+    """Emit code for the offset in a warp's stack frame of byte `offset` of one lane's local memory.
+
+    The 32 lanes' copies are interleaved, `unit` bytes at a time.
+    """
     within = offset & unit - 1
     return (offset - within) * WARP + offset.code.value(lane) * unit + within
 
@@ -353,20 +356,23 @@ def routine(body: Callable[..., None]) -> Callable[..., Value]:
 
 
 def counting_routine(body: Callable[..., None]) -> Callable[..., Value]:
-    """Make a routine that only the counting of warps needs, and that is not compiled until then."""
+    """Decorate `body` as `routine` does, but compile it only when a kernel is first profiled or counts warps."""
     COUNTING_ROUTINES.append(body)
     return _caller(body)
 
 
 def late_routine(name: str, body: Callable[..., None]) -> Callable[..., Value]:
-    """Make a routine that is compiled by itself, when a kernel first calls it."""
+    """Register `body` as a native function that is compiled at its first use. Return what emits a call to it."""
     body.__name__ = name
     LATE_ROUTINES[f"rawsim_{name}"] = body
     return _caller(body)
 
 
 def _caller(body: Callable[..., None]) -> Callable[..., Value]:
+    """Return a Python function that emits a call to the native routine compiled from `body`."""
+
     def emit_call(code: Code, *arguments: Value | Fields | int) -> Value:
+        """Emit a call to the routine, with each argument as a 64-bit word, and return its result."""
         words = [argument.address if isinstance(argument, Fields) else argument for argument in arguments]
         return code.call(I64, f"rawsim_{body.__name__}", *(code.value(word).resize(64) for word in words))
 

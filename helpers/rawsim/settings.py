@@ -53,7 +53,7 @@ class WarpCounting(Protocol):
     hooks: tuple[Any, ...]
 
     def before_launch(self, launcher: Any) -> None:
-        """Give the hooks somewhere to count."""
+        """Point the generated code at the tables in which it counts this kernel's sectors and lanes."""
 
     def after_launch(self, launcher: Any, tallies: tuple[Tally, ...]) -> None:
         """Add the launch's counts to the tallies."""
@@ -69,6 +69,7 @@ class Profiling(Protocol):
 
 
 def _write(text: str, is_note: bool) -> None:
+    """Write a kernel's printf output, or a note of the simulator's, to standard output."""
     sys.stdout.write(text)
 
 

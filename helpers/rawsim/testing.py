@@ -14,6 +14,7 @@ def _on_the_host(name: str) -> Callable[..., None]:
     """Return NumPy's assertion of this name, wrapped so that it first brings device arrays to the host."""
 
     def assertion(*inputs: Any, **options: Any) -> None:
+        """Bring any device arrays to the host, and call NumPy's assertion on them."""
         __tracebackhide__ = True
         named = {key: asnumpy(value) if isinstance(value, ndarray) else value for key, value in options.items()}
         getattr(np.testing, name)(*map(asnumpy, inputs[:2]), *inputs[2:], **named)

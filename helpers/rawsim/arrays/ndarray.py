@@ -53,7 +53,7 @@ class ndarray:
         self._hold(np.ndarray(shape, dtype, allocation.bytes.data, start, strides, order), allocation, start)
 
     def _hold(self, host: np.ndarray, allocation: Allocation, start: int) -> ndarray:
-        """Make this array stand for `host`, which lies `start` bytes into `allocation`. Return it."""
+        """Point this device array at the NumPy array `host`, `start` bytes into `allocation`. Return self."""
         self._host, self._allocation, self._start, self.dtype = host, allocation, start, host.dtype
         # All that a launch needs, in one look-up. A strided array has no type that a kernel could take.
         letter = host.dtype.char if host.flags.c_contiguous else ""
@@ -61,7 +61,7 @@ class ndarray:
         return self
 
     def _derive(self, compute: Callable[[], Any], key: Any = ..., indices: Sequence[ndarray] = ()) -> ndarray:
-        """Return the result of a NumPy operation that gives a view where it can, and a copy where it cannot."""
+        """Run a NumPy operation such as a slice, and return a device view of this array, or a copy if NumPy copied."""
         host = compute()
         if not np.may_share_memory(host, self._allocation.bytes):
             return compute_array(compute, host, "a copy", (self, *indices), key)
@@ -75,9 +75,13 @@ class ndarray:
         key: Any = ...,
         stream: Any = None,
     ) -> None:
-        """Run `change`, which sets `self[key]` from `inputs`, as the operation `name` on a stream."""
+        """Run `change`, which sets `self[key]` from `inputs`, on a stream.
+
+        This also tracks unwritten elements, and checks for races between streams, where the operation is called `name`.
+        """
 
         def trial() -> np.ndarray:
+            """Run the change, return a copy of what it wrote, and undo it."""
             before = self._host[key].copy()
             try:
                 change()
@@ -86,6 +90,7 @@ class ndarray:
                 self._host[key] = before
 
         def work() -> None:
+            """Run the change, update which elements are unwritten, and report any race with another stream."""
             others = unwritten.results_with_fillers(_holes(inputs), trial)
             with np.errstate(all="ignore"):
                 change()
@@ -96,7 +101,10 @@ class ndarray:
         streams.submit(work, stream)
 
     def _mark(self, others: list[np.ndarray], key: Any = ...) -> None:
-        """Mark `self[key]` as written, but for the elements in which any of `others` differs from it."""
+        """Mark `self[key]` as written, except for the elements that were computed from unwritten memory.
+
+        Those are the ones that differ in any of `others`, the results with other bytes in the unwritten inputs.
+        """
         allocation = self._allocation
         marks = unwritten.marks_for(self._host[key], others) if others else 0
         if not others and key is ... and self.nbytes == allocation.size:
@@ -287,7 +295,7 @@ def device_arrays(value: Any) -> Iterator[ndarray]:
 
 
 def _holes(inputs: Sequence[ndarray]) -> unwritten.Holes:
-    """Return the unwritten bytes of the arrays."""
+    """Return the bytes of each device array that has unwritten ones, with a mask of which are."""
     marked = [(each._allocation, each._host) for each in inputs if each._allocation.unwritten is not None]
     return unwritten.holes_in(marked) if marked else []
 
@@ -333,6 +341,7 @@ def compute_array(
         result = adopt(np.asarray(compute() if first is None else first))
 
     def finish() -> None:
+        """Mark the result's elements that came from unwritten inputs, and check for races between streams."""
         if holes := _holes(inputs):
             result._mark(unwritten.results_with_fillers(holes, compute))
         elif result._allocation.unwritten is not None:  # from an earlier replay
@@ -348,7 +357,7 @@ def compute_array(
 
 
 def record_new_array(name: str, result: ndarray, inputs: Sequence[ndarray] = (), key: Any = ...) -> None:
-    """Look for races between the making of an array and other streams. On the default stream it ends at once."""
+    """Report any race between another stream and the operation `name`, which read `inputs` and wrote `result`."""
     if stream_races.are_possible():
         uses = [each._use(name, READ, ... if index else key) for index, each in enumerate(inputs)]
         remember = streams.current_queue() is not ordering.DEFAULT

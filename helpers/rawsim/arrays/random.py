@@ -12,6 +12,7 @@ from rawsim.errors import missing_name_error
 
 @cache
 def _generator() -> "np.random.RandomState":
+    """Return the one NumPy generator behind `cp.random`, which is made at the first call."""
     return np.random.RandomState()
 
 

@@ -66,6 +66,7 @@ def wrap_computation(name: str, function: Callable[..., Any]) -> Callable[..., A
     reduces = name in _REDUCTIONS.split()
 
     def routine(*inputs: Any, out: ndarray | None = None, **options: Any) -> Any:
+        """Check the operands, run the NumPy function on them, and return device arrays, or fill `out`."""
         elementwise = isinstance(function, np.ufunc) and not function.signature
         if isinstance(function, np.ufunc) and len(inputs) > function.nin:
             inputs, out = inputs[:-1], inputs[-1]
@@ -86,6 +87,7 @@ def wrap_computation(name: str, function: Callable[..., Any]) -> Callable[..., A
             return out
 
         def compute() -> Any:
+            """Call the NumPy function on the host arrays behind the arguments."""
             if elementwise:
                 return function(*arguments, **keywords)
             with warnings.catch_warnings(action="ignore"):  # such as for the mean of nothing
@@ -113,6 +115,7 @@ def _wrap_view(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a NumPy function that gives a view of its first argument where it can."""
 
     def routine(a: ndarray, *inputs: Any, **options: Any) -> ndarray:
+        """Run the NumPy function on a device array, and return a view of it, or a copy if NumPy copied."""
         _require_device(name, a)
         return a._derive(lambda: function(a._host, *inputs, **options))
 
@@ -125,6 +128,7 @@ def _wrap_comparison(name: str) -> Callable[..., Any]:
     compare = wrap_computation(name, getattr(np, name))
 
     def routine(a: Any, b: Any, *inputs: Any, **options: Any) -> Any:
+        """Send both operands to the device, unless they are numbers, and compare them."""
         return compare(*(x if np.isscalar(x) else creation.asarray(x) for x in (a, b)), *inputs, **options)
 
     routine.__name__ = name

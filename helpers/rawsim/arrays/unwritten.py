@@ -19,7 +19,7 @@ Holes = list[tuple[np.ndarray, np.ndarray]]  # some bytes, and which of them are
 
 
 def holes_in(inputs: Iterable[tuple[Allocation, np.ndarray]]) -> Holes:
-    """Return the bytes of each view that has unwritten ones, with a mask of those."""
+    """Return the bytes of each (allocation, view) that has unwritten ones, with a mask of which are."""
     holes = []
     for allocation, view in inputs:
         if allocation.unwritten is not None and view.size and current().checking:
@@ -43,7 +43,10 @@ def _filled(holes: Holes, filler: int) -> Iterator[None]:
 
 
 def results_with_fillers(holes: Holes, compute: Callable[[], np.ndarray]) -> list[np.ndarray]:
-    """Return what `compute` gives with each other filler in the holes."""
+    """Run `compute` once for each test value put into the unwritten bytes, and return the results.
+
+    An element that differs from the real result depends on unwritten memory.
+    """
     results = []
     for filler in _FILLERS if holes else ():
         with _filled(holes, filler), np.errstate(all="ignore"):
@@ -55,7 +58,7 @@ def results_with_fillers(holes: Holes, compute: Callable[[], np.ndarray]) -> lis
 
 
 def marks_for(result: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
-    """Return an array like `result`, with a 1 in every byte of each element that differs in any of the `others`."""
+    """Return the map of unwritten bytes for `result`: 1 in each byte of an element that differs in any of `others`."""
     item, changed = np.dtype(f"V{result.itemsize}"), np.zeros(result.shape, bool)
     for other in others:
         changed |= other.shape != result.shape or other.view(item) != result.view(item)
@@ -65,7 +68,7 @@ def marks_for(result: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
 
 
 def require_some_written(result: Allocation, source: tuple[Allocation, np.ndarray], operation: str) -> None:
-    """Report a reduction whose every result depends on unwritten memory. Correct code may drop some, but not all.
+    """Report a read of unwritten memory if every element of a reduction's result depends on it.
 
     One filler in all of `source` gives the same argmax() as another, so that case is looked for by itself.
     """

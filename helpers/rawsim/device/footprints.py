@@ -110,7 +110,7 @@ class KernelUse:
 
     @property
     def access(self) -> int:
-        """The ways in which a kernel may have used the bytes."""
+        """The flags READ | WRITE, since a kernel may have done either until its footprint says more."""
         return READ | WRITE
 
     def footprint(self, allocation: Allocation) -> Footprint:
@@ -120,6 +120,7 @@ class KernelUse:
         return self.known
 
     def _from_entries(self, shadow: np.ndarray) -> Footprint:
+        """Build the footprint from the shadow-memory entries whose timestamps fall within these launches."""
         program, granularity = self.shadowing.program, self.shadowing.granularity
         first, last = self.bounds[0] // granularity, -(-self.bounds[1] // granularity)
         entries = shadow.view(np.uint64).reshape(-1, 2)[first:last]
@@ -135,7 +136,7 @@ class KernelUse:
 
 
 def _access_of(site: Site) -> int:
-    """Return how a site counts in a race between streams. An atomic load races with nothing."""
+    """Return READ, WRITE or ATOMIC for a memory instruction, or 0 for an atomic load, which races with nothing."""
     if site.atomic:
         return ATOMIC if site.writes else 0
     return WRITE if site.writes else READ
@@ -151,7 +152,10 @@ class Shadowing:
         self.view = slice(start, start + VIEW.size) if is_parameter else slice(0, 0)
 
     def use(self, allocation: Allocation, views: bytes, since: int) -> KernelUse:
-        """Return the use by the launch that got these Views, and began when the clock stood at `since`."""
+        """Return a record of the bytes of `allocation` that a launch was passed, and of the clock while it ran.
+
+        `views` has the launch's packed arguments, and `since` is the clock before it began.
+        """
         view = views[self.view]
         _, start, size = VIEW.unpack(view) if view else (0, 0, allocation.size)
         return KernelUse(self, view, (start, start + size), since + layout.TICK, layout.STATE.now + layout.TICK)

@@ -30,7 +30,7 @@ def dimensions(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
 
 
 def _dimensions(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
-    """Do what `dimensions` does, with no short cut and no cache."""
+    """Validate the grid and the block against a GPU's and the simulator's limits. Return each as (x, y, z)."""
     blocks, threads = _padded("grid", grid), _padded("block", block)
     if math.prod(threads) > MAX_BLOCK[0]:
         swapped = " The grid comes first, and the block second." if math.prod(blocks) <= MAX_BLOCK[0] else ""

@@ -102,7 +102,7 @@ class Allocation:
         self.record = layout.Memory(self.base, address_of(self.bytes), 0, 0, layout.SPACES[space])
 
     def view(self, start: int, size: int) -> bytes:
-        """Return the packed layout.View of `size` bytes from `start`."""
+        """Return the bytes by which a kernel is passed `size` bytes of this allocation from `start`: a layout.View."""
         return VIEW.pack(ctypes.addressof(self.record), start, size)
 
     def mark_unwritten(self) -> None:
@@ -111,7 +111,7 @@ class Allocation:
         self.marks().fill(1)
 
     def marks(self) -> np.ndarray:
-        """Return the map of unwritten bytes, which is made if there is none."""
+        """Return the array that has a 1 for each unwritten byte. If there is none, make one of zeros."""
         if self.unwritten is None:
             self.unwritten = np.zeros(self.size, np.uint8)
             self.record.unwritten = address_of(self.unwritten)
@@ -123,7 +123,10 @@ class Allocation:
         self.unwritten = None
 
     def make_shadow(self, granularity: int) -> bool:
-        """Make room to find races between accesses `granularity` bytes wide. Returns False if there is none."""
+        """Allocate the race checker's shadow memory, with a pair of entries for every `granularity` bytes.
+
+        Return False if that would take too much memory.
+        """
         size = -(-self.size // granularity) * layout.PAIR
         self.shadow, self.shadow_size, self.granularity, self.record.shadow = None, 0, layout.PAIR << 1, 0
         if size > MAX_SHADOW_BYTES or (size > _WORTH_COUNTING and size + in_use() > capacity()):
@@ -134,6 +137,7 @@ class Allocation:
 
 
 def _next_tag() -> int:
+    """Return the next candidate for the high address bits that identify an allocation. They wrap round."""
     return layout.FIRST_ALLOCATION_TAG + next(_numbers) % (layout.TAGS - layout.FIRST_ALLOCATION_TAG)
 
 
@@ -151,7 +155,7 @@ def read_string(address: int) -> bytes | None:
 
 
 def clear_shadows() -> None:
-    """Forget who has read and written each allocation."""
+    """Zero every allocation's shadow memory, so that the race checker forgets all earlier accesses."""
     for allocation in list(_live.values()):
         if allocation.shadow is not None:
             allocation.shadow.fill(0)

@@ -17,6 +17,7 @@ class Occupancy:
 
 
 def _rounded_up(size: int, unit: int) -> int:
+    """Return `size` rounded up to a multiple of `unit`."""
     return -(-size // unit) * unit
 
 

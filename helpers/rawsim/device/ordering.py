@@ -30,12 +30,16 @@ class Queue:
         return other is self or tick <= other.finished or tick <= self.seen.get(other, 0)
 
     def _wait_for(self, seen: Seen) -> None:
+        """Make this stream's later work come after the given tick of each queue in `seen`."""
         for queue, tick in seen.items():
             if not self.follows(queue, tick):
                 self.seen[queue] = tick
 
     def begin(self, after: Seen | None = None) -> None:
-        """Note that work is about to be added. It, and all later work, also waits for `after`."""
+        """Note that work is about to be sent to this stream, which must first wait for the work in `after`.
+
+        This also applies CUDA's implicit waits between the default stream and blocking streams.
+        """
         if after:
             self._wait_for(after)
         self.used = self.tick
@@ -47,13 +51,13 @@ class Queue:
             _ahead.add(self)
 
     def _so_far(self) -> Seen:
-        """End this tick, and return all the work that the queue has done or waited for."""
+        """Advance this queue's tick, and return the last tick of each queue that it has done or waited for."""
         self.seen = {queue: tick for queue, tick in self.seen.items() if tick > queue.finished}
         self.tick += 1
         return self.seen | {self: self.tick - 1}
 
     def mark(self) -> Seen:
-        """Return all the work that an event recorded now would come after."""
+        """Return what an event recorded on this stream now comes after: the last tick of each queue."""
         self.begin()
         return self._so_far()
 
@@ -69,7 +73,7 @@ _ahead: set[Queue] = set()  # the blocking queues with work that the default one
 
 
 def finish(seen: Seen) -> None:
-    """Note that the host has waited for this work."""
+    """Note that the host has waited for each queue in `seen` up to its tick there."""
     for queue, tick in seen.items():
         queue.finished = max(queue.finished, tick)
     for queue in tuple(others):

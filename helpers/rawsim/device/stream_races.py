@@ -31,7 +31,10 @@ class Pending(NamedTuple):
 
 
 def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
-    """Return the pending uses of an allocation that new work on `queue` does not come after. Drop the finished."""
+    """Return the unfinished uses of an allocation that could run at the same time as new work on `queue`.
+
+    Finished ones are dropped.
+    """
     if allocation.last_launch:
         tick, shadowing, views, since = allocation.last_launch
         allocation.pending.append(Pending(DEFAULT, tick, shadowing.use(allocation, views, since)))
@@ -43,9 +46,9 @@ def _unordered(queue: Queue, allocation: Allocation) -> list[Pending]:
 
 
 def tracked_queue(queue: Queue | None = None) -> Queue | None:
-    """Return the queue, by default the current one, or None if work that starts on it now cannot race.
+    """Return a stream's queue if new work on it could race with another stream, or else None.
 
-    In that case an allocation only keeps the last work that wrote it.
+    The default is the current stream. After None, an allocation only keeps the last work that wrote it.
     """
     queue = queue or streams.current_queue()
     return None if queue is DEFAULT and ordering.runs_alone(queue) else queue
@@ -57,7 +60,10 @@ def are_possible() -> bool:
 
 
 def before_launch(queue: Queue, held: Sequence[Allocation]) -> bool:
-    """Save the footprints that a launch may overwrite. Return True if it must also record its reads."""
+    """Save which bytes other streams' launches used, before a new launch overwrites that in shadow memory.
+
+    Return True if the new launch may overlap other work, and so must also record its reads.
+    """
     queue.begin()
     for allocation in held:
         if allocation.follower is not queue or allocation.last_launch:

@@ -36,7 +36,10 @@ class Side:
         return region.name, (self.byte - use.bounds[0]) // (item or use.shadowing.granularity)
 
     def describe_access(self, otherwise: str) -> str:
-        """Return such as "paint wrote H[3]". `otherwise` stands for an element that has no name."""
+        """Return words for this side's access, such as "paint wrote H[3]".
+
+        `otherwise` stands for an element that has no name.
+        """
         access = self.footprint.accesses[self.footprint.index(self.byte)]
         verb = "wrote" if access & WRITE else "atomically updated" if access & ATOMIC else "read"
         return f"{self.use.name} {verb} {'{}[{}]'.format(*self.element) if self.element else otherwise}"

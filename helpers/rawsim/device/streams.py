@@ -84,7 +84,7 @@ class Stream(Partial):
         return self
 
     def open_queue(self) -> ordering.Queue:
-        """Return the stream's queue, which may get work from now on."""
+        """Return the stream's queue, and register it for the check for races between streams."""
         if self.ptr:
             ordering.others.add(self._queue)
         return self._queue
@@ -159,14 +159,14 @@ def current_queue() -> ordering.Queue:
 
 
 def recording(stream: Stream | None = None) -> bool:
-    """Return True if `stream`, or else the current stream, belongs to a capture."""
+    """Return True if `stream`, or else the current stream, is capturing its work into a graph."""
     if stream is not None and not isinstance(stream, Stream):
         raise TypeError(f"stream must be a cp.cuda.Stream, not {type(stream).__name__}.")
     return bool(captures) and (stream or get_current_stream()) in captures
 
 
 def submit(work: Work, stream: Stream | None = None) -> None:
-    """Do the work with its stream as the current one, or record it."""
+    """Call `work` now with `stream` as the current stream, or add it to the graph if that stream is capturing."""
     if recording(stream):
         stream = stream or get_current_stream()
         captures[stream].work.append((stream, work))

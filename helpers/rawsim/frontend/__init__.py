@@ -95,14 +95,19 @@ class _Request(NamedTuple):
 
 @lru_cache(maxsize=128)
 def _with_marks(request: _Request, source: str) -> Compiled:
+    """Compile a source with marker macros inserted, which keep facts for the checks in its PTX.
+
+    The result is cached.
+    """
     with_header = request._replace(options=(*request.options, MARKS_HEADER))
     return compile_with_marks(find_marks(source), partial(_cached, with_header), partial(_cached, request, source))
 
 
 def compile_with_marks(marks: Marks, marked: Callable[[str], Compiled], plain: Callable[[], Compiled]) -> Compiled:
-    """Compile with all the marks that the compiler accepts. Any error that is raised comes from the source itself.
+    """Compile a source with its marker macros, and try again without those on lines that the compiler rejects.
 
-    `marked` compiles a text that has marks, and `plain` compiles the source as it is.
+    `marked` compiles a text that has markers, and `plain` compiles the source as it is. Any error that is raised comes
+    from the source itself.
     """
     refused: set[int] = set()
     for tried in range(_MOST_TRIES if marks.insertions else 0):

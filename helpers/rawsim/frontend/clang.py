@@ -144,6 +144,7 @@ def _copy_vectors_whole(ir: str) -> str:
     """
 
     def whole(copy: re.Match[str]) -> str:
+        """Return one 16-byte vector load and store of LLVM IR, in place of a matched memcpy call."""
         target, source, line = copy.groups("")
         value = f"%whole.{copy.start()}"
         return (

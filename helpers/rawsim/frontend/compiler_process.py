@@ -43,7 +43,7 @@ class _Worker:
                 raise
 
     def _running(self) -> subprocess.Popen[bytes]:
-        """Return the process, started afresh if it has ended, or if a relative #include would now mean another file."""
+        """Return the compiler's subprocess. Start a new one if it has ended, or if the working folder has changed."""
         folder = None
         with suppress(FileNotFoundError):
             folder = Path.cwd()

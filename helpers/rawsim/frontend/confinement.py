@@ -55,7 +55,7 @@ _PLAIN_QUESTION = re.compile(
 
 @contextmanager
 def confined() -> Iterator[None]:
-    """Let kernels use only harmless options and the simulator's own headers. This holds for every thread.
+    """Forbid kernels to #include any file but the simulator's own headers, in all threads, until the block ends.
 
     A compiler quotes the files that it reads, so an #include could show any file in an error. A kernel is compiled at
     its first launch, and again for a profile, so those must lie inside the block.

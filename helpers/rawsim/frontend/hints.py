@@ -149,7 +149,7 @@ class FirstError:
 
     @property
     def written(self) -> str:
-        """The line, without its comment."""
+        """The source line that the error is on, without comments or strings, or "" if the line is unknown."""
         return "".join(self.code.split("\n")[self.line - 1 : self.line]) if self.line else ""
 
 

@@ -29,7 +29,7 @@ _TOOLKIT_FOLDERS = ("lib", "lib64", "bin", "bin/x64", "Library/bin")
 
 
 def candidates() -> Iterator[Path]:
-    """Yield where NVRTC may be: in a wheel, in a conda environment, in a toolkit, or on the loader's own path."""
+    """Yield each path at which the NVRTC library may be: in a wheel, conda, a toolkit, or the loader's own path."""
     folders = [Path(entry, "nvidia", folder) for entry in sys.path for folder in _WHEEL_FOLDERS]
     roots = [sys.prefix, *map(os.environ.get, ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME")), "/usr/local/cuda"]
     folders += [Path(root, folder) for root in roots if root for folder in _TOOLKIT_FOLDERS]

@@ -50,7 +50,7 @@ class Marks:
     insertions: list[Mark]
 
     def applied(self, but_lines: Container[int] = ()) -> str:
-        """Return the source with every mark that touches none of `but_lines`."""
+        """Return the source with the text of each marker macro inserted, except for markers on `but_lines`."""
         starts = list(accumulate((len(line) + 1 for line in self.source.split("\n")), initial=0))
         kept = (mark for mark in self.insertions if not any(bisect(starts, at) in but_lines for at, _ in mark))
         pieces, done = list[str](), 0
@@ -62,7 +62,7 @@ class Marks:
 
 @lru_cache(maxsize=128)
 def find_marks(source: str) -> Marks:
-    """Return every mark that a source needs, without applying any."""
+    """Return the marker macros to insert in a source, so that its PTX keeps array lengths and variables' lifetimes."""
     whole = Tokens(source)
     declared = {tokens: list(tokens.declarators()) for tokens in (whole, *(body for _, body in whole.macros))}
     quoting = {"assert"}  # the macros that may turn their arguments into a string, or paste them
@@ -86,7 +86,7 @@ def find_marks(source: str) -> Marks:
 
 
 def _arguments(tokens: Tokens, macros: set[str]) -> set[int]:
-    """Return the numbers of the tokens in each call of one of `macros`."""
+    """Return the indices of the tokens that lie inside a call of one of `macros`."""
     calls = (at for at, text in enumerate(tokens.texts) if text in macros and tokens[at + 1] == "(")
     return {number for at in calls for number in range(at, tokens.after(at + 1))}
 
@@ -130,10 +130,11 @@ class _Names:
         return in_brackets or tokens[bracket - 2] in (".", "->") or tokens[bracket - 1] in self._parts
 
     def needs_marks(self, tokens: Tokens, start: int, brackets: list[int]) -> bool:
-        """Return False if the check of the whole array's bounds is enough.
+        """Return True if an indexed expression needs a check of each index, beyond the whole array's bounds check.
 
-        It is not for a constant index into a local array. NVRTC adds that to the array's place in the frame, which
-        makes `three[3]` look like the start of the next variable.
+        That holds for several indices, for an array inside something larger, and for a constant index into a local
+        array. NVRTC adds that to the array's place in the frame, which makes `three[3]` look like the start of the next
+        variable.
         """
         if len(brackets) > 1 or self.indexes_a_part(tokens, brackets[0]):
             return len(brackets) <= MOST_INDICES
@@ -167,7 +168,7 @@ def _indexed(tokens: Tokens, skipped: set[int]) -> Iterator[tuple[int, list[int]
 
 
 def _index_marks(tokens: Tokens, start: int, brackets: list[int], number: int) -> Iterator[tuple[int, str]]:
-    """Yield the insertions that wrap each index of element `number` in __RAWSIM_INDEX."""
+    """Yield each (position, text) to insert so that every index of an expression is wrapped in __RAWSIM_INDEX."""
     for position, bracket in enumerate(brackets):
         array = tokens.text(start, bracket)
         yield tokens.spans[bracket][1], f"__RAWSIM_INDEX({number * MOST_INDICES + position}, ({array}), ("
@@ -175,7 +176,7 @@ def _index_marks(tokens: Tokens, start: int, brackets: list[int], number: int) -
 
 
 def _element(tokens: Tokens, start: int, brackets: list[int], names: _Names, addressed: _Addressed) -> Element:
-    """Describe the indexed expression that starts at token `start`."""
+    """Return the array names in an indexed expression such as `s[i].m[j]`, and whether it is accessed or written."""
     starts = [start, *map(tokens.after, brackets)]
     parts = tuple(tokens.text(first, bracket) for first, bracket in zip(starts, brackets, strict=False))
     in_struct = tuple(names.indexes_a_part(tokens, at) for at in brackets)

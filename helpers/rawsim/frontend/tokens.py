@@ -69,11 +69,11 @@ class Tokens:
         return self.texts[number] if 0 <= number < len(self.texts) else ""
 
     def after(self, number: int) -> int:
-        """Return the number of the next token, or after an opening bracket, of the one after its partner."""
+        """Return the index of the next token. For an opening bracket, skip to the one after its closing bracket."""
         return max(number, self.partner.get(number, number)) + 1
 
     def text(self, start: int, end: int) -> str:
-        """Return tokens as one line, with no comments."""
+        """Return the source of the tokens from index `start` up to `end` as one line, with no comments."""
         spans = self.spans
         gaps = (
             " " if number > start and spans[number - 1][1] < spans[number][0] else "" for number in range(start, end)
@@ -119,7 +119,7 @@ class Tokens:
         return outer
 
     def _declaration(self, at: int, scope: str, block: int, nested: bool) -> Iterator[Declarator]:
-        """Read `type name...;`, if that is what starts at `at`."""
+        """Yield a Declarator for each name if a declaration such as `int a, b[3];` starts at token `at`."""
         names: list[int] = []
         while self[at].isidentifier() or (names and self[at] in ("*", "&", "::", "<")):
             if self[at] in BEFORE_A_VALUE:

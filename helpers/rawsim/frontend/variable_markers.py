@@ -32,7 +32,10 @@ class VariableMarks:
         self._follows_blocks = not destructors and "goto" not in self._expanded(tokens.texts)
 
     def find(self, declarators: list[Declarator]) -> Iterator[Mark]:
-        """Yield the marks for each local or shared variable among the declarators."""
+        """Yield the marker macros to insert for each local or __shared__ variable among the declarators.
+
+        They tell the checks its type, where it has no value, which pointers come from it, and where its scope ends.
+        """
         tokens, declared = self._tokens, {each.name for each in declarators}
         for each in declarators:
             if each.scope != "function" or tokens[each.end] != ";" or tokens.has_condition(each.name, each.end):
@@ -99,7 +102,10 @@ class VariableMarks:
         return declarator.is_array and tokens[at + 1] != "["
 
     def _is_entered_and_left_plainly(self, brace: int) -> bool:
-        """Return False for a block with a `case` or an #if inside, and for `({ ... })`, whose last line is a value."""
+        """Return True if markers can safely go just inside the `{` and `}` of the block that opens at token `brace`.
+
+        They cannot if it has a `case` or an #if inside, or is `({ ... })`, whose last line is a value.
+        """
         tokens, end = self._tokens, self._tokens.partner[brace]
         jumps = self._expanded(tokens.texts[brace:end]) & {"case", "default"}
         return not jumps and not tokens.has_condition(brace, end) and tokens[brace - 1] != "("

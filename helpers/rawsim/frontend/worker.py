@@ -19,6 +19,7 @@ _DEVICE = "nvptx64-nvidia-cuda"
 
 @cache
 def _library(paths: tuple[str, ...]) -> ctypes.CDLL:
+    """Load the shared libraries in order, and return the last, which is NVRTC."""
     return [ctypes.CDLL(path) for path in paths][-1]
 
 
@@ -30,6 +31,7 @@ def nvrtc(
     library.nvrtcCreateProgram(ctypes.byref(program), source, name.encode(), 0, None, None)
 
     def text(what: str) -> str:
+        """Return the program's "PTX" or "ProgramLog" from NVRTC."""
         size = ctypes.c_size_t()
         getattr(library, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
         buffer = ctypes.create_string_buffer(size.value + 1)
@@ -37,6 +39,7 @@ def nvrtc(
         return buffer.value.decode(errors="replace")
 
     def symbol(expression: bytes) -> str:
+        """Return the mangled name that NVRTC gave to a name expression."""
         lowered = ctypes.c_char_p()
         library.nvrtcGetLoweredName(program, expression, ctypes.byref(lowered))
         return (lowered.value or b"").decode(errors="replace")
@@ -89,6 +92,7 @@ def serve() -> None:
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
+        """Put each request from the parent process into the queue, and end this process when the pipe closes."""
         try:
             while True:
                 requests.put(marshal.load(incoming))

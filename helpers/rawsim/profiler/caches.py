@@ -33,9 +33,10 @@ class Traffic:
 
 
 def _lost(gaps: np.ndarray, first_uses: np.ndarray, time: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Return how many uses in the histogram `gaps` come too late for a cache of `room` sectors.
+    """Estimate how many repeated uses of sectors miss in a cache that holds `room` sectors.
 
-    They and the `first_uses` are spread over `time`, which is in the unit of the gaps.
+    `gaps` is a histogram of the time since each sector's last use. Those uses and the `first_uses` are spread over
+    `time`, which is in the unit of the gaps.
     """
     longer = gaps[:, ::-1].cumsum(1)[:, ::-1] - gaps / 2
     coming_in = (first_uses[:, None] + longer) * _WIDTHS / np.maximum(time, 1)[:, None]
@@ -44,7 +45,7 @@ def _lost(gaps: np.ndarray, first_uses: np.ndarray, time: np.ndarray, room: np.n
 
 
 def traffic(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts, resident: np.ndarray) -> Traffic:
-    """Return what a launch moves, if an SM runs `resident` blocks at a time."""
+    """Estimate the bytes that each launch moves through L2 and DRAM, if an SM runs `resident` blocks at a time."""
     totals, accesses, scale = counts["totals"], counts["accesses"], shapes["blocks"] / shapes["ran"]
     at_once, l2_room = np.minimum(resident * gpu.sms, shapes["blocks"]), gpu.l2_size / SECTOR
     in_block = totals["gaps_in_block"], totals["sectors_read_first"], totals["time_in_blocks"]
@@ -80,7 +81,7 @@ def l1_size(gpu: Gpu, shapes: np.ndarray) -> np.ndarray:
 
 
 def _waste(counts: np.ndarray) -> np.ndarray:
-    """Return the sectors that DRAM delivers for each that is wanted, from 1 to 2.
+    """Return how many sectors DRAM delivers for each sector that a launch asks for, from 1 to 2.
 
     It is assumed to deliver them in pairs. At the edge of a coalesced request, the next warp wants the other one.
     """
@@ -101,6 +102,7 @@ def _read_by_all_blocks(
     """
 
     def by_array(name: str) -> np.ndarray:
+        """Return one count of the accesses that fetch sectors, summed for each of the kernel's arrays."""
         return np.asarray((accesses[name] * (accesses["sectors_fetched"] > 0)) @ known.arrays)[:, :, None]
 
     size = (accesses["array_bytes"][:, :, None] * known.arrays).max(1, initial=1)[:, :, None] / SECTOR

@@ -48,19 +48,23 @@ _LIBRARY_FUNCTION = Work(20, alu=6, single=10, special=1)  # assumed. Only clang
 
 
 def work(step: Instruction) -> Work:
-    """Return what one instruction asks of an SM, if ptxas keeps it as it is."""
+    """Return the issue slots that a PTX instruction takes, and its turns in each of an SM's execution units."""
     if step.op in ACCESSES and {"param", "const"} & set(step.mods):  # an operand, unless the address is in a register
         return Work(isinstance(step.ins[0], Reg) and "const" in step.mods)
     return _work(step.op, step.mods, len(step.outs) or len(step.ins) - 1)
 
 
 def total_work(each: Iterable[Work]) -> Work:
-    """Return the sum of these."""
+    """Return the sum of several instructions' costs, field by field."""
     return Work(*map(sum, zip(*each, strict=True)))
 
 
 @cache
 def _work(op: str, mods: tuple[str, ...], values: int) -> Work:
+    """Return the issue slots and execution-unit turns of an opcode with these modifiers.
+
+    `values` is how many values an access moves.
+    """
     step = Instruction(op, mods)
     if op in _FREE or (op == "abs" and step.type[0] == "f"):
         return Work()
@@ -76,6 +80,7 @@ def _work(op: str, mods: tuple[str, ...], values: int) -> Work:
 
 
 def _conversion_work(target: str, source: str) -> Work:
+    """Return the issue slots and execution-unit turns of a `cvt` between two PTX types."""
     if "f64" in (target, source):
         return Work(1, double=1, special=1)
     if "f" in (target[0], source[0]):
@@ -85,6 +90,7 @@ def _conversion_work(target: str, source: str) -> Work:
 
 
 def _float_work(step: Instruction) -> Work:
+    """Return the issue slots and execution-unit turns of a floating-point instruction."""
     if step.type == "f64":
         return _DOUBLE_FUNCTION if step.op in _FUNCTIONS else Work(1, double=1)
     if step.op in _FUNCTIONS and not {"approx", "full"} & set(step.mods):
@@ -97,6 +103,7 @@ def _float_work(step: Instruction) -> Work:
 
 
 def _integer_work(step: Instruction) -> Work:
+    """Return the issue slots and execution-unit turns of an integer instruction. 64 bits cost more than 32."""
     halves = 2 if BITS[step.type] == 64 else 1
     if step.op in ("div", "rem"):
         return Work(*(halves * turns for turns in _INTEGER_DIVISION))
@@ -144,7 +151,10 @@ class Link(NamedTuple):
 
 
 def links(code: list[Instruction], costs: Mapping[int, Work], atomics: dict[int, Atomic]) -> Iterator[Link]:
-    """Yield a Link for each instruction of straight-line code. `costs` and `atomics` go by id()."""
+    """Yield the dependency graph of straight-line code: each instruction, those that it waits for, and its latency.
+
+    `costs` and `atomics` go by id().
+    """
     writers: dict[object, int] = {}  # for a register or a space, the position of the last instruction to write it
     for position, step in enumerate(code):
         atomic = atomics.get(id(step))

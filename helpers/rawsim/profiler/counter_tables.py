@@ -157,7 +157,7 @@ def record_dtype(layout: type[Record], number: type = np.int64) -> np.dtype:
 
 
 def _space(program: Program, site: Site) -> int:
-    """Return GLOBAL, SHARED, EITHER if the space shows only in the address, or 0 for another space."""
+    """Return the memory that an access reaches: GLOBAL, SHARED, EITHER if known only at run time, or 0 for others."""
     assert site.origin is not None
     spaces = {"global", "shared", "local", "const", "param"}.intersection(site.step.mods)
     if not spaces and not site.origin.loose:
@@ -174,7 +174,7 @@ def followed_sites(program: Program, block: Block) -> list[Site]:
 
 
 def _is_step(step: Instruction) -> bool:
-    """Return False for the copies and plain jumps that -G writes and a GPU would not run."""
+    """Return True if tally() counts an instruction: all but the copies and plain jumps that only -G code has."""
     return step.op not in ("mov", "cvta", "require") and not (step.op == "bra" and len(step.ins) == 1)
 
 
@@ -196,7 +196,7 @@ class _Description:
 
 
 def _access(program: Program, site: Site, known: StaticCosts) -> Access:
-    """Return the record of a site."""
+    """Return the fixed facts of a memory instruction that the counting code needs, such as its space and width."""
     atomic = known.atomics.get(id(site.step), Atomic(waits=True))
     return Access(
         space=_space(program, site),

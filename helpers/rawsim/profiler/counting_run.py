@@ -29,7 +29,11 @@ workspace.on_rewind += [sector_clocks.drop_all, reuse.forget_time]
 def count(
     launcher: Launcher, call: Call, settings: Settings, sample: int | None, tables: WarpCounts, l2_size: int
 ) -> tuple[KernelError | None, int]:
-    """Run and undo a launch to fill `tables`. Return what went wrong, if anything, and the arrays' bytes."""
+    """Run a launch to count its instructions and memory requests into `tables`, and then undo its stores.
+
+    With `sample`, only that many blocks run. Return the error that it met, or None, and the size of its arrays in
+    bytes.
+    """
     STATE.tables = tables.address
     mode, blocks = _counting_mode(settings.optimised, settings.budget), _choose_blocks(call[0], sample)
     plan, views, held, size = _prepare(launcher, call, mode, blocks)
@@ -79,6 +83,7 @@ def _out_of_memory(kernel: str) -> KernelError:
 
 @lru_cache(maxsize=16)
 def _counting_mode(optimised: bool, budget: int | None) -> Mode:
+    """Return the launch settings for a profiling run: no race checks, and hooks that count and undo stores."""
     return Mode(optimised, budget, extra_hooks=(Visits, Undo), may_sample=True)
 
 
@@ -105,10 +110,12 @@ def _report_sample(finished: FinishedLaunch, settings: Settings, noted: set[obje
 
 
 def _without_absent_lanes(finished: FinishedLaunch) -> FinishedLaunch:
+    """Return a finished launch without its findings of shuffles that read from an inactive lane."""
     return replace(finished, found=[each for each in finished.found if each[1] != Fault.ABSENT_LANE])
 
 
 def _with_message(error: KernelError, message: str) -> KernelError:
+    """Replace an error's message in place, and return the error."""
     error.args = error.kind, message, error.line
     return error
 
@@ -116,7 +123,10 @@ def _with_message(error: KernelError, message: str) -> KernelError:
 def _prepare(
     launcher: Launcher, call: Call, mode: Mode, blocks: np.ndarray | None
 ) -> tuple[Plan, bytes, list[Allocation], int]:
-    """Get ready to run these blocks, or all. Return the plan, the Views, the allocations and their bytes."""
+    """Set up a profiling run of these blocks, or of all if `blocks` is None.
+
+    Return the launch plan, the packed arguments, the allocations and their total bytes.
+    """
     grid, block, _, shared_mem, views, held = call
     if launcher.needs_more:
         views, held = launcher.with_more(views, held)
@@ -133,7 +143,7 @@ def _prepare(
 
 
 def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Allocation]) -> FinishedLaunch | None:
-    """Run the launch. Return None if all went well."""
+    """Run a prepared launch. Return it as a FinishedLaunch if it left anything to report, or else None."""
     try:
         if plan.optimised:
             eventful = plan.run(plan.head + views)
@@ -150,7 +160,10 @@ def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Al
 
 @contextmanager
 def _taken_as_written(allocations: Iterable[Allocation]) -> Iterator[None]:
-    """Hide the marks of unwritten memory meanwhile. Earlier samples wrote nothing, so a sample cannot be blamed."""
+    """Treat these allocations as fully written in the `with` block.
+
+    Earlier sampled launches were undone, so a read of what they would have written is no fault.
+    """
     marked = [(allocation.record, allocation.record.unwritten) for allocation in allocations]
     try:
         for record, _ in marked:

@@ -47,7 +47,7 @@ class KernelTotals:
             self._add_waiting()
 
     def _add_waiting(self) -> None:
-        """Put the launches that have been saved up through the model, and add them to the sums."""
+        """Estimate the time of the launches that `add` has queued, in one batch, and add them to the kernel's sums."""
         if not self._waiting_shapes:
             return
         shapes = np.array(self._waiting_shapes, np.int64).view(time_model.SHAPE)
@@ -105,7 +105,7 @@ class KernelTotals:
         )
 
     def _lines(self) -> Lines:
-        """Return the counts and the saving of each line."""
+        """Return each source line's counts, and the estimated seconds that the kernel would save without that line."""
         counts, blocks = self._sums[0], self._program.flow.blocks
         first = next((step.line for block in blocks for step in block.code if step.line), 1)
         sums: dict[int, Counter[str]] = defaultdict(Counter)
@@ -133,7 +133,7 @@ class KernelTotals:
         )
 
     def _examples(self) -> dict[int, Request]:
-        """Return, for each line, a request from the access that wastes most in all."""
+        """Return one example of a warp's memory request for each source line, from its most wasteful access."""
         accesses, examples = self._sums[0]["accesses"], {}
         waste = accesses["sectors"] - accesses["least_sectors"] + accesses["shared_cycles"] - accesses["least_passes"]
         for index in np.lexsort(

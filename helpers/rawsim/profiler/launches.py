@@ -31,7 +31,10 @@ class Profiler:
         return self._results
 
     def launch(self, kernel: RawKernel, call: Call, settings: Settings, queue: Queue | None, sample: int = 0) -> None:
-        """Count a launch, then run it with its checks. `sample` is the largest of the profiles inside this one."""
+        """Count a launch's costs on the optimised code, then run it with its checks.
+
+        `sample` is the largest sample of the profiles inside this one.
+        """
         launcher, found = kernel._load(), settings.found or ()
         grid, block, _, shared, _, _ = call
         if self.sample:
@@ -57,7 +60,7 @@ class Profiler:
             self._results = None
 
     def _open(self, kernel: RawKernel) -> tuple[Launcher, KernelTotals]:
-        """Compile a kernel as for the GPU, and start its totals."""
+        """Compile a kernel's optimised PTX, and return its launcher with new, empty totals for it."""
         optimised, resources = kernel._optimised(self.gpu.architecture)
         self._kernels[kernel._load()] = optimised, KernelTotals(self.gpu, optimised.program, kernel.code, resources)
         return self._kernels[kernel._load()]

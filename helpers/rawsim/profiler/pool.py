@@ -19,12 +19,15 @@ class Pool(Record):
 
 
 def at(code: Code, pool: Pool) -> Fields:
-    """Return a pool as generated code sees it."""
+    """Return a handle by which generated code loads and stores a memory pool's fields."""
     return Pool.at(code.address_of(pool))
 
 
 def take(code: Code, pool: Fields, size: Value | int) -> Value:
-    """Return the address of `size` bytes. With no room it is 0, and the launch is marked as `overflowed`."""
+    """Emit code that allocates `size` bytes from the pool, and return their address.
+
+    With no room it is 0, and the launch is marked as `overflowed`.
+    """
     place = code.variable(pool.top)
     with code.when(place.get() + size > pool.end, likely=False):
         place.set(next_chunk(code, pool))
@@ -34,13 +37,16 @@ def take(code: Code, pool: Fields, size: Value | int) -> Value:
 
 
 def empty(pool: Fields) -> None:
-    """Start again from the first chunk."""
+    """Emit code that resets the pool, so that its chunks are used again from the first."""
     pool.chunk = pool.top = pool.end = 0
 
 
 @counting_routine
 def next_chunk(code: Code, address: Value) -> None:
-    """Move on to the pool's next chunk, allocating it if need be. Return its first free address, or 0."""
+    """Emit the routine that moves a pool on to its next chunk, with malloc if need be.
+
+    It returns the chunk's first free address, or 0.
+    """
     pool = Pool.at(address)
     link = pool.chunk.eq(0).choose(pool.place("first"), pool.chunk)
     with code.when(code.load(link).eq(0) & (pool.chunks < pool.most)):
@@ -59,7 +65,7 @@ def next_chunk(code: Code, address: Value) -> None:
 
 @counting_routine
 def shrink(code: Code, address: Value) -> None:
-    """Empty the pool, and free all but its first chunk."""
+    """Emit the routine that empties the pool at `address`, and frees all but its first chunk."""
     pool, again = Pool.at(address), code.label()
     empty(pool)
     code.place(again)

@@ -42,7 +42,10 @@ class MachineCode:
 
 
 def machine_code(program: Program) -> MachineCode:
-    """Return what ptxas would make of a program. Code from -G is left as it is."""
+    """Estimate the SASS that ptxas would make of a program: each instruction's cost, and the predicated regions.
+
+    Code from -G is left as it is.
+    """
     blocks = program.flow.blocks
     code = [step for block in blocks for step in block.code]
     work = {id(step): costs.work(step) for step in code}
@@ -59,7 +62,7 @@ def machine_code(program: Program) -> MachineCode:
 
 
 def _kind(step: Instruction) -> str:
-    """Return an instruction's kind, for _FOLDS."""
+    """Classify an instruction as a sum, product, shift or logic that ptxas may fuse with another, or return ""."""
     if step.type[0] == "f":
         may_fuse = "rn" not in step.mods
         return {"mul": "float product", "add": "float sum", "sub": "float sum"}.get(step.op, "") if may_fuse else ""
@@ -73,7 +76,7 @@ def _kind(step: Instruction) -> str:
 
 
 def _fold(code: list[Instruction], work: dict[int, Work]) -> None:
-    """Change `work` for each pair of instructions that becomes one."""
+    """Update the costs in `work` for each pair of PTX instructions that ptxas fuses into one, such as mul and add."""
     made, uses = written_once(code), users(code)
     paired: set[int] = set()  # each instruction takes in one other at most
     for step in code:
@@ -101,7 +104,7 @@ def _fold(code: list[Instruction], work: dict[int, Work]) -> None:
 
 
 def _predicate(flow: Flow, work: dict[int, Work]) -> list[list[Block]]:
-    """Group the basic blocks into regions, and take the branches inside them out of `work`.
+    """Group the basic blocks into runs that ptxas would predicate, and update the cost of their branches in `work`.
 
     A short `if` has no branch: a warp runs both its sides, with some lanes turned off.
     """
@@ -127,7 +130,10 @@ def _predicate(flow: Flow, work: dict[int, Work]) -> list[list[Block]]:
 
 
 def _short_if(flow: Flow, branch: Block, work: dict[int, Work]) -> tuple[list[Block], Block] | None:
-    """Return the blocks under a branch, and the one where its sides meet. Return None if it has to stay a branch."""
+    """Return the blocks under a branch and its join block, if it is short enough to predicate.
+
+    Otherwise return None.
+    """
     inside, ahead, slots = [branch], list(dict.fromkeys(branch.successors)), 0.0
     while len(ahead) > 1:
         block = next((each for each in ahead if set(each.predecessors) <= set(inside) and each.successors), None)

@@ -11,10 +11,12 @@ from rawsim.settings import Tally
 
 
 def _total(name: str) -> property:
+    """Return a property of Profile that gives the count `name` for all its kernels together."""
     return property(lambda self: getattr(sum(self.kernels.values(), Counts()), name))
 
 
 def _of_costliest(name: str) -> property:
+    """Return a property of Profile that gives the field `name` of the kernel that takes longest, or None."""
     return property(lambda self: getattr(self.costliest, name, None))
 
 

@@ -86,20 +86,23 @@ _LINES, _COUNTERS, _PATH = (_Line * WARP)(), (_Counter * (2 << _COUNTER_BITS))()
 
 
 def _tables(code: Code) -> Fields:
+    """Return a handle by which generated code finds the running kernel's counter tables."""
     return Tables.at(state(code).tables)
 
 
 def _line(code: Code, index: Value | int) -> Fields:
+    """Return a handle by which generated code uses entry `index` of the present request's list of cache lines."""
     return _Line.at(code.address_of(_LINES), index)
 
 
 def _path(code: Code) -> Fields:
+    """Return a handle by which generated code uses the record of the running block's critical path."""
     return _Path.at(code.address_of(_PATH))
 
 
 @counting_routine
 def begin_counts(code: Code) -> None:
-    """Clear the counts, at the start of a launch."""
+    """Emit the routine that zeroes the profiler's counters at the start of a launch."""
     tables = _tables(code)
     code.fill(tables.counts, 0, tables.size)
     code.fill(code.address_of(_PATH), 0, ctypes.sizeof(_PATH))
@@ -109,6 +112,7 @@ def begin_counts(code: Code) -> None:
 
 
 def _end_phase(path: Fields) -> None:
+    """Emit code that adds the slowest warp's cycles and misses between two barriers to the block's critical path."""
     path.cycles += path.phase_cycles
     path.misses += path.phase_misses
     path.phase_cycles = path.phase_misses = 0
@@ -116,7 +120,7 @@ def _end_phase(path: Fields) -> None:
 
 @counting_routine
 def end_block(code: Code) -> None:
-    """Add the critical path of the block that has ended to the totals."""
+    """Emit the routine that adds a finished block's critical path to the launch's totals, and keeps the longest."""
     path, totals = _path(code), Totals.at(_tables(code).counts)
     _end_phase(path)
     totals.path_cycles += path.cycles
@@ -129,13 +133,14 @@ def end_block(code: Code) -> None:
 
 
 def _end_visit(path: Fields) -> None:
+    """Emit code that adds the L1 misses waited for in the basic block just ended to the running warp's total."""
     path.turn_misses += (path.waits >> 1).intrinsic("ctpop")
     path.waits = 0
 
 
 @counting_routine
 def count_visit(code: Code, number: Value, lanes: Value) -> None:
-    """Count one execution of a basic block by some lanes of the running warp."""
+    """Emit the routine that counts one execution of basic block `number` by `lanes` of the running warp."""
     tables, path = _tables(code), _path(code)
     counts = BasicBlockCounts.at(tables.basic_block_counts, number)
     _end_visit(path)
@@ -147,7 +152,10 @@ def count_visit(code: Code, number: Value, lanes: Value) -> None:
 
 @counting_routine
 def count_request(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """Count one request of the present visit."""
+    """Emit the routine that counts one warp's execution of memory instruction `number`, in global or shared memory.
+
+    `addresses` points to each lane's address, and `lanes` is the mask of the active ones.
+    """
     tables, path = _tables(code), _path(code)
     access, missed = Access.at(tables.accesses, number), code.variable(0)
     with code.when(access.space.eq(GLOBAL)):
@@ -165,7 +173,7 @@ def count_request(code: Code, number: Value, addresses: Value, lanes: Value, war
 
 @counting_routine
 def end_turn(code: Code) -> None:
-    """Take the running warp's turn as the phase's slowest, if it is."""
+    """Emit the routine that keeps a stopped warp's cycles and misses, if it is the slowest since the last barrier."""
     path = _path(code)
     _end_visit(path)
     with code.when(path.phase.ne(state(code).epoch_start)):
@@ -178,7 +186,10 @@ def end_turn(code: Code) -> None:
 
 
 def _count_on_path(code: Code, counts: Fields) -> None:
-    """Count one more for the running warp, and raise `counts.on_path` if no warp of this phase has had as many."""
+    """Emit code that counts one execution by the running warp towards the critical path.
+
+    Between two barriers, `counts.on_path` rises by the executions of the warp that makes most.
+    """
     turn = _path(code).turn
     with code.when(counts.turn.ne(turn)):
         with code.when(counts.phase.ne(state(code).epoch_start)):
@@ -189,14 +200,17 @@ def _count_on_path(code: Code, counts: Fields) -> None:
 
 
 def _updating_lanes(access: Fields, lanes: Value) -> Value:
-    """Return the lanes of an atomic that still make an update, once the compiler has merged what it can."""
+    """Emit code for the mask of the lanes that perform an atomic: just the first, if ptxas merges their updates."""
     merged = access.merge.eq(Merge.ANY_LANES) | (access.merge.eq(Merge.FULL_WARP) & lanes.eq(_ALL_LANES))
     return merged.choose(lanes & lanes.code.value(0) - lanes, lanes)
 
 
 @counting_routine
 def count_either(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """Count an access that may lead to any space: one request for the lanes in global memory, one for shared."""
+    """Emit the routine that counts an access through a generic pointer, as a global and a shared request.
+
+    It returns 1 if the global one has to wait for L2.
+    """
     groups = {space: code.variable(0) for space in ("global", "shared")}
     with code.each_bit(lanes) as lane:
         region = locate(code, code.load(addresses + lane * 8))
@@ -211,6 +225,7 @@ def count_either(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 
 def _banks_of(addresses: Value) -> Value:
+    """Emit code for the shared-memory bank of each of a vector of 32 addresses."""
     code = addresses.code
     return addresses.cast_whole("trunc", _WORDS) >> (code.value(2, I32)).splat(WARP) & (
         code.value(WARP - 1, I32)
@@ -218,7 +233,10 @@ def _banks_of(addresses: Value) -> Value:
 
 
 def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> Value:
-    """Fill _LINES, and return how many there are."""
+    """Emit code that lists in _LINES the distinct 128-byte lines of a warp's request, with the words used in each.
+
+    Return their number.
+    """
     count, done = code.variable(0), code.label()
     with code.when(lanes.eq(_ALL_LANES)):  # the commonest case, all at once: a full warp on a few lines together
         every, first = code.load(addresses, _ADDRESSES), code.load(addresses)
@@ -260,7 +278,10 @@ def _gather_lines(code: Code, addresses: Value, lanes: Value, words: Value) -> V
 
 
 def _weigh_lines(code: Code, lines: Value, passes: Variable, words: Variable) -> None:
-    """Set `passes` to the distinct words in the fullest bank of _LINES, and `words` to those in all."""
+    """Emit code that counts the bank conflicts of the cache lines listed in _LINES.
+
+    It sets `passes` to the distinct words in the fullest bank, and `words` to those in all banks.
+    """
     passes.set(1)
     words.set(_line(code, 0).words.intrinsic("ctpop"))
     with code.when(lines > 1):
@@ -274,7 +295,7 @@ def _weigh_lines(code: Code, lines: Value, passes: Variable, words: Variable) ->
 
 
 def _weigh_banks(code: Code, addresses: Value, lanes: Value, words: Value) -> tuple[Value, Value]:
-    """Return the distinct words that these lanes use in their fullest bank, and in all."""
+    """Emit code that counts the distinct words that `lanes` use. Return those in the fullest bank, and those in all."""
     active = lanes.resize(32).unpacked().cast_whole("sext", _WORDS)
     bits = (words.resize(32)).splat(WARP) << _banks_of(code.load(addresses, _ADDRESSES)) & active
     wanted = lanes.intrinsic("ctpop") * words.intrinsic("ctpop")
@@ -286,10 +307,11 @@ def _weigh_banks(code: Code, addresses: Value, lanes: Value, words: Value) -> tu
 
 @counting_routine
 def lanes_served_together(code: Code, access: Value, addresses: Value, lanes: Value, width: Value) -> None:
-    """Return how many neighbouring lanes of a wide request share its passes: as many as fill the 32 banks.
+    """Emit the routine that returns how many lanes of a 64- or 128-bit shared access are served at once.
 
-    That doubles for a load in which every lane reads what lane ^ 1 reads, or every lane what lane ^ 2 reads.
-    NVIDIA does not document this: the rule is from programmers' published measurements with Nsight Compute.
+    That is as many as fill the 32 banks. It doubles for a load in which every lane reads what lane ^ 1 reads, or every
+    lane what lane ^ 2 reads. NVIDIA does not document this: the rule is from programmers' published measurements with
+    Nsight Compute.
     """
     every, size = code.load(addresses, _ADDRESSES), code.value(LINE) // width
     for distance, low_lanes in ((1, 0x55555555), (2, 0x33333333)):
@@ -303,7 +325,10 @@ def lanes_served_together(code: Code, access: Value, addresses: Value, lanes: Va
 
 @counting_routine
 def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: Value, conflicts: Value) -> None:
-    """Return the passes of a request that goes `size` lanes at a time. Without `conflicts`, each group takes 1."""
+    """Emit the routine that returns the shared-memory passes of a wide request, served `size` lanes at a time.
+
+    If `conflicts` is 0, each group takes one pass.
+    """
     passes = code.variable(0)
     with code.count(0, WARP, size) as first:
         group = lanes & (code.value(1) << size) - 1 << first
@@ -315,6 +340,7 @@ def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: 
 
 
 def _count_repeats(counts: Fields) -> None:
+    """Emit code that adds the cost of a shared access's repeats of its last request to its counts, and zeroes them."""
     counts.shared_requests += counts.repeats
     counts.shared_passes += counts.repeats * counts.last_passes
     counts.least_passes += counts.repeats * counts.last_least_passes
@@ -325,14 +351,14 @@ def _count_repeats(counts: Fields) -> None:
 
 @counting_routine
 def end_counts(code: Code, accesses: Value) -> None:
-    """Add the last requests of each of this many accesses to their counts, at the end of a launch."""
+    """Emit the routine that, at a launch's end, adds each access's uncounted repeated requests to its counts."""
     with code.count(0, accesses) as number:
         _count_repeats(AccessCounts.at(_tables(code).access_counts, number))
 
 
 @counting_routine
 def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """Count one request to shared memory."""
+    """Emit the routine that counts the passes, bank conflicts and atomics of one warp's request to shared memory."""
     access, counts = Access.at(_tables(code).accesses, number), AccessCounts.at(_tables(code).access_counts, number)
     most, distinct = _weigh_banks(code, addresses, lanes, access.words)
     passes, least, cycles = code.variable(most), code.variable(1), code.variable(most)
@@ -363,7 +389,10 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 @counting_routine
 def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
-    """Count one request to global memory. Return 1 if it has to wait for L2."""
+    """Emit the routine that counts the sectors, cycles and atomics of one warp's request to global memory.
+
+    It returns 1 if the request has to wait for L2.
+    """
     tables = _tables(code)
     access, counts, totals = (
         Access.at(tables.accesses, number),
@@ -442,7 +471,7 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 
 def _count_update(code: Code, record: Fields, target: Value, first_counter: int) -> None:
-    """Count one update of `target`, and raise the record's `hottest` and `hottest_across` to match."""
+    """Emit code that counts an atomic on address `target`, and updates the record's highest count for one address."""
     block, slot = state(code).block, (target >> 2) * SCRAMBLE >> 64 - _COUNTER_BITS
     counter = _Counter.at(code.address_of(_COUNTERS), slot + first_counter)
     with code.when(counter.count.eq(0)):
@@ -457,7 +486,7 @@ def _count_update(code: Code, record: Fields, target: Value, first_counter: int)
 def _offer_example(
     code: Code, number: Value, addresses: Value, lanes: Value, warp: Value, waste: Value, shared: bool
 ) -> None:
-    """Keep this request as its access's example, if it wastes more than the one kept so far."""
+    """Emit code that saves this request as the example for instruction `number`, if it is the most wasteful yet."""
     now, example = state(code), Example.at(_tables(code).examples + number * EXAMPLE_SIZE)
     # The ragged end of a loop often has one sector to spare, which must not put it before a full warp.
     spare = waste.ne(0).resize(64)

@@ -118,12 +118,15 @@ def duration(seconds: float) -> str:
 
 
 def in_words(cause: str) -> str:
-    """Return one of a profile's `causes` as a student is told it."""
+    """Return the plain name of what limits a kernel, such as "main memory" for "DRAM"."""
     return _CAUSES.get(cause, cause)
 
 
 def measured_error(gpu: str) -> str:
-    """Say how far the model's estimates were from real times. benchmarks/measured_gpus.py gives these figures."""
+    """Return the sentence on how far the time model's estimates were from real times.
+
+    benchmarks/measured_gpus.py gives these figures.
+    """
     untested = f" None was on the {gpu}." if gpu in ("T4", "H100") else ""
     return (
         "Against 174 times of three other kernels on real GPUs, estimates were typically within 10%, and at worst 2.4 "

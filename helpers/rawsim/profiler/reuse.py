@@ -40,7 +40,7 @@ _LATELY = 64 * TICK  # a sector came with its partner in the same 64 bytes if th
 
 
 def _advance_time(code: Code, totals: Fields, warp: Value) -> Value:
-    """Count one more request of this warp, and return its time within the block."""
+    """Emit code that counts one more request by this warp. Return its time in the block, counted in requests."""
     time, launch = _BlockTime.at(code.address_of(_TIME)), state(code)
     with code.when(time.phase.ne(launch.epoch_start), likely=False):
         time.latest = (time.phase < launch.block_start).choose(0, time.latest)
@@ -53,12 +53,15 @@ def _advance_time(code: Code, totals: Fields, warp: Value) -> Value:
 
 
 def forget_time() -> None:
-    """Forget the last reading of the clock, which is about to be rewound."""
+    """Reset the timestamp that the cache model keeps, before the simulator's clock is rewound."""
     _TIME.phase = 0
 
 
 def region_of(code: Code, likely: Value, address: Value) -> Value:
-    """Return the region that holds an address, trying `likely` first."""
+    """Emit code that finds the number of the array that holds an address, or UNKNOWN.
+
+    It tries region `likely` first.
+    """
     region = code.variable(likely)
     with code.when(likely.ne(UNKNOWN), likely=True):
         base = Memory.at(View.at(state(code).views, likely).memory).base
@@ -82,7 +85,10 @@ class SectorUses:
         self._now = self._block_start | _advance_time(code, totals, warp)
 
     def select_allocation(self, address: Value) -> Value:
-        """Turn to the address's allocation. Return False if it has none, or if this is no counting run."""
+        """Emit code that looks up the allocation of an address, for `touch` to use.
+
+        Return a condition that is false if it has none, or if this is no counting run.
+        """
         code = self._code
         with code.when(self._tag.get().ne(address >> WINDOW_BITS)):
             self._tag.set(address >> WINDOW_BITS)
@@ -96,11 +102,11 @@ class SectorUses:
         return self.holds(address)
 
     def holds(self, address: Value) -> Value:
-        """Return True if the address is in the selected allocation."""
+        """Emit a test of whether an address lies in the allocation that `select_allocation` last found."""
         return address - self._base.get() < self.array_bytes.get()
 
     def touch(self, address: Value) -> None:
-        """Count a use of the sector at this address in the selected allocation."""
+        """Emit code that timestamps the sector at an address, and counts it if it is new to the block or the launch."""
         sector = (address - self._base.get()) // SECTOR
         clocks, partner = SectorClocks.at(self._clocks.get(), sector), SectorClocks.at(self._clocks.get(), sector ^ 1)
         last = clocks.touched
@@ -113,7 +119,10 @@ class SectorUses:
         clocks.touched = self._now
 
     def count_read(self, sectors: Value) -> None:
-        """Add a read's sectors to the totals. In each histogram, the gap of its last sector stands for the others."""
+        """Emit code that adds a read's `sectors` to the histograms of the time since each sector's last use.
+
+        The gap of its last sector stands for the others.
+        """
         totals = self._totals
         totals.pairs_fetched += self._new_pairs.get()
         totals.sectors_read_first += self.new_to_block.get()
@@ -123,6 +132,7 @@ class SectorUses:
         self._add(totals.place("gaps_between_blocks"), ticks, self.new_to_block.get() - self.new_to_launch.get())
 
     def _add(self, histogram: Value, gap: Value, sectors: Value) -> None:
+        """Emit code that adds `sectors` to the histogram's bucket for `gap`. The bucket is the gap's length in bits."""
         code = self._code
         bits = code.value(64) - gap.intrinsic("ctlz", code.value(0, I1))
         place = histogram + bits.intrinsic("umin", code.value(GAP_BUCKETS - 1)) * 8

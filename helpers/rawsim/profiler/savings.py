@@ -42,6 +42,7 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
     of_access = np.array([index[site.step.line or first_line] for site in tables.sites], int)
 
     def by_line(amounts: np.ndarray) -> np.ndarray:
+        """Sum a value for each memory instruction into one for each source line."""
         return np.bincount(of_access, amounts, len(lines))
 
     work = np.zeros((len(lines), len(Work._fields)))
@@ -86,12 +87,12 @@ def _regions(tables: WarpCounts, sums: Sums) -> Iterator[tuple[list[Instruction]
 
 
 def _rest(amounts: np.ndarray) -> np.ndarray:
-    """Return the fraction of the sum that is left without each amount."""
+    """Return, for each amount, the fraction of the total that would be left without it."""
     return np.asarray(1 - amounts / (amounts.sum() or 1))
 
 
 def _path_left(gpu: Gpu, tables: WarpCounts, sums: Sums, index: dict[int, int], first_line: int) -> np.ndarray:
-    """Return the fraction of a block's longest chain that is left without each line.
+    """Return, for each source line, the fraction of a block's critical path that would be left without that line.
 
     Loads that are under way together share one wait, so dropping one of them saves little.
     """

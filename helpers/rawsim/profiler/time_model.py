@@ -43,7 +43,7 @@ class Estimate:
 def estimate(
     gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts, resources: Resources | None
 ) -> Estimate:
-    """Return the time that each part of the GPU needs for each launch."""
+    """Estimate, for each launch, the seconds taken by instruction issue, L1, L2, DRAM, atomics and latency."""
     totals, accesses, blocks, ran = counts["totals"], counts["accesses"], shapes["blocks"], shapes["ran"]
     scale, warps = blocks / ran, np.ceil(shapes["threads"] / WARP)
     together, longest = _paths(counts, known, scale, gpu.l2_latency)
@@ -75,7 +75,7 @@ def estimate(
     overlap = _overlap(resident, warps, known.has_barriers)
 
     def at(clock: np.ndarray | float) -> dict[str, np.ndarray]:
-        """Return the terms in seconds. DRAM has a clock of its own."""
+        """Return the seconds that each part of the GPU needs at this clock rate. DRAM does not depend on it."""
         return {name: each / clock for name, each in cycles.items()} | {"DRAM": dram}
 
     cold = np.minimum(gpus.WARM_UP / combined(at(gpu.start_clock), overlap), 1)
@@ -83,7 +83,7 @@ def estimate(
 
 
 def _overlap(resident: np.ndarray, warps: np.ndarray, has_barriers: bool) -> np.ndarray:
-    """Return how well an SM fills the waits of some warps with the work of others."""
+    """Return the exponent for `combined`, which is higher the more warps an SM has to hide latency with."""
     # The warps of a block with barriers all wait at the same time, so only other blocks can fill that time.
     taking_turns = resident if has_barriers else resident * warps
     overlap = np.minimum(_ALONE + _FOR_EACH_DOUBLING * np.log2(taking_turns), _PARTS)
@@ -92,7 +92,7 @@ def _overlap(resident: np.ndarray, warps: np.ndarray, has_barriers: bool) -> np.
 
 
 def combined(terms: Mapping[str, Any], overlap: np.ndarray | float) -> np.ndarray:
-    """Return the seconds of each launch.
+    """Combine the times of the GPU's parts into the estimated seconds of each launch.
 
     The parts work side by side, but wait for each other when both are busy: terms of 10 and 3 give 10.1, and two of 10
     give 12.6. Waiting for results is added to that if `overlap` is 1, and hides behind it more as `overlap` grows.
@@ -102,13 +102,13 @@ def combined(terms: Mapping[str, Any], overlap: np.ndarray | float) -> np.ndarra
 
 
 def as_reported(terms: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the terms with the atomics of both spaces under one name."""
+    """Return the times of the GPU's parts as a profile shows them, with global and shared atomics as one."""
     reported = {name: seconds for name, seconds in terms.items() if name != "shared atomics"}
     return reported | {"atomics": np.hypot(terms["atomics"], terms["shared atomics"])}
 
 
 def issue_cycles(gpu: Gpu, done: Work) -> np.ndarray:
-    """Return the cycles that an SM needs for this work: mostly those of its busiest unit."""
+    """Return the cycles that an SM needs to issue and execute `done`: mostly those of its busiest unit."""
     units = [
         done.slots / ISSUE_WIDTH,
         done.alu * WARP / INTEGER_LANES,
@@ -128,7 +128,10 @@ def busy_cycles(gpu: Gpu, accesses: np.ndarray, space: str) -> np.ndarray:
 
 
 def _l1_cycles(gpu: Gpu, accesses: np.ndarray, known: StaticCosts, done: Work) -> dict[str, np.ndarray]:
-    """Return the cycles of all that passes through L1 under the name of its largest part, and 0 under the others."""
+    """Return the cycles for which global, shared and shared-atomic requests together keep L1 busy.
+
+    The sum is under the name of the largest of the three, and the other two names have 0.
+    """
     shared = busy_cycles(gpu, accesses, "shared")
     parts = np.array(
         [
@@ -141,9 +144,10 @@ def _l1_cycles(gpu: Gpu, accesses: np.ndarray, known: StaticCosts, done: Work) -
 
 
 def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:
-    """Return the atomic updates of the busiest address, from Totals or from AccessCounts with the launches last.
+    """Return, for each launch, how many atomic updates its most contended address gets.
 
-    A sample's count is scaled up only if several of its blocks update that address, or if it has just one block.
+    `records` are Totals, or AccessCounts with the launches last. A sample's count is scaled up only if several of its
+    blocks update that address, or if it has just one block.
     """
     across = np.where(shapes["ran"] > 1, records["hottest_across"], records["hottest"])
     return np.asarray(np.maximum(records["hottest"], across * shapes["blocks"] / shapes["ran"]))

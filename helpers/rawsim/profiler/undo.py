@@ -43,18 +43,18 @@ class Undo(Hooks):
         now.last_saved = now.sectors_written = 0
 
     def request(self, request: Request) -> None:
-        """Save the sectors that a store to global memory is about to change."""
+        """Emit code that saves the old bytes of the sectors that a store to global memory is about to change."""
         if request.site.writes and "global" in self.program.spaces(request.site):
             save_sectors(self.code, request.addresses(), self.running.lanes)
 
     def end_launch(self) -> None:
-        """Restore every saved sector."""
+        """Emit code that copies every saved sector back, which undoes the launch's stores."""
         restore_sectors(self.code)
 
 
 @counting_routine
 def save_sectors(code: Code, addresses: Value, lanes: Value) -> None:
-    """Save the sector of global memory at each lane's address, unless this launch has already."""
+    """Emit the routine that saves a copy of the global-memory sector at each lane's address, once in a launch."""
     last, tag, found = code.variable(-1), code.variable(-1), code.variable(0)
     with code.each_bit(lanes) as lane:
         address = code.load(addresses + lane * 8)
@@ -73,6 +73,7 @@ def save_sectors(code: Code, addresses: Value, lanes: Value) -> None:
 
 
 def _save_sector(code: Code, memory: Fields, offset: Value) -> None:
+    """Emit code that adds a copy of the sector at `offset` in `memory` to the undo list, unless it is there already."""
     now, start = state(code), offset & -SECTOR
     clocks, launch_start = SectorClocks.at(memory.sector_clocks, offset // SECTOR), now.launch_start
     with code.when(clocks.saved.ne(launch_start)):
@@ -87,11 +88,12 @@ def _save_sector(code: Code, memory: Fields, offset: Value) -> None:
 
 @counting_routine
 def restore_sectors(code: Code) -> None:
-    """Copy every saved sector back to its array."""
+    """Emit the routine that copies every saved sector back to its array, and frees the undo list."""
     now, again = state(code), code.label()
     current, ahead = code.variable(now.last_saved), code.variable(now.last_saved)
 
     def look_ahead() -> None:
+        """Emit code that prefetches the target of a later entry in the undo list, and moves on one entry."""
         with code.when(ahead.get().ne(0), likely=True):
             saved = _Saved.at(ahead.get())
             code.prefetch(saved.data)
@@ -112,7 +114,7 @@ def restore_sectors(code: Code) -> None:
 
 
 def _copy(code: Code, target: Value, source: Value, size: Value) -> None:
-    """Copy a sector. Only an array's last can be short, and a copy of a fixed size needs no call."""
+    """Emit code that copies a sector. Only an array's last can be short, and a copy of a fixed size needs no call."""
     with code.when(size.eq(SECTOR), likely=True):
         code.copy(target, source, SECTOR)
     with code.when(size.ne(SECTOR), likely=False):

@@ -36,12 +36,17 @@ def uniform_operands(program: Program, architecture: int) -> dict[int, list[bool
 
 
 def _is_uniform(operand: Operand, varying: set[Reg]) -> bool:
+    """Return True if an operand is the same in all lanes, given the set of registers that vary between lanes."""
     if isinstance(operand, Special):
         return operand.name.startswith(_SAME_IN_A_BLOCK)
     return (operand.register if isinstance(operand, Not) else operand) not in varying
 
 
 def _has_uniform_result(program: Program, step: Instruction, uniform: list[bool], architecture: int) -> bool:
+    """Return True if ptxas could prove an instruction's result equal in all lanes.
+
+    `uniform` says which operands are.
+    """
     if architecture >= 90 and (step.op == "vote" or (step.op == "shfl" and "idx" in step.mods)):
         return all(uniform[1:])
     if step.op in PAUSES or step.op == "atom":
@@ -55,9 +60,11 @@ def _joins(flow: Flow, bodies: dict[Block, set[Block]], branch: Block) -> list[t
     """Return each block where lanes that part at `branch` meet again, with the registers that they wrote meanwhile."""
 
     def onward(block: Block) -> list[Block]:
+        """Return a basic block's successors, without the back edges of loops."""
         return [successor for successor in block.successors if (block, successor) not in flow.back_edges]
 
     def written(blocks: set[Block]) -> set[Reg]:
+        """Return the registers that any instruction of these basic blocks writes."""
         return {register for block in blocks for step in block.code for register in step.writes()}
 
     one, other = (reachable({side}.intersection(onward(branch)), onward) for side in branch.successors)

@@ -26,12 +26,12 @@ class Visits(Hooks):
         requests.begin_counts(self.code)
 
     def enter(self, block: Block) -> None:
-        """Count a visit."""
+        """Emit code that counts one execution of a basic block by the running lanes."""
         if block.code:
             requests.count_visit(self.code, self._numbers[block], self.running.lanes)
 
     def request(self, request: Request) -> None:
-        """Count a request that may reach global or shared memory."""
+        """Emit code that counts the sectors or bank conflicts of an access that may reach global or shared memory."""
         if request.site.number not in self._accesses:
             return
         code, running, site = self.code, self.running, request.site
@@ -48,14 +48,14 @@ class Visits(Hooks):
         code.place(done)
 
     def end_warp_turn(self) -> None:
-        """Add the warp's turn to the critical path."""
+        """Emit code that adds the cycles of the warp that has just stopped to its block's critical path."""
         requests.end_turn(self.code)
 
     def start_block(self) -> None:
-        """Close the last block's critical path."""
+        """Emit code that adds the previous thread block's critical path to the totals."""
         requests.end_block(self.code)
 
     def end_launch(self) -> None:
-        """Finish the counts, and close the last block's critical path."""
+        """Emit code that completes the counts, and adds the last thread block's critical path to the totals."""
         requests.end_counts(self.code, len(self._accesses))
         requests.end_block(self.code)

@@ -66,7 +66,7 @@ class Build:
 
     @property
     def executable(self) -> Path:
-        """The host half."""
+        """The path of the compiled host program."""
         return self.folder / _EXECUTABLE
 
     @cached_property
@@ -162,6 +162,7 @@ def _compile(folder: Path, units: list[SourceFile], options: list[str], scratch:
 
 
 def _has_kernels(file: SourceFile) -> bool:
+    """Return True for a .cu file, the only kind that may hold device code."""
     return file.path.endswith(".cu")
 
 
@@ -217,6 +218,7 @@ def _explained(files: list[SourceFile]) -> Iterator[None]:
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
+    """Make a temporary folder inside `folder`, and delete it when the `with` block ends."""
     with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as name:
         yield Path(name)
 
@@ -233,6 +235,7 @@ def _load(folder: Path) -> Build | None:
 
 
 def _digest(value: object) -> str:
+    """Return a short SHA-256 hash of a value's JSON, for use as a name in the cache."""
     return sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
@@ -245,6 +248,7 @@ def _own_digest() -> str:
 
 
 def _delete_old_builds(builds: Path) -> None:
+    """Delete all but the MOST_KEPT most recently used builds in the cache."""
     with suppress(OSError):  # another process may be doing the same
         for folder in sorted(builds.iterdir(), key=lambda folder: folder.stat().st_mtime)[:-MOST_KEPT]:
             shutil.rmtree(folder, ignore_errors=True)

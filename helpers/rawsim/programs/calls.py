@@ -42,7 +42,7 @@ class CallFailed(Exception):
 
 
 def mistake(message: str, *lines: int, advice: str = "") -> CallFailed:
-    """Return the failure for a call that no program makes on purpose, and that CUDA calls an invalid value."""
+    """Return a CallFailed with cudaErrorInvalidValue, which is reported even if the program handles the error."""
     return CallFailed(Code.cudaErrorInvalidValue, message, *lines, advice=advice, mistake=True)
 
 
@@ -73,7 +73,7 @@ class Run:
     notes: dict[object, str] = field(default_factory=dict)
 
     def start_work(self, name: str, line: int, stream: Stream) -> Work:
-        """Return the record of work that is sent to a stream now."""
+        """Note that a launch or a copy is sent to a stream, and return a record that tells when it has finished."""
         queue = stream.open_queue()
         queue.begin()
         return Work(name, line, queue, queue.tick)
@@ -88,7 +88,7 @@ class Run:
         return KernelError(kind, paragraphs(headline, quoted, advice), self.line or None)
 
     def require_pointer(self, out: int) -> int:
-        """Return the address that a call is to put its result at, unless it is null."""
+        """Return the output pointer of a CUDA runtime call. Raise CallFailed if it is null."""
         if not out:
             advice = "It takes the address of the variable that it is to set, with an & in front."
             raise mistake(f"{self.call} was given a null pointer for its result.", advice=advice)

@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
     @classmethod
     def decode(cls, word: int) -> "Place":
-        """Return the place that a value of `__rawsim_place` stands for."""
+        """Unpack the host program's `__rawsim_place` into its line, and whether it ignores a call's result."""
         return cls(word >> 1, bool(word & 1))
 
 
@@ -81,7 +81,10 @@ _NODE = re.compile(r"^!(\d+) = (?:distinct )?!DI(?:File|Subprogram|LexicalBlock\
 
 
 def instrument(ir: str, source: JoinedSource) -> str:
-    """Return the IR with places and checks, and without its debug information."""
+    """Return a host program's LLVM IR with code added to note the current line and to check each address.
+
+    Its debug information is disabled.
+    """
     lines = _own_lines(ir, source)
     ir = _FUNCTION.sub(lambda found: "\n".join(_instrumented(found[0], lines)), ir)
     return ir.replace('!"Debug Info Version"', '!"unused"') + _CHECK
@@ -115,7 +118,7 @@ def _escape_as_url(found: re.Match[str]) -> str:
 
 
 def _instrumented(function: str, lines: dict[str, int]) -> Iterator[str]:
-    """Yield the lines of one function, with the new instructions among them."""
+    """Yield the lines of one LLVM function, with a line note and address checks before its accesses and calls."""
     texts = function.replace("\n          to label", " to label").split("\n")
     if "__device_stub__" in texts[0]:  # it has the line of the kernel, and the launch's is wanted
         yield function

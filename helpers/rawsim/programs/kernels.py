@@ -50,6 +50,7 @@ class _Launch:
     pointers: dict[str, tuple[int, Block | None]]
 
     def run(self, stream: streams.Stream | None = None) -> None:
+        """Launch the kernel with these arguments, on `stream` or the current stream."""
         self.kernel(self.grid, self.block, self.arguments, shared_mem=self.shared, stream=stream)
 
 
@@ -77,7 +78,7 @@ class Kernels:
         self._symbols[address] = unit, self._run.process.read(name, length).tobytes().decode()
 
     def registerVariable(self, unit: int, address: int, name: int, length: int, size: int) -> None:
-        """Learn of a __device__, __constant__ or __managed__ variable."""
+        """Register a __device__, __constant__ or __managed__ variable under the host address that stands for it."""
         symbol = self._run.process.read(name, length).tobytes().decode()
         block = Block("managed" if symbol in self._run.build.managed else "variable", address, size)
         block.name = plain_name(symbol)
@@ -89,7 +90,7 @@ class Kernels:
             self._managed.download(block)
 
     def variable(self, address: int) -> Block:
-        """Return the variable whose stand-in is at a host address, or fail the call."""
+        """Return the device variable that a symbol's host address stands for. Raise CallFailed if there is none."""
         block = self._blocks.find(address)
         if not block or not block.name or block.address != address:
             message = f"Bad symbol: {self._run.call} was given no __device__ or __constant__ variable."
@@ -98,7 +99,7 @@ class Kernels:
         return block
 
     def cudaGetSymbolAddress(self, out: int, symbol: int) -> None:
-        """Give a variable's address on the device."""
+        """Write a device variable's address to the program's pointer `out`."""
         block = self.variable(symbol)
         if not block.is_mirrored:
             base = self._managed.allocation(block).base
@@ -106,10 +107,11 @@ class Kernels:
         self._run.process.write_number(self._run.require_pointer(out), "Q", block.address)
 
     def cudaGetSymbolSize(self, out: int, symbol: int) -> None:
-        """Give a variable's size in bytes."""
+        """Write a device variable's size in bytes to the program's pointer `out`."""
         self._run.process.write_number(self._run.require_pointer(out), "Q", self.variable(symbol).size)
 
     def _module(self, unit: int) -> RawModule:
+        """Return the RawModule for the program's .cu file number `unit`, which is made at the first call."""
         if unit not in self._modules:
             option = f"--program={self._number}.{unit}"
             frontend.program_compilers[option] = partial(_compiled, self._run.build, unit, option)
@@ -117,7 +119,10 @@ class Kernels:
         return self._modules[unit]
 
     def _kernel(self, address: int, offsets: tuple[int, ...] = ()) -> RawKernel:
-        """Return the kernel at a host address. With `offsets`, its form that takes one for each of those pointers."""
+        """Return the RawKernel that a host function's address stands for.
+
+        With `offsets`, return its variant that takes a byte offset for each of those pointer parameters.
+        """
         if address not in self._symbols:
             raise CallFailed(Code.cudaErrorInvalidDeviceFunction, f"{self._run.call} was given no __global__ function.")
         unit, symbol = self._symbols[address]
@@ -199,6 +204,7 @@ class Kernels:
             self.printed.append((self._work, text))
 
     def _keep_note(self, text: str, is_note: bool) -> None:
+        """Keep a simulator's note to show when the program ends. Ignore printf's text."""
         if is_note:
             self._run.notes[text] = text.strip()
 

@@ -47,11 +47,11 @@ class ManagedMemory:
         self.variables: list[Block] = []
 
     def start(self, table: int) -> None:
-        """Learn where the program keeps the ranges that it must report."""
+        """Store the address of the host program's table of watched ranges, any use of which it reports to us."""
         self._table = table
 
     def allocation(self, block: Block) -> Allocation:
-        """Return the device's copy of a block, which is made if there is none."""
+        """Return the device-side memory of an allocation or variable, and create it if there is none."""
         if block.allocation is None:
             block.allocation = Allocation(np.zeros(block.size, np.uint8))
         memory.exposed.add(block.allocation)
@@ -60,7 +60,10 @@ class ManagedMemory:
         return block.allocation
 
     def take_over(self, blocks: list[Block], follows_pointers: bool, work: Work) -> None:
-        """Give the device the bytes of a launch's blocks, and of any other that its kernel may reach."""
+        """Copy to the device the managed and pinned memory that a launch may use, and note the launch as its user.
+
+        That is `blocks`, the __managed__ variables and, with `follows_pointers`, any that a stored pointer may lead to.
+        """
         wanted = {block for block in (*blocks, *self.variables) if block.is_mirrored}
         done: set[Block] = set()
         while True:
@@ -76,6 +79,7 @@ class ManagedMemory:
             done |= wanted
 
     def _upload(self, block: Block) -> None:
+        """Copy a managed or pinned allocation from the host process to the device, and translate the pointers in it."""
         allocation = self.allocation(block)
         allocation.bytes[:] = self._run.process.read(block.address, block.size)
         unwritten = _words(allocation.bytes) == FILLER
@@ -86,7 +90,7 @@ class ManagedMemory:
         self._taken.append(block)
 
     def download(self, block: Block) -> np.ndarray:
-        """Give a block's bytes back to the program, and return them."""
+        """Copy a managed or pinned allocation from the device back to the host process, and return its bytes."""
         data = self.to_host_pointers(self.allocation(block).bytes)
         self._run.process.write(block.address, data)
         block.users = []
@@ -120,11 +124,11 @@ class ManagedMemory:
         return data
 
     def watch_copy(self, address: int, size: int, work: Work) -> None:
-        """Catch the host at the target of an asynchronous copy until it has waited for that."""
+        """Watch the host target of an asynchronous copy, so that using it before a synchronise is reported."""
         self._unfinished = [*self._unfinished[-_MOST_WATCHED // 2 :], _Unfinished(address, size, work)]
 
     def after_call(self) -> None:
-        """Give back the blocks that the host has now waited for, and tell the program which ranges to report."""
+        """Copy back the managed memory that the host has waited for, and update the program's watched ranges."""
         for block in self._taken:
             if any(work.is_finished for work in block.users):
                 self.download(block)
@@ -146,7 +150,10 @@ class ManagedMemory:
             self._run.process.write(self._table, table.view(np.uint8))
 
     def touch(self, address: int, how: int) -> None:
-        """Raise KernelError if the host may not use an address that it has reported."""
+        """Check the host's read, write or free of a device address or a watched one.
+
+        Raise KernelError if it is a fault.
+        """
         block, verb = self._blocks.find(address), _VERBS[Touch(how)]
         if block and (error := self._forbidden(block, Touch(how))):
             raise error
@@ -165,7 +172,7 @@ class ManagedMemory:
                     self._unfinished.remove(each)
 
     def _forbidden(self, block: Block, how: Touch) -> KernelError | None:
-        """Return the error for a use of a block that is wrong at any time, or None."""
+        """Return the error for a host access to device or freed memory, or for free() of CUDA's, or else None."""
         run, what = self._run, self._blocks.describe(block)
         if how == Touch.FREE and block.kind != "registered":
             headline = f"Wrong free: the host's free or delete was given {what}."
@@ -189,6 +196,7 @@ class ManagedMemory:
         return None
 
     def _too_early(self, verb: str, block: Block | None, work: Work) -> KernelError:
+        """Return the error for a host access to memory that a launch or a copy may still be writing."""
         what = self._blocks.describe(block) if block else "memory"
         headline = f"No synchronise: the host {verb} {what} while {work.name} may still be writing it."
         advice = (
@@ -199,4 +207,5 @@ class ManagedMemory:
 
 
 def _words(data: np.ndarray) -> np.ndarray:
+    """Return a view of some bytes as 64-bit words, without any odd bytes at the end."""
     return data[: len(data) // 8 * 8].view(np.uint64)

@@ -54,7 +54,10 @@ class Memory:
         self.mapped_end = FIRST_MAPPED
 
     def find(self, address: int) -> Block | None:
-        """Return the block that an address is in, or just after. A device address may also be far outside it."""
+        """Return the allocation or variable that an address points into or just past, or None.
+
+        A device address may also be far outside it.
+        """
         if block := self._on_device.get(address >> layout.WINDOW_BITS):
             return block
         index = bisect(self.on_host, address, key=lambda block: block.address)
@@ -64,13 +67,13 @@ class Memory:
         return None
 
     def describe(self, block: Block) -> str:
-        """Return words for a block, such as "the device memory from line 7"."""
+        """Return words for an allocation, such as "the device memory from line 7", or a variable's name."""
         if block.name:
             return block.name
         return f"the {block.kind} memory from {self._run.line_name(block.line)}"
 
     def add(self, block: Block) -> Block:
-        """Make a block known by its address, and return it."""
+        """Register an allocation or variable so that `find` can look it up by address, and return it."""
         if block.kind == "device":
             self._on_device[block.address >> layout.WINDOW_BITS] = block
         else:
@@ -112,7 +115,7 @@ class Memory:
         self._map("pinned", out, size)
 
     def _map(self, kind: Literal["managed", "pinned"], out: int, size: int) -> int:
-        """Give the program new memory of its own, put its address at `out`, and return that."""
+        """Map managed or pinned memory into the host process, write its address to `out`, and return that address."""
         self._run.require_pointer(out)
         address = 0
         if size:
@@ -171,7 +174,10 @@ class Memory:
                 self._free(block)
 
     def _block_to_free(self, address: int, *kinds: str) -> Block:
-        """Return the live block that starts at an address. Fail the call unless there is one of these kinds."""
+        """Return the allocation that a free call was given.
+
+        Raise CallFailed for a double free, a kind not in `kinds`, or a pointer that is not an allocation's start.
+        """
         block, call = self.find(address), self._run.call
         if block is None:
             advice = "Memory from malloc goes to free, and memory from new to delete."
@@ -187,6 +193,7 @@ class Memory:
         return block
 
     def _free(self, block: Block) -> None:
+        """Mark an allocation as freed on the current line, drop its device bytes, and unmap any host copy."""
         if block.allocation:
             memory.exposed.discard(block.allocation)
         block.freed_on, block.allocation, block.users = self._run.line, None, []
@@ -196,13 +203,14 @@ class Memory:
 
 
 def how_to_free(block: Block) -> str:
-    """Return a sentence on the call that frees a block."""
+    """Return a sentence that says which CUDA call, if any, frees an allocation."""
     if block.name or block.kind == "registered":
         return "CUDA did not allocate it, so CUDA does not free it."
     return f"It is freed with {'cudaFreeHost' if block.kind == 'pinned' else 'cudaFree'}."
 
 
 def _require_room(size: int) -> None:
+    """Raise CallFailed with cudaErrorMemoryAllocation unless the device has room for `size` bytes."""
     try:
         memory.require_room(size % (1 << 64))
     except memory.OutOfMemoryError:

@@ -165,7 +165,7 @@ class HostProcess:
         return int(self.receive().data.view(np.uint64)[0])
 
     def unmap(self, address: int, size: int) -> None:
-        """Take back what `map` gave."""
+        """Make the host process release the pages that `map` gave it."""
         self._order(_Order.UNMAP, address, size, flush=False)
 
     def exit(self) -> None:
@@ -175,12 +175,14 @@ class HostProcess:
             self._process.wait(2)
 
     def _order(self, order: int, address: int, size: int, data: Any = b"", flush: bool = True) -> None:
+        """Send the host process one command, such as READ or WRITE, with an address, a size and any data."""
         with suppress(OSError):  # the program has crashed, and its next message says so
             self._orders.writelines([_ORDER.pack(order, address % (1 << 64), size), data])
         if flush:
             self._flush()
 
     def _flush(self) -> None:
+        """Send the buffered commands to the host process. A broken pipe is ignored."""
         with suppress(OSError):
             self._orders.flush()
 

@@ -73,6 +73,7 @@ class _Failure:
         self.line = self.run.line
 
     def error(self) -> KernelError:
+        """Return the KernelError that reports this failed CUDA call, and says if the program never checked it."""
         failed = self.failed
         ending = f"It failed with {failed.code.name}" + ("." if self.seen else ", and the program never looked.")
         if not self.seen:
@@ -131,7 +132,7 @@ class _Runtime:
             self._streams.close()
 
     def _answer(self, message: Message) -> None:
-        """Do one call, and let the program go on."""
+        """Carry out one CUDA runtime call from the host process, record any failure, and send back its error code."""
         run, place = self._run, Place.decode(message.place)
         run.call, *names = message.name.split()
         run.line = place.line
@@ -202,11 +203,11 @@ class _Runtime:
         return code
 
     def cudaGetDeviceCount(self, out: int) -> None:
-        """Give the number of devices, which is 1."""
+        """Write the number of devices, which is 1, to the program's pointer `out`."""
         self._run.process.write_number(self._run.require_pointer(out), "i", 1)
 
     def cudaGetDevice(self, out: int) -> None:
-        """Give the current device, which is 0."""
+        """Write the current device's number, which is 0, to the program's pointer `out`."""
         self._run.process.write_number(self._run.require_pointer(out), "i", 0)
 
     def cudaSetDevice(self, device: int) -> None:
@@ -222,13 +223,13 @@ class _Runtime:
         self._run.process.write(out, data)
 
     def cudaDeviceGetAttribute(self, name: str, out: int, device: int) -> None:
-        """Give one of the device's attributes."""
+        """Write the device's attribute `name` to the program's pointer `out`. One that it lacks is 0."""
         self.cudaSetDevice(device)
         value = attributes.device_attributes().get(name, 0)
         self._run.process.write_number(self._run.require_pointer(out), "i", value)
 
     def cudaMemGetInfo(self, *outs: int) -> None:
-        """Give the free and the total bytes of the device."""
+        """Write the device's free and total bytes to the program's two pointers."""
         for out, size in zip(outs, Device().mem_info, strict=True):
             if out:
                 self._run.process.write_number(out, "Q", size)

@@ -65,6 +65,7 @@ class JoinedSource:
         """Return a compiler's log as if the joined text had been compiled."""
 
         def renumber(found: re.Match[str]) -> str:
+            """Replace one `file:line` of the log with its line in the joined text, if it has one."""
             line = line_in(self.lines_of(found["path"]), int(found["line"]))
             return f"{SOURCE_NAME}:{line}" if line else found[0]
 
@@ -76,6 +77,7 @@ class JoinedSource:
         files = {number: self.lines_of(os.path.join(*map(unescape, parts))) for number, *parts in named}
 
         def renumber(found: re.Match[str]) -> str:
+            """Replace the file and line of one `.loc` with file 0 and its line in the joined text, if it has one."""
             line = line_in(files.get(found[2], range(0)), int(found[3]))
             return f"{found[1]} 0 {line}" if line else found[0]
 
@@ -84,7 +86,10 @@ class JoinedSource:
 
 
 def device_marks(text: str) -> Marks:
-    """Return the marks that lie in device functions or in macros. Host code needs none, and may refuse them."""
+    """Return the marker macros to insert in a program's device functions and macros.
+
+    Host code needs none, and may refuse them.
+    """
     tokens = Tokens(text)
     qualifiers = {"__global__", "__device__"}
     for name, body in tokens.macros:

@@ -31,7 +31,7 @@ class StreamCalls:
         return self._get(handle, Stream)
 
     def close(self) -> None:
-        """Leave no work and no capture behind for the notebook's own launches."""
+        """Drop the program's streams, events and unfinished captures, so that they cannot affect later launches."""
         for stream in [stream for stream in streams.captures if stream in self._objects.values()]:
             del streams.captures[stream]
         self._objects.clear()
@@ -39,6 +39,10 @@ class StreamCalls:
             streams.wait_for_device()
 
     def _get(self, handle: int, kind: type[_Kind]) -> _Kind:
+        """Return the stream, event or graph that a handle stands for.
+
+        Raise CallFailed if it is not a live one of `kind`.
+        """
         if not isinstance(found := self._objects.get(handle), kind):
             name = kind.__name__.lower()
             message = f"Bad {name}: {self._run.call} was given one that has not been created, or has been destroyed."
@@ -46,6 +50,7 @@ class StreamCalls:
         return found
 
     def _add(self, out: int, made: object) -> None:
+        """Give a new stream, event or graph a handle, and write that to the program's pointer `out`."""
         handle = next(self._handles)
         self._run.process.write_number(self._run.require_pointer(out), "Q", handle)
         self._objects[handle] = made

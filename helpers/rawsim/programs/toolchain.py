@@ -97,6 +97,7 @@ def link(objects: Sequence[Path], executable: Path, language: str) -> None:
     start = time.monotonic()
 
     def show_progress(end: str = "") -> None:
+        """Rewrite the line on standard error that shows how long the library has been building."""
         seconds = time.monotonic() - start
         message = f"Building the {name} library. This happens once, and takes {duration}: {seconds:.0f} s"
         print(f"\r{message}", end=end, file=sys.stderr, flush=True)

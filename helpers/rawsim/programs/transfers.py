@@ -29,6 +29,7 @@ class _End:
 
     @property
     def offset(self) -> int:
+        """The bytes from the start of the allocation to this address."""
         assert self.block
         return self.address - self.block.address
 
@@ -39,11 +40,11 @@ class _End:
 
     @property
     def allocation(self) -> Allocation | None:
-        """The device's allocation, if that has the bytes now."""
+        """The device memory that holds the current bytes, or None if the host process has them."""
         return self.block.allocation if self.block and (self.is_device or self.block.users) else None
 
     def rows(self, data: np.ndarray, width: int, height: int, start: int = 0) -> np.ndarray:
-        """Return this end's rows among some bytes, as a view."""
+        """Return a (height, width) view of `data` from byte `start`, whose rows are `pitch` bytes apart."""
         return np.ndarray((height, width), np.uint8, data, start, (self.pitch, 1))
 
 
@@ -53,13 +54,8 @@ class Transfers:
     def __init__(
         self, run: Run, blocks: Memory, managed: ManagedMemory, stream_calls: StreamCalls, kernels: Kernels
     ) -> None:
-        self._run, self._blocks, self._managed, self._streams, self._kernels = (
-            run,
-            blocks,
-            managed,
-            stream_calls,
-            kernels,
-        )
+        self._run, self._blocks, self._managed = run, blocks, managed
+        self._streams, self._kernels = stream_calls, kernels
 
     def cudaMemcpy(self, to: int, to_pitch: int, to_room: int, of: int, of_pitch: int, of_room: int, *how: int) -> None:
         """Copy between any two places. `how` has the width, the height, the kind, the stream, and 1 for no wait."""
@@ -92,6 +88,7 @@ class Transfers:
         name = f"{run.call} on {run.line_name(run.line)}"
 
         def work() -> None:
+            """Fill the bytes, check for races between streams, and add the estimated time."""
             self._write(target, np.broadcast_to(np.uint8(byte % 256), (height, width)), None)
             self._find_races(name, width, height, (target, WRITE))
             run.seconds += gpus.LAUNCH + width * height / GPU.dram_rate
@@ -101,6 +98,10 @@ class Transfers:
     cudaMemsetAsync = cudaMemset2D = cudaMemset
 
     def _end(self, address: int, pitch: int, room: int = -1) -> _End:
+        """Return the source or target of a copy at an address.
+
+        Raise CallFailed if it is freed, or is a device variable's symbol.
+        """
         block = self._blocks.find(address)
         self._blocks.require_live(block)
         if block and block.kind == "variable":
@@ -125,6 +126,7 @@ class Transfers:
             streams.refuse_capture(call, chosen)
 
         def work() -> None:
+            """Copy the bytes, wait if CUDA would, check for races between streams, and add the estimated time."""
             started = run.start_work(call, line, chosen)
             if waits:
                 streams.wait(call, chosen)

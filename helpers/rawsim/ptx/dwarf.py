@@ -139,7 +139,7 @@ class _Reader:
         return label or value
 
     def register(self, expression: range) -> str | None:
-        """Return the register that is a whole location, or None. Its name is spelt in the bytes of a number."""
+        """Return the register's name if a DWARF location expression is just one register, or else None."""
         self.at = expression.start
         if not expression or self.number(1) != _IN_REGISTER:
             return None
@@ -147,7 +147,10 @@ class _Reader:
         return name.to_bytes(16, "big").lstrip(b"\0").decode(errors="replace") if self.at == expression.stop else None
 
     def homes(self, start: str) -> Iterator[tuple[Span, str]]:
-        """Yield each span and register of the location list that starts at a label, or at `.debug_loc+offset`."""
+        """Yield each (label range, register) of a variable's DWARF location list.
+
+        `start` is the list's label, or `.debug_loc+offset`.
+        """
         at = self.labels.get(start, int(start.partition("+")[2] or 0))
         while at in self.symbols:
             span, self.at = (self.symbols[at], self.symbols[at + 8]), at + 16
@@ -157,7 +160,7 @@ class _Reader:
                 yield span, register
 
     def place(self, expression: object) -> tuple[str, int] | None:
-        """Return the symbol and offset of a location of the form `address [+ constant]`, or None."""
+        """Return the symbol and offset of a DWARF location expression `address [+ constant]`, or None for any other."""
         if not isinstance(expression, range) or expression.start + 1 not in self.symbols:
             return None
         self.at = expression.start + 9
@@ -228,11 +231,13 @@ def read_debug_info(sections: dict[str, str]) -> DebugInfo:
     entries = _entries(reader, _Reader(sections["debug_abbrev"]))
 
     def named(entry: _Entry) -> Named:
+        """Return the name and C type of a DWARF entry."""
         return Named(entry.attributes.get(_NAME, ""), _type_of(entry, entries))
 
     lists = _Reader(sections.get("debug_loc", ""))
 
     def locals_of(block: _Entry, scope: Span) -> Iterator[Local]:
+        """Yield each scalar variable of a DWARF function or block and its inner blocks, with its registers."""
         scope = block.attributes.get(_START, scope[0]), block.attributes.get(_END, scope[1])
         for child in block.children:
             where = child.attributes.get(_LOCATION)
@@ -244,6 +249,7 @@ def read_debug_info(sections: dict[str, str]) -> DebugInfo:
                 yield Local(known.name, known.type, child.tag == _PARAMETER, scope, tuple(homes))
 
     def shared_in(block: _Entry) -> Iterator[Named]:
+        """Yield the name and type of each __shared__ variable that a __RAWSIM_SHARED marker names in a DWARF scope."""
         for child in block.children:
             if child.tag == _BLOCK:
                 yield from shared_in(child)

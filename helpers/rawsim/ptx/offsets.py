@@ -15,18 +15,21 @@ OFFSET = "__offset_"  # with a parameter's index, the name of its hidden paramet
 
 
 def name_with_offsets(symbol: str, indices: Sequence[int]) -> str:
-    """Return the name by which an Image knows the form of a kernel that has an offset for these parameters."""
+    """Return a name such as "blur+0+2", for a kernel's variant that takes offsets for those pointer parameters."""
     return "+".join([symbol, *map(str, indices)])
 
 
 def split_name(name: str) -> tuple[str, list[int]]:
-    """Undo `name_with_offsets`. Any other name has no indices."""
+    """Split a name such as "blur+0+2" into the kernel's symbol and the parameters' indices.
+
+    Any other name has no indices.
+    """
     symbol, *indices = name.split("+")
     return (symbol, [*map(int, indices)]) if all(map(str.isdecimal, indices)) else (name, [])
 
 
 def offset_of(index: int, parameters: Sequence[Named], arguments: Sequence[Any]) -> int:
-    """Return how many bytes into its array a launch's pointer argument points."""
+    """Return the hidden byte offset that a launch passed for pointer parameter `index`, or 0 if it has none."""
     pairs = zip(parameters, arguments, strict=True)
     return next((int(value) for parameter, value in pairs if parameter.name == f"{OFFSET}{index}"), 0)
 

@@ -53,6 +53,7 @@ def _function(header: re.Match[str], body: "_Body") -> Function:
     kind, results, name, parameters, directives = header.groups("")
 
     def declared(text: str) -> tuple[Declaration, ...]:
+        """Parse a comma-separated list of PTX parameters."""
         return tuple(filter(None, (_variable(part.strip()) for part in text.split(","))))
 
     bound = re.search(r"\.maxntid([\d,\s]+)", directives)
@@ -120,7 +121,7 @@ class _Body:
         self._lines: tuple[int, ...] = ()
 
     def read(self, statement: str) -> bool:
-        """Take one statement. Returns False at the function's closing brace."""
+        """Parse one PTX statement into the function's code or declarations. Return False at its closing brace."""
         if statement == "{":
             self._names = self._names.new_child()
             self._scopes.append(len(self.code))
@@ -154,6 +155,7 @@ class _Body:
             self.code[start:] = [x._replace(ins=tuple(labels.get(y, y) for y in x.ins)) for x in inner]
 
     def _declare_registers(self, statement: str) -> None:
+        """Parse a `.reg` statement, and add its registers to the current scope."""
         match = re.match(r"\.reg\s*\.(\w+)\s+(.*)", statement, re.S)
         if not match or match[1] not in BITS:
             raise Unsupported(f"the PTX declaration `{statement}`", self._lines[0] if self._lines else None)

@@ -71,6 +71,7 @@ class Arrays:
         return candidates[0] if candidates else None
 
     def _add(self, region: Region, number: int | None, address: int, size: int, position: int | None = None) -> None:
+        """Register the `size` bytes at a device address as an Array, with its dtype, shape and values at launch."""
         passed = None if position is None else self._start.arguments[position]
         dtype = common_dtype(region.item)
         if dtype is None and isinstance(passed, ndarray) and passed.dtype.kind in "biuf":
@@ -111,7 +112,10 @@ Frame = dict[int, tuple[Variable, int, Callable[[int], Any]]]
 
 
 def frame_variables(program: Program, declared: Callable[[int, Region], Variable | None]) -> Frame:
-    """Return every number in a thread's frame. `declared` finds a region's declaration, or None to leave it out."""
+    """Map each offset in a thread's stack frame to the variable there, its size and its decoder.
+
+    `declared` finds a region's declaration, or returns None to leave it out.
+    """
     frame = {}
     for number, region in enumerate(program.regions):
         if region.space == "local" and region.type and is_shown(region) and (variable := declared(number, region)):

@@ -153,7 +153,7 @@ class RecordedLaunch:
         return int(np.ravel_multi_index((*thread, *block), (*self.block, *self.grid), order="F"))
 
     def thread_name(self, thread: int) -> str:
-        """Return such as "thread 3 of block 0"."""
+        """Return words for a thread's flat number, such as "thread 3 of block 0"."""
         return (
             f"thread {position(unravel(thread % self.block_size, self.block), self.block)} of {self.block_name(thread)}"
         )

@@ -35,7 +35,7 @@ class _Thread:
     group: dict[int, tuple[Point, Sources, int]] | None = None  # the same for every thread that took part in that
 
     def sources(self, places: tuple[Place, ...]) -> Sources:
-        """Return the events that these places got their values from."""
+        """Return the events from which this thread's registers or frame bytes `places` got their values."""
         if len(places) == 1:
             return self.held.get(places[0], ())
         found = {event: None for place in places for event in self.held.get(place, ())}
@@ -69,7 +69,10 @@ class EventReader:
                 self._arguments[Argument(position)] = (self.events[-1],)
 
     def read(self, point: Point, number: int, a: int, b: int, c: int, d: int) -> int:
-        """Add the events of one entry: thread `number` passed a point, with four values. Return its depth in calls."""
+        """Turn one log entry into events, and return the thread's call depth.
+
+        The entry says that thread `number` passed the log point `point`, with the values `a` to `d`.
+        """
         thread = self._threads.get(number)
         if thread is None:
             thread = self._threads[number] = _Thread(number, dict(self._arguments))
@@ -109,13 +112,18 @@ class EventReader:
         return len(thread.callers)
 
     def _event(self, kind: Any, point: Point, thread: _Thread, value: Any, sources: Sources = ()) -> Event:
+        """Append and return a new Event of this kind, for the thread at the log point's line."""
         event = Event(kind, self._index, thread.number, point.lines[0] if point.lines else 0, value, sources)
         event.depth = len(thread.callers)
         self.events.append(event)
         return event
 
     def _in_frame(self, thread: _Thread, address: int) -> tuple[Held, int, int] | None:
-        """Return a local address's frame, its offset there and the frame's depth. None for any other address."""
+        """Decode an address in a thread's local memory. Return None for any other address.
+
+        The result has the events that set each offset of that stack frame, the address's offset, and the frame's call
+        depth.
+        """
         tag = address >> WINDOW_BITS
         if tag >= FIRST_ALLOCATION_TAG or tag % (1 << DEPTH_SHIFT - WINDOW_BITS) not in self._local_regions:
             return None
@@ -124,7 +132,10 @@ class EventReader:
         return thread.callers[depth] if depth < len(thread.callers) else thread.held, offset, depth
 
     def _load(self, point: Point, thread: _Thread, address: int, bits: int, index_inputs: Sources) -> Sources:
-        """Add a read of each element that a load covers, and return the sources of what it loaded."""
+        """Add a "read" event for each array element that a logged load covers.
+
+        Return the events behind the loaded value.
+        """
         width = BITS[point.step.type] // 8
         if local := self._in_frame(thread, address):
             held, offset, _ = local
@@ -141,7 +152,7 @@ class EventReader:
         return tuple(reads)
 
     def _link_read(self, read: Event, located: Located, key: Any, bits: int) -> None:
-        """Give a read the write that it saw, or a note that says why there is none."""
+        """Set a read event's source to the write event whose value it saw, or its note to why there is none."""
         write, written = self._writes.get(key, (None, 0))
         if write and write.launch != self._index and located.array.unwritten[read.element]:
             write = None  # the address has been used again, for another array
@@ -157,7 +168,7 @@ class EventReader:
     def _store(
         self, point: Point, thread: _Thread, address: int, bits: int, inputs: Sources, index_inputs: Sources
     ) -> None:
-        """Add a write of each element, or an assignment to each variable, that a store covers."""
+        """Add a "write" event for each array element, or an "assign" for each variable, that a logged store covers."""
         width = BITS[point.step.type] // 8
         if local := self._in_frame(thread, address):
             held, offset, depth = local
@@ -178,7 +189,7 @@ class EventReader:
                     event.note = "atomic" if point.kind == "atomic" else ""
 
     def _unset(self, point: Point, thread: _Thread, address: int, size: int) -> None:
-        """Add an assignment of no value to a variable that is declared without one."""
+        """Add an "assign" event with the value None for a variable that is declared without a value."""
         if local := self._in_frame(thread, address):
             held, offset, _ = local
             for at in range(offset, offset + size):
@@ -211,6 +222,7 @@ class EventReader:
     def _access(
         self, kind: Any, point: Point, thread: _Thread, located: Located, element: int, bits: int, chosen_by: Sources
     ) -> Event:
+        """Append and return the "read" or "write" event for one array element, noted if it is out of bounds."""
         array = located.array
         event = self._event(kind, point, thread, decoder(array.values.dtype)(bits))
         event.array, event.element, event.index_sources = array, element, chosen_by
@@ -219,7 +231,10 @@ class EventReader:
         return event
 
     def _receive(self, point: Point, thread: _Thread, bits: int, distance: int, limits: int, chosen: Sources) -> None:
-        """Add what a lane got from a shuffle, which comes from one lane, or from a vote, which comes from all."""
+        """Add the event for the value that a lane got from a shuffle, a vote or a reduction.
+
+        Its sources are those of the one lane that a shuffle read, or else of all the lanes that took part.
+        """
         lane = thread.number % self._block_size % WARP
         first = thread.number - lane
         if thread.group is None:  # it is the first to go on, so all that took part are still waiting
@@ -250,7 +265,10 @@ class EventReader:
 
 
 def _shuffled_value(point: Point, bits: int, sources: Sources, sent: int) -> Any:
-    """Return a shuffle's 32 bits as the type that was sent, which PTX does not say, but a source may."""
+    """Decode a shuffle's 32-bit result as a float, an unsigned or an int.
+
+    PTX does not say which, so it is inferred from the events behind the value that was sent.
+    """
     for source in sources:
         if isinstance(source.value, float) and source.value == _FLOAT(sent):
             return _FLOAT(bits)

@@ -68,7 +68,7 @@ class Instrumenter:
         self._unlogged = False  # whether this line has done work, and has no point yet
 
     def __call__(self, code: list[Instruction], regions: list[Region]) -> list[Instruction]:
-        """Return the code with its points."""
+        """Return the kernel's instructions with a call to the log inserted at each log point."""
         self._regions, self._origins = regions, Origins(code, regions)
         self._users, self._once = users(code), written_once(code)
         reached = {id(step) for block in build_flow(code).blocks for step in block.code}
@@ -85,7 +85,10 @@ class Instrumenter:
         return self._code
 
     def _is_worth_a_step(self, step: Instruction) -> bool:
-        """Return True for a branch that tests something, a statement such as `break`, or a bare `int v;`."""
+        """Return True if a branch or a declaration should be a step in the debugger, though it computes nothing.
+
+        That holds for a conditional branch, a statement such as `break`, and a bare `int v;`.
+        """
         if step.op == MARK_BYTES:
             address, size, _ = step.ins
             region = self._regions[address.region] if isinstance(address, Address) else None
@@ -94,7 +97,7 @@ class Instrumenter:
         return step.op == "bra" and (len(step.ins) > 1 or step.line in self._jumps)
 
     def _add(self, step: Instruction) -> None:
-        """Copy one instruction, with any points that it needs."""
+        """Append one instruction to the output, with the log points that its kind needs before or after it."""
         self._since_point.add(id(step))
         if self._yields and (step.op == "atom" or (step.op == "ld" and {"volatile", "acquire"} & set(step.mods))):
             self._code.append(Instruction("yield", lines=step.lines))
@@ -130,7 +133,7 @@ class Instrumenter:
             self._compute(step)
 
     def _compute(self, step: Instruction) -> None:
-        """Note that an instruction's results depend on its operands."""
+        """Append an arithmetic instruction with no log point, and note which values its results depend on."""
         inputs = self._inputs(*step.ins)
         for register in step.writes():
             # Of `c ? 3 : -3`, only the condition says anything.
@@ -140,6 +143,7 @@ class Instrumenter:
         self._code.append(step)
 
     def _branch(self, step: Instruction) -> None:
+        """Append a branch, exit or return, after a log point for the line if it needs one. Note what a branch tests."""
         if step.op == "bra" and (tested := self._inputs(*step.ins[1:])):
             self._depends[CONDITION] = (*tested, CONDITION)
         if self._is_worth_a_step(step):
@@ -148,6 +152,10 @@ class Instrumenter:
         self._code.append(step)
 
     def _load(self, step: Instruction) -> None:
+        """Append a load, and a log point for each value loaded.
+
+        A load from a known local variable needs no log point.
+        """
         address, width = step.ins[0], BITS[step.type] // 8
         self._unlogged = True
         if isinstance(address, Address) and self._regions[address.region].space == "local":
@@ -164,6 +172,7 @@ class Instrumenter:
                 self._access("load", step, index, (address, out)).result = out
 
     def _store(self, step: Instruction) -> None:
+        """Append a store, and a log point for each value stored, unless it is to a local that the debugger hides."""
         address, width = step.ins[0], BITS[step.type] // 8
         region = self._regions[address.region] if isinstance(address, Address) else None
         self._code.append(step)
@@ -180,6 +189,7 @@ class Instrumenter:
             self._access("store", step, index, (address, self._as_bits(value, step)), value)
 
     def _atomic(self, step: Instruction) -> None:
+        """Append an atomic, and a log point with its address, the old value and its operands."""
         old = next(iter(step.writes()), Reg("old", BITS[step.type]))
         address = self._kept_address(step)
         operands = [self._as_bits(value, step) for value in step.ins[1:]]
@@ -187,7 +197,7 @@ class Instrumenter:
         self._access("atomic", step, 0, (address, old, *operands), *step.ins[1:]).result = old
 
     def _warp_operation(self, step: Instruction) -> None:
-        """Log what a lane gives before it waits for the others, and then what it gets."""
+        """Append a shuffle, vote or reduction between two log points: for the value sent and the value received."""
         sent: Operand = step.ins[0].register if isinstance(step.ins[0], Not) else step.ins[0]
         inputs = self._inputs(sent)
         self._since_point.discard(id(step))
@@ -204,7 +214,7 @@ class Instrumenter:
     def _access(
         self, kind: Kind, step: Instruction, index: int, values: tuple[Operand, ...], *stored: Operand
     ) -> Point:
-        """Add the point for value number `index` of a memory instruction."""
+        """Append and return the log point for value number `index` of a load, a store or an atomic."""
         inputs = self._inputs(*stored) or (self._inputs(CONDITION) if stored else ())
         index_inputs = self._inputs(step.ins[0])
         if len(step.outs) > 1:
@@ -216,7 +226,7 @@ class Instrumenter:
         return point
 
     def _kept_address(self, step: Instruction) -> Operand:
-        """Return an operand that still holds an instruction's address after it, which may overwrite its own."""
+        """Return a memory instruction's address operand, copied first if the instruction overwrites that register."""
         return self._copied(step.ins[0], "b64") if step.ins[0] in step.outs else step.ins[0]
 
     def _as_bits(self, value: Operand, step: Instruction) -> Operand:
@@ -224,20 +234,25 @@ class Instrumenter:
         return self._copied(value, step.type) if isinstance(value, float) else value
 
     def _copied(self, value: Operand, type: str) -> Reg:
+        """Append a `mov` of a value into a new register, and return that register."""
         copy = Reg("logged", BITS[type])
         self._code.append(Instruction("mov", (type,), (copy,), (value,)))
         return copy
 
     def _inputs(self, *operands: Operand | str) -> tuple[Place, ...]:
-        """Return the places that these operands depend on, as those stood at the last point."""
+        """Return the registers, arguments and frame bytes that the operands derive from, as of the last log point."""
         places = (each.register if isinstance(each, Not) else each for each in operands)
         return self._inputs_at(*(each for each in places if isinstance(each, Reg | Argument | str)))
 
     def _inputs_at(self, *places: Place) -> tuple[Place, ...]:
+        """Return the distinct values at the last log point that these registers or frame bytes were computed from."""
         return tuple(dict.fromkeys(each for place in places for each in self._depends.get(place, (place,))))
 
     def _moves(self) -> list[tuple[Place, tuple[Place, ...]]]:
-        """Return what was set since the last point, less the registers that nothing reads later."""
+        """Return each register or frame byte set since the last log point, with the ones that it was computed from.
+
+        A temporary register that nothing reads later is left out.
+        """
         return [
             (place, inputs)
             for place, inputs in self._depends.items()
@@ -247,14 +262,14 @@ class Instrumenter:
         ]
 
     def _end_line(self, step: Instruction) -> None:
-        """Add a point if the code since the last one has anything to tell."""
+        """Close a source line: append a "line" log point if the line has done work that is not logged yet."""
         if self._unlogged or self._moves():
             self._point("line", step)
         self._depends.clear()
         self._since_point.clear()
 
     def _point(self, kind: Kind, step: Instruction, values: tuple[Operand, ...] = ()) -> Point:
-        """Add a point that logs these values."""
+        """Create a log point, append the instruction that logs it with `values`, and return it."""
         number = len(self.points)
         self.points.append(Point(kind, step, self._lines, self._moves()))
         self._code.append(_log(number + (PRINTF if kind == "print" else 0), *values))
@@ -272,5 +287,5 @@ def is_shown(region: Region) -> bool:
 
 
 def _log(number: int, *values: Operand) -> Instruction:
-    """Return the instruction that logs a point."""
+    """Return the instruction that writes log point `number` and up to four values to the log."""
     return Instruction("extern", (LOG_POINT,), ins=(number, *values, 0, 0, 0, 0)[:5])

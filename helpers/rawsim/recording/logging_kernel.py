@@ -31,7 +31,7 @@ class LoggingKernel:
 
 
 def logging_kernel(kernel: Any) -> LoggingKernel:
-    """Return the logging version of a RawKernel."""
+    """Return a RawKernel recompiled so that each thread logs its lines, assignments and memory accesses."""
     module = kernel._module
     return _compile(module._load(), kernel.name, kernel.code, module._compiler_options(), module.name_expressions)
 
@@ -40,6 +40,10 @@ def logging_kernel(kernel: Any) -> LoggingKernel:
 def _compile(
     original: Image, name: str, source: str, options: tuple[str, ...], expressions: tuple[str, ...]
 ) -> LoggingKernel:
+    """Recompile kernel `name` with its variables in memory and with log points. The result is cached.
+
+    It shares the __device__ and __constant__ variables of `original`, the ordinary compilation.
+    """
     declarations = Declarations(source)
     image = _with_variables_in_memory(declarations, options, expressions)
     image.share_variables(original)
@@ -49,6 +53,7 @@ def _compile(
     launcher.absent_lanes = None  # to judge those runs a launch again, with other values
 
     def declared(number: int, region: Region) -> Variable | None:
+        """Return the source's variable for local region `number`, or None if the debugger must not show it."""
         line = instrumenter.first_lines.get(number, 0)
         variable = declarations.variable(region.name, line)
         if variable is None and line:  # a macro or a lambda declares it
@@ -63,7 +68,10 @@ def _compile(
 def _with_variables_in_memory(
     declarations: Declarations, options: tuple[str, ...], expressions: tuple[str, ...]
 ) -> Image:
-    """Compile a source with the marks that the compiler accepts. A variable whose mark it refuses is not shown."""
+    """Compile the source with a marker macro after each variable, which keeps it in memory and not a register.
+
+    A line whose marker the compiler refuses is tried again without it, and its variable is not shown.
+    """
     refused: set[int] = set()
     for _ in range(_MOST_TRIES):
         source = declarations.marks.applied(but_lines=refused)

@@ -22,14 +22,20 @@ from rawsim.settings import changed, current
 
 @contextmanager
 def capture() -> Iterator[Launches]:
-    """Keep the start of each launch in the block, of any kernel. A long run is thinned to 512 launches and 64 MiB."""
+    """Copy the arguments and memory of each launch in the `with` block, so that the debugger can run it again.
+
+    A long run is thinned to 512 launches and 64 MiB.
+    """
     launches = Launches()
     with changed(captures=(*current().captures, launches)):
         yield launches
 
 
 def launch_start(kernel: Any, grid: Any, block: Any, args: Any, shared_mem: int = 0) -> LaunchStart:
-    """Keep the start of a launch without running it. Raise KernelError if the launch would be refused."""
+    """Return a copy of a launch's arguments and memory, without running it.
+
+    Raise KernelError if the launch would be refused.
+    """
     launcher = kernel._load()
     grid, block = geometry.dimensions(grid, block)
     shared_mem = geometry.shared_bytes(shared_mem, kernel.shared_size_bytes, kernel._dynamic_shared)
@@ -82,7 +88,7 @@ def record_launches(
 
 @contextmanager
 def paused_garbage_collector() -> Iterator[None]:
-    """Meanwhile, do not look for cycles. That would take half the time of making a recording's many small objects."""
+    """Turn off Python's garbage collector in the `with` block. It would take half the time of making a recording."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -93,7 +99,10 @@ def paused_garbage_collector() -> Iterator[None]:
 
 
 def _log_around(runs: list[Run], focus: int, thread: int, has_target: bool, room: int) -> dict[int, Log]:
-    """Log one run and, if all of it fits, its neighbours, mostly the earlier ones. Return the logs by index."""
+    """Log launch `focus` and, if all of it fits in `room` entries, as many neighbouring launches as fit.
+
+    Earlier ones are preferred. Return the logs by index.
+    """
     logs = {focus: runs[focus].log_what_fits(thread, has_target, room)}
     if len(logs[focus].threads) < runs[focus].threads:
         return logs
@@ -120,7 +129,10 @@ class _Focus(NamedTuple):
 
 
 def _choose_focus(runs: list[Run], wrong: WrongValue | None, launch: int | None) -> _Focus:
-    """Find the first fault, or else the last write of the wrong value, among all the runs or in the one named."""
+    """Choose the launch and thread to debug: the first fault, the last writer of `wrong`, or the middle launch.
+
+    If `launch` is given, only the kept launch nearest to that number is searched.
+    """
     candidates = list(range(len(runs)))
     if launch is not None:
         candidates = [min(candidates, key=lambda index: abs(runs[index].start.number - launch))]
@@ -152,7 +164,7 @@ def _last_write(recording: Recording, arrays: Arrays, wrong: WrongValue) -> Even
 
 
 def _read_log(recording: Recording, run: Run, log: Log, writes: Writes) -> Arrays:
-    """Add one launch to a recording, and return its arrays."""
+    """Turn one launch's log into steps, events and faults, append them to the recording, and return its arrays."""
     start, index = run.start, len(recording.launches)
     kernel = logging_kernel(start.kernel)
     program = kernel.launcher.program
@@ -186,7 +198,7 @@ def _read_log(recording: Recording, run: Run, log: Log, writes: Writes) -> Array
 def _step_of(
     recording: Recording, launch: RecordedLaunch, error: KernelError, location: ThreadLocation
 ) -> tuple[int, int] | None:
-    """Return the thread at one location of a finding, and its step there. None if it was not recorded."""
+    """Return the thread and the recorded step that one of an error's locations refers to, or None if not recorded."""
     thread = launch.thread_number(location.thread, location.block)
     own = [index for index in launch.steps if recording.steps[index].includes(thread)]
     on_line = [index for index in own if recording.steps[index].lines[0] == location.line] or own[-1:]

@@ -49,7 +49,7 @@ class Run:
         self._digest = 0
 
     def findings(self) -> list[KernelError]:
-        """Return the launch's faults, likeliest cause first."""
+        """Return the launch's faults, likeliest cause first. The first call runs the launch with all checks."""
         if self._findings is None:
             self._findings = []
             self._digest = self._run(self.start.kernel._load(), self._findings)
@@ -64,7 +64,10 @@ class Run:
         return any(finding.out_of_budget for finding in self.findings())
 
     def log(self, threads: range, room: int, address: int = 0) -> Log:
-        """Run the launch, and keep up to `room` entries of these threads. With `address`, only those about it."""
+        """Run the launch with logging, and return up to `room` log entries of these threads.
+
+        With `address`, only entries for that address are kept.
+        """
         launcher = logging_kernel(self.start.kernel).launcher
         entries = np.empty(
             (min(room, _ENTRIES_OF_AN_ENDLESS_LOOP) if self.is_endless else room, ENTRY_WORDS), np.uint64
@@ -81,7 +84,7 @@ class Run:
             return Log(entries[: LOG.count].copy(), printed, threads, LOG.count <= len(entries), faithful)
 
     def log_what_fits(self, thread: int, has_target: bool, room: int) -> Log:
-        """Log the whole launch, or else a thread's block, or else its warp, or else as much of that as fits.
+        """Return the largest log that fits in `room` entries: of the launch, of `thread`'s block, or of its warp.
 
         If the thread `has_target`, a fault or a wrong value, all of it alone is better than its warp's start.
         """

@@ -63,7 +63,10 @@ class Declarations:
                 yield _Function(tokens[parameters - 1], text == "__global__", parameters, at)
 
     def _parameters(self, function: _Function) -> Iterator[Mark]:
-        """Declare a function's parameters, and yield a mark for each number. A kernel's needs one only if set."""
+        """Record a function's scalar parameters as variables, and yield the markers that keep them in memory.
+
+        A kernel's parameter needs one only if the kernel assigns to it.
+        """
         tokens = self._tokens
         end = tokens.partner[function.body]
         changed = {
@@ -79,7 +82,10 @@ class Declarations:
                     yield [(tokens.spans[function.body][1], f" __RAWSIM_KEEP({words[-1]});")]
 
     def _local(self, function: _Function, declarator: Declarator) -> Iterator[Mark]:
-        """Declare a local variable, and yield its mark unless it is an array, a pointer or a reference."""
+        """Record a local variable, and yield the marker that keeps it in memory.
+
+        An array, a pointer or a reference gets none.
+        """
         tokens = self._tokens
         name = tokens[declarator.name]
         if tokens[declarator.end] != ";" or not declares_a_local(set(declarator.words)):
@@ -108,6 +114,6 @@ class Declarations:
         return min(tokens.after(at), len(tokens.texts)) - 1
 
     def _declare(self, name: str, function: _Function, first: int, last: int) -> None:
-        """Add a variable whose scope runs between two tokens."""
+        """Record a variable whose scope runs from the line of token `first` to that of token `last`."""
         start, end = (bisect(self._line_starts, self._tokens.spans[at][0]) for at in (first, last))
         self.variables.append(Variable(name, function.name, range(start, end + 1)))

@@ -16,7 +16,7 @@ class StepMaker:
         self._thread = 0
 
     def add(self, point: Point, thread: int, depth: int, events: list[Event]) -> None:
-        """Add one entry: a thread passed a point, at some depth in calls, and made these events."""
+        """Add one log entry's events to the current debugger step, or to a new one if the warp or line changed."""
         if not point.lines and not events:
             return
         lane = thread % self._block_size % WARP
@@ -35,6 +35,7 @@ class StepMaker:
             event.step = len(self._steps) - 1
 
     def _start_step(self, point: Point, first_thread: int, depth: int) -> Step:
+        """Append and return an empty Step for the warp that starts at `first_thread`, on the log point's line."""
         self._step = Step(self._launch, first_thread, point.lines or (0,), depth=depth)
         self._steps.append(self._step)
         self._passed.clear()

@@ -61,7 +61,7 @@ def thread_story(recording: Recording, launch: int, thread: int, most_steps: int
 
 
 def which_launch(recording: Recording, launch: int) -> str:
-    """Return such as " in launch 3", or nothing if there is only one."""
+    """Return the words " in launch 3" for a launch, or "" if the driver made only one."""
     return f" in launch {recording.launches[launch].number + 1}" if recording.launch_count > 1 else ""
 
 

@@ -27,7 +27,7 @@ _ATOMICS: dict[str, Callable[[Any, Any, Any], Any]] = {
 
 @cache
 def decoder(dtype: np.dtype) -> Callable[[int], Any]:
-    """Return a function from a word to the number of this type in its low bits."""
+    """Return a function that reads the low bits of an integer as a number of this dtype."""
     mask = (1 << 8 * dtype.itemsize) - 1
     if dtype.kind == "f":
         unpack, size = struct.Struct(f"<{dtype.char}").unpack, dtype.itemsize

@@ -273,7 +273,7 @@ def explain(launch: FinishedLaunch) -> tuple[list[KernelError], dict[object, str
 
 
 def _rank(fault: RecordedFault, faults: list[RecordedFault]) -> float:
-    """Return a fault's place among those of its launch. The likeliest cause has the lowest."""
+    """Return a fault's sort key among the faults of its launch. The likeliest root cause has the lowest."""
     thread = fault.record.block, fault.record.thread
     earlier = [other for other in faults if other.record.order < fault.record.order]
     own_earlier = {other.kind for other in earlier if (other.record.block, other.record.thread) == thread}

@@ -94,7 +94,10 @@ class FinishedLaunch:
         return {name: np.asarray(value).item() for name, value in numbers if not name.startswith(OFFSET)}
 
     def place(self, number: int, width: int = 1) -> Place:
-        """Return region `number` as this launch had it. `width` is the size of an element where no type says."""
+        """Return the address, size and shape that array or variable `number` had in this launch.
+
+        `width` is the size of an element where no type says.
+        """
         region = self.program.regions[number] if number < len(self.program.regions) else _ELSEWHERE
         view = View.from_buffer_copy(self.packet, ctypes.sizeof(LaunchSetup) + number * ctypes.sizeof(View))
         address = Memory.from_address(view.memory).base + view.start
@@ -113,7 +116,7 @@ class FinishedLaunch:
         return Place(region, address, view.size, item, shape, array)
 
     def dtype(self, place: Place) -> np.dtype:
-        """Return the dtype of a place's elements, or raw bytes of their size."""
+        """Return the NumPy dtype of an array's or variable's elements, or raw bytes of their size if it has none."""
         known = dtype_of(place.region.item) if place.region.item else None
         return np.dtype(f"V{place.item}") if known is None else known
 
@@ -126,5 +129,5 @@ class FinishedLaunch:
         return f"thread {position(location.thread, self.block)} of block {position(location.block, self.grid)}"
 
     def block_of(self, entry: int) -> int:
-        """Return the block that was running at the time in a shadow entry."""
+        """Return the number of the block that made the access in a shadow-memory entry, from the entry's timestamp."""
         return int(np.searchsorted(self.block_starts, np.uint64(entry), "right")) - 1

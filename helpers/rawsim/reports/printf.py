@@ -31,15 +31,17 @@ def _formatted(template: str, values: bytes) -> str:
     at = 0
 
     def take(size: int) -> int:
-        """Read the next value. They lie one after another, each aligned to its size."""
+        """Read the next `size`-byte argument as an unsigned integer. Each is aligned to its size."""
         nonlocal at
         at += -at % size + size
         return int.from_bytes(values[at - size : at], "little")
 
     def signed(value: int, bits: int) -> int:
+        """Return the low `bits` bits of an integer as a two's-complement number."""
         return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
     def convert(match: re.Match[str]) -> str:
+        """Return the text for one % conversion, taking its value from the packed arguments."""
         flags, width, precision, length, letter = match.groups()
         if letter == "%":
             return "%"

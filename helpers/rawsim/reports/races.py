@@ -64,7 +64,7 @@ def race(fault: RecordedFault) -> KernelError:
 
 
 def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: ThreadLocation) -> str:
-    """Say what was missing between the earlier access, at `other`, and the later one."""
+    """Return advice on which barrier, fence or atomic a race lacks. `other` is the earlier access's instruction."""
     program, same_block = fault.launch.program, mine.block == theirs.block
     paths = Paths(program.flow)
     if fault.site.atomic and other.atomic:
@@ -90,6 +90,7 @@ def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: Thr
 
 
 def _is_syncwarp(step: Instruction) -> bool:
+    """Return True if the instruction is a __syncwarp()."""
     return step.op in BARRIERS and is_warp_operation(step)
 
 
@@ -105,9 +106,10 @@ def _noun(site: Site) -> str:
 
 
 def _loop_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: bool) -> str:
-    """Explain a loop in which a barrier parts two accesses of one round, and none parts them from the next round's."""
+    """Return advice for a race between iterations of a loop that needs a second barrier, or "" for any other race."""
 
     def parts(step: Instruction) -> bool:
+        """Return True if the instruction is a barrier that could order the two racing threads."""
         return is_block_barrier(step) or (_is_syncwarp(step) and (same_warp or _is_wide_sync(fault, step)))
 
     for top, bottom in ((fault.site, other), (other, fault.site)):
@@ -127,9 +129,10 @@ def _loop_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: boo
 
 
 def _warp_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: bool) -> str:
-    """Explain why a warp function between the two accesses did not order them."""
+    """Return advice on why a shuffle or __syncwarp() between two racing accesses did not order them, or ""."""
 
     def exchanges(step: Instruction) -> bool:
+        """Return True if the instruction is a shuffle, a vote, a match or a reduction."""
         return is_warp_operation(step) and step.op not in ("activemask", *BARRIERS)
 
     for start, end in ((other.step, fault.site.step), (fault.site.step, other.step)):
@@ -155,7 +158,7 @@ def _warp_advice(fault: RecordedFault, paths: Paths, other: Site, same_warp: boo
 
 
 def _flag_advice(fault: RecordedFault, paths: Paths, other: Site, same_block: bool) -> str:
-    """Explain why an atomic after the earlier access, and one before the later, did not order the two."""
+    """Return advice on why an atomic flag between two racing accesses did not order them, or "" if none is."""
     atomics = [site for site in fault.launch.program.sites if site.atomic]
     kinds = signals_table(fault.launch.program)
     waits = [site for site in atomics if kinds[site.number] & layout.ACQUIRES]

@@ -48,7 +48,7 @@ class RecordedFault:
 
     @property
     def indexed(self) -> str:
-        """The element as the kernel would write it, and for a flat pointer to a table, its row and column too."""
+        """The accessed element as text, such as `tile[1][4]` or `H[12] (row 1, column 2)`."""
         place, element = self.place, self.element
         assert place is not None and element is not None
         if not place.region.name or (not place.shape and not element):
@@ -69,7 +69,7 @@ class RecordedFault:
         return line_name(self.launch.source, line)
 
     def seen(self, site: Site | None = None, thread: int | None = None, block: int | None = None) -> ThreadLocation:
-        """Return where the thread at fault was, or where another was, given its site, thread or block."""
+        """Return the line, thread and block of the faulting thread. Each argument that is given replaces that part."""
         site, record = site or self.site, self.record
         block, thread = record.block if block is None else block, record.thread if thread is None else thread
         return self.launch.location(site.step.line, block, thread, site.writes)
@@ -100,7 +100,7 @@ class RecordedFault:
 
     @property
     def others(self) -> str:
-        """A sentence on how many more threads do the same, or ""."""
+        """A sentence such as " 3 more threads do the same.", or "" if only one thread had the fault."""
         count = self.record.threads - 1
         return f" {plural(count, 'more thread')} {'does' if count == 1 else 'do'} the same." if count else ""
 

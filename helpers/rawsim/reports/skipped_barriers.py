@@ -60,6 +60,7 @@ def _varying_lines(flow: Flow) -> set[int | None]:
     varying: set[Reg] = set()
 
     def varies(step: Instruction) -> bool:
+        """Return True if an instruction is an atomic, or reads the thread's index or a register derived from either."""
         own = any(isinstance(x, Special) and x.name.startswith(("tid", "lane", "warpid")) for x in step.ins)
         return own or step.op == "atom" or not varying.isdisjoint(step.reads())
 

@@ -16,7 +16,7 @@ _RULE = "Every lane in the mask must make each call, with the same mask, unless 
 
 
 def _function(fault: RecordedFault, step: Instruction) -> str:
-    """Return the name of the function that a step came from, or "the call" if the source has another name for it."""
+    """Return the CUDA name of a warp instruction, such as "__shfl_sync()", or "the call" if the source lacks it."""
     mode = next((mod for mod in step.mods if mod != "sync"), "")
     names = {"shfl": _SHUFFLES.get(mode, ""), "vote": f"__{mode}_sync", "match": f"__match_{mode}_sync"}
     names["redux"] = f"__reduce_{mode}_sync"
@@ -25,7 +25,7 @@ def _function(fault: RecordedFault, step: Instruction) -> str:
 
 
 def _other_lane(fault: RecordedFault) -> tuple[Site, ThreadLocation, int]:
-    """Unpack the site, the thread and the mask that warp_calls.describe packed."""
+    """Return the instruction, location and mask of the other lane in a fault of a shuffle, vote or __syncwarp()."""
     mask, rest = divmod(fault.record.other, 1 << 32)
     site = fault.launch.program.sites[rest >> 16]
     return site, fault.seen(site, rest % (1 << 16)), mask
