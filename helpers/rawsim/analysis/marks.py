@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from rawsim.analysis.regions import Region
 from rawsim.analysis.rewrite import is_copy, users, written_once
-from rawsim.frontend.source_markers import MOST_INDICES, Element, find_marks
+from rawsim.frontend.source_markers import MOST_INDICES, Element, find_markers
 from rawsim.layout import RETURNED, UNWRITTEN, VARIABLES
 from rawsim.ptx.syntax import BITS, Address, Instruction, Operand, Reg
 
@@ -24,7 +24,7 @@ def resolve_marks(code: list[Instruction], regions: list[Region], source: str) -
     """Return the code with each of the front end's marks replaced."""
     if not any(step.op == "extern" and step.mods[0].startswith("__rawsim_") for step in code):
         return code
-    return list(_Resolver(code, regions, find_marks(source).elements).resolved())
+    return list(_Resolver(code, regions, find_markers(source).elements).resolved())
 
 
 class _Resolver:

@@ -16,7 +16,7 @@ from rawsim.errors import KernelError
 from rawsim.frontend import clang, confinement, nvcc, nvrtc
 from rawsim.frontend.compiled import MARKS_HEADER, NVCC_HEADER, WARP_REDUCE_HEADER, Compiled, Crashed, Refused
 from rawsim.frontend.diagnostics import error_lines, explain, explain_crash, require_text
-from rawsim.frontend.source_markers import Marks, find_marks
+from rawsim.frontend.source_markers import Markers, find_markers
 
 _FRONT_ENDS = {"nvrtc": (nvrtc, "nvidia-cuda-nvrtc-cu12"), "clang": (clang, "ziglang")}
 # Options that tune the code for a GPU. Here they would only clash with ours, or strip the debug information.
@@ -66,7 +66,7 @@ def compile_source(
     """Compile CUDA C to PTX with debug information, or raise KernelError.
 
     With `optimised_for`, an architecture such as 75, the PTX is what a GPU would run, with only line numbers. With
-    `marked`, it has the marks that some checks need: see source_markers.py.
+    `marked`, it has the markers that some checks need: see source_markers.py.
     """
     if options and options[0] in program_compilers:
         return program_compilers[options[0]](source, optimised_for is not None)
@@ -76,7 +76,7 @@ def compile_source(
         kept += (WARP_REDUCE_HEADER,)
     request = _Request(_front_end(), kept, tuple(expressions), optimised_for, confinement.is_confined())
     try:
-        return _with_marks(request, source) if marked else _cached(request, source)
+        return _with_markers(request, source) if marked else _cached(request, source)
     except Refused as refusal:
         raise explain(str(refusal), source, kept) from None
     except Crashed as crash:
@@ -94,25 +94,27 @@ class _Request(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def _with_marks(request: _Request, source: str) -> Compiled:
+def _with_markers(request: _Request, source: str) -> Compiled:
     """Compile a source with marker macros inserted, which keep facts for the checks in its PTX.
 
     The result is cached.
     """
     with_header = request._replace(options=(*request.options, MARKS_HEADER))
-    return compile_with_marks(find_marks(source), partial(_cached, with_header), partial(_cached, request, source))
+    return compile_with_markers(find_markers(source), partial(_cached, with_header), partial(_cached, request, source))
 
 
-def compile_with_marks(marks: Marks, marked: Callable[[str], Compiled], plain: Callable[[], Compiled]) -> Compiled:
+def compile_with_markers(
+    markers: Markers, marked: Callable[[str], Compiled], plain: Callable[[], Compiled]
+) -> Compiled:
     """Compile a source with its marker macros, and try again without those on lines that the compiler rejects.
 
     `marked` compiles a text that has markers, and `plain` compiles the source as it is. Any error that is raised comes
     from the source itself.
     """
     refused: set[int] = set()
-    for tried in range(_MOST_TRIES if marks.insertions else 0):
+    for tried in range(_MOST_TRIES if markers.insertions else 0):
         try:
-            return marked(marks.applied(but_lines=refused))
+            return marked(markers.applied(but_lines=refused))
         except (Refused, Crashed, KernelError) as refusal:
             plain()
             if (lines := error_lines(str(refusal))) <= refused:

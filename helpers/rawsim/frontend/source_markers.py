@@ -1,4 +1,4 @@
-"""Add marks to a kernel's text, so that its PTX keeps facts that a compiler drops. Line numbers do not change.
+"""Add markers to a kernel's text, so that its PTX keeps facts that a compiler drops. Line numbers do not change.
 
     tile[y][x]                 each index is marked with its array's length: `tile[0][9]` and `(&tile[0][0])[9]` are
                                the same PTX, and only the first is a fault
@@ -7,11 +7,11 @@
     *(w + 3), &v               which local variable a pointer comes from: NVRTC adds constants to its place in the frame
     { int w[3]; p = w; }       where the life of a variable with a pointer to it starts and ends
 
-The marks are the macros of include/rawsim/marks.h. The compiler works out the types, and analysis/marks.py reads them.
+A marker is a macro of include/rawsim/marks.h. The compiler works out the types, and analysis/marks.py reads them.
 
-Marks do not follow macros, and the arguments of `assert` and of macros that use # or ## get none. A line whose mark the
-compiler refuses loses its marks, and if that does not help, the whole source does. Its indices are then held only to
-whole arrays, as a pointer always is.
+Markers do not follow macros, and the arguments of `assert` and of macros that use # or ## get none. A line whose marker
+the compiler refuses loses its markers, and if that does not help, the whole source does. Its indices are then held only
+to whole arrays, as a pointer always is.
 """
 
 from bisect import bisect
@@ -21,7 +21,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from rawsim.frontend.tokens import BEFORE_A_VALUE, Declarator, Tokens
-from rawsim.frontend.variable_markers import Mark, VariableMarks
+from rawsim.frontend.variable_markers import Marker, VariableMarkers
 
 MOST_INDICES = 8  # in one element
 ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}
@@ -42,26 +42,26 @@ class Element:
 
 
 @dataclass(frozen=True)
-class Marks:
-    """Each group of `insertions` is one mark: positions in the source, with the text to put at each."""
+class Markers:
+    """Each group of `insertions` is one marker: positions in the source, with the text to put at each."""
 
     source: str
     elements: list[Element]
-    insertions: list[Mark]
+    insertions: list[Marker]
 
     def applied(self, but_lines: Container[int] = ()) -> str:
         """Return the source with the text of each marker macro inserted, except for markers on `but_lines`."""
         starts = list(accumulate((len(line) + 1 for line in self.source.split("\n")), initial=0))
-        kept = (mark for mark in self.insertions if not any(bisect(starts, at) in but_lines for at, _ in mark))
+        kept = (marker for marker in self.insertions if not any(bisect(starts, at) in but_lines for at, _ in marker))
         pieces, done = list[str](), 0
-        for at, text in sorted((each for mark in kept for each in mark), key=lambda each: each[0]):
+        for at, text in sorted((each for marker in kept for each in marker), key=lambda each: each[0]):
             pieces += self.source[done:at], text
             done = at
         return "".join([*pieces, self.source[done:]])
 
 
 @lru_cache(maxsize=128)
-def find_marks(source: str) -> Marks:
+def find_markers(source: str) -> Markers:
     """Return the marker macros to insert in a source, so that its PTX keeps array lengths and variables' lifetimes."""
     whole = Tokens(source)
     declared = {tokens: list(tokens.declarators()) for tokens in (whole, *(body for _, body in whole.macros))}
@@ -74,15 +74,15 @@ def find_marks(source: str) -> Marks:
         macros.setdefault(name, set()).update(body.texts)
     names = _Names([(tokens, each) for tokens in declared for each in declared[tokens]])
     addressed = _Addressed(whole)
-    marks = Marks(source, [], [])
+    markers = Markers(source, [], [])
     for tokens, declarators in declared.items():
         quoted = _arguments(tokens, quoting)
-        marks.insertions.extend(VariableMarks(tokens, macros, quoted).find(declarators))
+        markers.insertions.extend(VariableMarkers(tokens, macros, quoted).find(declarators))
         for start, brackets in _indexed(tokens, quoted.union(each.name for each in declarators)):
-            if names.needs_marks(tokens, start, brackets):
-                marks.insertions.append(list(_index_marks(tokens, start, brackets, len(marks.elements))))
-                marks.elements.append(_element(tokens, start, brackets, names, addressed))
-    return marks
+            if names.needs_markers(tokens, start, brackets):
+                markers.insertions.append(list(_index_markers(tokens, start, brackets, len(markers.elements))))
+                markers.elements.append(_element(tokens, start, brackets, names, addressed))
+    return markers
 
 
 def _arguments(tokens: Tokens, macros: set[str]) -> set[int]:
@@ -129,7 +129,7 @@ class _Names:
         in_brackets = tokens[bracket - 1] == ")" and tokens[bracket - 2] == "]"
         return in_brackets or tokens[bracket - 2] in (".", "->") or tokens[bracket - 1] in self._parts
 
-    def needs_marks(self, tokens: Tokens, start: int, brackets: list[int]) -> bool:
+    def needs_markers(self, tokens: Tokens, start: int, brackets: list[int]) -> bool:
         """Return True if an indexed expression needs a check of each index, beyond the whole array's bounds check.
 
         That holds for several indices, for an array inside something larger, and for a constant index into a local
@@ -167,7 +167,7 @@ def _indexed(tokens: Tokens, skipped: set[int]) -> Iterator[tuple[int, list[int]
             yield start, brackets
 
 
-def _index_marks(tokens: Tokens, start: int, brackets: list[int], number: int) -> Iterator[tuple[int, str]]:
+def _index_markers(tokens: Tokens, start: int, brackets: list[int], number: int) -> Iterator[tuple[int, str]]:
     """Yield each (position, text) to insert so that every index of an expression is wrapped in __RAWSIM_INDEX."""
     for position, bracket in enumerate(brackets):
         array = tokens.text(start, bracket)

@@ -1,4 +1,4 @@
-"""Find the marks for a function's own variables. source_markers.py says what each is for."""
+"""Find the markers for a function's own variables. source_markers.py says what each is for."""
 
 from bisect import bisect
 from collections import defaultdict
@@ -7,7 +7,7 @@ from functools import cache
 
 from rawsim.frontend.tokens import BEFORE_A_VALUE, Declarator, Tokens
 
-Mark = list[tuple[int, str]]  # positions in the source, with the text to put at each
+Marker = list[tuple[int, str]]  # positions in the source, with the text to put at each
 
 _NOT_A_NEW_VARIABLE = {"static", "extern", "typedef", "using", "friend", "template", "constexpr", "__shared__"}
 _FORWARD_DECLARATIONS = [{"struct"}, {"class"}, {"union"}]
@@ -15,8 +15,8 @@ _TYPE_PUNCTUATION = {"*", "<", ">", "::", ","}
 _BEFORE_ADDRESS_OF = {"=", "(", ",", "?", ":", "{", "return"}
 
 
-class VariableMarks:
-    """A finder of the marks for the variables in `tokens`, which are the source or one macro's body.
+class VariableMarkers:
+    """A finder of the markers for the variables in `tokens`, which are the source or one macro's body.
 
     `quoted` has the numbers of the tokens that must stay as written.
     """
@@ -27,11 +27,11 @@ class VariableMarks:
         for number, text in enumerate(tokens.texts):
             self._places[text].append(number)
         self._runs_in_order = cache(self._is_entered_and_left_plainly)
-        # A goto can enter a block past its first mark, and a destructor runs after its last.
+        # A goto can enter a block past its first marker, and a destructor runs after its last.
         destructors = any(tokens.texts[at + 2 : at + 4] == ["(", ")"] for at in self._places["~"])
         self._follows_blocks = not destructors and "goto" not in self._expanded(tokens.texts)
 
-    def find(self, declarators: list[Declarator]) -> Iterator[Mark]:
+    def find(self, declarators: list[Declarator]) -> Iterator[Marker]:
         """Yield the marker macros to insert for each local or __shared__ variable among the declarators.
 
         They tell the checks its type, where it has no value, which pointers come from it, and where its scope ends.

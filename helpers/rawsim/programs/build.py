@@ -13,13 +13,13 @@ from hashlib import sha256
 from pathlib import Path
 
 from rawsim.errors import KernelError
-from rawsim.frontend import clang, compile_with_marks
+from rawsim.frontend import clang, compile_with_markers
 from rawsim.frontend.compiled import HEADERS, Compiled, Crashed, Refused
 from rawsim.frontend.diagnostics import explain_crash
 from rawsim.programs import toolchain
 from rawsim.programs.compile_errors import compile_error, link_error
 from rawsim.programs.instrument import instrument, managed_variables
-from rawsim.programs.source import LOG_PLACE, JoinedSource, SourceFile, device_marks
+from rawsim.programs.source import LOG_PLACE, JoinedSource, SourceFile, device_markers
 
 MOST_KEPT = 100  # builds
 _HERE = Path(__file__).parent
@@ -75,7 +75,7 @@ class Build:
         return JoinedSource(self.files)
 
     def ptx(self, unit: int, text: str, optimised: bool) -> str:
-        """Return the PTX of a .cu file, optimised or else with marks. It is compiled when first needed.
+        """Return the PTX of a .cu file, optimised or else with markers. It is compiled when first needed.
 
         `text` is the joined source, or the debugger's form of that, which has the same lines.
         """
@@ -84,7 +84,7 @@ class Build:
             with _scratch(self.folder) as scratch, _explained(self.files):
                 compile_text = cache(partial(self._compile_device, unit, optimised, scratch))
                 plain = partial(compile_text, text)
-                compiled = plain() if optimised else compile_with_marks(device_marks(text), compile_text, plain)
+                compiled = plain() if optimised else compile_with_markers(device_markers(text), compile_text, plain)
                 (scratch / "ptx").write_text(compiled.ptx, "utf-8")
                 (scratch / "ptx").replace(path)
         return path.read_text("utf-8")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rawsim import cells
 from rawsim.frontend.compiled import SOURCE_NAME
-from rawsim.frontend.source_markers import Marks, find_marks
+from rawsim.frontend.source_markers import Markers, find_markers
 from rawsim.frontend.tokens import Tokens
 
 # Some editors put spaces into <<< and >>>. nvcc accepts that, and clang does not.
@@ -85,7 +85,7 @@ class JoinedSource:
         return f'.file 0 "{SOURCE_NAME}"\n{ptx}'
 
 
-def device_marks(text: str) -> Marks:
+def device_markers(text: str) -> Markers:
     """Return the marker macros to insert in a program's device functions and macros.
 
     Host code needs none, and may refuse them.
@@ -102,9 +102,9 @@ def device_marks(text: str) -> Marks:
         if tokens[at] == "{" and at in tokens.partner:
             spans.append((tokens.spans[at][0], tokens.spans[tokens.partner[at]][1]))
     starts, ends = (sorted(span[side] for span in spans) for side in (0, 1))
-    marks = find_marks(text)
-    inside = [mark for mark in marks.insertions if bisect(starts, mark[0][0]) > bisect(ends, mark[0][0] - 1)]
-    return replace(marks, insertions=inside)
+    markers = find_markers(text)
+    inside = [marker for marker in markers.insertions if bisect(starts, marker[0][0]) > bisect(ends, marker[0][0] - 1)]
+    return replace(markers, insertions=inside)
 
 
 def line_in(lines: range, line: int) -> int:

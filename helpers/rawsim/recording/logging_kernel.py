@@ -74,13 +74,13 @@ def _with_variables_in_memory(
     """
     refused: set[int] = set()
     for _ in range(_MOST_TRIES):
-        source = declarations.marks.applied(but_lines=refused)
+        source = declarations.markers.applied(but_lines=refused)
         try:
             compiled = compile_source(source, (*options, MARKS_HEADER), expressions, marked=True)
             break
         except KernelError as error:
             refused.add(error.line or 0)
     else:
-        source = declarations.marks.source
+        source = declarations.markers.source
         compiled = compile_source(source, options, expressions, marked=True)
     return Image(source, compiled.ptx, tuple(compiled.symbols.items()))

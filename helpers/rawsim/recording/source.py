@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rawsim.frontend.source_markers import ASSIGNMENTS, Marks
+from rawsim.frontend.source_markers import ASSIGNMENTS, Markers
 from rawsim.frontend.tokens import Declarator, Tokens
-from rawsim.frontend.variable_markers import Mark, declares_a_local
+from rawsim.frontend.variable_markers import Marker, declares_a_local
 from rawsim.recording.data_classes import Variable
 
 _TYPE_WORDS = {"int", "char", "short", "long", "float", "double", "bool", "unsigned", "const"}
@@ -29,19 +29,19 @@ class _Function:
 
 
 class Declarations:
-    """The `variables` of a source's device functions, and the `marks` that keep the plain ones in memory."""
+    """The `variables` of a source's device functions, and the `markers` that keep the plain ones in memory."""
 
     def __init__(self, source: str) -> None:
         self._tokens = tokens = Tokens(source)
         self._line_starts = list(accumulate((len(line) + 1 for line in source.split("\n")), initial=0))
         self.variables: list[Variable] = []
-        self.marks = Marks(source, [], [])
+        self.markers = Markers(source, [], [])
         declarators = list(tokens.declarators())
         for function in self._functions():
-            self.marks.insertions.extend(self._parameters(function))
+            self.markers.insertions.extend(self._parameters(function))
             for each in declarators:
                 if function.body < each.name < tokens.partner[function.body] and each.scope in ("function", "for"):
-                    self.marks.insertions.extend(self._local(function, each))
+                    self.markers.insertions.extend(self._local(function, each))
 
     def variable(self, name: str, line: int) -> Variable | None:
         """Return the variable that a name means on a line, or else the first of that name."""
@@ -62,7 +62,7 @@ class Declarations:
             if tokens[at] == "{" and parameters and at in tokens.partner:
                 yield _Function(tokens[parameters - 1], text == "__global__", parameters, at)
 
-    def _parameters(self, function: _Function) -> Iterator[Mark]:
+    def _parameters(self, function: _Function) -> Iterator[Marker]:
         """Record a function's scalar parameters as variables, and yield the markers that keep them in memory.
 
         A kernel's parameter needs one only if the kernel assigns to it.
@@ -81,7 +81,7 @@ class Declarations:
                 if words[-1] in changed or not function.is_kernel:
                     yield [(tokens.spans[function.body][1], f" __RAWSIM_KEEP({words[-1]});")]
 
-    def _local(self, function: _Function, declarator: Declarator) -> Iterator[Mark]:
+    def _local(self, function: _Function, declarator: Declarator) -> Iterator[Marker]:
         """Record a local variable, and yield the marker that keeps it in memory.
 
         An array, a pointer or a reference gets none.

@@ -7,7 +7,7 @@ from functools import reduce
 
 from rawsim.device.memory import read_string
 from rawsim.errors import KernelError
-from rawsim.frontend.source_markers import find_marks
+from rawsim.frontend.source_markers import find_markers
 from rawsim.layout import Fault
 from rawsim.reports import barriers, races, warps
 from rawsim.reports.finished_launch import FinishedLaunch
@@ -58,7 +58,7 @@ def _outside(fault: RecordedFault) -> KernelError:
 def _bad_index(fault: RecordedFault) -> KernelError:
     """Return the error for an index outside its own dimension, as in `tile[0][9]`."""
     step = fault.site.step
-    element = find_marks(fault.launch.source).elements[step.offset]
+    element = find_markers(fault.launch.source).elements[step.offset]
     count = len(step.ins) // 2
     indices = [ctypes.c_int64(word).value for word in fault.record.variables[-count:]]
     limits = [limit if isinstance(limit, int) else 0 for limit in step.ins[count:]]
