@@ -106,6 +106,9 @@ def build(program: Program) -> Build:
         if path.suffix not in _LANGUAGES:
             raise KernelError("compile", f"{path} is no source file. Its name must end in {', '.join(_LANGUAGES)}.")
     units = [SourceFile.read(path) for path in program.files]
+    for unit in units:
+        if "\0" in unit.text:
+            raise KernelError("compile", f"{unit.name} is not plain text. If it is in UTF-16, save it as UTF-8.")
     key = [_own_digest(), toolchain.target(), str(Path.cwd()), *program.options, program.cell, *map(asdict, units)]
     folder = toolchain.cache_folder() / "builds" / _digest(key)
     if found := _load(folder):

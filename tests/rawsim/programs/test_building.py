@@ -103,6 +103,12 @@ def test_an_error_in_a_header_names_that_file(tmp_path, monkeypatch):
         run_text('#include "k.cuh"\nint main() {}')
 
 
+def test_a_file_in_utf_16_is_refused_with_the_fix(tmp_path):
+    (tmp_path / "wide.cu").write_text("int main() {}", "utf-16")
+    with pytest.raises(cp.KernelError, match="save it as UTF-8"):
+        build(Program([tmp_path / "wide.cu"]))
+
+
 def test_python_and_the_header_agree_on_each_error_code():
     header = (Path(toolchain.__file__).parent / "include/rawsim/runtime_types.h").read_text()
     assert {(code.name, str(code.value)) for code in Code} <= set(re.findall(r"X\((\w+), (\d+),", header))
