@@ -22,20 +22,22 @@ _WIDE_VECTORS = '"prefer-vector-width"="512"'  # LLVM would keep to 256 bits on 
 
 
 def _binary(opcode: str) -> Callable[[Value, Value | int], Value]:
+    """Return an operator method for Value that emits the LLVM instruction `opcode`, such as "add"."""
     return lambda self, other: self.op(opcode, other)
 
 
 def _comparison(predicate: str) -> Callable[[Value, Value | int], Value]:
+    """Return an operator method for Value that emits an `icmp` with this predicate, such as "ult"."""
     return lambda self, other: self.compare(predicate, other)
 
 
 def vector_of(count: int, item: str) -> str:
-    """Return the type of `count` items. With a count of 0, that is the type of a scalar."""
+    """Return the LLVM type of a vector, such as "<32 x i32>". With a count of 0, return the scalar type `item`."""
     return f"<{count} x {item}>" if count else item
 
 
 def _suffix(value: Value) -> str:
-    """Return a value's type as the name of an intrinsic spells it."""
+    """Return a value's type as the name of an LLVM intrinsic spells it, such as "v32f32"."""
     item = {"float": "f32", "double": "f64"}.get(value.item, value.item)
     return f"v{value.count}{item}" if value.count else item
 
@@ -64,7 +66,10 @@ class Value:
         return int(self.item[1:])
 
     def splat(self, count: int) -> Value:
-        """Return a scalar as a vector of `count` equal items. Return a vector, or a scalar with count 0, as it is."""
+        """Emit a broadcast of a scalar to a vector of `count` items.
+
+        Return a vector, or a scalar with count 0, as it is.
+        """
         if self.count or not count:
             return self
         type = vector_of(count, self.item)
@@ -74,12 +79,12 @@ class Value:
         return self.code.emit(type, f"shufflevector {first}, {type} poison, <{count} x i32> zeroinitializer")
 
     def paired(self, other: Value | int) -> tuple[Value, Value]:
-        """Return this value and another, as two scalars or as two vectors."""
+        """Return this value and `other` as operands of one shape: if only one is a vector, broadcast the scalar."""
         other = self.code.value(other, self.item)
         return self.splat(other.count), other.splat(self.count)
 
     def op(self, opcode: str, other: Value | int) -> Value:
-        """Emit a binary instruction."""
+        """Emit the LLVM instruction `opcode`, such as "ashr", on this value and `other`, and return its result."""
         if other == 0 and opcode == "add":
             return self
         a, b = self.paired(other)
@@ -88,64 +93,67 @@ class Value:
         return self.code.emit(a.type, f"{opcode} {a}, {b.text}")
 
     def compare(self, predicate: str, other: Value | int, kind: str = "icmp") -> Value:
-        """Emit a comparison."""
+        """Emit an `icmp` or `fcmp` of this value with `other`, and return the condition, or a vector of them."""
         a, b = self.paired(other)
         return self.code.emit(vector_of(a.count, I1), f"{kind} {predicate} {a}, {b.text}")
 
     def cast(self, opcode: str, item: str) -> Value:
-        """Convert a scalar, or each item of a vector."""
+        """Emit an LLVM cast, such as "sitofp", of a scalar or of each item of a vector to the type `item`."""
         return self.cast_whole(opcode, vector_of(self.count, item))
 
     def cast_whole(self, opcode: str, type: str) -> Value:
-        """Convert to exactly this type."""
+        """Emit an LLVM cast of the whole value to `type`, unless it has that type already."""
         return self if type == self.type else self.code.emit(type, f"{opcode} {self} to {type}")
 
     def resize(self, bits: int, signed: bool = False) -> Value:
-        """Truncate or extend an integer."""
+        """Emit a truncation or an extension of an integer, or of each item of a vector, to `bits`."""
         if self.text.isdigit() and not signed:
             return self.code.value(int(self.text), f"i{bits}")
         return self.cast("trunc" if bits < self.bits else "sext" if signed else "zext", f"i{bits}")
 
     def choose(self, yes: Value | int, no: Value | int) -> Value:
-        """Return `yes` where this condition holds, and `no` elsewhere, with no branch."""
+        """Emit a `select`: the result is `yes` where this condition holds, and `no` elsewhere."""
         item = next((x.item for x in (yes, no) if isinstance(x, Value)), I64)
         yes, no = self.code.value(yes, item).splat(self.count).paired(no)
         return self.code.emit(yes.type, f"select {self}, {yes}, {no}{_WEIGHTS[None]}")
 
     def intrinsic(self, name: str, *others: Value) -> Value:
-        """Call one of LLVM's functions whose result has this type. A further operand of one bit is a flag."""
+        """Emit a call to an LLVM intrinsic such as "umax", whose first operand and result have this value's type.
+
+        A further operand of one bit is a flag.
+        """
         count = max(each.count for each in (self, *others))
         first, *rest = (each if each.type == I1 else each.splat(count) for each in (self, *others))
         return self.code.call(first.type, f"llvm.{name}.{_suffix(first)}", first, *rest)
 
     def lowest_bit(self) -> Value:
-        """Return the number of the lowest bit that is set."""
+        """Emit code for the index of the lowest set bit, such as the first lane of a mask."""
         return self.intrinsic("cttz", self.code.value(0, I1))
 
     def mask(self) -> Value:
-        """Pack a vector of conditions into an integer, with the first in its lowest bit."""
+        """Emit code that packs a vector of conditions into an integer, with the first in its lowest bit."""
         return self.cast_whole("bitcast", f"i{self.count}") if self.count else self
 
     def unpacked(self) -> Value:
-        """Return an integer's bits as a vector of conditions."""
+        """Emit code that turns an integer's bits into a vector of conditions."""
         return self.cast_whole("bitcast", vector_of(self.bits, I1))
 
     def any(self) -> Value:
-        """Return whether any item of a vector of conditions holds."""
+        """Emit a test of whether any item of a vector of conditions holds."""
         return self.mask().ne(0) if self.count else self
 
     def at(self, index: Value | int) -> Value:
-        """Return one item of a vector. A scalar stands for all items."""
+        """Emit code that extracts item `index` of a vector. A scalar is returned as it is."""
         return self.code.emit(self.item, f"extractelement {self}, {self.code.value(index)}") if self.count else self
 
     def picked(self, indices: Iterable[int], other: Value | None = None) -> Value:
-        """Return the vector of the items at these indices. Those of `other` are numbered on from this one's."""
+        """Emit a `shufflevector` of the items at these indices. Those of `other` are numbered on from this one's."""
         order = self.code.constants(indices, I32)
         second = f"{self.type} poison" if other is None else other
         return self.code.emit(vector_of(order.count, self.item), f"shufflevector {self}, {second}, {order}")
 
     def reduce(self, how: str) -> Value:
-        """Combine the items of a vector, by "or", "add", "umax" and the like."""
+        """Emit code that combines a vector's items into one scalar, by "or", "add", "umax" and the like."""
         return self.code.call(self.item, f"llvm.vector.reduce.{how}.{_suffix(self)}", self)
 
     def __invert__(self) -> Value:
@@ -166,15 +174,15 @@ class Variable:
         self._code, self.type, self.name = code, type, name
 
     def get(self) -> Value:
-        """Load its value."""
+        """Emit a load of the variable, and return the loaded value."""
         return self._code.emit(self.type, f"load {self.type}, ptr {self.name}")
 
     def set(self, value: Value | int) -> None:
-        """Store a value."""
+        """Emit a store of `value` into the variable."""
         self._code.do(f"store {self._code.value(value, self.type)}, ptr {self.name}")
 
     def add(self, amount: Value | int) -> None:
-        """Add to its value."""
+        """Emit code that adds `amount` to the variable."""
         self.set(self.get() + amount)
 
 
@@ -187,7 +195,7 @@ class Fields:
         self.__dict__.update(_layout=layout, address=address)
 
     def place(self, name: str) -> Value:
-        """Return the address of a field."""
+        """Emit code for the address of the field `name`."""
         return self.address + getattr(self.__dict__["_layout"], name).offset
 
     def __getattr__(self, name: str) -> Value:
@@ -218,18 +226,18 @@ class Code:
         return "\n".join([head, *self._variables, *self.lines, "ret i64 0", "}"])
 
     def value(self, value: Value | int, type: str = I64) -> Value:
-        """Return an int as a constant of this type, and a Value as it is."""
+        """Wrap a Python int as an LLVM constant of this type. Return a Value as it is."""
         if isinstance(value, Value):
             return value
         return Value(self, type, str(value & (1 << int(type[1:])) - 1))
 
     def constants(self, numbers: Iterable[int], item: str) -> Value:
-        """Return a constant vector."""
+        """Return an LLVM constant vector of these numbers, each of the integer type `item`."""
         items = [str(self.value(number, item)) for number in numbers]
         return Value(self, vector_of(len(items), item), f"<{', '.join(items)}>")
 
     def address_of(self, storage: ctypes.Structure | ctypes.Array[Any], offset: int = 0) -> Value:
-        """Return the address of a byte of something that Python keeps alive."""
+        """Return the address of a ctypes object, plus `offset`, as an operand. Python must keep the object alive."""
         address = ctypes.addressof(storage)
         if self._symbols is None:
             return self.value(address + offset)
@@ -239,7 +247,7 @@ class Code:
         return start + offset if offset else start
 
     def do(self, instruction: str) -> None:
-        """Emit an instruction that has no result."""
+        """Append an LLVM instruction that has no result to the function."""
         self.lines.append(instruction)
 
     def emit(self, type: str, instruction: str) -> Value:
@@ -249,7 +257,10 @@ class Code:
         return Value(self, type, name)
 
     def variable(self, initial: Value | int | None = None, type: str = I64, zeroed: bool = False) -> Variable:
-        """Make a variable. `initial` is stored here, and with `zeroed` 0 is stored at the function's start."""
+        """Emit a stack variable, and return it.
+
+        `initial` is stored at this point, and with `zeroed` 0 is stored at the function's start.
+        """
         variable = Variable(self, type, f"%v{next(self._numbers)}")
         self._variables.append(f"{variable.name} = alloca {type}")
         if zeroed:
@@ -259,45 +270,48 @@ class Code:
         return variable
 
     def scratch(self, size: int) -> Value:
-        """Return the address of `size` bytes on the function's stack."""
+        """Reserve `size` bytes on the generated function's stack, and return their address."""
         name = f"%v{next(self._numbers)}"
         self._variables.append(f"{name}.bytes = alloca [{size} x i8], align 64")
         self._variables.append(f"{name} = ptrtoint ptr {name}.bytes to i64")
         return Value(self, I64, name)
 
     def pointer(self, address: Value | int) -> Value:
-        """Return an address as LLVM's pointer."""
+        """Emit a cast of an integer address to LLVM's `ptr`."""
         value = self.value(address)
         return (
             Value(self, "ptr", f"inttoptr ({value} to ptr)") if value.text.isdigit() else value.cast("inttoptr", "ptr")
         )
 
     def load(self, address: Value | int, type: str = I64) -> Value:
-        """Load from an address."""
+        """Emit a load of a `type` from an integer address, and return the value."""
         return self.emit(type, f"load {type}, {self.pointer(address)}, align 1")
 
     def store(self, address: Value | int, value: Value | int) -> None:
-        """Store at an address."""
+        """Emit a store of `value` at an integer address."""
         self.do(f"store {self.value(value)}, {self.pointer(address)}, align 1")
 
     def fill(self, address: Value | int, byte: Value | int, size: Value | int) -> None:
-        """Set `size` bytes."""
+        """Emit a memset of `size` bytes at an address."""
         self.call("void", "llvm.memset.p0.i64", self.pointer(address), self.value(byte, I8), size, self.value(0, I1))
 
     def copy(self, target: Value | int, source: Value | int, size: Value | int) -> None:
-        """Copy `size` bytes."""
+        """Emit a memcpy of `size` bytes from the address `source` to the address `target`."""
         self.call("void", "llvm.memcpy.p0.p0.i64", self.pointer(target), self.pointer(source), size, self.value(0, I1))
 
     def prefetch(self, address: Value) -> None:
-        """Hint that an address is about to be used. That is harmless at any address."""
+        """Emit a CPU prefetch of an address. That is harmless at any address."""
         self.call("void", "llvm.prefetch.p0", self.pointer(address), *(self.value(flag, I32) for flag in (0, 3, 1)))
 
     def store_where(self, address: Value, values: Value, active: Value) -> None:
-        """Store the active items of a vector. The others are read and written back, so all must be in bounds."""
+        """Emit a masked store of the items of a vector for which `active` holds.
+
+        The others are read and written back, so all must be in bounds.
+        """
         self.store(address, active.choose(values, self.load(address, vector_of(active.count, values.item))))
 
     def call(self, type: str, name: str, *arguments: Value | int) -> Value:
-        """Call a function by its name."""
+        """Emit a call to the function `name`, declare it, and return its result of type `type`."""
         values = [self.value(argument) for argument in arguments]
         self.declarations[name] = f"declare {type} @{name}({', '.join(value.type for value in values)}) nounwind"
         instruction = f"call {type} @{name}({', '.join(map(str, values))})"
@@ -307,15 +321,15 @@ class Code:
         return self.value(0)
 
     def label(self) -> str:
-        """Return a new label."""
+        """Return a new, unique name for an LLVM basic block."""
         return f"b{next(self._numbers)}"
 
     def place(self, label: str) -> None:
-        """Start the block `label`. The code so far runs on into it."""
+        """Start the LLVM basic block `label` here. The code before it falls through into it."""
         self.do(f"{label}:" if self._drop_empty_block() else f"br label %{label}\n{label}:")
 
     def jump(self, label: str) -> None:
-        """Go to a label."""
+        """Emit an unconditional branch to a label."""
         if not self._drop_empty_block():
             self.do(f"br label %{label}")
         self._unreached = f"{self.label()}:"
@@ -329,22 +343,22 @@ class Code:
         return empty
 
     def jump_if(self, condition: Value, label: str, likely: bool | None = None) -> None:
-        """Go to a label if a condition holds."""
+        """Emit a branch to a label that is taken if `condition` holds. `likely` is a hint for the optimiser."""
         otherwise = self.label()
         self.do(f"br {condition}, label %{label}, label %{otherwise}{_WEIGHTS[likely]}\n{otherwise}:")
 
     def switch(self, value: Value, cases: dict[int, str]) -> None:
-        """Jump to the label for `value`, or run on if there is none."""
+        """Emit a `switch` that jumps to the label for `value`, or falls through if `cases` has none."""
         default, arms = self.label(), " ".join(f"{value.type} {case}, label %{to}" for case, to in cases.items())
         self.do(f"switch {value}, label %{default} [{arms}]\n{default}:")
 
     def give(self, result: Value | int = 0) -> None:
-        """Return from the function."""
+        """Emit a `ret` of `result` from the generated function."""
         self.do(f"ret {self.value(result)}\n{self.label()}:")
 
     @contextmanager
     def when(self, condition: Value, likely: bool | None = None) -> Iterator[None]:
-        """Enclose code that runs only if a condition holds."""
+        """Emit an `if`: the code emitted inside the `with` block runs only if `condition` holds."""
         inside, after = self.label(), self.label()
         self.do(f"br {condition}, label %{inside}, label %{after}{_WEIGHTS[likely]}\n{inside}:")
         yield
@@ -352,14 +366,18 @@ class Code:
 
     @contextmanager
     def unless_doubted(self, done: str) -> Iterator[str]:
-        """Give a label to jump to on a doubt. Code that gets through goes to `done`, and the doubt runs on."""
+        """Emit a fast path: the `with` block gets a label that it can jump to in order to bail out.
+
+        If its code runs to the end, it jumps to `done`. If it bails out, the code emitted after the block runs, as the
+        slow path.
+        """
         doubt = self.label()
         yield doubt
         self.do(f"br label %{done}\n{doubt}:")
 
     @contextmanager
     def count(self, start: Value | int, stop: Value | int, step: Value | int = 1) -> Iterator[Value]:
-        """Loop as `for index in range(start, stop, step)` does."""
+        """Emit a loop like `for index in range(start, stop, step)` around the `with` block, and yield the index."""
         counter, head = self.variable(start), self.label()
         self.place(head)
         index = counter.get()
@@ -370,7 +388,7 @@ class Code:
 
     @contextmanager
     def each_bit(self, mask: Value) -> Iterator[Value]:
-        """Loop over the numbers of the bits that are set, lowest first."""
+        """Emit a loop over the set bits of `mask`, lowest first, around the `with` block. Yield the bit's index."""
         left, head = self.variable(mask, mask.type), self.label()
         self.place(head)
         bits = left.get()

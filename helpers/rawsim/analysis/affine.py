@@ -56,12 +56,12 @@ Source = Callable[[Operand, int], Form | None]  # gives the form of an operand t
 
 
 def wrapped(number: int, bits: int) -> int:
-    """Return the signed integer with the same low bits."""
+    """Return the low `bits` bits of an integer as a two's-complement number."""
     return (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
 
 def plus(a: Number, b: Number, bits: int) -> Number:
-    """Add two numbers."""
+    """Add two values that all lanes share. Constants are folded, ANY gives ANY, and a Value emits an add."""
     if isinstance(a, int):
         if isinstance(b, int):
             return wrapped(a + b, bits)
@@ -72,7 +72,7 @@ def plus(a: Number, b: Number, bits: int) -> Number:
 
 
 def times(a: Number, b: Number, bits: int) -> Number:
-    """Multiply two numbers."""
+    """Multiply two values that all lanes share. Constants are folded, ANY gives ANY, and a Value emits a mul."""
     if a == 0 or b == 0:
         return 0
     if isinstance(a, int):
@@ -85,18 +85,19 @@ def times(a: Number, b: Number, bits: int) -> Number:
 
 
 def resized(number: Number, bits: int, signed: bool = True) -> Number:
-    """Turn 64 bits into 32, or 32 into 64."""
+    """Truncate a value that all lanes share from 64 bits to 32, or extend it from 32 to 64."""
     if isinstance(number, int):
         return wrapped(number, 32) if signed or bits == 32 else number % (1 << 32)
     return number.resize(bits, signed) if isinstance(number, Value) else ANY
 
 
 def _affine(base: Number, x: Number, y: Number) -> Form:
+    """Return the lane pattern `base + x * column + y * row`, or just `base` if both strides are 0."""
     return base if x == 0 and y == 0 else Affine(base, x, y)
 
 
 def add(a: Form, b: Form, bits: int) -> Form | None:
-    """Add two forms. Return None if the sum has too many terms."""
+    """Add two affine functions of the lane's index. Return None if the sum has more than MOST_TERMS terms."""
     if isinstance(a, Affine) or isinstance(b, Affine):
         left, right = (each if isinstance(each, Affine) else (each, 0, 0) for each in (a, b))
         return _affine(*(plus(one, other, 32) for one, other in zip(left, right, strict=True)))  # type: ignore[arg-type]
@@ -108,7 +109,7 @@ def add(a: Form, b: Form, bits: int) -> Form | None:
 
 
 def multiply(a: Form, b: Form, bits: int) -> Form | None:
-    """Multiply two forms. Return None unless one of them is a number."""
+    """Multiply two affine functions of the lane's index. Return None unless one is the same in all lanes."""
     if isinstance(b, Affine | Wide):
         a, b = b, a
     if isinstance(b, Affine | Wide):
@@ -121,7 +122,7 @@ def multiply(a: Form, b: Form, bits: int) -> Form | None:
 
 
 def convert(form: Form, bits: int, signed: bool) -> Form | None:
-    """Turn a form of 64 bits into one of 32, or the other way."""
+    """Truncate an affine function of the lane's index from 64 bits to 32, or extend it from 32 to 64."""
     if isinstance(form, Affine):
         return Wide(0, (Term(1, form, signed),))
     if not isinstance(form, Wide):
@@ -133,7 +134,10 @@ def convert(form: Form, bits: int, signed: bool) -> Form | None:
 
 
 def follow(step: Instruction, source: Source) -> Form | None:
-    """Return the form of an instruction's result, or None if this arithmetic does not cover it."""
+    """Return an integer instruction's result as an affine function of the lane's index, or None if it is not one.
+
+    `source` gives each operand as such a function.
+    """
     name, bits, signed = step.op, BITS[step.type], step.type[0] == "s"
     if name not in _RULES or not set(step.mods) <= _WHOLE | {"lo", "wide"} or len(step.writes()) != 1:
         return None
@@ -148,11 +152,13 @@ def follow(step: Instruction, source: Source) -> Form | None:
 
 
 def _multiply_add(a: Form, b: Form, c: Form, bits: int) -> Form | None:
+    """Return `a * b + c` for affine functions of the lane's index, or None if the result is not affine."""
     product = multiply(a, b, bits)
     return None if product is None else add(product, c, bits)
 
 
 def _shift(a: Form, count: Form, bits: int) -> Form | None:
+    """Return `a << count` for an affine function of the lane's index, or None unless `count` is a constant in range."""
     return multiply(a, 1 << count, bits) if isinstance(count, int) and 0 <= count < bits else None
 
 
@@ -168,7 +174,7 @@ _RULES: dict[str, Callable[..., Form | None]] = {
 
 
 def parts(form: Form, bits: int) -> list[tuple[Number, int]]:
-    """Return each number of a form, with its width."""
+    """Return the coefficients of an affine function of the lane's index, each with its width in bits."""
     if isinstance(form, Affine):
         return [(part, 32) for part in form]
     if isinstance(form, Wide):
@@ -177,7 +183,7 @@ def parts(form: Form, bits: int) -> list[tuple[Number, int]]:
 
 
 def with_parts(form: Form, numbers: list[Number]) -> Form:
-    """Return a form like `form` that has these numbers, in the order of `parts`."""
+    """Return an affine function with the structure of `form` and these coefficients, in the order of `parts`."""
     if isinstance(form, Affine):
         return Affine(*numbers)
     if isinstance(form, Wide):
@@ -188,7 +194,10 @@ def with_parts(form: Form, numbers: list[Number]) -> Form:
 
 
 def laid_out_like(form: Form, other: Form) -> Form:
-    """Return a number as an Affine or a Wide, if `other` is one. Return any other form as it is."""
+    """Give a value that all lanes share the structure of the affine function `other`, with strides of 0.
+
+    Return any other form as it is.
+    """
     if isinstance(form, Affine | Wide) or not isinstance(other, Affine | Wide):
         return form
     if isinstance(other, Affine):
@@ -197,7 +206,10 @@ def laid_out_like(form: Form, other: Form) -> Form:
 
 
 def join(a: Form | None, b: Form | None) -> Form | None:
-    """Return the shape of a register that is given both of these shapes. None is that of a varying one."""
+    """Merge the affine patterns of two assignments to one register: coefficients that differ become ANY.
+
+    None stands for a value with no pattern across the lanes, and is the result if the two cannot be merged.
+    """
     if a is None or b is None:
         return None
     if a == b:

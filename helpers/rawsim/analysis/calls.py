@@ -16,13 +16,14 @@ def address_taken(module: Module) -> list[str]:
 
 
 def kept_functions(module: Module, kernel: Function) -> set[str]:
-    """Return the functions that call themselves, are called through a pointer, or are large and called often."""
+    """Return the device functions not to inline: recursive, called through a pointer, or large and called often."""
     indirect = address_taken(module)
     kept: set[str] = set()
     sizes: dict[str, int] = {}
     calls = Counter(step.ins[0] for f in module.functions.values() for step in f.body if step.op == "call")
 
     def visit(function: Function, path: tuple[str, ...]) -> None:
+        """Walk the calls from `function`, note its size after inlining, and add to `kept` what must not be inlined."""
         size = len(function.body)
         for target in (step.ins[0] for step in function.body if step.op == "call"):
             if not isinstance(target, Symbol):

@@ -13,7 +13,10 @@ DEEPEST = 3  # loops nested deeper than this share the last field
 
 
 def unit(depth: int) -> int:
-    """Return what one round of a loop adds to a position. `depth` is 1 for the outermost loop."""
+    """Return what one iteration adds to the word that packs a thread's loop counters.
+
+    `depth` is 1 for the outermost loop.
+    """
     return 1 << 63 - FIELD_BITS * min(depth, DEEPEST)
 
 
@@ -25,7 +28,7 @@ class Divergence:
     after: dict[Block, set[Block]]
 
     def depth(self, *blocks: Block) -> int:
-        """Return how many of the loops hold all these blocks."""
+        """Return how many loops that contain a barrier also contain all these basic blocks."""
         return sum(body.issuperset(blocks) for body in self.loops.values())
 
 
@@ -36,6 +39,7 @@ def find_divergence(flow: Flow) -> Divergence:
         return Divergence({}, {})
 
     def onward(block: Block) -> list[Block]:
+        """Return a basic block's successors, without the back edges of loops."""
         return [successor for successor in block.successors if (block, successor) not in flow.back_edges]
 
     inevitable = _postdominators(flow)

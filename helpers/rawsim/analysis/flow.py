@@ -33,7 +33,7 @@ class Block:
 
     @property
     def pauses(self) -> bool:
-        """Whether it ends in an instruction at which lanes may stop."""
+        """Whether it ends in a barrier, a warp function, a yield or a call, where the lanes may be suspended."""
         return bool(self.code) and self.code[-1].op in PAUSES
 
 
@@ -105,7 +105,7 @@ def reachable(starts: Iterable[Block], neighbours: Callable[[Block], Iterable[Bl
 
 
 def loops(flow: Flow) -> dict[Block, set[Block]]:
-    """Return the blocks of each loop, by its first block."""
+    """Return the set of basic blocks in each loop, by the loop's header."""
     bodies: dict[Block, set[Block]] = {}
     for latch, head in flow.back_edges:
         before = reachable([latch], lambda block, head=head: [] if block is head else block.predecessors)  # type: ignore[misc]
@@ -132,7 +132,7 @@ def live_registers(flow: Flow, reads: Callable[[Instruction], list[Reg]] = Instr
 
 
 def kept_registers(flow: Flow) -> dict[Block, list[Reg]]:
-    """Return, for each block that ends in a pause, the registers that a thread needs afterwards."""
+    """Return, for each basic block that ends where threads may be suspended, the registers to save across that."""
     if not any(block.pauses for block in flow.blocks):
         return {}
     live = live_registers(flow)

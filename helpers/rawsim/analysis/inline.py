@@ -50,6 +50,7 @@ class _Copy:
     registers: dict[Reg, Reg] = field(default_factory=dict)
 
     def label(self, name: str) -> Symbol:
+        """Return a label's unique name in this inlined copy of the function."""
         return Symbol(f"{name}#{self.number}")
 
 
@@ -87,7 +88,10 @@ class Inliner:
         return home
 
     def _slot(self, number: int) -> Address:
-        """Return the place in a frame from which all kept functions take argument `number`. The result is -1."""
+        """Return the place in a stack frame for argument `number` of any function that is not inlined.
+
+        The result's number is -1.
+        """
         if number not in self.slots:
             sizes = [v.size for name in self._kept if (v := _numbered(self._module.functions[name]).get(number))]
             self.slots[number] = self._regions.local(Declaration("", "local", max(sizes, default=8), 1, True))[0]
@@ -96,7 +100,11 @@ class Inliner:
     def _copy(
         self, function: Function, homes: dict[str, Home], callers: tuple[int, ...], outer: tuple[Visible, ...] = ()
     ) -> None:
-        """Append one copy of a function. `outer` are the variables of the functions that called it."""
+        """Append one inlined copy of a function's body to `code`.
+
+        `homes` says where its parameters live, `callers` has the lines of the calls that led here, and `outer` has the
+        callers' variables.
+        """
         copy = _Copy(function, next(self._numbers), callers, homes)
         for call in (step for step in function.body if step.op == "call" and self._keeps_body(step.ins[0])):
             for number, operand in [*enumerate(call.ins[1:]), *((-1, out) for out in call.outs)]:
@@ -135,10 +143,14 @@ class Inliner:
         )
 
     def _keeps_body(self, target: Operand) -> bool:
+        """Return True if a call to `target` is not inlined: it is indirect, or its function is recursive or large."""
         return not isinstance(target, Symbol) or target.name in self._kept
 
     def _step(self, step: Instruction, copy: _Copy) -> None:
-        """Append one instruction, with its guard, switch or call made plain."""
+        """Append one PTX instruction of an inlined copy.
+
+        Predicates and jump tables become branches, and calls are expanded.
+        """
         if step.op == "ret":
             step = step._replace(op="bra", ins=(Symbol("end"),))
         if step.op in ("label", "bra"):
@@ -161,7 +173,10 @@ class Inliner:
                 self.code[-1] = self.code[-1]._replace(ins=(place, *[0] * (len(step.ins) - 1)))
 
     def _is_empty(self, place: Operand) -> bool:
-        """Return True for a struct with no members. It has a byte, which compilers fill from an unset register."""
+        """Return True if the address is in a struct with no members.
+
+        It has a byte, which compilers fill from an unset register.
+        """
         ctype = self._regions.all[place.region].type if isinstance(place, Address) else None
         return ctype is not None and ctype.kind == "struct" and ctype.size == 1 and not ctype.leaves()
 
@@ -174,6 +189,7 @@ class Inliner:
             self._step(Instruction("bra", ins=(target,), lines=step.lines, guard=taken), copy)
 
     def _call(self, step: Instruction, copy: _Copy) -> None:
+        """Append a call: as the callee's inlined body, a real `call`, or an `extern` that the simulator provides."""
         target = step.ins[0]
         if self._keeps_body(target):
             targets = [] if isinstance(target, Symbol) else self._indirect
@@ -192,7 +208,7 @@ class Inliner:
             self.code.append(Instruction("extern", (name,), outs, ins, lines=step.lines, visible=step.visible))
 
     def _plain(self, step: Instruction, copy: _Copy) -> Instruction:
-        """Give an instruction this copy's registers, and turn each use of a variable into a use of its home."""
+        """Return an instruction with this inlined copy's registers, and registers or addresses for its variables."""
         outs = tuple(self._operand(x, copy) if isinstance(x, Reg) else 0 for x in step.outs)
         first = step.ins[0] if step.ins else None
         home = copy.homes.get(first.name) if isinstance(first, Reg | Symbol) else None
@@ -217,7 +233,7 @@ class Inliner:
         return Instruction("cvt", (f"{narrow[0]}{outs[0].bits}", narrow), outs, (source,), lines=step.lines)
 
     def _operand(self, operand: Operand, copy: _Copy) -> Operand:
-        """Return what an operand stands for in one copy of its function."""
+        """Return the register, address or constant that a PTX operand stands for in one inlined copy."""
         if isinstance(operand, Reg | Symbol) and isinstance(home := copy.homes.get(operand.name), list):
             return home[0]
         if isinstance(operand, Reg):

@@ -21,13 +21,15 @@ INDEX_MARK = "_ZN18__rawsim_subscriptILb1EE11__rawsim_atExx"  # __rawsim_subscri
 
 
 def resolve_marks(code: list[Instruction], regions: list[Region], source: str) -> list[Instruction]:
-    """Return the code with each of the front end's marks replaced."""
+    """Replace the calls left by the front end's marker macros with index checks and marks of unset variables."""
     if not any(step.op == "extern" and step.mods[0].startswith("__rawsim_") for step in code):
         return code
     return list(_Resolver(code, regions, find_markers(source).elements).resolved())
 
 
 class _Resolver:
+    """One pass over a kernel's instructions, which replaces the calls left by the marker macros."""
+
     def __init__(self, code: list[Instruction], regions: list[Region], elements: list[Element]) -> None:
         self._code, self._regions, self._elements = code, regions, elements
         self._made = written_once(code)
@@ -35,6 +37,7 @@ class _Resolver:
         self._waiting: dict[tuple[int, int], list[tuple[Operand, int]]] = defaultdict(list)
 
     def resolved(self) -> Iterator[Instruction]:
+        """Yield the kernel's instructions, with each marker's call replaced by the instructions that it stands for."""
         stores, block_locals = self._stores_of_unset_values(), self._block_locals()
         for step in self._code:
             name = step.mods[0] if step.op == "extern" else ""
@@ -57,7 +60,7 @@ class _Resolver:
                 yield step
 
     def _source_of(self, operand: Operand) -> Operand:
-        """Return what a register is a copy of."""
+        """Follow a chain of register copies back from an operand, and return the original operand."""
         seen = set()
         while operand not in seen and (step := self._made.get(operand)) and is_copy(step):
             seen.add(operand)
@@ -65,22 +68,23 @@ class _Resolver:
         return operand
 
     def _local(self, operand: Operand) -> Address | None:
+        """Return the address of the local variable that an operand is a copy of, or None if it is no such address."""
         source = self._source_of(operand)
         return source if isinstance(source, Address) and self._regions[source.region].space == "local" else None
 
     def _forget(self, step: Instruction, size: Operand, offset: int = 0) -> Iterator[Instruction]:
-        """Yield the instruction that marks bytes of a local variable as unwritten, if they are one's."""
+        """Yield an instruction that marks `size` bytes at `step`'s address as unwritten, if they are a local's."""
         if (address := self._local(step.ins[0])) and isinstance(size, int):
             region = self._regions[address.region]
             if not offset and region.start <= address.offset <= region.start + region.size - size:
                 yield Instruction(MARK_BYTES, ins=(address, size, UNWRITTEN), lines=step.lines)
 
     def _block_key(self, step: Instruction) -> object:
-        """Return what an `enter` shares with its `leave`: the mark's number, and the calls that led to it."""
+        """Return the key that pairs the marker at a scope's `{` with the one at its `}`, in one inlined copy."""
         return self._source_of(step.ins[0]), step.lines[1:]
 
     def _block_locals(self) -> dict[object, list[Address]]:
-        """Return the variables that end with a block, by _block_key. Their regions are changed to say so."""
+        """Return the local variables that go out of scope at each marked `}`, and flag their regions as short-lived."""
         found = defaultdict(list)
         for step in self._code:
             if step.op == "extern" and step.mods[0] == "__rawsim_leave" and (address := self._local(step.ins[1])):
@@ -91,10 +95,11 @@ class _Resolver:
         return found
 
     def _mark_all(self, variable: Address, mark: int) -> Instruction:
+        """Return an instruction that marks all of a local variable's bytes as UNWRITTEN or RETURNED (out of scope)."""
         return Instruction(MARK_BYTES, ins=(variable, self._regions[variable.region].size, mark))
 
     def _stores_of_unset_values(self) -> set[int]:
-        """Return the id() of each store that only puts a mark's unset value into a variable that lives in memory."""
+        """Return the id() of each store that only puts a marker's "no value" into a variable that lives in memory."""
         uses, found = users(self._code), set()
         for step in self._code:
             if step.op == "extern" and step.mods[0] == "__rawsim_unset":
@@ -106,12 +111,15 @@ class _Resolver:
         return found
 
     def _is_marks_own(self, store: Instruction, mark: Instruction) -> bool:
-        """Return True for a store to the marked variable. An option such as -DSH=__shared__ can make that no local."""
+        """Return True if a store writes the very variable that an "unset" marker is for.
+
+        An option such as -DSH=__shared__ can make that no local.
+        """
         named = isinstance(self._source_of(store.ins[0]), Address)
         return bool(self._local(store.ins[0])) or (named and store.lines == mark.lines)
 
     def _index(self, step: Instruction) -> Iterator[Instruction]:
-        """Yield the copy of one index, and after an element's last index, the check of them all."""
+        """Yield a copy of one marked array index and, after an expression's last index, a bounds check of them all."""
         index, facts = step.ins[0], self._source_of(step.ins[1])
         assert isinstance(facts, int)
         number, position = divmod(facts >> 32, MOST_INDICES)

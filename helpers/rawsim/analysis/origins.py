@@ -17,7 +17,7 @@ class Origin:
 
     @property
     def only(self) -> int | None:
-        """The one region that it surely leads to, if there is one."""
+        """The number of the one array or variable that the pointer surely points into, or None."""
         return next(iter(self.regions)) if len(self.regions) == 1 and not self.loose else None
 
 
@@ -49,12 +49,12 @@ class Origins:
             self._loose |= fresh
 
     def of(self, pointer: Operand) -> Origin:
-        """Return a pointer's Origin."""
+        """Return the arrays and variables that a pointer operand may point into."""
         regions = self._sources(pointer)
         return Origin(regions, self._is_loose(pointer) or not regions)
 
     def _spread(self, wide: list[tuple[Reg, Instruction]]) -> None:
-        """Pass regions on from operands to results, until nothing changes."""
+        """Propagate the arrays that each register may point into from operands to results, until nothing changes."""
         changed = True
         while changed:
             changed = False
@@ -64,6 +64,7 @@ class Origins:
                 self._regions[out] = merged
 
     def _sources(self, operand: Operand) -> frozenset[int]:
+        """Return the numbers of the arrays and variables that an operand is so far known to derive from."""
         if isinstance(operand, Address):
             return frozenset([operand.region])
         if isinstance(operand, Argument) and self._all[FIRST_PARAMETER + operand.index].space:
@@ -71,6 +72,7 @@ class Origins:
         return self._regions[operand] if isinstance(operand, Reg) else frozenset()
 
     def _is_loose(self, operand: Operand) -> bool:
+        """Return True if an operand may point anywhere, since it comes from memory or from a plain number."""
         return operand in self._loose or (isinstance(operand, Argument) and not self._sources(operand))
 
     def _loosens(self, step: Instruction) -> bool:

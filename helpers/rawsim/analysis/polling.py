@@ -9,7 +9,7 @@ _STEPPING = {"add", "sub", "mul", "mad", "shl", "shr", "div"}
 
 
 def only_waits(body: set[Block]) -> bool:
-    """Return True if no counter that a loop advances has a say in when the loop ends.
+    """Return True if a loop is a spin-wait: no counter that it advances affects when it ends.
 
     while (atomicCAS(lock, 0, 1)) {}                        waits
     for (i = 0; i < n; i++) if (atomicCAS(x + i, 0, 1))     does not
@@ -21,6 +21,7 @@ def only_waits(body: set[Block]) -> bool:
                 writers[register].append(step)
 
     def sources(step: Instruction) -> dict[int, Instruction]:
+        """Return, by id(), the loop's instructions that an instruction's operands depend on, directly or not."""
         found: dict[int, Instruction] = {}
         pending = [step]
         while pending:

@@ -51,14 +51,16 @@ class Program:
 
     @cached_property
     def _by_step(self) -> dict[int, Site]:
+        """Each Site, by the id() of its instruction."""
         return {id(site.step): site for site in self.sites}
 
     def site(self, step: Instruction) -> Site:
-        """Return an instruction's Site."""
+        """Return the numbered record by which findings refer to an access, a barrier or another checked instruction."""
         return self._by_step[id(step)]
 
     @cached_property
     def _readable(self) -> dict[int, tuple[Visible, ...]]:
+        """The student's variables that surely hold a value at each instruction, by the instruction's id()."""
         return readable(self.flow, self.kept)
 
     def variables(self, site: Site) -> tuple[Visible, ...]:
@@ -71,7 +73,7 @@ class Program:
         return step.reads() + [each.value for each in shown if isinstance(each.value, Reg)]
 
     def spaces(self, site: Site) -> set[str]:
-        """Return the spaces of memory that an access may reach."""
+        """Return the memory spaces, such as "global" and "shared", that a load, store or atomic may reach."""
         assert site.origin is not None
         if named := SPACES.keys() & site.step.mods if self.for_counts else None:
             return named
@@ -79,7 +81,10 @@ class Program:
 
     @cached_property
     def local_units(self) -> list[int]:
-        """For each region, the widest access that may reach it. A local one is dealt to the lanes in such units."""
+        """For each region, the bytes of the widest access that may reach it.
+
+        The lanes' copies of a local are interleaved in such units.
+        """
         anywhere = max((site.width for site in self.sites if site.origin and site.origin.loose), default=1)
         units = [anywhere] * len(self.regions)
         for site in self.sites:
@@ -89,6 +94,7 @@ class Program:
 
     @cached_property
     def _ops(self) -> set[str]:
+        """The opcodes of all the kernel's sites."""
         return {site.step.op for site in self.sites}
 
     @cached_property
@@ -104,22 +110,22 @@ class Program:
 
     @cached_property
     def has_calls(self) -> bool:
-        """Whether it calls a function that keeps a frame."""
+        """Whether the kernel calls a device function that is not inlined."""
         return "call" in self._ops
 
     @cached_property
     def has_loops(self) -> bool:
-        """Whether it has a loop, or a call that may repeat."""
+        """Whether the kernel has a loop, or a call that is not inlined and so may recurse."""
         return bool(self.flow.back_edges) or self.has_calls
 
     @cached_property
     def has_warp_operations(self) -> bool:
-        """Whether it calls a warp function or __syncwarp()."""
+        """Whether the kernel calls a warp function, such as a shuffle or a vote, or __syncwarp()."""
         return any(is_warp_operation(site.step) for site in self.sites)
 
     @cached_property
     def has_syncwarps(self) -> bool:
-        """Whether it calls __syncwarp()."""
+        """Whether the kernel calls __syncwarp()."""
         return any(is_warp_operation(site.step) and site.step.op in BARRIERS for site in self.sites)
 
     @cached_property
@@ -129,12 +135,12 @@ class Program:
 
     @cached_property
     def has_fences(self) -> bool:
-        """Whether it has a fence, or an access with one built in."""
+        """Whether the kernel has a memory fence, or an access with release semantics."""
         return any(releases(step) for block in self.flow.blocks for step in block.code)
 
     @cached_property
     def has_shuffles(self) -> bool:
-        """Whether it has a shuffle."""
+        """Whether the kernel has a warp shuffle."""
         return "shfl" in self._ops
 
     @cached_property
@@ -154,7 +160,7 @@ class Program:
 
     @cached_property
     def kept_registers(self) -> list[Reg]:
-        """The registers that a thread keeps across some pause."""
+        """The registers that a thread must save across some barrier, warp function, yield or call."""
         return list(dict.fromkeys(register for kept in self.kept.values() for register in kept))
 
     @cached_property
@@ -200,7 +206,7 @@ def analyse(
     for_counts: bool = False,
     instrument: Instrument | None = None,
 ) -> Program:
-    """Flatten and analyse one kernel of a module."""
+    """Inline one kernel's device functions, and return it as a Program: its control flow, arrays and accesses."""
     parameters = _parameters(kernel, debug)
     regions = Regions(module, debug, parameters)
     inliner = Inliner(module, kernel, regions, debug)

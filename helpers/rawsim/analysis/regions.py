@@ -90,7 +90,7 @@ class Regions:
         return None
 
     def local(self, variable: Declaration) -> list[Address]:
-        """Make room in the frame for a function's depot, cut into one region for each C variable in it.
+        """Split a PTX function's block of local memory into one region for each C variable. Return their addresses.
 
         Each variable starts on a multiple of 16 bytes, wherever -G packed it. The optimiser would keep `float r[4]` in
         registers, or align it, so `*(float4*)r` is no fault.
@@ -107,7 +107,10 @@ class Regions:
         return pieces
 
     def _piece(self, region: Region, offset: int) -> Address:
-        """Place the part of a depot that starts at `offset`. One with no name may hold several values, each aligned."""
+        """Add a region for the part of a function's local memory at `offset`, and return its address in the frame.
+
+        One with no name may hold several values, each aligned.
+        """
         start = self.frame_size + (0 if region.name else offset % _ALIGNMENT)
         self.frame_size = -(-(start + region.size) // _ALIGNMENT) * _ALIGNMENT
         number = self._add(replace(region, start=start))
@@ -115,18 +118,19 @@ class Regions:
         return Address(number, start)
 
     def short_lived(self, pieces: list[Address]) -> list[tuple[Address, int]]:
-        """Note that a depot's variables end before their frame does. Returns the address and the size of each."""
+        """Flag an inlined function's local variables as ending at its return. Return the address and size of each."""
         named = [piece for piece in pieces if self.all[piece.region].name]
         for piece in named:
             self.all[piece.region] = replace(self.all[piece.region], short_lived=True)
         return [(piece, self.all[piece.region].size) for piece in named]
 
     def within(self, pieces: list[Address], offset: int) -> Address:
-        """Return the address that an offset into a depot stands for."""
+        """Turn an offset in a function's block of local memory into an address in the variable that lies there."""
         piece = next((piece for piece in reversed(pieces) if self._in_depot.get(piece.region, 0) <= offset), pieces[0])
         return replace(piece, offset=piece.offset + offset - self._in_depot.get(piece.region, 0))
 
     def _add(self, region: Region) -> int:
+        """Append a region, and return its number. Raise Unsupported if there are too many."""
         if len(self.all) == MAX_REGIONS:
             raise Unsupported(f"a kernel with more than {MAX_REGIONS:,} arrays and structs")
         self.all.append(region)

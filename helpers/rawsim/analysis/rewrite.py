@@ -59,7 +59,11 @@ def widen_addresses(code: list[Instruction]) -> list[Instruction]:
 
 
 def watch_unset_variables(code: list[Instruction], own: set[Reg]) -> list[Instruction]:
-    """Give a flag to each register that may be read before it is written, and `require` it where it is used."""
+    """Return the code with run-time checks for the use of a variable that has no value.
+
+    Each of the registers `own` that may be read before it is written gets a flag, and a `require` of that flag goes
+    before each use.
+    """
     flow = build_flow(code)
     unset = live_registers(flow)[flow.blocks[0]] & own
     unset.update(register for step in code if step.op == "unset" for register in step.writes())
@@ -88,7 +92,7 @@ def watch_unset_variables(code: list[Instruction], own: set[Reg]) -> list[Instru
 
 
 def forward_constants(code: list[Instruction], keep_places: bool = False) -> list[Instruction]:
-    """Use parameters, addresses and built-ins directly, so that no thread has to keep a copy of them at a barrier.
+    """Return the code with copies of parameters, addresses and built-ins replaced by their sources.
 
     With `keep_places`, each copy that goes leaves a `forwarded`, which does nothing and can be counted.
     """

@@ -37,16 +37,19 @@ class Schedule:
             self._arrange(self._latches_last())
 
     def _arrange(self, nodes: list[Node]) -> None:
+        """Adopt this order of the nodes, and work out each node's index and the indices of its successors."""
         self.nodes = nodes
         self.index = {node: index for index, node in enumerate(nodes)}
         self.targets = [[self.index[target] for target in self._targets(node)] for node in nodes]
 
     def _targets(self, node: Node) -> list[Node]:
+        """Return a node's successors. A back edge leads to its loop's latch, and a latch to its loop's header."""
         if node.is_latch:
             return [Node(node.block)]
         return [Node(each, (node.block, each) in self._flow.back_edges) for each in node.block.successors]
 
     def _loops_side_by_side(self) -> list[Node]:
+        """Return the nodes in an order that keeps each loop's basic blocks together, followed by its latch."""
         place = {block: index for index, block in enumerate(self._flow.blocks)}
         around: dict[Block, list[float]] = {block: [] for block in place}
         for head in sorted(self.loops, key=place.__getitem__):
@@ -57,21 +60,25 @@ class Schedule:
         return sorted(keys, key=keys.__getitem__)
 
     def _only_latches_lead_back(self) -> bool:
-        """Return False if a `goto` into the middle of a loop has spoilt the order."""
+        """Return True if, in the present order, every backward edge starts at a latch.
+
+        A `goto` into a loop can spoil that.
+        """
         edges = ((source, target) for source, targets in enumerate(self.targets) for target in targets)
         return all(source < target or self.nodes[source].is_latch for source, target in edges)
 
     def _latches_last(self) -> list[Node]:
+        """Return the fallback order of the nodes: all basic blocks in reverse postorder, then all loops' latches."""
         blocks = self._flow.blocks
         return [*map(Node, blocks), *(Node(block, True) for block in reversed(blocks) if block in self.loops)]
 
     def heads_around(self, block: Block) -> list[Block]:
-        """Return the first block of each loop that holds `block`, outermost first."""
+        """Return the header of each loop that contains `block`, outermost first."""
         heads = (head for head, body in self.loops.items() if block in body)
         return sorted(heads, key=lambda head: self.index[Node(head)])
 
     def waiting(self, divergent: Container[int]) -> list[set[int]]:
-        """Return, for each node, the others at which lanes may wait while it runs.
+        """Return, for each basic block or latch, the others at which a warp's diverged lanes may wait while it runs.
 
         `divergent` has the nodes at whose branch lanes may part.
         """

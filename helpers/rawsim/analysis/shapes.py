@@ -36,7 +36,10 @@ def is_pure(step: Instruction) -> bool:
 
 
 def row_length(block: Dim3) -> int:
-    """Return how many lanes in a row share threadIdx.y, if every warp of such a block is alike. Otherwise RAGGED."""
+    """Return how many consecutive lanes of a warp share threadIdx.y, for blocks of this size.
+
+    Return RAGGED if that differs between warps, and ONE_THREAD for a block of one thread.
+    """
     x, y, z = block
     if y == z == 1:
         return ONE_THREAD if x == 1 else WARP
@@ -77,19 +80,25 @@ class Shapes:
         return reachable(starts, lambda block: block.successors) & set().union(*schedule.loops.values())
 
     def _singles_out(self, step: Instruction) -> bool:
+        """Return True for an == or != test of a value that is affine in threadIdx, such as `t == 0`."""
         if step.op != "setp" or step.mods[0] not in ("eq", "ne"):
             return False
         return any(isinstance(self.of(operand, BITS[step.type]), Affine | affine.Wide) for operand in step.ins[:2])
 
     def _masked(self, block: Block, waiting: set[int]) -> set[Reg]:
+        """Return the registers that a basic block writes and that lanes waiting at the nodes `waiting` still need."""
         written = {register for step in block.code for register in step.writes()} if waiting else set()
         return set().union(*(written & self.live[other] for other in waiting))
 
     def _parts_lanes(self, block: Block) -> bool:
+        """Return True if a basic block ends in a branch whose condition may differ between lanes."""
         return len(block.successors) > 1 and self.of(block.code[-1].ins[1], 1) is None
 
     def _follow(self, block: Block, masked: set[Reg]) -> bool:
-        """Widen the shapes of what a block writes. Return True if any changed."""
+        """Update whether each register that a basic block writes is uniform, affine or varying.
+
+        Return True on a change.
+        """
         changed = False
         for step in block.code:
             if written := step.writes():
@@ -101,6 +110,7 @@ class Shapes:
         return changed
 
     def _result(self, step: Instruction) -> Form | None:
+        """Return how an instruction's result varies across lanes: uniform, affine, or None for no pattern."""
         if (form := self.follow(step, self.of)) is not None:
             return form
         if self.row == ONE_THREAD or is_block_barrier(step) or step.op == "activemask":
@@ -110,10 +120,14 @@ class Shapes:
         return None
 
     def _may_be_local(self, step: Instruction) -> bool:
+        """Return True if a load may read local memory, where each lane has its own copy."""
         return "local" in self._program.spaces(self._program.site(step))
 
     def follow(self, step: Instruction, source: affine.Source) -> Form | None:
-        """Return the form of a copy or of integer arithmetic, if it has one. `source` gives those of its operands."""
+        """Return the result of a copy or of integer arithmetic as an affine function of the lane, or None.
+
+        `source` gives each operand as such a function.
+        """
         if is_copy(step):
             out, bits = step.outs[0], BITS[step.type]
             return source(step.ins[0], bits) if isinstance(out, Reg) and out.bits == bits else None
@@ -134,7 +148,7 @@ class Shapes:
         return shape is not None and not isinstance(shape, Affine | affine.Wide)
 
     def of(self, operand: Operand, bits: int) -> Form | None:
-        """Return the shape of an operand that is read as `bits` wide."""
+        """Return how an operand read as `bits` wide varies across lanes: a constant, ANY (uniform), affine, or None."""
         if isinstance(operand, Not):
             return ANY if self.is_uniform(operand.register) else None
         if isinstance(operand, Reg):
@@ -154,6 +168,7 @@ class Shapes:
         return ANY
 
     def _special(self, name: str) -> Form | None:
+        """Return how a built-in register such as "tid.x" varies across lanes: ANY (uniform), affine, or None."""
         if self.row == ONE_THREAD or not name.startswith(("tid", "lane")):
             return ANY
         if self.row == RAGGED or name.startswith("lanemask"):
@@ -165,7 +180,10 @@ class Shapes:
 
 
 def _widened_regions(program: Program) -> dict[int, int]:
-    """Return, by the id() of each `widen` that serves an access to one known region, that region."""
+    """Find each `widen` of a 32-bit shared address that feeds an access to one known array.
+
+    Map its id() to that array.
+    """
     found = {}
     for block in program.flow.blocks if program.for_counts else ():
         for step, following in pairwise(block.code):

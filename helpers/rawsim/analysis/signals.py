@@ -20,7 +20,7 @@ def is_atomic(step: Instruction) -> bool:
 
 
 def releases(step: Instruction) -> bool:
-    """Return True for a fence, or an access that has one built in."""
+    """Return True for an instruction with release semantics: a fence, or an atomic access that has one built in."""
     if step.op in FENCES:
         return not {"acquire", "proxy"} & set(step.mods)
     return is_atomic(step) and bool({"release", "acq_rel"} & set(step.mods))
@@ -63,9 +63,11 @@ def volatile_flags(flow: Flow, regions: list[Region], origins: Origins) -> set[i
         return set()
 
     def arrays(steps: Iterable[Instruction]) -> set[Origin]:
+        """Return the set of arrays that each of these accesses may point into."""
         return {origins.of(step.ins[0]) for step in steps}
 
     def touches(step: Instruction, some: set[Origin]) -> bool:
+        """Return True if an access may reach one of the arrays in `some`."""
         return any(may_overlap(origins.of(step.ins[0]), each) for each in some)
 
     def loads_behind(steps: Iterable[Instruction]) -> list[Instruction]:
@@ -92,6 +94,7 @@ def _steps_after(flow: Flow, test: Callable[[Instruction], bool], closed: set[tu
     found: set[int] = set()
 
     def onward(block: Block) -> list[Block]:
+        """Return a basic block's successors, without those along `closed` edges."""
         return [successor for successor in block.successors if (block, successor) not in closed]
 
     starts = [block for block in flow.blocks if any(map(test, block.code))]
@@ -102,7 +105,7 @@ def _steps_after(flow: Flow, test: Callable[[Instruction], bool], closed: set[tu
 
 
 def _ends_of_waits(flow: Flow) -> Iterable[Instruction]:
-    """Yield the branches that leave a loop which has a volatile load and no barrier."""
+    """Yield the exit branches of each possible spin loop: one that has a volatile load and no barrier."""
     for body in loops(flow).values():
         code = [step for block in body for step in block.code]
         if any(step.op == "ld" and "volatile" in step.mods for step in code) and not any(map(is_block_barrier, code)):

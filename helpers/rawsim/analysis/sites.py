@@ -56,7 +56,10 @@ class _Expressions:
         self._made = written_once(code)
 
     def key(self, operand: Operand, depth: int = 12) -> object:
-        """Return what is equal for two operands that are computed in the same way."""
+        """Return a hashable expression tree for an operand, to `depth`.
+
+        Two operands computed in the same way get equal trees.
+        """
         step = self._made.get(operand)
         if step is None or not depth or step.op in ("atom", *PAUSES):
             return operand
@@ -74,7 +77,7 @@ class _Expressions:
             operand = step.ins[0]
 
     def place(self, access: Instruction) -> object:
-        """Return what is equal for two accesses to one address, however a constant index is added."""
+        """Return a load's or store's address as (base expression, constant offset), so that two can be compared."""
         base, offset = access.ins[0], access.offset
         for step in self._sums(base):
             if not isinstance(added := 0 if is_copy(step) else step.ins[1], int):
@@ -86,7 +89,10 @@ class _Expressions:
 
 
 def find_sites(flow: Flow, regions: list[Region], origins: Origins) -> list[Site]:
-    """Return the sites, in order. Site 0 stands for no site."""
+    """Return a numbered Site for each instruction that a fault can be reported at, such as an access or a barrier.
+
+    Site 0 stands for no site.
+    """
     code = [step for block in flow.blocks for step in block.code]
     expressions, uses = _Expressions(code), users(code)
     flags, peeks = volatile_flags(flow, regions, origins), set(_peeks(flow, uses, expressions))
@@ -106,7 +112,7 @@ def find_sites(flow: Flow, regions: list[Region], origins: Origins) -> list[Site
 
 
 def _peeks(flow: Flow, uses: dict[Reg, list[Instruction]], expressions: _Expressions) -> Iterator[int]:
-    """Yield the id() of each load that only prepares an atomic on its own place. A stale value does no harm there.
+    """Yield the id() of each plain load that only prepares an atomic on the same address, and so is no race.
 
     old = *p; ... atomicCAS(p, old, x);          a peek: the atomic is given the value
     if (x > *p) atomicMax(p, x);                 a peek: the value is compared on the way to the atomic
@@ -120,7 +126,7 @@ def _peeks(flow: Flow, uses: dict[Reg, list[Instruction]], expressions: _Express
     }
 
     def onward(block: Block) -> list[Block]:
-        """Within one round of a loop, and up to a barrier."""
+        """Return a basic block's successors without back edges, or none if it ends in a barrier."""
         if block.code and is_block_barrier(block.code[-1]):
             return []
         return [successor for successor in block.successors if (block, successor) not in flow.back_edges]

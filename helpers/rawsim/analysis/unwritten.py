@@ -19,7 +19,10 @@ _ARITHMETIC = {"add", "sub", "mul", "mad", "fma", "div", "rem", "min", "max", "n
 
 
 def classify_loads(sites: list[Site], flow: Flow, regions: list[Region]) -> list[Site]:
-    """Return the sites with `may_read_unset`, `reads_whole`, `keeps_marks` and `copies` filled in."""
+    """Decide how strictly each load is checked for unwritten bytes, and return the sites with that filled in.
+
+    The fields are `may_read_unset`, `reads_whole`, `keeps_marks` and `copies`.
+    """
     uses = users([step for block in flow.blocks for step in block.code])
     by_step = {id(site.step): site for site in sites}
     for site in (site for site in sites if site.step.op == "ld"):
@@ -40,7 +43,7 @@ def classify_loads(sites: list[Site], flow: Flow, regions: list[Region]) -> list
 def _copies(
     flow: Flow, by_step: dict[int, Site], regions: list[Region]
 ) -> Iterator[tuple[Site, tuple[tuple[int, int] | None, ...]]]:
-    """Yield each store of what the same straight-line code loaded without a whole check, with its `copies`."""
+    """Yield each store of possibly unwritten bytes that its basic block loaded, with the load behind each value."""
     for block in flow.blocks:
         loaded: dict[Operand, tuple[Site, int] | None] = {}
         for step in block.code:
@@ -58,7 +61,10 @@ def _copies(
 
 
 def _carries(load: Site, store: Site, regions: list[Region]) -> bool:
-    """Return True if a store takes over a load's marks. Padding that goes into plain words counts as written."""
+    """Return True if a store should inherit which bytes are unwritten from the load that it copies.
+
+    Padding that goes into plain words counts as written.
+    """
     same_width = BITS[load.step.type] == BITS[store.step.type]
     return same_width and (_holds_structs(store, regions) or not _holds_structs(load, regions))
 

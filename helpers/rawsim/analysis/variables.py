@@ -14,7 +14,7 @@ MAX_SHOWN = len(VARIABLES)
 
 
 def corrected(function: Function, known: list[Local]) -> list[Local]:
-    """Drop the homes that hold a variable only if a thread came one way. For `k = c ? -t : t` NVRTC writes
+    """Return a function's local variables without the DWARF register locations that hold on only one branch.
 
         one branch     neg r2, r1;  mov r11, r2
         the other      mov r11, r1               and here it says that `t` has moved from r1 to r11
@@ -28,6 +28,7 @@ def corrected(function: Function, known: list[Local]) -> list[Local]:
             after_writes[register].add(index + 1)
 
     def homes(local: Local) -> Iterator[tuple[Span, str]]:
+        """Yield each (label range, register) that holds a variable whichever branch a thread took."""
         previous = None
         for span, name in local.homes:
             register, start = function.registers.get(name), function.labels.get(span[0], 0)
@@ -48,6 +49,7 @@ def in_scope(function: Function, known: list[Local], index: int) -> Iterator[tup
     """Yield the variables that the debug information places in a register at one instruction of a function."""
 
     def within(span: Span) -> bool:
+        """Return True if the instruction at `index` lies between a pair of labels."""
         return function.labels.get(span[0], index + 1) <= index < function.labels.get(span[1], 0)
 
     # Inner scopes come last, and so hide outer variables of the same name.
@@ -59,7 +61,7 @@ def in_scope(function: Function, known: list[Local], index: int) -> Iterator[tup
 
 
 def readable(flow: Flow, kept: dict[Block, list[Reg]]) -> dict[int, tuple[Visible, ...]]:
-    """Return, by the id of each instruction, its variables that hold a value whichever way a thread came.
+    """Return, by each instruction's id(), the student's variables that hold a value on every path to it.
 
     That leaves out `j` before it is set, and a variable that was last needed before a barrier: a waiting thread
     keeps only the registers that it will use again.
@@ -69,12 +71,14 @@ def readable(flow: Flow, kept: dict[Block, list[Reg]]) -> dict[int, tuple[Visibl
     unset = _unsetting([step for block in flow.blocks for step in block.code])
 
     def follow(step: Instruction, held: set[object]) -> None:
+        """Update the set of registers that hold a value, for the effect of one instruction."""
         if id(step) in unset:
             held.difference_update(step.writes())
         else:
             held.update(wanted.intersection(step.writes()))
 
     def at_start(block: Block) -> set[object]:
+        """Return the registers that hold a value at the end of all of a basic block's predecessors seen so far."""
         known = [at_end[earlier] for earlier in block.predecessors if earlier in at_end]
         return set.intersection(*known) if known and block is not flow.blocks[0] else set()
 
@@ -110,5 +114,5 @@ def _unsetting(code: list[Instruction]) -> set[int]:
 
 
 def _holding(step: Instruction, held: set[object]) -> tuple[Visible, ...]:
-    """Return those of an instruction's variables that hold a value."""
+    """Return the student's variables in scope at an instruction whose value is no register, or is one in `held`."""
     return tuple(each for each in step.visible if each.value in held or not isinstance(each.value, Reg))[:MAX_SHOWN]

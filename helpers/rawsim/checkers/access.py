@@ -13,7 +13,10 @@ from rawsim.layout import SPACES, UNKNOWN, WARP, Fault, Memory, Thread, View, ro
 
 @routine
 def access(code: Code, known: Value, address: Value, site: Value, width: Value, how: Value, who: Value) -> None:
-    """Check one thread's access. Return the host address to use, which for a bad access is that of some zeros."""
+    """Emit the routine that gives one thread's access all checks: bounds, alignment, unwritten memory and races.
+
+    It returns the host address to use, which for a bad access is that of some zeros. `known` is the region, or UNKNOWN.
+    """
     now, run, thread = state(code), setup(code), Thread.at(who)
     found = code.variable(known)
     with code.when(known.eq(UNKNOWN)):
@@ -21,6 +24,7 @@ def access(code: Code, known: Value, address: Value, site: Value, width: Value, 
     region = found.get()
 
     def refuse(condition: Value, fault: Fault) -> None:
+        """Emit code that, if `condition` holds, reports `fault` and returns the address of some scratch zeros."""
         with code.when(condition, likely=False):
             report(code, fault, site, who, region, address, 0)
             with code.when(region.ne(UNKNOWN)):

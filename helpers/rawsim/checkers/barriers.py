@@ -24,11 +24,11 @@ class Barriers(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True for a kernel with barriers, as its author wrote it."""
+        """Return True if divergent barriers must be looked for: the kernel has a barrier, and is not optimised PTX."""
         return bool(program.divergence.after) and not program.for_counts
 
     def request(self, request: Request) -> None:
-        """Note a store to global or shared memory, with the time of the last barrier."""
+        """Emit code that records a global or shared store, to catch a thread that skips a barrier and then writes."""
         code, running = self.code, self.running
         if not request.site.writes or running.block not in self._final:
             return
@@ -38,21 +38,25 @@ class Barriers(Hooks):
 
 @routine
 def note_store(code: Code, first: Value, lanes: Value, site: Value, position: Value) -> None:
-    """Keep the site and position of a store by some lanes of the warp that starts at thread `first`."""
+    """Emit the routine that records the instruction and loop counts of a store, as the last one of each of `lanes`.
+
+    Their warp starts at thread `first`.
+    """
     threads, active = thread_at(code, first), lanes.resize(32).unpacked()
     code.store_where(threads.place("last_store"), state(code).epoch_start | site, active)
     code.store_where(threads.place("last_position"), position, active)
 
 
 def forget_times() -> None:
-    """Forget when the threads last stored, before the clock starts again."""
+    """Zero the time of each thread's last store, before the simulator's clock is rewound."""
     THREADS.last_store[:] = [0] * len(THREADS.last_store)
 
 
 def after_barriers_table(program: Program) -> np.ndarray:
-    """For each barrier and each site after it: 1 + the number of loops that hold both.
+    """Build the table that says which stores come after each barrier, for the check of skipped barriers.
 
-    The table starts with a 32-bit offset for each site, which for a barrier leads to its row of bytes.
+    It starts with a 32-bit offset for each site, which for a barrier leads to its row of bytes. There, a store after
+    the barrier has 1 + the number of loops that hold both, and any other site has 0.
     """
     count, divergence = len(program.sites), program.divergence
     table = np.zeros(count * (4 + len(divergence.after)), np.uint8)
@@ -65,7 +69,10 @@ def after_barriers_table(program: Program) -> np.ndarray:
 
 
 def check_arrivals(code: Code, leader: Fields) -> None:
-    """Every thread has finished or waits at a barrier, and `leader` is the first that waits."""
+    """Emit code that reports each thread that is at another barrier than `leader`, or skipped it and wrote memory.
+
+    It runs when every thread has finished or waits at a barrier, and `leader` is the first that waits.
+    """
     run = setup(code)
     row = run.after_barriers + code.load(run.after_barriers + leader.site * 4, I32).resize(64)
     with code.count(0, run.threads) as number:

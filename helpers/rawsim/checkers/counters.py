@@ -14,15 +14,15 @@ class Counters(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True if a tally is open."""
+        """Return True if the kernel is built to count threads and bytes for tally()."""
         return build.tallying
 
     def start_warp(self) -> None:
-        """Note that no lane has touched memory yet."""
+        """Emit code that clears the warp's mask of the lanes that have touched global or shared memory."""
         self.running.warp.busy = 0
 
     def request(self, request: Request) -> None:
-        """Count the bytes, and note the lanes that touch global or shared memory."""
+        """Emit code that counts an access's bytes of global memory, and notes the lanes that touch global or shared."""
         site = request.site
         if (lanes := request.lanes_in("global", "shared")) is not None:
             self.running.warp.busy |= lanes.resize(64)
@@ -34,12 +34,12 @@ class Counters(Hooks):
                 self._counts["bytes_written"].add(size)
 
     def finish_lanes(self) -> None:
-        """Count those that were busy."""
+        """Emit code that counts the finishing lanes that have touched global or shared memory."""
         busy = self.running.warp.busy & self.running.lanes.resize(64)
         self._counts["busy_threads"].add(busy.intrinsic("ctpop"))
 
     def end_launch(self) -> None:
-        """Leave the counts in the State."""
+        """Emit code that adds the counts of busy threads and of bytes to the launch's State, for Python to read."""
         now = state(self.code)
         for name, count in self._counts.items():
             setattr(now, name, getattr(now, name) + count.get())

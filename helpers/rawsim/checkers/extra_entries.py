@@ -31,11 +31,15 @@ _TABLE = (_Row * _ROWS)()
 
 
 def _row(code: Code, slot: Value) -> Fields:
+    """Emit code that finds the overflow table's row for the shadow-memory entry at the address `slot`."""
     return _Row.at(code.address_of(_TABLE), slot // 8 % _ROWS)
 
 
 def add(code: Code, slot: Value, entry: Value, second_half: Value) -> None:
-    """Keep `entry` beside the one at the address `slot`."""
+    """Emit code that stores one more access record, `entry`, in the overflow row of the shadow entry at `slot`.
+
+    `second_half` is true for an atomic of device scope.
+    """
     row, main = _row(code, slot), code.load(slot)
     half = second_half.choose(WARP, 0)
     place = code.variable(((entry >> layout.THREAD_SHIFT) + state(code).block) % WARP + half)
@@ -51,7 +55,7 @@ def add(code: Code, slot: Value, entry: Value, second_half: Value) -> None:
 
 
 def drop_second_half(code: Code, slot: Value) -> None:
-    """Forget the atomics of full scope that are kept beside the entry at `slot`."""
+    """Emit code that forgets the device-scope atomics in the overflow row of the shadow entry at `slot`."""
     row, main = _row(code, slot), code.load(slot)
     with code.when((main & HAS_EXTRAS).ne(0), likely=False), code.when(row.owner.eq(slot)):
         row.used &= FIRST_HALF
@@ -59,7 +63,10 @@ def drop_second_half(code: Code, slot: Value) -> None:
 
 @contextmanager
 def each(code: Code, slot: Value, halves: Value) -> Iterator[Value]:
-    """Loop over the entries that are kept beside the one at `slot`."""
+    """Emit a loop over the access records in the overflow row of the shadow entry at `slot`, and yield each.
+
+    `halves` is the mask of the places to visit.
+    """
     with code.when((code.load(slot) & HAS_EXTRAS).ne(0), likely=False):
         row = _row(code, slot)
         with code.each_bit(row.owner.eq(slot).choose(row.used & halves, 0)) as place:

@@ -7,12 +7,13 @@ from rawsim.layout import FINDING_SIZE, MAX_THREADS, VARIABLES, Fault, Finding, 
 
 
 def _finding(code: Code, site: Value, fault: Value) -> Fields:
+    """Emit code that finds the record for one kind of fault at one instruction."""
     return Finding.at(setup(code).findings + (site * len(Fault) + fault) * FINDING_SIZE)
 
 
 @routine
 def report(code: Code, fault: Value, site: Value, thread: Value, region: Value, address: Value, other: Value) -> None:
-    """Count a thread's fault at a site, and keep its details if it is the first."""
+    """Emit the routine that counts a thread's fault at instruction `site`, and stores the first one's details."""
     now, number = state(code), Thread.at(thread).number
     finding = _finding(code, site, fault)
     counted, first = finding.address + ctypes.sizeof(Finding), finding.threads.eq(0)
@@ -32,7 +33,7 @@ def report(code: Code, fault: Value, site: Value, thread: Value, region: Value, 
 
 @routine
 def keep_variables(code: Code, site: Value, thread: Value) -> None:
-    """Give layout.VARIABLES to the findings that a thread has just been the first to make at a site."""
+    """Emit the routine that copies a thread's saved variables into each fault that it was first to have at `site`."""
     with code.count(0, len(Fault)) as fault:
         finding = _finding(code, site, fault)
         with code.when(finding.has_variables.eq(0) & finding.thread.eq(Thread.at(thread).number)):

@@ -59,40 +59,44 @@ _BUCKETS = (ctypes.c_uint64 * (2 << _BUCKET_BITS))()  # each has the start of a 
 
 
 def forget_times() -> None:
-    """Forget every reading of the clock, before it starts again."""
+    """Zero the timestamps of past __syncwarp() calls and flags, before the simulator's clock is rewound."""
     for table in (_WARP_CLOCKS, _LANE_CLOCKS, _BUCKETS):
         ctypes.memset(table, 0, ctypes.sizeof(table))
 
 
 def _warp_clock(code: Code, thread: Value) -> Value:
+    """Emit code for the address of the time of the last full __syncwarp() of a thread's warp."""
     return thread // WARP * 8 + code.address_of(_WARP_CLOCKS)
 
 
 def warp_clock(code: Code, thread: Value) -> Value:
-    """Return the clock when all of a thread's warp last met in a __syncwarp()."""
+    """Emit a load of the time at which all of a thread's warp last met in a __syncwarp()."""
     return code.load(_warp_clock(code, thread))
 
 
 def _lane_clock(code: Code, thread: Value, lane: Value) -> Value:
+    """Emit code for the address of the time up to which a partial __syncwarp() has ordered `lane` before `thread`."""
     return (thread * WARP + lane) * 8 + code.address_of(_LANE_CLOCKS)
 
 
 def _knowledge(code: Code, thread: Value) -> Fields:
+    """Emit code that finds the record with the vector clock that a thread has acquired from atomic flags."""
     return _Knowledge.at(code.address_of(_KNOWLEDGE), thread)
 
 
 def _fenced(code: Code, thread: Value, block_scope: Value | int) -> Fields:
+    """Emit code that finds the record of what a thread's fences cover, at device scope or at block scope."""
     return _Fenced.at(code.address_of(_FENCED), thread * 2 + block_scope)
 
 
 def start_launch(code: Code) -> None:
-    """Prepare vector clocks that have a key for each of the launch's threads."""
+    """Emit code that frees all vector clocks, and sizes them to have a key for each of the launch's threads."""
     unused_bits = (setup(code).blocks - 1).intrinsic("ctlz", code.value(0, "i1"))
     vector_clocks.start_launch(code, code.value(64 + _KEY_BITS) - unused_bits)
 
 
 def start_block(code: Code) -> None:
-    """Forget what the last block's threads fenced and acquired."""
+    """Emit code that clears what the previous block's threads released by fences and acquired from flags."""
     now = state(code)
     with code.when(now.signalling.ne(0), likely=False):
         code.fill(code.address_of(_KNOWLEDGE), 0, now.signalling * ctypes.sizeof(_Knowledge))
@@ -102,7 +106,7 @@ def start_block(code: Code) -> None:
 
 @routine
 def block_of(code: Code, entry: Value) -> None:
-    """Return the block of this launch that left an entry."""
+    """Emit the routine that returns which block of this launch made the access in a shadow entry, by its time."""
     now = state(code)
     with code.when(entry >= now.block_start):
         code.give(now.block)
@@ -126,7 +130,7 @@ def block_of(code: Code, entry: Value) -> None:
 
 @routine
 def unordered(code: Code, entry: Value, me: Value, shared: Value) -> None:
-    """Return 1 if nothing makes the access that left `entry` come before thread `me`'s present one.
+    """Emit the routine that returns 1 unless the access in shadow `entry` happens before thread `me`'s present one.
 
     Say that the launch began at clock 10, this block at 20, and its last barrier was at 23:
 
@@ -159,7 +163,7 @@ def unordered(code: Code, entry: Value, me: Value, shared: Value) -> None:
 
 @routine
 def fence(code: Code, me: Value, block_scope: Value) -> None:
-    """Note a fence by thread `me`."""
+    """Emit the routine that records a __threadfence() by thread `me`: its time, and what the thread had acquired."""
     now, fenced = state(code), _fenced(code, me, block_scope)
     now.now += TICK
     now.signalling = setup(code).threads
@@ -168,11 +172,15 @@ def fence(code: Code, me: Value, block_scope: Value) -> None:
 
 @routine
 def add_fence(code: Code, start: Value, me: Value, time: Value, own: Value) -> None:
-    """Return the clock `start`, with all that a barrier or program order puts before `me`'s fence at `time`."""
+    """Emit the routine that returns the vector clock `start`, extended by all that precedes `me`'s fence at `time`.
+
+    That is by barriers, __syncwarp() and program order.
+    """
     now = state(code)
     block, clock = now.block << _KEY_BITS, code.variable(start)
 
     def add(key: Value | int, until: Value, since: Value) -> None:
+        """Emit code that raises the vector clock's time for `key` to `until`, if that is later than `since`."""
         with code.when(until > since):
             clock.set(advanced(code, clock.get(), block | key, until, own))
 
@@ -188,7 +196,7 @@ def add_fence(code: Code, start: Value, me: Value, time: Value, own: Value) -> N
 
 @routine
 def fenced_by(code: Code, first: Value, end: Value, lanes: Value, block_scope: Value) -> None:
-    """Return one clock for all the fences of the threads from `first` to `end` whose lane is in `lanes`.
+    """Emit the routine that returns one vector clock for the fences of threads `first` to `end` that are in `lanes`.
 
     Each of those threads has that clock from now on.
     """
@@ -210,7 +218,7 @@ def fenced_by(code: Code, first: Value, end: Value, lanes: Value, block_scope: V
 
 @routine
 def pool_knowledge(code: Code, first: Value, end: Value, lanes: Value) -> None:
-    """Give each of some threads, which have waited for each other, all that any of them has fenced or acquired."""
+    """Emit the routine that gives threads which have synchronised the join of all that they have fenced or acquired."""
     clock = code.variable(joined(code, *(fenced_by(code, first, end, lanes, scope) for scope in (0, 1))))
     previous = code.variable(0)
     with code.count(first, end) as thread, code.when((lanes >> thread % WARP).resize(1)):
@@ -223,20 +231,23 @@ def pool_knowledge(code: Code, first: Value, end: Value, lanes: Value) -> None:
 
 
 def meet_in_block(code: Code) -> None:
-    """Pool what the block's threads have fenced and acquired. Call this at a barrier, before the clock ticks."""
+    """Emit code that, at a barrier, gives each thread the join of the block's fenced and acquired vector clocks.
+
+    It must run before the clock ticks.
+    """
     with code.when(state(code).signalling.ne(0), likely=False):
         pool_knowledge(code, 0, setup(code).threads, -1)
 
 
 def meet_in_warp(code: Code, first: Value, lanes: Value) -> None:
-    """Pool what some lanes, which have waited for each other, have fenced and acquired."""
+    """Emit code that, at a warp function, gives each of `lanes` the join of their fenced and acquired vector clocks."""
     with code.when(state(code).signalling.ne(0), likely=False):
         pool_knowledge(code, first, first + WARP, lanes)
 
 
 @routine
 def order_lanes(code: Code, first: Value, lanes: Value, whole_warp: Value) -> None:
-    """Put all that any of `lanes` did, or came after, before all that they do next, as __syncwarp() does."""
+    """Emit the routine that records a __syncwarp(): all that `lanes` did happens before all that they do next."""
     now = state(code)
     now.now += TICK
     with code.when(whole_warp.ne(0)):
@@ -254,7 +265,10 @@ def order_lanes(code: Code, first: Value, lanes: Value, whole_warp: Value) -> No
 
 @routine
 def find_flag(code: Code, address: Value, create: Value) -> None:
-    """Return the _Flag for a host address, or 0 if it has none and none can be made."""
+    """Emit the routine that looks up the vector clocks released through the word at a host address.
+
+    It returns their record, which is made if `create` is not 0. It returns 0 if there is none.
+    """
     now = state(code)
     bucket = (address * SCRAMBLE >> 64 - _BUCKET_BITS) * 16 + code.address_of(_BUCKETS)
     head = code.load(bucket).eq(now.launch_start).choose(code.load(bucket + 8), 0)
@@ -279,7 +293,7 @@ def find_flag(code: Code, address: Value, create: Value) -> None:
 
 @routine
 def use_flag(code: Code, address: Value, me: Value, how: Value, acquires: Value, shared: Value) -> None:
-    """Acquire and release for an atomic access to the word at a host address."""
+    """Emit the routine that applies an atomic's acquire and release to the vector clocks of its thread and word."""
     now, knowledge, writes = state(code), _knowledge(code, me), (how & layout.WRITES).ne(0)
     for_device, for_block = code.variable(0), code.variable(0)
     with code.when(writes & now.signalling.ne(0)):

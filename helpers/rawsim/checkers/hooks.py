@@ -45,7 +45,7 @@ class RoundCounts(Protocol):
     """The rounds that the running lanes have made of the loops around them."""
 
     def position(self, block: Block) -> Value:
-        """Return their position, as analysis/divergence.py defines it."""
+        """Emit code that packs into one word the iteration counts of the loops with barriers around a basic block."""
 
 
 class Running(Protocol):
@@ -63,10 +63,10 @@ class Running(Protocol):
 
     @property
     def rounds(self) -> RoundCounts:
-        """The loops' counters."""
+        """The iteration counters of the loops that hold a barrier or a warp function."""
 
     def column_place(self, name: str) -> Value:
-        """Return the address of the warp's part of a field of Thread."""
+        """Emit code for the address of the warp's 32 consecutive values of the Thread field `name`."""
 
 
 class Request(ABC):
@@ -76,18 +76,22 @@ class Request(ABC):
 
     @abstractmethod
     def addresses(self) -> Value:
-        """Store the lanes' device addresses in a row of words, and return where that is."""
+        """Emit code that stores each lane's device address in an array, and return that array's address."""
 
     @abstractmethod
     def pattern(self) -> Value | None:
-        """Return a word that is equal for two requests of this site whose addresses differ by one multiple of 16.
+        """Emit code for a key of the lanes' address pattern, so that a repeat need not be counted afresh.
 
-        Return None if that is not known without a look at each address.
+        It is equal for two executions of this instruction whose addresses differ by one multiple of 16. Return None if
+        that is not known without a look at each address.
         """
 
     @abstractmethod
     def lanes_in(self, *spaces: str) -> Value | None:
-        """Return the lanes that reach these neighbouring spaces, or None if none ever does."""
+        """Emit code for the mask of the lanes whose address is in these memory spaces, or return None if none ever is.
+
+        The spaces must be neighbours in layout.SPACES.
+        """
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ class Hooks:
     """A checker or a counter. Every access is a `request`, and those that get the full checks are also `called`."""
 
     def __init__(self, running: Running) -> None:
-        """Code written here runs at the start of the launch."""
+        """Attach a checker to the kernel being compiled. Any code emitted here runs at the start of the launch."""
         self.running, self.program, self.code = running, running.program, running.code
 
     @staticmethod
@@ -119,32 +123,38 @@ class Hooks:
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
-        """Add to the full checks. All kernels share this code, wanted or not, so test a field of the launch."""
+        """Emit this checker's part of the routine that fully checks one thread's access.
+
+        All kernels share that routine, wanted or not, so test a field of the launch.
+        """
 
     @staticmethod
     def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
-        """Add code, which all kernels share, for a bad access to global or shared memory."""
+        """Emit this checker's code for an out-of-bounds or otherwise refused access to global or shared memory.
+
+        All kernels share it.
+        """
 
     def request(self, request: Request) -> None:
-        """Add code for when the lanes are about to make an access, which has not been checked yet."""
+        """Emit this checker's code for just before a warp's load, store or atomic, which has not been checked yet."""
 
     def fence(self, step: Instruction) -> None:
-        """Add code for when the lanes come to a __threadfence() or one of its kin."""
+        """Emit this checker's code for when the running lanes come to a __threadfence() or one of its kin."""
 
     def start_block(self) -> None:
-        """Add code for when a block of threads begins."""
+        """Emit this checker's code for the start of a thread block. By default there is none."""
 
     def start_warp(self) -> None:
-        """Add code for when all the threads of a warp start."""
+        """Emit this checker's code for when the threads of a warp start. By default there is none."""
 
     def enter(self, block: Block) -> None:
-        """Add code for when the lanes start a basic block."""
+        """Emit this checker's code for when the running lanes enter a basic block. By default there is none."""
 
     def end_warp_turn(self) -> None:
-        """Add code for when every lane has gone as far as it can, until other warps have had their turns."""
+        """Emit this checker's code for when each lane of a warp has finished or must wait for other warps."""
 
     def finish_lanes(self) -> None:
-        """Add code for when the lanes come to the end of the kernel."""
+        """Emit this checker's code for when the running lanes reach the end of the kernel. By default there is none."""
 
     def end_launch(self) -> None:
-        """Add code for when the launch is over, or was stopped."""
+        """Emit this checker's code for when the launch is over, or was stopped. By default there is none."""

@@ -7,7 +7,10 @@ from rawsim.layout import UNKNOWN, Memory, View, routine, setup, state
 
 @routine
 def locate(code: Code, address: Value) -> None:
-    """Return the region of an address, or UNKNOWN. Of two views of one array, the one that holds it wins."""
+    """Emit the routine that returns the number of the array or variable that a device address is for, or UNKNOWN.
+
+    Of two views of one array, the one that holds it wins.
+    """
     views, regions, tag = state(code).views, setup(code).regions, address >> layout.WINDOW_BITS
     own = (tag & (1 << layout.DEPTH_SHIFT - layout.WINDOW_BITS) - 1) - 1
     with code.when(tag < layout.FIRST_ALLOCATION_TAG):

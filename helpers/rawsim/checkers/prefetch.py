@@ -24,11 +24,15 @@ _PLAN = _Plan()
 
 
 def _plan(code: Code) -> Fields:
+    """Return a handle by which generated code uses the record of the addresses that are still to be prefetched."""
     return _Plan.at(code.address_of(_PLAN))
 
 
 def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | None = None) -> None:
-    """Plan to follow a store whose first lane has the host address `data`. `shadow` is its pair's, and a stride."""
+    """Emit code that schedules CPU prefetches for the same strided store two warps later.
+
+    `data` is the host address of the first lane's item. `shadow` has that of its shadow entries, and their stride.
+    """
     with code.when(stride + _CACHE_LINE > 2 * _CACHE_LINE):
         ahead = _plan(code)
         with code.count(0, ahead.left):
@@ -39,13 +43,13 @@ def plan(code: Code, data: Value, stride: Value, shadow: tuple[Value, Value] | N
 
 
 def following_rows(row: Value, size: int) -> None:
-    """Prefetch the `size` bytes that lie two such rows on, where a later warp is likely to go."""
+    """Emit CPU prefetches of the `size` bytes that start `2 * size` after `row`, where a later warp is likely to go."""
     for offset in range(2 * size, 3 * size, _CACHE_LINE):
         row.code.prefetch(row + offset)
 
 
 def fetch(code: Code, shadowed: bool) -> None:
-    """Prefetch the lines of one more of the planned lanes."""
+    """Emit a CPU prefetch of the next address that `plan` scheduled and, if `shadowed`, of its shadow entries."""
     ahead = _plan(code)
     with code.when(ahead.left.ne(0)):
         ahead.left -= 1

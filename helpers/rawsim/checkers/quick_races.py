@@ -30,7 +30,7 @@ class Times:
 
     @classmethod
     def read(cls, code: Code, thread: Value, shared: Value | bool, barriers: bool, syncwarps: bool) -> "Times":
-        """Read the clocks, for an access to shared or to global memory."""
+        """Emit loads of the times of the last launch, block, barrier and __syncwarp(), for an access's race check."""
         now = state(code)
         floor = code.value(shared, "i1").choose(now.epoch_start, now.launch_start)
         block_start = now.block_start if barriers and shared is not True else None
@@ -38,7 +38,7 @@ class Times:
         return cls(now.now, floor, now.epoch_start, block_start, met)
 
     def is_earlier(self, entry: Value, mine: Value) -> Value:
-        """Return whether an entry, and all that is kept beside it, comes before every lane's access."""
+        """Emit a test of whether the access in a shadow entry, and its overflow, happens before every lane's access."""
         earlier = entry < self.floor
         if self.block_start is not None:
             earlier |= entry - self.block_start < self.epoch_start - self.block_start
@@ -48,26 +48,32 @@ class Times:
         return earlier
 
     def is_like(self, entry: Value, mine: Value, bits: int) -> Value:
-        """Return whether an entry is from since the last barrier, and agrees with `mine` in these bits."""
+        """Emit a test of whether a shadow entry is from since the last barrier, and equals `mine` in these `bits`."""
         return ((entry ^ mine) & bits).eq(0) & (entry >= self.epoch_start)
 
 
 def _my_entry(row: Row, times: Times, site: Value) -> Value:
+    """Emit code for each lane's new shadow entry: the present time, its thread and the instruction's number."""
     mine = times.now | row.thread << THREAD_SHIFT | site << 1
     return mine + row.code.constants((lane << THREAD_SHIFT for lane in range(row.count)), I64) if row.count else mine
 
 
 def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
-    """Check a plain access against the pairs of entries from the address `pair` on, and record it."""
+    """Emit the fast race check and shadow update for a plain access to consecutive elements, or to one.
+
+    `pair` is the address of the first element's shadow entries.
+    """
     code, mine, (write, read) = row.code, _my_entry(row, times, site), row.load(pair, 64, 2)
     alone = code.value(1, I1) if row.others is None else row.others.eq(0)
     keeps_every, keeps_second = ((how & flag).ne(0) for flag in (layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ))
     done = code.label()
 
     def is_ordered(entry: Value) -> Value:
+        """Emit a test of whether a shadow entry's access happens before this one, or is the same thread's own."""
         return times.is_earlier(entry, mine) | times.is_like(entry, mine, _THREAD_AND_FLAGS) & alone
 
     def record(entry: Value) -> None:
+        """Emit the store of `entry` as the elements' last write or last read in shadow memory."""
         if row.count:
             row.store(pair, [entry, read] if writes else [write, entry])
         else:
@@ -99,6 +105,7 @@ def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writ
 
 
 def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value) -> None:
+    """Emit code that records the lanes `wanted` as their elements' second readers; see second_readers.py."""
     code, place = row.code, second_readers.place(row.code, slot)
     if row.count:
         row.doubt_if(slot // PAIR % second_readers.RUN > second_readers.RUN - row.count)
@@ -112,7 +119,10 @@ def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value
 
 
 def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:
-    """Check one lane's atomic that is no signal, in a kernel whose atomics are all of full scope, and record it."""
+    """Emit the fast race check and shadow update for one lane's atomic, which no thread uses as a flag.
+
+    All of the kernel's atomics must have device scope.
+    """
     code, mine = row.code, _my_entry(row, times, site) | 1
     write, read = row.load(pair, 64, 2)
     row.doubt_if(~times.is_earlier(read, mine))

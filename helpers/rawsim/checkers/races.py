@@ -52,23 +52,23 @@ class Races(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True if races are looked for."""
+        """Return True if the kernel is built with the check for races."""
         return build.checking
 
     def fence(self, step: Instruction) -> None:
-        """Note what each lane's fence covers."""
+        """Emit code that records a release fence for each running lane. Emit nothing for another instruction."""
         code = self.code
         if signals.releases(step):
             with code.when(setup(code).checking.ne(0)), code.each_bit(self.running.lanes) as lane:
                 fence(code, self.running.first + lane, signals.has_block_scope(step))
 
     def request(self, request: Request) -> None:
-        """Follow a fence that is built into an access."""
+        """Emit code that records the fence of an access with release semantics. Emit nothing for another access."""
         self.fence(request.site.step)
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
-        """Check each element that an access touches, and follow it if it is a flag's."""
+        """Emit the race check of each element that a thread accesses, and an atomic flag's acquire and release."""
         run, memory, offset = setup(code), access.memory, access.offset
         granularity = code.load(run.granularities + access.region, I8).resize(64)
         with code.when(run.checking.ne(0) & granularity.ne(0) & memory.shadow.ne(0)):
@@ -87,7 +87,7 @@ class Races(Hooks):
 
 
 def signals_table(program: Program) -> np.ndarray:
-    """Return a byte for each site, with these bits for an atomic one.
+    """Return a byte of flags for each site, which says how an atomic there synchronises threads.
 
     BLOCK_SCOPE     it is atomic only within its block
     ACQUIRES        the thread uses what it reads, so it comes after what was released there
@@ -113,25 +113,28 @@ def signals_table(program: Program) -> np.ndarray:
 
 
 def _thread(entry: Value) -> Value:
+    """Emit code that extracts the thread's number in its block from a shadow entry."""
     return (entry >> layout.THREAD_SHIFT) % MAX_THREADS
 
 
 def _site(entry: Value) -> Value:
+    """Emit code that extracts the number of the accessing instruction from a shadow entry."""
     return entry % (1 << layout.THREAD_SHIFT) >> 1
 
 
 def _is_before_barrier(code: Code, entry: Value) -> Value:
-    """Return True for an entry that this block left before its last barrier."""
+    """Emit a test of whether a shadow entry's access was made by this block before its last barrier."""
     now = state(code)
     return entry - now.block_start < now.epoch_start - now.block_start
 
 
 def _signals(code: Code, site: Value) -> Value:
+    """Emit a load of an atomic instruction's flags, such as ACQUIRES and RELEASES, from `signals_table`."""
     return code.load(setup(code).signals + site, I8).resize(64)
 
 
 def _scope(code: Code, entry: Value, shared: Value) -> Value:
-    """Return how far the access that left an entry of this launch is atomic."""
+    """Emit code for the atomic scope of a shadow entry's access: _PLAIN, _IN_BLOCK or _EVERYWHERE."""
     scope = code.variable(_PLAIN)
     with code.when(entry.resize(1) & (entry >= state(code).launch_start)):
         narrow = (_signals(code, _site(entry)) & layout.BLOCK_SCOPE).ne(0)
@@ -140,7 +143,10 @@ def _scope(code: Code, entry: Value, shared: Value) -> Value:
 
 
 def _races(code: Code, other: Value, entry: Value, shared: Value) -> Value:
-    """Return True if two accesses, of which one writes, race. Atomics do not, if each one's scope holds the other."""
+    """Emit a test of whether the accesses in two shadow entries, of which one writes, race.
+
+    Atomics do not, if each one's scope holds the other.
+    """
     result, me = code.variable(0, "i1"), _thread(entry)
     exempt = code.variable((other & SEEN).ne(0), "i1")
     with code.when((other & entry).resize(1)):
@@ -152,7 +158,10 @@ def _races(code: Code, other: Value, entry: Value, shared: Value) -> Value:
 
 
 def _is_shared_ticket(code: Code, entry: Value, me: Value) -> Value:
-    """Return True if an entry is that of a ticket or a poll, whose result a shuffle or a vote may give to `me`."""
+    """Emit a test of whether a shadow entry is a lane's atomic whose result a shuffle or vote may have given to `me`.
+
+    That holds for a ticket or a poll by a lane that `me` last met. It then counts as ordered before `me`'s access.
+    """
     result, other = code.variable(0, "i1"), _thread(entry)
     same_warp = (entry >= state(code).epoch_start) & (other // WARP).eq(me // WARP)
     with code.when(same_warp & setup(code).lanes_interleave.ne(0)):
@@ -162,7 +171,10 @@ def _is_shared_ticket(code: Code, entry: Value, me: Value) -> Value:
 
 
 def _rival(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
-    """Return an entry, at the address `slot` or among its extras, that races with `entry`. Return 0 if none does."""
+    """Emit a search of the shadow entry at `slot`, and its overflow, for an access that races with `entry`.
+
+    The result is that access's entry, or 0.
+    """
     main, found = code.load(slot), code.variable(0)
     with code.when(main >= shared.ne(0).choose(state(code).epoch_start, state(code).launch_start)):
         full = _scope(code, entry, shared).eq(_EVERYWHERE)
@@ -178,9 +190,10 @@ def _rival(code: Code, slot: Value, entry: Value, shared: Value) -> Value:
 
 
 def _keep(code: Code, slot: Value, entry: Value, shared: Value, every: Value) -> Value:
-    """Record `entry` at the address `slot`, or beside it. Without `every`, two plain entries of a warp suffice.
+    """Emit code that records the access `entry` in the shadow slot at `slot`, or in its overflow.
 
-    Returns the entry that it replaced, if a later access could race with that and not with the new one. Otherwise 0.
+    Without `every`, two plain entries of a warp suffice. The result is the entry that it replaced, if a later access
+    could race with that and not with the new one, and otherwise 0.
     """
     now, run, main, displaced, done = state(code), setup(code), code.load(slot), code.variable(0), code.label()
     with code.when(main < shared.ne(0).choose(now.epoch_start, now.launch_start)):
@@ -213,7 +226,7 @@ def _keep(code: Code, slot: Value, entry: Value, shared: Value, every: Value) ->
 
 @routine
 def keep_read(code: Code, slot: Value, entry: Value, shared: Value, every: Value) -> None:
-    """Record a read at the address `slot`, and keep what it displaces beside it."""
+    """Emit the routine that records a read in the shadow slot at `slot`, and moves what it displaces to overflow."""
     displaced = _keep(code, slot, entry, shared, every.ne(0))
     with code.when(displaced.ne(0), likely=False):
         extra_entries.add(code, slot, displaced, code.value(0, "i1"))
@@ -232,7 +245,7 @@ def check_race(
     data: Value,
     size: Value,
 ) -> None:
-    """Compare an access with one element's pair of entries, report any race, and record the access."""
+    """Emit the routine that checks one access against an element's shadow entries, reports any race, and records it."""
     now, me = state(code), Thread.at(who).number
     shared = Memory.at(View.at(now.views, region).memory).space.eq(SPACES["shared"]).resize(64)
     atomic, writes = (how & layout.ATOMIC).ne(0), (how & layout.WRITES).ne(0)

@@ -15,10 +15,12 @@ from rawsim.ptx.syntax import Instruction
 
 
 def _ends_in_barrier(block: Block) -> bool:
+    """Return True if a basic block's last instruction is __syncthreads() or one of its kin."""
     return block.pauses and is_block_barrier(block.code[-1])
 
 
 def _neighbours(block: Block) -> list[Block]:
+    """Return a basic block's predecessors and successors that no barrier separates from it."""
     before = [each for each in block.predecessors if not _ends_in_barrier(each)]
     return before if _ends_in_barrier(block) else before + block.successors
 
@@ -36,6 +38,7 @@ class ReadRules:
                 self._add(set(program.flow.blocks) if program.has_calls else reachable([block], _neighbours))
 
     def _add(self, blocks: set[Block]) -> None:
+        """Record which arrays these basic blocks write, and whether they have a poll, fence or partial __syncwarp()."""
         steps = [step for block in blocks for step in block.code]
         sites = (self._program.site(step) for step in steps if step.op in ACCESSES)
         self._stores |= dict.fromkeys(blocks, frozenset(site.origin for site in sites if site.writes and site.origin))
@@ -53,16 +56,21 @@ class ReadRules:
 
     @cached_property
     def _made(self) -> dict[object, Instruction]:
+        """The instruction that writes each register that is written only once."""
         return dict(written_once([step for block in self._program.flow.blocks for step in block.code]).items())
 
     def _reaches(self, site: Site, others: Iterable[Origin]) -> bool:
+        """Return True if an access may reach the same array as any of the pointers `others`."""
         assert site.origin is not None
         if self._aliased:
             return any(signals.may_alias(site.origin, each, self._program.regions) for each in others)
         return any(signals.may_overlap(site.origin, each) for each in others)
 
     def flags(self, site: Site, block: Block) -> int:
-        """Return layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ or 0 for an access in a block."""
+        """Return the flag for how many readers of an element shadow memory must keep at this access.
+
+        It is layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ, or 0 if one reader is enough.
+        """
         fenced = self._program.has_fences and "global" in self._program.spaces(site)
         if block in self._interleaved or fenced or self._reaches(site, self._atomic_loads):
             return layout.KEEPS_EVERY_READ
@@ -70,10 +78,14 @@ class ReadRules:
 
     @cached_property
     def _signals(self) -> list[int]:
+        """Each site's flags from `signals_table`, which say how an atomic there synchronises threads."""
         return list(signals_table(self._program).tolist())
 
     def is_plain_atomic(self, site: Site) -> bool:
-        """Return True for an update through which no thread signals, in a kernel whose atomics all have full scope."""
+        """Return True if an atomic update may take the fast race check: no thread synchronises through it.
+
+        The kernel must also have no fence, poll or block-scope atomic.
+        """
         if self._program.has_fences or self._program.yields or not (site.reads and site.writes):
             return False
         return not self._signals[site.number] & layout.WAITS and not any(s & layout.BLOCK_SCOPE for s in self._signals)

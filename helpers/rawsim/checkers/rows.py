@@ -27,7 +27,10 @@ class Window:
 
     @classmethod
     def of(cls, view: Fields, width: int, base: Value | None = None, size: Value | None = None) -> "Window":
-        """Return the window on a View. `base` and `size` may stand in for the fields that are known beforehand."""
+        """Emit the loads of an array's bounds and pointers from its View, for accesses of `width` bytes.
+
+        `base` and `size` may stand in for the fields that are known beforehand.
+        """
         memory, offset = Memory.at(view.memory), view.start
         # No items if the region is misaligned. Written as a choice, LLVM would test it at every access.
         items = (view.size // width).intrinsic("usub.sat", offset % width << layout.WINDOW_BITS)
@@ -37,9 +40,10 @@ class Window:
 
 
 def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8, shadowed: bool | None = None) -> None:
-    """Loop over the lanes of a mask of 32 bits, in order. A full warp's loop is unrolled, so keep `action` short.
+    """Emit a loop over the lanes of a 32-bit mask, whose body `action` emits.
 
-    Unless `shadowed` is None, it also gets on with what prefetch.py has planned.
+    A full warp's loop is unrolled, so keep `action` short. Unless `shadowed` is None, it also gets on with what
+    prefetch.py has planned.
     """
     code, full = lanes.code, lanes.eq(-1)
     with code.when(full), code.count(0, layout.WARP, unrolled) as first:
@@ -52,7 +56,10 @@ def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8
 
 
 def item_index(offset: Value, width: int) -> Value:
-    """Return the index of the item at a byte offset. It is huge if the offset is negative or misaligned."""
+    """Emit code that turns a byte offset into an index of `width`-byte items.
+
+    It is huge if the offset is negative or misaligned.
+    """
     return offset.intrinsic("fshr", offset, offset.code.value(width.bit_length() - 1))
 
 
@@ -70,31 +77,37 @@ class Row:
 
     @property
     def code(self) -> Code:
-        """The function being written."""
+        """The LLVM function that is being emitted."""
         return self.thread.code
 
     @property
     def count(self) -> int:
-        """The number of items, or 0 for a scalar."""
+        """The number of lanes in this vector access, or 0 if it is to a single item."""
         return 0 if self.active is None else self.active.count
 
     def where(self, condition: Value) -> Value:
-        """Return a condition, made false for the idle lanes."""
+        """Emit code that makes a vector of conditions false in the lanes that take no part in the access."""
         return condition if self.active is None else condition & self.active
 
     def doubt_if(self, condition: Value) -> None:
-        """Give up if a condition holds for any lane that takes part."""
+        """Emit a jump to the slow path, taken if `condition` holds in any lane that takes part."""
         self.code.jump_if(self.where(condition).any(), self.doubt, likely=False)
 
     def load(self, address: Value, bits: int, parts: int = 1) -> list[Value]:
-        """Load items that each have several parts of `bits`, and return the parts."""
+        """Emit a load of the lanes' consecutive items, each of `parts` values of `bits`.
+
+        Return a value for each part.
+        """
         if not self.count:
             return [self.code.load(address + part * bits // 8, f"i{bits}") for part in range(parts)]
         whole = self.code.load(address, vector_of(self.count * parts, f"i{bits}"))
         return [whole.picked(range(part, whole.count, parts)) for part in range(parts)] if parts > 1 else [whole]
 
     def store(self, address: Value, parts: list[Value]) -> None:
-        """Store the parts of the items of the lanes that take part."""
+        """Emit a store of consecutive items for the lanes that take part.
+
+        Each item has one value from each of `parts`.
+        """
         if self.active is None:
             for index, part in enumerate(parts):
                 self.code.store(address + index * part.bits // 8, part)
@@ -106,7 +119,7 @@ class Row:
 
 
 def joined(vectors: list[Value]) -> Value:
-    """Return 1, 2, 4 or 8 vectors of one type as one."""
+    """Emit code that concatenates 1, 2, 4 or 8 vectors of one type."""
     while len(vectors) > 1:
         vectors = [a.picked(range(2 * a.count), b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
     return vectors[0]

@@ -17,17 +17,20 @@ _TABLE = (ctypes.c_uint64 * ((1 << _PLACE_BITS) + RUN + WARP))()
 
 
 def place(code: Code, slot: Value) -> Value:
-    """Return the address of the table's word for the entry at `slot`."""
+    """Emit code for the address, in the hash table of second readers, of the word for the shadow entry at `slot`."""
     element = slot // PAIR
     return ((element // RUN * SCRAMBLE >> 64 - _PLACE_BITS) + element % RUN) * 8 + code.address_of(_TABLE)
 
 
 def word(slot: Value, entry: Value) -> Value:
-    """Return what the table keeps of an entry: its thread and site, with the element's number in place of the clock."""
+    """Emit code that packs a second reader for the table: its thread and site, tagged with the element's number."""
     return slot // PAIR << CLOCK_SHIFT | entry % HAS_EXTRAS
 
 
 def find(code: Code, slot: Value) -> Value:
-    """Return the entry of the second reader of the element at `slot`, or 0 if it is lost."""
+    """Emit code that looks up the second reader of the element whose shadow entry is at `slot`.
+
+    The result is its entry, or 0 if it was overwritten.
+    """
     kept = code.load(place(code, slot))
     return (kept ^ word(slot, kept)).eq(0).choose(code.load(slot) & -TICK | kept % HAS_EXTRAS, 0)

@@ -14,22 +14,23 @@ class Tracing(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return False, since it has only the hooks that all kernels share."""
+        """Return False: tracing adds code only to the checking routine that all kernels share, and none to a kernel."""
         return False  # it has only the hooks that all kernels share
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
-        """Keep an access to global or shared memory."""
+        """Emit code that adds an access to the trace, if it is to global or shared memory."""
         with code.when(access.memory.space <= SPACES["shared"]):
             _keep(code, access.thread, access.site, access.region, access.address)
 
     @staticmethod
     def refused_access(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
-        """Keep a bad access too."""
+        """Emit code that adds an out-of-bounds or otherwise refused access to the trace."""
         _keep(code, thread, site, region, address)
 
 
 def _keep(code: Code, thread: Fields, site: Value, region: Value, address: Value) -> None:
+    """Emit code that appends an access's block, thread, site, region and address to the trace, if one is on."""
     now = state(code)
     with code.when(setup(code).traced.ne(0)):
         with code.when(now.traced_count < MAX_TRACED):

@@ -10,14 +10,17 @@ from rawsim.layout import WARP, WIDEST, Fault, Warp, local_place, routine, setup
 
 
 def check_row(row: Row, marks: Value, bits: int, parts: int, reads: bool) -> None:
-    """Give up if a row reads a byte that has a mark, or writes one whose variable has ended."""
+    """Emit a jump to the slow path, taken if the lanes read an unwritten byte or write a variable that is out of scope.
+
+    `marks` is the address of their bytes' marks.
+    """
     bad = -1 if reads else int.from_bytes([layout.RETURNED] * (bits // 8))
     for part in row.load(marks, bits, parts):
         row.doubt_if((part & bad).ne(0))
 
 
 def clear_row(row: Row, marks: Value, bits: int, parts: int) -> None:
-    """Mark a row's bytes as written."""
+    """Emit code that marks the bytes that the lanes store as written. `marks` is the address of those bytes' marks."""
     row.store(marks, [row.code.value(0, f"i{bits}")] * parts)
 
 
@@ -25,7 +28,10 @@ def clear_row(row: Row, marks: Value, bits: int, parts: int) -> None:
 def mark_lanes(
     code: Code, warp: Value, lanes: Value, marks: Value, start: Value, size: Value, unit: Value, mark: Value
 ) -> None:
-    """Set the marks of some lanes' bytes of a local variable. `marks` is the address of their frame's."""
+    """Emit the routine that marks `size` bytes of local memory as written, unwritten or out of scope, for `lanes`.
+
+    `marks` is the address of their frame's marks.
+    """
     end = start + size
     with code.when(lanes.eq(Warp.at(warp).alive) & ((start | size) & unit - 1).eq(0)):
         code.fill(marks + start * WARP, mark.resize(8), size * WARP)
@@ -37,7 +43,7 @@ def mark_lanes(
 
 
 def kept_marks(code: Code, site: Value, lane: Value) -> Value:
-    """Return the address of the marks that a lane has loaded at a site, or is about to store there."""
+    """Emit code for the address of the marks of unwritten bytes that a lane loaded, or will store, at `site`."""
     return setup(code).copied_marks + (site * WARP + lane) * WIDEST
 
 
@@ -45,7 +51,10 @@ def kept_marks(code: Code, site: Value, lane: Value) -> Value:
 def pass_marks(
     code: Code, store: Value, offset: Value, load: Value, load_offset: Value, size: Value, marked: Value
 ) -> None:
-    """Give one part of a store the marks of the part of a load that it copies. Only the lanes `marked` have any."""
+    """Emit the routine that tells a store which of its bytes are unwritten, from the load whose value it copies.
+
+    Only the lanes `marked` have any.
+    """
     with code.count(0, WARP) as lane:
         code.fill(kept_marks(code, store, lane) + offset, 0, size)
     with code.each_bit(marked) as lane:
@@ -57,17 +66,20 @@ class Unwritten(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True if unwritten memory is looked for."""
+        """Return True if the kernel is built with the check for reads of unwritten memory."""
         return build.checking
 
     def start_warp(self) -> None:
-        """Mark all local variables as unwritten."""
+        """Emit code that marks all of a starting warp's local variables as unwritten."""
         if size := self.program.locals_size * WARP:
             self.code.fill(self.running.frames + size, layout.UNWRITTEN, size)
 
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
-        """Report a read of marked bytes, and clear or copy the marks of a store."""
+        """Emit code that reports a thread's read of unwritten bytes, or use of a variable that is out of scope.
+
+        It also clears or copies the marks of the bytes that a store writes.
+        """
         with code.when(setup(code).checking.ne(0) & access.memory.unwritten.ne(0)):
             marks = access.memory.unwritten + access.place
             careful = (access.how & (layout.READS | layout.MAY_READ_UNSET)).eq(layout.READS)

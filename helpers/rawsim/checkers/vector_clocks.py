@@ -20,7 +20,10 @@ _NODE = 8 * _WIDTH
 
 
 def take(code: Code, size: int) -> Value:
-    """Return the address of `size` bytes that last until the launch ends, or 0 if there is no room."""
+    """Emit code that allocates `size` bytes from the launch's arena for vector clocks.
+
+    The result is their address, or 0 if there is no room.
+    """
     now = state(code)
     place = now.clocks_top
     fits = place + size <= setup(code).clocks + ROOM
@@ -30,37 +33,41 @@ def take(code: Code, size: int) -> Value:
 
 
 def _give_up_if(code: Code, condition: Value) -> None:
+    """Emit code that, if `condition` holds, turns off the race check for the rest of the launch, and records a note."""
     with code.when(condition & state(code).clocks_lost.eq(0), likely=False):
         state(code).clocks_lost = 1
         report(code, Fault.TOO_MANY_FENCES, 0, thread_at(code, 0), UNKNOWN, 0, 0)
 
 
 def start_launch(code: Code, key_bits: Value) -> None:
-    """Free all clocks, and size them for keys of this many bits."""
+    """Emit code that frees all vector clocks, and sets the depth of their trees for keys of `key_bits` bits."""
     now = state(code)
     now.clocks_top, now.clocks_lost, now.join_credit = setup(code).clocks, 0, _FIRST_CREDIT
     now.clock_levels = (key_bits + (_BITS_A_LEVEL - 1)) // _BITS_A_LEVEL
 
 
 def joined(code: Code, a: Value, b: Value) -> Value:
-    """Return a clock with the later of the two times for each key."""
+    """Emit code for the join of two vector clocks, which has the later of their two times for each key."""
     state(code).join_credit += _CREDIT_A_JOIN
     return join_levels(code, a, b, state(code).clock_levels)
 
 
 def advanced(code: Code, clock: Value, key: Value, time: Value, own: Value) -> Value:
-    """Return `clock` with at least `time` for `key`. Nodes from the address `own` on are changed in place."""
+    """Emit code for the vector clock `clock` with its time for `key` raised to at least `time`.
+
+    Nodes from the address `own` on are changed in place.
+    """
     return advance_levels(code, clock, key, time, own, state(code).clock_levels)
 
 
 def _child(node: Value, key: Value, levels: Value) -> Value:
-    """Return the address of the word that leads to `key`, in a node with `levels` levels from it down."""
+    """Emit code for the address of the child pointer for `key`, in a vector clock's node of height `levels`."""
     return node + (key >> (levels - 1) * _BITS_A_LEVEL) % _WIDTH * 8
 
 
 @routine
 def join_levels(code: Code, a: Value, b: Value, levels: Value) -> None:
-    """Return the join of two subtrees that have this many levels."""
+    """Emit the recursive routine that returns the join of two vector clocks' subtrees of height `levels`."""
     with code.when(a.eq(b) | a.eq(0) | b.eq(0) | levels.eq(0) | state(code).clocks_lost.ne(0)):
         code.give(a.intrinsic("umax", b))
     state(code).join_credit -= 1
@@ -84,7 +91,7 @@ def join_levels(code: Code, a: Value, b: Value, levels: Value) -> None:
 
 @routine
 def advance_levels(code: Code, clock: Value, key: Value, time: Value, own: Value, levels: Value) -> None:
-    """Return a subtree of this many levels, with at least `time` for `key`."""
+    """Emit the recursive routine that returns a vector clock's subtree with the time for `key` raised to `time`."""
     with code.when(levels.eq(0)):
         code.give(clock.intrinsic("umax", time))
     old = code.variable(0)
@@ -106,7 +113,7 @@ def advance_levels(code: Code, clock: Value, key: Value, time: Value, own: Value
 
 @routine
 def time_of(code: Code, clock: Value, key: Value) -> None:
-    """Return a clock's time for `key`, or 0."""
+    """Emit the routine that returns a vector clock's time for `key`, or 0 if it has none."""
     node, levels = code.variable(clock), state(code).clock_levels
     with code.count(0, levels) as level, code.when(node.get().ne(0)):
         node.set(code.load(_child(node.get(), key, levels - level)))

@@ -38,11 +38,12 @@ _FEW_LANES = 1
 
 
 def _address(code: Code, lane: Value) -> Value:
+    """Emit a load of one lane's device address for the present access, from layout.ADDRESSES."""
     return code.load(code.address_of(layout.ADDRESSES) + lane * 8)
 
 
 def _copy_part(code: Code, target: Value, source: Value, size: Value) -> None:
-    """Copy 1, 2, 4 or 8 bytes, with no call."""
+    """Emit a copy of 1, 2, 4 or 8 bytes, chosen at run time, with no call to memcpy."""
     for each in (4, 8, 1, 2):
         with code.when(size.eq(each)):
             code.copy(target, source, each)
@@ -52,13 +53,17 @@ def _copy_part(code: Code, target: Value, source: Value, size: Value) -> None:
 def access_lanes(
     code: Code, warp: Value, lanes: Value, site: Value, region: Value, how: Value, part: Value, width: Value
 ) -> None:
-    """Make an access of `width` bytes, in parts of `part` bytes, through the full checks and one lane after another."""
+    """Emit the slow-path routine that fully checks and makes a warp's access, one lane after another.
+
+    The access has `width` bytes, in parts of `part` bytes.
+    """
     now, result, staged = state(code), code.variable(0), code.address_of(layout.STAGED)
     # An optimiser may reach one array from another's pointer, so there the address alone says whose it is.
     known, kind = setup(code).for_counts.ne(0).choose(UNKNOWN, region), how & (READS | WRITES)
     carried = code.address_of(layout.COPIED_MARKS)
 
     def each_part(rows: Value, lane: Value, other: Value, outwards: bool) -> None:
+        """Emit a copy of a lane's values from the per-lane arrays at `rows` to the address `other`, or the reverse."""
         row = code.variable(rows + lane * part)
         with code.count(0, width, part) as offset:
             _copy_part(code, *((other + offset, row.get()) if outwards else (row.get(), other + offset)), part)
@@ -88,24 +93,32 @@ def access_lanes(
 
 @cache
 def quick_access(kind: int, bits: int, parts: int, checking: bool) -> Callable[..., Value]:
-    """Return the routine for accesses of one kind and size. It tries the quick checks before it calls access_lanes."""
+    """Return a function that emits a call to the routine for a warp's accesses of one kind and size.
+
+    That routine tries the fast checks before it calls access_lanes.
+    """
 
     def body(code: Code, warp: Value, lanes: Value, site: Value, region: Value, how: Value) -> None:
+        """Emit the routine that checks and makes a warp's access of this kind and size."""
         _QuickAccess(code, kind, bits, parts, checking).write(warp, lanes, site, region, how)
 
     return late_routine(f"access_{kind}_{bits}_{parts}_{checking:d}", body)
 
 
 class _QuickAccess:
+    """The emitter of the routine that checks and makes a warp's accesses of one kind and size."""
+
     def __init__(self, code: Code, kind: int, bits: int, parts: int, checking: bool) -> None:
         self.code, self.kind, self.bits, self.parts, self.checking = code, kind, bits, parts, checking
         self.width = bits // 8 * parts
 
     def write(self, address: Value, lanes: Value, site: Value, known: Value, how: Value) -> None:
+        """Emit the routine's body: find the array, try the whole warp at once, and then go lane by lane."""
         code, warp = self.code, Warp.at(address)
         self.site, self.how, self.first = site, how, warp.first
 
         def slowly(some: Value) -> Value:
+            """Emit a call to the slow path, access_lanes, for the lanes `some`, and return its result."""
             return access_lanes(code, warp, some, site, known, how, self.bits // 8, self.width)
 
         region, unusual = code.variable(known), code.label()
@@ -133,7 +146,10 @@ class _QuickAccess:
         code.give(slowly(lanes))
 
     def try_whole_warp(self, lanes: Value, shadowed: bool) -> None:
-        """Check all lanes at once, unless they are few. If all is well, make the access and return."""
+        """Emit code that checks all lanes at once and, if all is well, makes the access and returns.
+
+        It falls through if there are few lanes, or a check is in doubt.
+        """
         code, window, width, doubt = self.code, self.window, self.width, self.code.label()
         code.jump_if(lanes.intrinsic("ctpop") <= _FEW_LANES, doubt)
         row, leader = Row(self.first, doubt, lanes.resize(32).unpacked()), lanes.lowest_bit()
@@ -150,12 +166,16 @@ class _QuickAccess:
         code.place(doubt)
 
     def scattered(self, row: Row, places: Value, shadowed: bool) -> None:
-        """Check and make an access whose lanes are in bounds, at these places in the memory, one lane after another."""
+        """Emit the checks and the loads or stores for lanes that are in bounds, at the arbitrary offsets `places`."""
         assert row.active is not None
         code, window, lanes, kept = self.code, self.window, row.active.mask(), self.code.scratch(LANE_WORDS)
         code.store(kept, places)
 
         def check_and_move(lane: Value) -> None:
+            """Emit one lane's fast checks and its load or store.
+
+            In doubt, leave it and later lanes to the slow path.
+            """
             done = code.label()
             with code.unless_doubted(done) as doubt:
                 self.make(Row(self.first + lane, doubt), code.load(kept + lane * 8), lane, shadowed, one_pair=True)
@@ -164,6 +184,7 @@ class _QuickAccess:
             code.place(done)
 
         def move(lane: Value) -> None:
+            """Emit one lane's load or store, with no check for races or unwritten bytes."""
             self.move(Row(self.first, row.doubt), code.load(kept + lane * 8), lane)
 
         if self.checking:
@@ -183,7 +204,10 @@ class _QuickAccess:
         place_of: Callable[[Value, Value], Value] = lambda offset, lane: offset,
         shadowed: bool = False,
     ) -> None:
-        """Make the access for each lane that is left, and return."""
+        """Emit a loop that checks and makes the access for each lane that is left, and then a return.
+
+        A lane in doubt goes to `slowly`.
+        """
         code, window = self.code, self.window
         with code.each_bit(self.left.get()) as lane:
             done = code.label()
@@ -196,7 +220,7 @@ class _QuickAccess:
         code.give(result.get())
 
     def make(self, row: Row, place: Value, lane: Value, shadowed: bool, one_pair: bool = False) -> None:
-        """Check and make the access of a row that starts at `lane`, and at `place` in the memory."""
+        """Emit the checks and the load or store of consecutive items at offset `place`, for lanes from `lane` on."""
         code, window = self.code, self.window
         if self.checking:
             with code.when(window.marks.ne(0)):
@@ -213,13 +237,18 @@ class _QuickAccess:
         self.move(row, place, lane)
 
     def check_marks(self, row: Row, place: Value) -> None:
+        """Emit a jump to the slow path, taken if the bytes at offset `place` are read unwritten, or out of scope."""
         unwritten.check_row(row, self.window.marks + place, self.bits, self.parts, bool(self.kind & READS))
 
     def clear_marks(self, row: Row, place: Value) -> None:
+        """Emit code that marks the bytes that the lanes store at offset `place` as written."""
         unwritten.clear_row(row, self.window.marks + place, self.bits, self.parts)
 
     def move(self, row: Row, place: Value, lane: Value) -> None:
-        """Load or store the items of a row that starts at `lane`."""
+        """Emit the copy of the lanes' items between the array at offset `place` and the routine's per-lane buffers.
+
+        For an atomic, it only hands back the host address.
+        """
         code, bits, parts = self.code, self.bits, self.parts
         host, rows = self.window.data + place, range(0, parts * LANE_WORDS, LANE_WORDS)
         if self.kind == READS:
@@ -232,6 +261,7 @@ class _QuickAccess:
             code.store(code.address_of(layout.RESULTS) + lane * 8, host)
 
     def check_races(self, row: Row, pair: Value) -> None:
+        """Emit the fast race check of an atomic or a plain access, against the shadow entries at the address `pair`."""
         if self.kind == READS | WRITES:
             quick_races.check_atomic(row, pair, self.times, self.site)
         else:
@@ -240,7 +270,10 @@ class _QuickAccess:
 
 @routine
 def lanes_in_space(code: Code, lanes: Value, first_space: Value, last_space: Value) -> None:
-    """Return those of `lanes` whose address, in layout.ADDRESSES, leads to a space within this range."""
+    """Emit the routine that returns the mask of those of `lanes` whose address is in a range of memory spaces.
+
+    The addresses are in layout.ADDRESSES.
+    """
     found, tag, inside = code.variable(0), code.variable(-1), code.variable(0)
     with code.each_bit(lanes) as lane:
         address = _address(code, lane)

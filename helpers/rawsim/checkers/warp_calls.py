@@ -24,24 +24,24 @@ class WarpCalls(Hooks):
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True for a kernel with warp functions."""
+        """Return True if the kernel has a shuffle, a vote or another warp function, whose calls must be checked."""
         return program.has_warp_operations
 
     def start_warp(self) -> None:
-        """Forget the last block's meetings."""
+        """Emit code that clears a starting warp's record of which lanes have met in warp functions."""
         self.running.warp.unsettled = 0
         for name in ("ahead_call", "group"):
             self.code.fill(self.running.column_place(name), 0, LANE_WORDS)
 
 
 def describe(thread: Fields) -> Value:
-    """Pack a thread's number, the site at which it waits and its mask into one word, for a finding."""
+    """Emit code that packs a thread's number, the site at which it waits and its mask into one word, for a finding."""
     return thread.number | thread.site << 16 | thread.mask << 32
 
 
 @routine
 def check_calls(code: Code, address: Value, group: Value) -> None:
-    """Report a skipped call among the lanes of `group`, which are about to exchange values."""
+    """Emit the routine that reports a lane of `group` that has skipped a shuffle or a vote which the others made."""
     warp = Warp.at(address)
     first = warp.first
     with code.each_bit(group) as lane:

@@ -32,38 +32,41 @@ class Branches:
         }
 
     def begin(self, node: int) -> None:
-        """Start the code of a node, with its lanes running."""
+        """Start emitting a basic block or loop latch, with the lanes that wait at it as the running ones."""
         self._context.enter(node)
         if node not in self._carrying_on:
             self._code.place(self._runs[node])
             self._context.lanes = self._masks[node].get()
 
     def start_at(self, node: int, lanes: Value) -> None:
-        """Send lanes to a node, when no others are under way."""
+        """Emit a jump that starts `lanes` at a basic block, when no other lanes of the warp are in progress."""
         self._arrive(None, node, lanes, set())
         self._go({node}, occupied=node)
 
     def resume_in(self, node: int) -> None:
-        """Note that the running lanes are the only ones under way."""
+        """Emit code that clears the masks of lanes waiting elsewhere, when lanes resume alone in block `node`."""
         for other in sorted(self.waiting[node]):
             self._masks[other].set(0)
 
     def others(self, node: int) -> Value:
-        """Return the lanes that wait at other nodes."""
+        """Emit code for the mask of the diverged lanes that wait at other basic blocks while `node` runs."""
         lanes = self._code.value(0, I32)
         for other in sorted(self.waiting[node]):
             lanes |= self._masks[other].get()
         return lanes
 
     def jump(self, node: int, target: int) -> None:
-        """Send all the running lanes to one node."""
+        """Emit an unconditional branch of all running lanes to basic block `target`.
+
+        The warp goes on at the earliest block where lanes wait.
+        """
         if target in self._carrying_on:
             return
         self._arrive(node, target, self._context.lanes, self.waiting[node])
         self._go(self.waiting[node] | {target}, occupied=target)
 
     def part(self, node: int, taken: Value) -> None:
-        """Send the lanes `taken` to a node's first target, and the others to its second."""
+        """Emit a divergent branch: the lanes `taken` go to the block's first successor, and the rest to its second."""
         pending = set(self.waiting[node])
         for target, lanes in zip(self._schedule.targets[node], (taken, self._context.lanes ^ taken), strict=True):
             self._arrive(node, target, lanes, pending)
@@ -71,11 +74,11 @@ class Branches:
         self._go(pending)
 
     def leave(self, node: int) -> None:
-        """Go on with other lanes, since the running ones have stopped or finished."""
+        """Emit a jump to the next basic block where other lanes wait, once the running ones have stopped."""
         self._go(self.waiting[node])
 
     def finish(self) -> None:
-        """Write the tests that pass over a node at which no lanes wait."""
+        """Emit, for each basic block that may be reached with no lanes, the test that skips it if its mask is empty."""
         for node, mask in enumerate(self._masks):
             if node in self._tested:
                 self._code.place(self._tests[node])
@@ -83,6 +86,7 @@ class Branches:
                 self.leave(node)
 
     def _arrive(self, source: int | None, target: int, lanes: Value, pending: set[int]) -> None:
+        """Emit code that adds `lanes` to the mask of basic block `target`, and at a loop's header sets its counter."""
         node, counters = self._schedule.nodes[target], self._context.rounds.counters
         if node.block in counters and not node.is_latch:
             repeats = source is not None and self._schedule.nodes[source].is_latch
@@ -90,7 +94,10 @@ class Branches:
         self._masks[target].set(self._masks[target].get() | lanes if target in pending else lanes)
 
     def _go(self, pending: set[int], occupied: int | None = None) -> None:
-        """Jump to the first of the nodes at which lanes may wait. Some surely do at `occupied`."""
+        """Emit a jump to the earliest of the `pending` basic blocks, or to `idle` if there is none.
+
+        Lanes surely wait at `occupied`, so its mask is not tested.
+        """
         if not pending:
             self._code.jump(self.idle)
             return

@@ -28,6 +28,7 @@ from rawsim.ptx.syntax import BITS, Address, Argument, Instruction, Not, Operand
 
 
 def _lane_mask(mask: Callable[[Value], Value]) -> Callable[[Context], Value]:
+    """Return a function that emits a %lanemask register, by applying `mask` to each lane's own bit."""
     return lambda c: mask(c.code.value(1) << c.column("number") % WARP)
 
 
@@ -78,7 +79,7 @@ class Context(ABC):
         self._bases: dict[int, Value] = {}
 
     def start_launch(self) -> None:
-        """Load the arguments."""
+        """Emit the loads, at a launch's start, of each array's device address and each scalar argument's value."""
         self._views = state(self.code).views
         self._clock = self.code.variable(0)
         for number, region in enumerate(self.program.regions):
@@ -89,20 +90,20 @@ class Context(ABC):
                 self._bases[number] = Memory.at(view.memory).base + view.start if region.space else view.start
 
     def start_block(self) -> None:
-        """Load the built-ins that a block's threads share."""
+        """Emit the loads of blockIdx, blockDim and gridDim, at the start of a thread block."""
         self._per_block = {name: getattr(record(self.code), field) for name, (record, field) in _PER_BLOCK.items()}
 
     def start_turn(self, index: Value) -> None:
-        """Turn to the warp with this index."""
+        """Make warp `index` of the block the one that later code works on, and emit the load of its stack's address."""
         self.warp, self.first = layout.warp_at(self.code, index), index * WARP
         self.frames = self.warp.frames
 
     def enter(self, node: int) -> None:
-        """Turn to a node of the schedule."""
+        """Set the current basic block, whose code is emitted next, to that of entry `node` in the schedule."""
         self.block = self.schedule.nodes[node].block
 
     def view(self, region: int) -> Fields:
-        """Return a region's View."""
+        """Return a handle by which generated code loads the memory, start and size of array or variable `region`."""
         return View.at(self._views, region)
 
     def base(self, region: int) -> Value:
@@ -110,39 +111,42 @@ class Context(ABC):
         return self._bases[region]
 
     def frame(self, deeper: int = 0) -> Value:
-        """Return the host address of the running lanes' frame, or of one for a call."""
+        """Emit code for the host address of the running lanes' stack frame, or of the one `deeper` calls down."""
         if not self.program.has_calls:
             return self.frames
         return self.frames + (self.warp.depth + deeper) * setup(self.code).frame_size
 
     @property
     def thread(self) -> Fields:
-        """The record of the lane that a loop has come to. Outside a loop, that of the first running lane."""
+        """A handle on the Thread record of the current lane in a loop over lanes, or else of the first running lane."""
         return thread_at(
             self.code, self.first + (self.lanes.lowest_bit().resize(64) if self.lane is None else self.lane)
         )
 
     def column_place(self, name: str) -> Value:
-        """Return the address of the warp's part of a field of Thread."""
+        """Emit code for the address of the warp's 32 consecutive values of the Thread field `name`."""
         return thread_at(self.code, self.first).place(name)
 
     def column(self, name: str) -> Value:
-        """Return a field of Thread: a vector, or in a loop over lanes a scalar."""
+        """Emit a load of the Thread field `name`: a vector for the warp, or a scalar inside a loop over lanes."""
         return self.load_lanes(self.column_place(name), 64)
 
     def load_lanes(self, address: Value, bits: int) -> Value:
-        """Load from a row that has an item for each lane."""
+        """Emit a load from an array of one item for each lane: all as a vector, or in a loop over lanes that lane's."""
         if self.lane is None:
             return self.code.load(address, vector_of(WARP, f"i{bits}"))
         return self.code.load(address + self.lane * (bits // 8), f"i{bits}")
 
     def tick(self) -> Value:
-        """Return the next reading of clock(). It only promises to advance, so that a wait ends and results repeat."""
+        """Emit code for the next value of CUDA's clock().
+
+        It only promises to advance, so that a wait ends and results repeat.
+        """
         self._clock.add(1)
         return self._clock.get()
 
     def read(self, operand: Operand, bits: int) -> Value:
-        """Return an operand's value, inside `all_lanes` or `each_lane`."""
+        """Emit code for the value of a PTX operand at `bits` wide. Call it inside `all_lanes` or `each_lane`."""
         if isinstance(operand, Reg):
             return self.read_register(operand).resize(bits)
         if isinstance(operand, float):
@@ -165,12 +169,18 @@ class Context(ABC):
         raise Unsupported(f"the PTX register %{operand.name}")
 
     def write(self, operand: Operand, value: Value, signed: bool = False) -> None:
-        """Give a result to the running lanes, inside `all_lanes` or `each_lane`."""
+        """Emit code that sets a PTX register to `value` in the running lanes.
+
+        Call it inside `all_lanes` or `each_lane`.
+        """
         if isinstance(operand, Reg):
             self.write_register(operand, value.resize(operand.bits, signed))
 
     def spill(self, address: Value, compute: Callable[[], Value]) -> None:
-        """Store what `compute` gives in a row that has an item for each lane. Idle lanes' items may change too."""
+        """Emit code that stores each lane's result of `compute` in an array at `address`.
+
+        Idle lanes' items may change too.
+        """
         with self.all_lanes():
             value = compute()
             if self.lane is None:
@@ -179,79 +189,91 @@ class Context(ABC):
                 self.code.store(address + self.lane * (value.bits // 8), value)
 
     def fill(self, operand: Operand, address: Value, bits: int, signed: bool = False) -> None:
-        """Give each running lane its item of a row, as a result."""
+        """Emit code that loads each running lane's item of an array at `address` into the PTX register `operand`."""
         with self.all_lanes():
             self.write(operand, self.load_lanes(address, bits), signed)
 
     def record_variables(self, step: Instruction) -> None:
-        """Keep the values of a lane's variables, for a finding at this instruction to show."""
+        """Emit code that copies one lane's source variables to layout.VARIABLES, for a fault's report to show."""
         for index, each in enumerate(self.program.variables(self.program.site(step))):
             self.code.store(self.code.address_of(layout.VARIABLES) + 8 * index, self.read(each.value, 64))
 
     def report(self, fault: Fault, step: Instruction, detail: Value | int = 0) -> None:
-        """Record a fault of `thread`."""
+        """Emit code that records a fault at an instruction, for the current lane's thread."""
         report(self.code, fault, self.program.site(step).number, self.thread, layout.UNKNOWN, detail, 0)
 
     @contextmanager
     def each_faulty_lane(self, lanes: Value) -> Iterator[None]:
-        """Loop over some lanes, of which there are seldom any."""
+        """Emit a loop over the lanes of a mask around the `with` block, on a path that is marked as unlikely."""
         with self.code.when(lanes.ne(0), likely=False), self.each_lane(lanes=lanes):
             yield
 
     def perform(self, step: Instruction, lowering: Lowering) -> None:
-        """Lower an instruction and write its results, inside `all_lanes` or `each_lane`."""
+        """Emit a PTX instruction by calling `lowering`, and write its results.
+
+        Call it inside `all_lanes` or `each_lane`.
+        """
         op = Operation(self, step)
         results = lowering(op)
         for out, value in zip(step.outs, [results] if isinstance(results, Value) else results or (), strict=False):
             self.write(out, value, op.signed)
 
     def form(self, operand: Operand, bits: int) -> Form | None:
-        """Return an operand's pattern across the lanes, if it is known to have one."""
+        """Return an operand as an affine function of the lane's index, or None if unknown, as it is by default."""
         return None
 
     def finish(self) -> None:
-        """Tidy the function, once all of it is written."""
+        """Clean up the generated function once all of it has been emitted. By default, do nothing."""
         return
 
     @abstractmethod
     def start_warp(self) -> None:
-        """Prepare the registers of a warp whose threads start."""
+        """Emit code that initialises the registers of a warp whose threads are starting."""
 
     @abstractmethod
     def each_lane(self, step: Instruction | None = None, lanes: Value | None = None) -> AbstractContextManager[None]:
-        """Loop over the running lanes in order, or over `lanes`. `step` is what the loop is for, if anything."""
+        """Emit a loop over the running lanes in order, or over `lanes`, around the `with` block.
+
+        `step` is the instruction that the loop is for, if any.
+        """
 
     @abstractmethod
     def all_lanes(self) -> AbstractContextManager[None]:
-        """Enclose code that only computes, and so works on scalars and on vectors alike."""
+        """Return a `with` block whose emitted code applies to all running lanes, as vectors or in a loop.
+
+        That code must only compute.
+        """
 
     @abstractmethod
     def lanes_where(self, condition: Callable[[], Value]) -> Value:
-        """Return the mask of the running lanes for which `condition` gives true."""
+        """Emit code for the mask of the running lanes in which the test that `condition` emits is true."""
 
     @abstractmethod
     def compute(self, step: Instruction, lowering: Lowering) -> None:
-        """Lower an instruction that only computes results from its operands."""
+        """Emit a PTX instruction that has no side effects, for all running lanes, by calling `lowering`."""
 
     @abstractmethod
     def read_register(self, register: Reg) -> Value:
-        """Return a register's value, at its own width."""
+        """Emit code for a PTX register's value, at its own width."""
 
     @abstractmethod
     def write_register(self, register: Reg, value: Value) -> None:
-        """Set a register in the running lanes."""
+        """Emit code that sets a PTX register in the running lanes."""
 
     @abstractmethod
     def live_at(self, node: int) -> Iterable[Reg]:
-        """Return the registers that lanes must save if they stop at the start of a node."""
+        """Return the registers that lanes must save if they are suspended at the start of basic block `node`."""
 
     @abstractmethod
     def save(self, registers: Iterable[Reg]) -> list[Value]:
-        """Put the running lanes' registers in their frame. Return the scalars, which the caller must keep."""
+        """Emit code that saves these registers in the stack frame before lanes are suspended.
+
+        Return the uniform values, which the caller must save.
+        """
 
     @abstractmethod
     def restore(self, registers: Iterable[Reg], scalars: Iterator[Value]) -> None:
-        """Bring back what `save` kept, and take as many scalars as it returned."""
+        """Emit code that reloads the registers that `save` stored, taking the uniform values from `scalars`."""
 
 
 class Operation:
@@ -266,7 +288,7 @@ class Operation:
         return self.source(index, self.bits)
 
     def source(self, index: int, bits: int) -> Value:
-        """Return a source operand at this width."""
+        """Emit code for the value of the instruction's source operand `index`, at `bits` wide."""
         return self.context.read(self.step.ins[index], bits)
 
     def constant(self, value: int) -> Value:

@@ -25,7 +25,10 @@ _new_function = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_o
 
 @routine
 def enter(code: Code, address: Value, packet: Value) -> None:
-    """Run a launch, given two Python objects. Return null if a signal's handler raised an exception meanwhile."""
+    """Emit the C function by which Python calls a launch's machine code: `address` is a Python int, `packet` a bytes.
+
+    It returns null if a signal's handler raised an exception meanwhile.
+    """
     launch, data = code.call("ptr", "PyLong_AsVoidPtr", address), code.call(I64, "PyBytes_AsString", packet)
     with code.when(data.ne(0), likely=True):
         result = code.emit(I64, f"call i64 {launch.text}({data})")

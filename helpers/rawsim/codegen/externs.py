@@ -31,14 +31,17 @@ LEFT_OUT_INSTRUCTIONS = {
 
 
 def _printf(op: Operation) -> Value:
+    """Emit a kernel's printf for one lane: a call that saves its format and arguments for Python to print later."""
     return keep_printf(op.code, op.source(0, 64), op.source(1, 64), op.context.thread)
 
 
 def _log(op: Operation) -> None:
+    """Emit a call that adds one lane's entry to the debugger's log."""
     log_point(op.code, op.context.thread, *(op.source(index, 64) for index in range(5)))
 
 
 def _fail(op: Operation) -> None:
+    """Emit a failed assert or a trap: record the fault with the thread's variables, and end the launch."""
     op.context.report(Fault.ASSERTION, op.step, op.source(0, 64) if op.step.ins else 0)
     op.context.record_variables(op.step)
     keep_variables(op.code, op.context.program.site(op.step).number, op.context.thread)
@@ -46,6 +49,7 @@ def _fail(op: Operation) -> None:
 
 
 def _require(op: Operation) -> None:
+    """Emit the check that reports each lane that uses a variable before it has a value."""
     context = op.context
     if context.build.checking:
         unset = context.lanes_where(lambda: ~op.source(0, 1))
@@ -54,11 +58,13 @@ def _require(op: Operation) -> None:
 
 
 def _fence(op: Operation) -> None:
+    """Emit what each checker needs at a __threadfence() or one of its kin."""
     for hooks in op.context.hooks:
         hooks.fence(op.step)
 
 
 def _host_math(op: Operation) -> Value:
+    """Emit a call to a double-precision function of the host's C library, such as exp, and return the result's bits."""
     name = op.mods[0].removeprefix("__host_")
     inputs = [as_float(op.source(index, 64)) for index in range(_HOST_MATH[name])]
     return as_bits(op.code.call("double", name, *inputs))
@@ -69,6 +75,7 @@ _FUNCTIONS |= {f"__host_{name}": _host_math for name in _HOST_MATH}
 
 
 def _extern(op: Operation) -> Value | list[Value] | None:
+    """Emit one lane's call to printf, assert, the log or a math function. Raise Unsupported for any other function."""
     name = op.mods[0]
     if name in _FUNCTIONS:
         return _FUNCTIONS[name](op)

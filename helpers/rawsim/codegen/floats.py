@@ -20,36 +20,48 @@ _CLASSES = {"finite": 0x1F8, "infinite": 0x204, "number": 0x3FC, "notanumber": 0
 
 
 def as_float(bits: Value, flush: bool = False) -> Value:
-    """Return the float that some bits stand for. One of 16 bits becomes a double, whose sums and products are exact."""
+    """Emit a cast of an integer's bits to a float.
+
+    One of 16 bits becomes a double, whose sums and products are exact.
+    """
     bits = _flushed(bits, flush)
     return halves.widen(bits) if bits.bits == 16 else bits.cast("bitcast", _TYPES[bits.bits])
 
 
 def as_bits(value: Value, flush: bool = False) -> Value:
-    """Return a float's bits."""
+    """Emit a cast of a float to an integer with the same bits. With `flush`, a subnormal float becomes zero."""
     return _flushed(value.cast("bitcast", f"i{_WIDTHS[value.item]}"), flush)
 
 
 def _flushed(bits: Value, flush: bool) -> Value:
-    """Turn a subnormal float, though not a double, into zero. CuPy compiles with -ftz=true."""
+    """Emit code that turns a subnormal float's bits, though not a double's, into zero if `flush`.
+
+    CuPy compiles with -ftz=true.
+    """
     return (bits & 0x7F800000).eq(0).choose(bits & 0x80000000, bits) if flush and bits.bits == 32 else bits
 
 
 def _number(code: Code, value: float, type: str) -> Value:
+    """Return an LLVM constant of the type "float" or "double"."""
     return Value(code, type, "0x" + struct.pack(">d", value).hex())
 
 
 def _compare(predicate: str, a: Value, b: Value) -> Value:
+    """Emit an `fcmp` of two floats with an LLVM predicate, such as "olt"."""
     return a.compare(predicate, b, "fcmp")
 
 
 def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Value:
-    """Compute in the instruction's rounding mode. Volatile copies keep LLVM from moving the work out of that mode."""
+    """Emit `compute(*inputs)` in the PTX instruction's rounding mode.
+
+    Volatile copies keep LLVM from moving the work out of that mode.
+    """
     code, mode = op.code, op.choice(_ROUNDING)
     if mode in ("", "rn"):
         return compute(*inputs)
 
     def pinned(value: Value) -> Value:
+        """Emit a volatile store and reload of a value, which LLVM cannot move across a change of rounding mode."""
         place = code.variable(type=value.type).name
         code.do(f"store volatile {value}, ptr {place}")
         return code.emit(value.type, f"load volatile {value.type}, ptr {place}")
@@ -61,7 +73,7 @@ def _rounded(op: Operation, compute: Callable[..., Value], *inputs: Value) -> Va
 
 
 def _finish(op: Operation, value: Value, bits: int) -> Value:
-    """Saturate, round and flush a result as its instruction says, and return its bits."""
+    """Emit the saturation, rounding and flush to zero that a float instruction asks for. Return the result's bits."""
     if "sat" in op.mods:
         zero, one = _number(op.code, 0, value.item), _number(op.code, 1, value.item)
         value = _compare("ogt", value, zero).choose(value.intrinsic("minnum", one), zero)
@@ -69,7 +81,7 @@ def _finish(op: Operation, value: Value, bits: int) -> Value:
 
 
 def in_halves(op: Operation, compute: Callable[..., Value], *words: Value) -> Value:
-    """Apply `compute` to each 16-bit float of an instruction of type f16 or f16x2."""
+    """Emit `compute` for each 16-bit float of an f16 or f16x2 instruction's operands, and return the packed result."""
     if {"ftz", "relu", "NaN", "xorsign"} & set(op.mods):
         raise op.unsupported()
     result = op.constant(0)
@@ -80,9 +92,10 @@ def in_halves(op: Operation, compute: Callable[..., Value], *words: Value) -> Va
 
 
 def _arithmetic(compute: Callable[..., Value]) -> Lowering:
-    """Return the lowering of an instruction that applies `compute` to floats."""
+    """Return a function that emits a PTX float instruction, given `compute`, which emits its arithmetic."""
 
     def lower(op: Operation) -> Value:
+        """Emit the instruction: cast its operands to floats, compute in its rounding mode, and return the bits."""
         if "f16" in op.type:
             return in_halves(op, compute, *(op[index] for index in range(len(op.step.ins))))
         inputs = [as_float(op[index], "ftz" in op.mods) for index in range(len(op.step.ins))]
@@ -92,18 +105,23 @@ def _arithmetic(compute: Callable[..., Value]) -> Lowering:
 
 
 def _reciprocal(x: Value) -> Value:
+    """Emit `1 / x` for a float."""
     return _number(x.code, 1, x.item).op("fdiv", x)
 
 
 def _in_double(name: str) -> Callable[[Value], Value]:
-    """Return one of the GPU's approximate functions, here as exact as a float can be."""
+    """Return a function that emits the LLVM intrinsic `name` for a float, computed in double precision.
+
+    It stands for one of the GPU's approximate functions.
+    """
     return lambda x: x.cast("fpext", "double").intrinsic(name).cast("fptrunc", x.type)
 
 
 def _extreme(name: str) -> Callable[[Value, Value], Value]:
-    """Return min or max as a GPU has it: a NaN loses to a number, and -0 is below +0."""
+    """Return a function that emits a GPU's float "min" or "max": a NaN loses to a number, and -0 is below +0."""
 
     def compute(a: Value, b: Value) -> Value:
+        """Emit the minimum or the maximum of two floats."""
         tie = as_float(as_bits(a).op("or" if name == "min" else "and", as_bits(b)))
         wins = _compare("olt" if name == "min" else "ogt", a, b) | _compare("uno", b, b)
         return _compare("oeq", a, b).choose(tie, wins.choose(a, b))
@@ -112,18 +130,23 @@ def _extreme(name: str) -> Callable[[Value, Value], Value]:
 
 
 def _set_comparison(op: Operation) -> Value:
+    """Emit the float comparison of a PTX `setp` or `set`, and return the condition."""
     if op.type == "f16x2" or (op.step.op == "set" and op.choice(BITS) == "f16"):
         raise op.unsupported()
     return _compare(_PREDICATES[op.mods[0]], as_float(op[0], "ftz" in op.mods), as_float(op[1], "ftz" in op.mods))
 
 
 def _test(op: Operation) -> Value:
+    """Emit PTX's `testp`, which asks whether a float is finite, infinite, NaN, normal or subnormal."""
     classes = op.code.value(_CLASSES[op.mods[0]], I32)
     return op.code.call(I1, f"llvm.is.fpclass.{op.type}", as_float(op[0]), classes)
 
 
 def _to_integer(value: Value, bits: int, signed: bool) -> Value:
-    """Round towards 0 to an integer that fits, or to 0 for NaN. LLVM's own intrinsic can fail on vectors."""
+    """Emit a saturating conversion of a float to an integer, towards 0, and 0 for NaN.
+
+    LLVM's own intrinsic can fail on vectors.
+    """
     code, item = value.code, f"i{bits}"
     low, end = (-1 << bits - 1, 1 << bits - 1) if signed else (0, 1 << bits)
     above = _compare("oge", value, _number(code, end, value.item))
@@ -133,7 +156,10 @@ def _to_integer(value: Value, bits: int, signed: bool) -> Value:
 
 
 def convert(op: Operation) -> Value | None:
-    """Lower `cvt`."""
+    """Emit PTX's `cvt` between any two number types.
+
+    Return a float result's bits, or write an integer and return None.
+    """
     target = op.choice(BITS)
     bits = BITS[target]
     held = _TYPES.get(bits, "double")

@@ -16,7 +16,7 @@ STACK_LIMIT = 1 << 19  # bytes a thread, as on a GPU
 
 
 def max_depth(program: Program) -> int:
-    """Return how deep calls may go."""
+    """Return how many nested calls of functions that are not inlined fit in a thread's stack."""
     return max(1, min(layout.MAX_DEPTH - 1, STACK_LIMIT // program.frame_size))
 
 
@@ -31,25 +31,25 @@ class FrameLayout:
         self.registers_size = 0  # bytes outside the stacks; see lane_registers.py
 
     def slot(self, register: Reg) -> int:
-        """Return where in the frame a register is saved."""
+        """Return the offset in a warp's stack frame at which a register is saved, and reserve one if it has none."""
         return self._slots.setdefault(register, self.resume_slot)
 
     @property
     def resume_slot(self) -> int:
-        """Where in the frame the lanes' places to resume at lie."""
+        """The offset in a warp's stack frame of the array that says where each suspended lane resumes."""
         return 2 * self.marks + LANE_WORDS * len(self._slots)
 
     @property
     def head_size(self) -> int:
-        """The bytes before the first frame."""
+        """The bytes at the start of a warp's stack, which hold uniform values while lanes are suspended or resumed."""
         return LANE_WORDS * (self.scalars // WARP + 1)
 
     @property
     def frame_size(self) -> int:
-        """The bytes of one frame."""
+        """The bytes of a warp's stack frame for one call: locals, their marks, saved registers and where to resume."""
         return self.resume_slot + LANE_WORDS * (1 + self.scalars)
 
     @property
     def stack_size(self) -> int:
-        """The bytes of one warp's stack."""
+        """The bytes of one warp's stack, with room for the deepest calls that are allowed."""
         return self.head_size + self.frame_size * (max_depth(self._program) + 2 if self._program.has_calls else 1)

@@ -7,11 +7,12 @@ _TO_WHOLE = {"rn": "rint", "rz": "trunc", "rm": "floor", "rp": "ceil"}
 
 
 def _times_power_of_2(value: Value, exponent: Value) -> Value:
+    """Emit `value * 2 ** exponent` for a double and an integer."""
     return value.op("fmul", ((exponent + 1023) << 52).cast("bitcast", "double"))
 
 
 def widen(half: Value) -> Value:
-    """Return the double that 16 bits stand for."""
+    """Emit the conversion of a 16-bit float's bits to a double."""
     bits = half.resize(64)
     exponent, fraction = bits >> 10 & 31, bits & 0x3FF
     whole = exponent.eq(0).choose(fraction, fraction + 0x400).cast("sitofp", "double")
@@ -21,7 +22,10 @@ def widen(half: Value) -> Value:
 
 
 def narrow(double: Value, mode: str) -> Value:
-    """Return the 16 bits that a double rounds to. It is scaled so that halves are 1 apart, and then made whole."""
+    """Emit the conversion of a double to a 16-bit float's bits, in the PTX rounding mode `mode`.
+
+    It is scaled so that halves are 1 apart, and then made whole.
+    """
     code, bits = double.code, double.cast("bitcast", "i64")
     negative, size = (bits >> 63).ne(0), bits & (1 << 63) - 1
     exponent = (size >> 52).intrinsic("umax", code.value(1023 - 14)) - 1023

@@ -47,7 +47,7 @@ class InlineAccesses:
         self._windows = {key: self._window(*key) for key in wanted}
 
     def _region(self, site: Site) -> int | None:
-        """Return the region of a site whose common case is simple enough to go inline."""
+        """Return the one array that an access reaches if it can have an inline fast path, or else None."""
         program, region = self._context.program, site.origin.only if site.origin else None
         if region is None or (site.reads and site.writes) or (site.atomic and self._context.build.checking):
             return None
@@ -59,6 +59,7 @@ class InlineAccesses:
         return region
 
     def _window(self, number: int, width: int) -> Window:
+        """Emit the loads of a region's bounds and pointers, for accesses of `width` bytes, and return them."""
         context, region = self._context, self._context.program.regions[number]
         if region.space in ("shared", "local") and region.size and not region.start % width:
             start, size = context.base(number) + region.start, context.code.value(region.size)
@@ -66,7 +67,10 @@ class InlineAccesses:
         return Window.of(context.view(number), width)
 
     def way(self, op: Operation, site: Site) -> Callable[[int, str], None] | None:
-        """Return what writes an access inline, given its flags and the label for a doubt. Or return None."""
+        """Return the function that emits an access's inline fast path, or None if it can have none.
+
+        That function takes the access's flags and the slow path's label.
+        """
         if site.number not in self._regions:
             return None
         context, region = self._context, self._regions[site.number]
@@ -86,6 +90,11 @@ class InlineAccesses:
 
 
 class _Access:
+    """The emitter of one load's or store's inline fast path.
+
+    Its code jumps to the label `doubt` to take the slow path.
+    """
+
     def __init__(
         self, context: VectorContext, op: Operation, site: Site, space: str, window: Window, shadowed: bool
     ) -> None:
@@ -95,32 +104,41 @@ class _Access:
         self.parts = 8 * site.width // op.bits
 
     def values(self) -> list[Value]:
+        """Emit code for the values that a store writes, one for each part of a vector store. A load has none."""
         return [self.op[1 + part] for part in range(self.parts)] if self.site.writes else []
 
     def take(self, values: list[Value]) -> None:
+        """Emit code that writes the loaded values to the instruction's result registers."""
         for out, value in zip(self.op.step.outs, values, strict=True):
             self.context.write(out, value, self.op.signed)
 
     def offset_of(self, address: Value, doubt: str, count: int = 0) -> Value:
-        """Return where in its memory an item lies. Give up unless it, or `count` items from it on, are in bounds."""
+        """Emit a bounds check of `count` items, or one, at a device address. Return their offset in the allocation.
+
+        If they are out of bounds or misaligned, the code jumps to the slow path at `doubt`.
+        """
         offset, items = address + self.op.step.offset - self.window.start, self.window.items
         room = items.intrinsic("usub.sat", self.code.value(count - 1)) if count else items
         self.code.jump_if(item_index(offset, self.site.width) >= room, doubt, likely=False)
         return offset + self.window.offset
 
     def shared_item(self, lanes: Value, doubt: str) -> Row:
-        """Return the Row of lanes that all use one item."""
+        """Emit and return a Row, which tells the checks that all of `lanes` access the same element."""
         others = None if self.context.shapes.row == ONE_THREAD else lanes & lanes - 1
         return Row(self.context.first + lanes.lowest_bit().resize(64), doubt, others=others)
 
     def one_item(self, how: int, doubt: str) -> None:
+        """Emit the fast path for an access whose lanes all use one address. A store writes the last lane's value."""
         lanes = self.context.lanes
         last = lanes.intrinsic("ctlz", self.code.value(1, "i1")) ^ WARP - 1
         place = self.offset_of(self.op.source(0, 64), doubt)
         self.take(self.make(self.shared_item(lanes, doubt), place, how, [each.at(last) for each in self.values()]))
 
     def alone_or(self, together: Callable[[int, str], None] | None, how: int, doubt: str) -> None:
-        """Make a lone lane's access as a scalar. Leave that of several to `together`, or else give up."""
+        """Emit a scalar fast path for when only one lane is running.
+
+        For several, emit `together`, or else a jump to the slow path at `doubt`.
+        """
         code, context, done = self.code, self.context, self.code.label()
         with code.when((context.lanes & context.lanes - 1).eq(0)):
             lane = context.lanes.lowest_bit().resize(64)
@@ -135,13 +153,18 @@ class _Access:
         code.place(done)
 
     def local_item(self, how: int, doubt: str) -> None:
+        """Emit the fast path for a local-memory access in which each lane uses the same offset of its own copy."""
         context = self.context
         row = Row(context.first, doubt, None if context.shapes.row == ONE_THREAD else context.lanes.unpacked())
         place = context.frames + self.offset_of(self.op.source(0, 64), doubt) * WARP
         self.take(self.make(row, place, how, self.values()))
 
     def rows(self, side_by_side: bool, all_alike: bool, how: int, doubt: str) -> None:
-        """Make the access row by row. With `all_alike`, every row has the same addresses."""
+        """Emit the fast path for an access as one vector or scalar for each run of lanes that share threadIdx.y.
+
+        With `side_by_side`, a run's addresses are consecutive, and otherwise equal. With `all_alike`, every run has the
+        same addresses.
+        """
         code, context, length = self.code, self.context, self.context.shapes.row
         # The first row's readers can stand for the other rows', unless a write may follow.
         keeps_more = how & (layout.KEEPS_EVERY_READ | layout.KEEPS_SECOND_READ) and self.shadowed
@@ -158,6 +181,10 @@ class _Access:
         self.take([joined(list(part)) for part in zip(*loaded, strict=True)])
 
     def row(self, index: int, side_by_side: bool, how: int, doubt: str) -> list[Value]:
+        """Emit the checks and the load or store for run `index` of the lanes that share threadIdx.y.
+
+        Return what it loads.
+        """
         code, context, length = self.code, self.context, self.context.shapes.row
         start, type = index * length, vector_of(length, f"i{self.op.bits}")
         lanes = context.lanes & (1 << length) - 1 << start
@@ -176,7 +203,10 @@ class _Access:
         return [variable.get() for variable in loaded]
 
     def address_of(self, row: int, first: Value | int, last: Value | int, doubt: str) -> Value:
-        """Return the address of the lane in column `first` of a row. Give up if an index wraps round by `last`."""
+        """Emit code for the address of lane `first` in a run of lanes that share threadIdx.y.
+
+        It jumps to the slow path at `doubt` if a 32-bit index overflows by lane `last`.
+        """
         evaluate, form = self.context.evaluate, self.context.form(self.op.step.ins[0], 64)
         assert isinstance(form, Wide)
         address, columns = evaluate(form.base, 64), (self.code.value(last, I32) - first).resize(64)
@@ -190,10 +220,14 @@ class _Access:
         return address
 
     def has_marks(self) -> Value:
+        """Emit a test of whether the array has a map of unwritten bytes. Shared and local memory always do."""
         return self.window.marks.ne(0) if self.space not in ("shared", "local") else self.code.value(1, "i1")
 
     def make(self, row: Row, place: Value, how: int, values: list[Value]) -> list[Value]:
-        """Check and make the access of one row, at `place` in its memory. Return what it loads."""
+        """Emit the checks for unwritten bytes and races, and then the load or store, for `row`'s lanes.
+
+        `place` is their offset in the allocation. Return what is loaded.
+        """
         code, program, window, site = self.code, self.context.program, self.window, self.site
         bits, checking = self.op.bits, self.context.build.checking
         if checking and (site.reads or self.space == "local"):
@@ -216,7 +250,10 @@ class _Access:
         return []
 
     def scattered(self, how: int, doubt: str) -> None:
-        """Check all lanes' bounds at once, and move their items one by one. Gathers and scatters are no quicker."""
+        """Emit the fast path for arbitrary addresses: one bounds check for all lanes, then a load or store for each.
+
+        Gathers and scatters are no quicker.
+        """
         code, context, window, site = self.code, self.context, self.window, self.site
         place_of, size, items = self.places(doubt), self.op.bits // 8, context.scratch(1)
         one = Row(context.first, doubt)
@@ -227,6 +264,7 @@ class _Access:
                 unwritten.check_row(one, window.marks + place_of(lane), self.op.bits, 1, reads=True)
 
         def move(lane: Value) -> None:
+            """Emit the copy of one lane's item between the array and the scratch row."""
             ends = window.data + place_of(lane), items + lane * size
             target, source = ends if site.writes else ends[::-1]
             one.store(target, one.load(source, self.op.bits))
@@ -240,7 +278,10 @@ class _Access:
             self.take([context.load_lanes(items, self.op.bits)])
 
     def places(self, doubt: str) -> Callable[[Value], Value]:
-        """Give up unless all lanes are in bounds. Return what gives the place of a lane's item in its memory."""
+        """Emit a bounds check of all lanes, which jumps to `doubt` if it fails.
+
+        Return a function that emits a lane's offset in the allocation.
+        """
         code, context, window = self.code, self.context, self.window
         form = context.form(self.op.step.ins[0], 64)
         if isinstance(form, Wide) and context.shapes.row == WARP:

@@ -13,11 +13,12 @@ _LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
 
 def extreme(name: str, a: Value, b: Value | int, signed: bool = False) -> Value:
-    """Return the "min" or the "max" of two integers."""
+    """Emit the "min" or the "max" of two integers."""
     return a.intrinsic(("s" if signed else "u") + name, a.code.value(b, a.item))
 
 
 def _add(op: Operation, a: Value, b: Value, subtract: bool = False) -> Value:
+    """Emit PTX's integer add or subtract of `a` and `b`, with saturation or the carry flag if the instruction asks."""
     if "sat" in op.mods:
         return a.intrinsic("ssub.sat" if subtract else "sadd.sat", b)
     combine, carries_in = operator.sub if subtract else operator.add, op.step.op in ("addc", "subc", "madc")
@@ -32,6 +33,7 @@ def _add(op: Operation, a: Value, b: Value, subtract: bool = False) -> Value:
 
 
 def _multiply(op: Operation) -> Value:
+    """Emit PTX's integer `mul` or `mul24`, and return the low half, the high half or the whole of the product."""
     narrow = op.step.op.endswith("24")
     if "lo" in op.mods and not narrow:
         return op[0] * op[1]
@@ -42,12 +44,13 @@ def _multiply(op: Operation) -> Value:
 
 
 def _multiply_add(op: Operation) -> Value:
+    """Emit PTX's integer `mad`, `madc` or `mad24`: the product of two operands, plus the third."""
     product = _multiply(op)
     return _add(op, product, op.source(2, product.bits))
 
 
 def _divide(op: Operation) -> Value:
-    """Divide, or take the remainder. Either gives -1 for a divisor of 0."""
+    """Emit PTX's integer `div` or `rem`. Either gives -1 for a divisor of 0."""
     a, b, remainder = op[0], op[1], op.step.op == "rem"
     zero = b.eq(0)
     negate = b.eq(-1) if op.signed else op.code.value(0, I1)  # the smallest integer over -1 would trap
@@ -63,11 +66,13 @@ def _divide(op: Operation) -> Value:
 
 
 def _extreme(op: Operation) -> Value:
+    """Emit PTX's integer `min` or `max`. With `.relu`, a negative result becomes 0."""
     result = extreme(op.step.op, op[0], op[1], op.signed)
     return extreme("max", result, 0, True) if "relu" in op.mods else result
 
 
 def _shift(op: Operation) -> Value:
+    """Emit PTX's `shl` or `shr`. A count of the whole width or more shifts every bit out."""
     count = op.source(1, 32)
     amount = extreme("min", count, op.bits - 1).resize(op.bits)
     if op.step.op == "shr" and op.signed:
@@ -76,18 +81,23 @@ def _shift(op: Operation) -> Value:
 
 
 def _funnel(op: Operation) -> Value:
+    """Emit PTX's funnel shift `shf`, which shifts two 32-bit words as one and keeps 32 bits."""
     pair = op[1].resize(64) << 32 | op[0].resize(64)
     count = (extreme("min", op[2], 32) if "clamp" in op.mods else op[2] & 31).resize(64)
     return (pair << count >> 32 if "l" in op.mods else pair >> count).resize(32)
 
 
 def _field(op: Operation, first: int) -> tuple[Value, Value]:
-    """Return a bit field's position and length, wide enough that no shift by them overflows."""
+    """Emit code for a bit field's position and length, from operands `first` and `first + 1`.
+
+    They are wide enough that no shift by them overflows.
+    """
     position, length = (extreme("min", op.source(n, 32) & 255, op.bits).resize(128) for n in (first, first + 1))
     return position, length
 
 
 def _extract(op: Operation) -> Value:
+    """Emit PTX's `bfe`, which extracts a bit field, and extends its sign if the type is signed."""
     position, length = _field(op, 1)
     moved = op[0].resize(128, op.signed).op("ashr", position)
     spare = op.code.value(128, "i128") - extreme("max", length, 1)
@@ -95,22 +105,26 @@ def _extract(op: Operation) -> Value:
 
 
 def _insert(op: Operation) -> Value:
+    """Emit PTX's `bfi`, which inserts the low bits of the first operand into a bit field of the second."""
     position, length = _field(op, 2)
     mask = (((op.code.value(1, "i128") << length) - 1) << position).resize(op.bits)
     return op[1] & ~mask | (op[0].resize(128) << position).resize(op.bits) & mask
 
 
 def _leading_zeros(value: Value) -> Value:
+    """Emit a count of an integer's leading zero bits, as 32 bits."""
     return value.intrinsic("ctlz", value.code.value(0, I1)).resize(32)
 
 
 def _find_bit(op: Operation) -> Value:
+    """Emit PTX's `bfind`: the position of the highest bit that is no sign bit, or -1 if there is none."""
     value = op[0] ^ op[0].op("ashr", op.bits - 1) if op.signed else op[0]
     zeros = _leading_zeros(value)
     return value.eq(0).choose(-1, zeros if "shiftamt" in op.mods else zeros ^ (op.bits - 1))
 
 
 def _permute(op: Operation) -> Value:
+    """Emit PTX's `prmt`, which picks four of the eight bytes of two words, as __byte_perm does."""
     if len(op.mods) > 1:
         raise op.unsupported()
     pair, result = op[1].resize(64) << 32 | op[0].resize(64), op.constant(0)
@@ -122,6 +136,7 @@ def _permute(op: Operation) -> Value:
 
 
 def _lookup(op: Operation) -> Value:
+    """Emit PTX's `lop3`: the bitwise function of three operands whose truth table is the fourth."""
     result, inputs = op.constant(0), (op[0], op[1], op[2])
     for row in range(8):
         a, b, c = (value if row >> bit & 1 else ~value for value, bit in zip(inputs, (2, 1, 0), strict=True))
@@ -130,6 +145,7 @@ def _lookup(op: Operation) -> Value:
 
 
 def _dot(op: Operation) -> Value:
+    """Emit PTX's `dp2a` or `dp4a`: a dot product of packed bytes or halves, added to the third operand."""
     signs = [mod[0] == "s" for mod in op.mods if mod in BITS]
     count, skip, total = int(op.step.op[2]), 2 * ("hi" in op.mods), op[2]
     for index in range(count):
@@ -139,6 +155,7 @@ def _dot(op: Operation) -> Value:
 
 
 def _byte_distances(op: Operation) -> Value:
+    """Emit PTX's `vabsdiff4`: the absolute differences of four pairs of bytes, packed or summed."""
     signs = [mod[0] == "s" for mod in op.mods if mod in BITS][1:]
     if "sat" in op.mods:
         raise op.unsupported()
@@ -150,14 +167,16 @@ def _byte_distances(op: Operation) -> Value:
 
 
 def _compare(op: Operation) -> Value:
+    """Emit the integer comparison of a PTX `setp` or `set`, and return the condition."""
     name = _UNSIGNED_NAMES.get(op.mods[0], op.mods[0])
     return op[0].compare(name if name in ("eq", "ne") else ("s" if op.signed else "u") + name, op[1])
 
 
 def set_predicate(compare: Callable[[Operation], Value]) -> Lowering:
-    """Return the lowering of setp and set, which may combine their comparison with another predicate."""
+    """Return a function that emits PTX's `setp` or `set`, given `compare`, which emits the comparison."""
 
     def lower(op: Operation) -> list[Value]:
+        """Emit the comparison, combine it with a further predicate if there is one, and return the results."""
         outcome = compare(op)
         results = [outcome, ~outcome] if len(op.step.outs) > 1 else [outcome]
         if logic := op.choice(_LOGIC):
@@ -170,7 +189,7 @@ def set_predicate(compare: Callable[[Operation], Value]) -> Lowering:
 
 
 def _move(op: Operation) -> Value | list[Value]:
-    """Copy a register, split one into several, or pack several into one."""
+    """Emit PTX's `mov`, which copies a register, splits one into several, or packs several into one."""
     outs, ins = len(op.step.outs), len(op.step.ins)
     if outs > 1:
         return [(op[0] >> op.bits // outs * index).resize(op.bits // outs) for index in range(outs)]
@@ -181,7 +200,7 @@ def _move(op: Operation) -> Value | list[Value]:
 
 
 def convert(op: Operation) -> None:
-    """Lower `cvt` from one type of integer to another."""
+    """Emit PTX's `cvt` from one integer type to another, and write its result register."""
     target, value = op.choice(BITS), op[0]
     bits, signed = BITS[target], target[0] == "s"
     if "sat" in op.mods:

@@ -38,6 +38,7 @@ class Executable:
 
 @cache
 def _target() -> llvm.Target:
+    """Initialise LLVM for this machine's processor, and return its target."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.Target.from_triple(llvm.get_process_triple())
@@ -58,19 +59,26 @@ def has_avx512() -> bool:
 
 @cache
 def _machine(optimised: bool) -> llvm.TargetMachine:
+    """Return LLVM's target machine for this processor, at -O2 if `optimised` and else at -O0."""
     # The default code model is the large one. Sections are mapped one by one, and may lie more than 2 GiB apart.
     return _target().create_target_machine(*_processor(), opt=2 if optimised else 0, jit=True)
 
 
 def _context() -> llvm.ContextRef:
-    """Return a context that reads `ptr`. Colab's llvmlite 0.44 needs asking, and its own switch would upset numba."""
+    """Return a new LLVM context with opaque pointers.
+
+    Colab's llvmlite 0.44 needs asking, and its own switch would upset numba.
+    """
     if llvm.llvm_version_info[0] > 15:
         return llvm.create_context()
     return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
 
 
 def _object_code(text: str, optimised: bool, thorough: bool = False) -> bytes:
-    """Compile a module's text."""
+    """Compile the text of an LLVM module to an object file's bytes.
+
+    If `optimised`, it gets a few passes, or with `thorough` all those of -O2.
+    """
     machine = _machine(optimised)
     with _context() as context, llvm.parse_assembly(text, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -84,7 +92,10 @@ def _object_code(text: str, optimised: bool, thorough: bool = False) -> bytes:
 
 
 def _saved_object_code(text: str) -> bytes:
-    """Compile and optimise, or load what was kept beside Python's bytecode. It is most of a first launch."""
+    """Return the optimised object code of an LLVM module, from a cache on disk if it is there.
+
+    Compiling it is most of a first launch.
+    """
     key = repr((text, llvmlite.__version__, llvm.llvm_version_info, llvm.get_process_triple(), _processor()))
     path = Path(cache_from_source(__file__)).with_name(f"routines.{sha256(key.encode()).hexdigest()[:32]}.z")
     with suppress(OSError, zlib.error):  # zlib's checksum tells a file that is half written
@@ -97,7 +108,10 @@ def _saved_object_code(text: str) -> bytes:
 
 
 def _link(image: bytes) -> llvm.ExecutionEngine:
-    """Load object code. An engine must start with a module, and takes over its machine, so it gets spare ones."""
+    """Link object code into this process, and return the engine that holds it.
+
+    An engine must start with a module, and takes over its machine, so it gets spare ones.
+    """
     empty = llvm.parse_assembly("")
     engine = llvm.create_mcjit_compiler(empty, _target().create_target_machine(opt=0, jit=True))
     engine.remove_module(empty)

@@ -33,7 +33,7 @@ _FOR_ONE_THREAD: dict[str, Lowering] = {
 
 
 def lower(program: Program, build: Build) -> tuple[Code, FrameLayout]:
-    """Return the function that runs a launch, and the room that it needs."""
+    """Translate a kernel to one LLVM function that runs a whole launch. Return it, and the layout of a warp's stack."""
     context = (VectorContext if build.vectors else LaneContext)(program, build)
     _Kernel(context).write()
     context.finish()
@@ -41,6 +41,8 @@ def lower(program: Program, build: Build) -> tuple[Code, FrameLayout]:
 
 
 class _Kernel:
+    """The emitter of the LLVM function that runs one kernel's launch."""
+
     def __init__(self, context: Context) -> None:
         self.context, self.program, self.code = context, context.program, context.code
         blocks.begin_launch(self.code, self.code.parameters[0])
@@ -61,6 +63,7 @@ class _Kernel:
         }
 
     def write(self) -> None:
+        """Emit the whole launch: a loop over its blocks, in which each warp runs in turn from barrier to barrier."""
         code, context = self.code, self.context
         with blocks.each_block(code, context.build.may_sample) as block:
             code.jump_if(blocks.begin_block(code, block).ne(0), context.stop, likely=False)
@@ -80,7 +83,7 @@ class _Kernel:
         code.give(blocks.end_launch(code))
 
     def write_turn(self) -> None:
-        """Run a warp until each of its lanes has finished, or must wait for another warp."""
+        """Emit the code that runs one warp until each of its lanes has finished, or must wait for another warp."""
         code, context = self.code, self.context
         start, end = code.label(), code.label()
         if self.program.has_pauses:
@@ -102,6 +105,7 @@ class _Kernel:
             hooks.end_warp_turn()
 
     def write_node(self, node: int) -> None:
+        """Emit one basic block with its closing branch, or a loop's latch, which charges a round to the budget."""
         context, branches = self.context, self.branches
         branches.begin(node)
         self.pauses.regroup(node)
@@ -132,10 +136,15 @@ class _Kernel:
             branches.jump(node, targets[1])
 
     def line_of_loop(self, head: Block) -> int | None:
+        """Return a source line by which to name the loop with this header, or None if it has none."""
         repeating = [block for block in head.predecessors if (block, head) in self.program.flow.back_edges]
         return next((step.line for block in (head, *repeating) for step in block.code if step.line), None)
 
     def write_step(self, step: Instruction) -> None:
+        """Emit one PTX instruction that neither branches nor suspends lanes.
+
+        Raise Unsupported if the simulator lacks it.
+        """
         context, op = self.context, Operation(self.context, step)
         if step.op in externs.LEFT_OUT_INSTRUCTIONS:
             raise Unsupported(externs.LEFT_OUT_INSTRUCTIONS[step.op], step.line)
@@ -155,6 +164,7 @@ class _Kernel:
                 context.perform(step, lowering)
 
     def finish_lanes(self, op: Operation) -> None:
+        """Emit a kernel's `exit`: run the checkers' hooks, and take the running lanes out of the warp's live ones."""
         for hooks in self.context.hooks:
             hooks.finish_lanes()
         if self.program.has_pauses:

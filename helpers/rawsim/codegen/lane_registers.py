@@ -35,19 +35,19 @@ class LaneContext(Context):
         self._closing = range(0)
 
     def start_launch(self) -> None:
-        """Load the arguments, and the address of the registers."""
+        """Emit the loads, at a launch's start, of the arguments and of the address of the registers' memory."""
         super().start_launch()
         self._registers = setup(self.code).registers
 
     def start_warp(self) -> None:
-        """Clear the registers that may be read before they are set, so that results repeat."""
+        """Emit code that zeroes the registers that may be read before they are set, so that results repeat."""
         for register in self._maybe_unset:
             with self.all_lanes():
                 self.write(register, self.code.value(0))
 
     @contextmanager
     def each_lane(self, step: Instruction | None = None, lanes: Value | None = None) -> Iterator[None]:
-        """Loop over the running lanes in order, or over `lanes`."""
+        """Emit a loop over the running lanes in order, or over `lanes`, around the `with` block."""
         with self.code.each_bit(self.lanes if lanes is None else lanes) as self.lane:
             self._known, self._starts = {}, {}
             yield
@@ -58,7 +58,7 @@ class LaneContext(Context):
 
     @contextmanager
     def all_lanes(self) -> Iterator[None]:
-        """Loop over the running lanes, in the last such loop if nothing has been written since."""
+        """Emit a loop over the running lanes around the `with` block, or reopen the last if nothing came after it."""
         lines = self.code.lines
         if self._closing and self._closing.stop == len(lines):
             closing = lines[self._closing.start :]
@@ -74,7 +74,7 @@ class LaneContext(Context):
             self._closing = self._end_of_loop
 
     def lanes_where(self, condition: Callable[[], Value]) -> Value:
-        """Return the mask of the running lanes for which `condition` gives true."""
+        """Emit a loop that builds the mask of the running lanes in which the test that `condition` emits is true."""
         mask = self.code.variable(type=I32, zeroed=True)
         with self.all_lanes():
             assert self.lane is not None
@@ -84,12 +84,12 @@ class LaneContext(Context):
         return result
 
     def compute(self, step: Instruction, lowering: Lowering) -> None:
-        """Lower an instruction that only computes results from its operands."""
+        """Emit a PTX instruction that has no side effects, inside a loop over the running lanes."""
         with self.all_lanes():
             self.perform(step, lowering)
 
     def _start(self, register: Reg) -> Value:
-        """Return the address of the lane's word in the first row of the room that holds a register."""
+        """Emit code for the current lane's base address in the frame or register file that holds a register."""
         in_frame = register in self._in_frame
         if in_frame not in self._starts:
             assert self.lane is not None
@@ -97,12 +97,13 @@ class LaneContext(Context):
         return self._starts[in_frame]
 
     def _offset(self, register: Reg) -> int:
+        """Return a register's byte offset in the stack frame or the register file, and reserve one if it has none."""
         if register in self._in_frame:
             return self.frame_layout.slot(register)
         return self._rows.setdefault(register, LANE_WORDS * len(self._rows))
 
     def read_register(self, register: Reg) -> Value:
-        """Return a register's value in the lane."""
+        """Emit a load of a PTX register for the current lane, unless this loop already has its value."""
         if register not in self._known:
             self._loaded.add(register)
             address = self._start(register) + self._offset(register)
@@ -110,26 +111,26 @@ class LaneContext(Context):
         return self._known[register]
 
     def write_register(self, register: Reg, value: Value) -> None:
-        """Set a register in the lane."""
+        """Emit a store of `value` to a PTX register for the current lane."""
         self._known[register] = value
         start, first_line = self._start(register), len(self.code.lines)
         self.code.store(start + self._offset(register), value)
         self._stores[register].append(range(first_line, len(self.code.lines)))
 
     def finish(self) -> None:
-        """Take out the stores of registers that nothing loads."""
+        """Delete the emitted stores of registers that nothing loads, and note the size of the register file."""
         for register in self._stores.keys() - self._loaded:
             for lines in self._stores[register]:
                 self.code.lines[lines.start : lines.stop] = [""] * len(lines)
         self.frame_layout.registers_size = LANE_WORDS * len(self._rows)
 
     def live_at(self, node: int) -> Iterable[Reg]:
-        """Return nothing: no other lane touches a lane's words."""
+        """Return no registers: each lane's are in its own memory, so none needs saving when lanes are suspended."""
         return ()
 
     def save(self, registers: Iterable[Reg]) -> list[Value]:
-        """Do nothing, since they are in the frame."""
+        """Emit nothing, and return no values: the registers that outlive a suspension are always in the stack frame."""
         return []
 
     def restore(self, registers: Iterable[Reg], scalars: Iterator[Value]) -> None:
-        """Do nothing, since they are in the frame."""
+        """Emit nothing: the registers that outlive a suspension are always in the stack frame."""

@@ -25,7 +25,10 @@ LOG = Log()
 
 @routine
 def log_point(code: Code, who: Value, point: Value, a: Value, b: Value, c: Value, d: Value) -> None:
-    """Add an entry to the log, or only count it if the log is full."""
+    """Emit the routine that adds a thread's entry to the debugger's log: a log point's number and four values.
+
+    If the log is full, the entry is only counted.
+    """
     log = Fields(Log, code.address_of(LOG))
     thread = state(code).block * setup(code).threads + Thread.at(who).number
     with code.when(point.eq(START)):

@@ -10,10 +10,11 @@ from rawsim.ptx.syntax import Address
 
 
 def check_indices(op: Operation) -> None:
-    """Report the lanes that have an index past its array's length."""
+    """Emit code that reports each lane with an index outside its own dimension, as in `tile[0][9]`."""
     code, context, count = op.code, op.context, len(op.step.ins) // 2
 
     def is_outside() -> Value:
+        """Emit a test of whether any of the indices is at or above its limit, as an unsigned number."""
         outside = code.value(0, "i1")
         for position, limit in enumerate(op.step.ins[count:]):
             if isinstance(limit, int) and limit:
@@ -29,7 +30,7 @@ def check_indices(op: Operation) -> None:
 
 
 def mark_bytes(op: Operation) -> None:
-    """Set the marks of a local variable's bytes."""
+    """Emit code that marks a local variable's bytes as unwritten or as out of scope, in the running lanes."""
     context, (address, size, mark) = op.context, op.step.ins
     assert isinstance(address, Address) and isinstance(size, int) and isinstance(mark, int)
     if context.build.checking:

@@ -34,36 +34,47 @@ _ATOMICS: dict[str, Callable[[Operation, Value], Value]] = {
 
 
 def narrow(op: Operation) -> Value:
-    """Turn a device address in shared memory into a short one; see analysis/short_addresses.py."""
+    """Emit the conversion of a 64-bit device address in shared memory to 32 bits; see analysis/short_addresses.py."""
     address = op.source(0, 64)
     region, offset = (address >> layout.WINDOW_BITS) - 1, (address + (1 << OFFSET_BITS - 1)) % (1 << OFFSET_BITS)
     return (region << OFFSET_BITS) + offset
 
 
 def widen(op: Operation) -> Value:
-    """Turn a short address back into a device address."""
+    """Emit the conversion of a 32-bit shared-memory address back to a 64-bit device address."""
     short = op.source(0, 32).resize(64)
     start = layout.base_address(1) - (1 << OFFSET_BITS - 1)
     return (short >> OFFSET_BITS << layout.WINDOW_BITS) + short % (1 << OFFSET_BITS) + start
 
 
 def _float_sum(op: Operation, a: Value, b: Value) -> Value:
+    """Emit the sum for a floating-point atomicAdd, on the operands' bits.
+
+    Subnormal 32-bit floats are flushed to zero.
+    """
     if "f16" in op.type:
         return in_halves(op, lambda x, y: x.op("fadd", y), a, b)
     return as_bits(as_float(a, True).op("fadd", as_float(b, True)), True)
 
 
 class _Request(Request):
+    """One load, store or atomic, as the checkers' hooks see it."""
+
     def __init__(self, op: Operation) -> None:
         self._op, self._context = op, op.context
         self.site = op.context.program.site(op.step)
 
     def addresses(self) -> Value:
+        """Emit code that stores each lane's device address in layout.ADDRESSES, and return that array's address."""
         op, place = self._op, self._op.code.address_of(layout.ADDRESSES)
         self._context.spill(place, lambda: op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64))
         return place
 
     def pattern(self) -> Value | None:
+        """Emit code that packs the lanes' mask and lane 0's address modulo 16 into one word.
+
+        Return None unless the strides between the lanes' addresses are constants.
+        """
         context, form = self._context, self._context.form(self._op.step.ins[0], 64)
         if form is None or not isinstance(context, VectorContext):
             return None
@@ -74,6 +85,10 @@ class _Request(Request):
             return context.evaluate(form, 64) % 16 << WARP | context.lanes.resize(64)
 
     def lanes_in(self, *spaces: str) -> Value | None:
+        """Emit code for the mask of the running lanes whose address is in these memory spaces.
+
+        Return None if the access can never reach them.
+        """
         reached = self._context.program.spaces(self.site)
         if reached.isdisjoint(spaces):
             return None
@@ -93,25 +108,27 @@ class Accesses:
         self._marked: dict[int, Variable] = {}  # by the site of a load that keeps marks: the lanes that got any
 
     def load(self, op: Operation) -> None:
-        """Lower a load."""
+        """Emit a PTX load for the running lanes, with its checks."""
 
         def take_values() -> None:
+            """Emit code that moves what the slow path loaded from layout.RESULTS to the result registers."""
             for part, out in enumerate(op.step.outs):
                 self._context.fill(out, self._code.address_of(layout.RESULTS, part * LANE_WORDS), op.bits, op.signed)
 
         self._access(op, take_values)
 
     def store(self, op: Operation) -> None:
-        """Lower a store."""
+        """Emit a PTX store for the running lanes, with its checks."""
         self._access(op, lambda: None)
 
     def atomic(self, op: Operation) -> None:
-        """Lower an atomic. The lanes make their updates in order."""
+        """Emit a PTX atomic for the running lanes, with its checks. The lanes make their updates in order."""
         context, code, name = self._context, self._code, op.choice(_ATOMICS)
         if not name or ("f16" in op.type and name != "add"):
             raise op.unsupported()
 
         def update(op: Operation) -> Value:
+            """Emit one lane's read, change and write at its checked host address, and return the old value."""
             address = context.load_lanes(code.address_of(layout.RESULTS), 64)
             old = code.load(address, f"i{op.bits}")
             code.store(address, _ATOMICS[name](op, old))
@@ -122,6 +139,7 @@ class Accesses:
             context.perform(op.step, update)
 
     def _how(self, site: Site) -> int:
+        """Return an access's bit flags for the checking routines, such as READS, WRITES and ATOMIC."""
         flags = {
             READS: site.reads,
             WRITES: site.writes,
@@ -134,6 +152,10 @@ class Accesses:
         return rules | sum(flag for flag, holds in flags.items() if holds)
 
     def _access(self, op: Operation, after_call: Callable[[], None]) -> None:
+        """Emit a load, a store or an atomic's check: the hooks, any inline fast path, and the call to the slow path.
+
+        `after_call` emits what must follow that call.
+        """
         context, code, request = self._context, self._code, _Request(op)
         site, how = request.site, self._how(request.site)
         for hooks in context.hooks:
@@ -162,7 +184,7 @@ class Accesses:
             code.place(done)
 
     def _copied_lanes(self, site: Site) -> Value | None:
-        """Return the lanes in which a store copies unwritten bytes, or None if it never does."""
+        """Emit code for the mask of the lanes in which a store copies unwritten bytes. Return None if it never does."""
         if not (site.copies and self._context.build.checking):
             return None
         lanes = self._code.value(0, I32)
@@ -171,7 +193,10 @@ class Accesses:
         return lanes
 
     def _call(self, op: Operation, site: Site, how: int, copied: Value | None) -> Value:
-        """Call a routine of checkers/warp_access.py, and return its result."""
+        """Emit a call to the routine of checkers/warp_access.py that checks and makes an access.
+
+        Its result has the masks of the lanes that faulted, and that loaded unwritten bytes.
+        """
         assert site.origin is not None
         context, code, part = self._context, self._code, op.bits // 8
         where = (

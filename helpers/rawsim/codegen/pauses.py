@@ -28,6 +28,7 @@ _AT_FUNCTION, _AT_NODE, _AFTER_NODE = range(3)  # keys rise with the nodes, and 
 
 
 def _key(node: int, where: int) -> int:
+    """Return the number of a place where suspended lanes resume: a function's start, or a block's start or end."""
     return groups.START + 1 + 3 * node + where
 
 
@@ -47,11 +48,14 @@ class Pauses:
         self._regrouping = set().union(*(waiting[node] for node in calls))
 
     def start_turn(self) -> None:
-        """Start a warp's turn, wherever its lanes stopped."""
+        """Emit a jump to the code that resumes a warp wherever its lanes were suspended."""
         self._code.jump(self._turn)
 
     def choose_lanes(self, start: str, end: str) -> None:
-        """Send on the next lanes that can run, or go to `end`. `start` is the label of the kernel's start."""
+        """Emit the warp's dispatcher, which picks the next lanes that can run and jumps to where they resume.
+
+        It jumps to the label `end` if there are none. `start` is the label of the kernel's start.
+        """
         code, warp, choose = self._code, self._context.warp, self._code.label()
         code.place(choose)
         code.jump_if((warp.ready | warp.waiting).eq(0), end, likely=True)
@@ -80,7 +84,10 @@ class Pauses:
 
     @contextmanager
     def _stopping(self, node: int, where: int, registers: Iterable[Reg]) -> Iterator[int]:
-        """Save the running lanes, give their key to the code that parks them, and write the code that resumes them."""
+        """Emit code that saves the running lanes' registers, suspends them, and restores them when they resume.
+
+        The `with` block gets the number of the place to resume at, and emits the code that records what they wait for.
+        """
         code, context = self._code, self._context
         counters = context.rounds.around(context.block)
         scalars = [counter.get() for counter in counters] + context.save(registers)
@@ -100,7 +107,10 @@ class Pauses:
 
     @contextmanager
     def _maybe_stopping(self) -> Iterator[str]:
-        """Give a label for the lanes to jump to if they need not stop after all."""
+        """Yield a label that the code of the `with` block can jump to, to skip suspending the lanes.
+
+        Both ways join after the block.
+        """
         code, context = self._code, self._context
         lanes, onward = code.variable(context.lanes, I32), code.label()
         yield onward
@@ -109,10 +119,11 @@ class Pauses:
         context.lanes = lanes.get()
 
     def _park(self, key: Value | int, site: int = 0, peers: Value | int = -1, position: Value | int = 0) -> None:
+        """Emit a call that records where each running lane resumes (`key`), and the instruction that it waits at."""
         groups.park(self._code, self._context.warp, self._context.lanes, key, site, peers, position)
 
     def regroup(self, node: int) -> None:
-        """Let the lanes at the start of a node wait for those that have made a call meanwhile."""
+        """Emit code that suspends lanes at a basic block's start, until others that made a call have caught up."""
         if node not in self._regrouping:
             return
         context = self._context
@@ -123,7 +134,7 @@ class Pauses:
                 context.warp.ready |= context.lanes.resize(64)
 
     def lower(self, node: int, op: Operation) -> None:
-        """Lower the instruction that ends a node, and that may stop its lanes."""
+        """Emit the barrier, warp function, call or yield that ends basic block `node`, and may suspend its lanes."""
         if op.step.op == "call":
             self._call(node, op)
         elif op.step.op == "yield":
@@ -136,13 +147,16 @@ class Pauses:
             self._warp_function(node, op)
 
     def _after(self, node: int) -> AbstractContextManager[int]:
+        """Return a `with` block that emits the suspension of the running lanes at the end of basic block `node`."""
         return self._stopping(node, _AFTER_NODE, self._program.kept[self._context.block])
 
     def _give_all(self, op: Operation, result: Value) -> None:
+        """Emit code that writes one value to the instruction's result register in every running lane."""
         with self._context.all_lanes():
             self._context.write(op.step.outs[0], result)
 
     def _barrier(self, node: int, op: Operation) -> None:
+        """Emit __syncthreads() or its counting kin: suspend the running lanes until the whole block has arrived."""
         code, context, warp, now = self._code, self._context, self._context.warp, state(self._code)
         site, counts = self._program.site(op.step).number, "red" in op.mods
         if op.step.ins[0] != 0 or len(op.step.ins) != 1 + counts or "arrive" in op.mods:
@@ -161,6 +175,7 @@ class Pauses:
             self._give_all(op, results[op.choice(results)])
 
     def _warp_function(self, node: int, op: Operation) -> None:
+        """Emit a shuffle, vote, match, reduction or __syncwarp(), which waits for the other lanes of its mask."""
         code, context = self._code, self._context
         with self._maybe_stopping() as done:
             warp_functions.try_inline(op, done)
@@ -172,10 +187,11 @@ class Pauses:
             warp_functions.take_results(op)
 
     def _poll(self, node: int) -> None:
-        """Stop lanes that may be waiting for a flag: now and then, and at once if that may let another lane raise it.
+        """Emit a yield before a flag is polled, which suspends the lanes now and then so that others can set it.
 
-        Lanes that compete for one word, as for a lock, then go on one by one. Together, all but one would fail in each
-        round. A GPU's do, so a run that counts warps keeps them together.
+        They are suspended at once if that may let another lane set it. Lanes that compete for one word, as for a lock,
+        then go on one by one. Together, all but one would fail in each round. A GPU's do, so a run that counts warps
+        keeps them together.
         """
         code, context, block = self._code, self._context, self._context.block
         heads, lanes = context.schedule.heads_around(block), context.lanes.resize(64)
@@ -196,6 +212,7 @@ class Pauses:
                 context.warp.resting |= competing.choose(0, lanes)
 
     def _call(self, node: int, op: Operation) -> None:
+        """Emit a call that is not inlined: check the depth, suspend the lanes, and start them in a new stack frame."""
         code, context, program = self._code, self._context, self._program
         self._fuel.burn(context.lanes, op.step.line, lambda: context.thread)
         with code.when(context.warp.depth >= max_depth(program), likely=False):
@@ -223,5 +240,5 @@ class Pauses:
                 groups.enter_function(code, context.warp, context.thread, target)
 
     def return_(self, op: Operation) -> None:
-        """Let the running lanes go on in their callers."""
+        """Emit the return from a function that is not inlined, after which the lanes resume in their callers."""
         groups.leave_function(self._code, self._context.warp, self._context.lanes)

@@ -14,7 +14,7 @@ PRINTED = (ctypes.c_char * (MAX_PRINTED * ENTRY_SIZE))()
 
 @routine
 def keep_printf(code: Code, template: Value, values: Value, who: Value) -> None:
-    """Keep the address of a printf's format, and a copy of its arguments."""
+    """Emit the routine that saves a printf's format address and a copy of its arguments, for Python to print later."""
     now, thread = state(code), Thread.at(who)
     entry = now.printed * ENTRY_SIZE + code.address_of(PRINTED)
     now.printed += 1

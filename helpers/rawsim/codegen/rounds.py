@@ -25,11 +25,14 @@ class Rounds:
         self.counters = {head: code.variable(zeroed=True) for head in program.flow.blocks if head in counted}
 
     def around(self, block: Block) -> list[Variable]:
-        """Return the counters of the loops around a block."""
+        """Return the iteration counters of the loops around a basic block that hold a barrier or a warp function."""
         return [self.counters[head] for head in self._schedule.heads_around(block) if head in self.counters]
 
     def position(self, block: Block) -> Value:
-        """Return the position, as analysis/divergence.py defines it, of lanes that are in a block."""
+        """Emit code that packs into one word the iteration counts of the loops with barriers around a basic block.
+
+        Threads that meet at a barrier must agree on it.
+        """
         position = self._code.value(0)
         heads = [head for head in self._schedule.heads_around(block) if head in self._program.divergence.loops]
         for depth, head in enumerate(heads, start=1):
@@ -37,7 +40,11 @@ class Rounds:
         return position
 
     def call(self, block: Block) -> Value:
-        """Return the number that checkers/warp_calls.py gives to this call of the warp function that ends a block."""
+        """Emit code for a hash of the warp function that ends a basic block and its loops' iteration counts.
+
+        checkers/warp_calls.py compares these, to tell whether lanes make the same call. It is 0 where the counts say
+        nothing.
+        """
         program = self._program
         heads = [head for head in self._schedule.heads_around(block) if head in self._with_warp_functions]
         # Rounds say nothing in a loop that polls a flag, in code that an optimiser has unrolled, or across a call.

@@ -19,6 +19,7 @@ _LANE_BY_LANE = {"ex2", "lg2", "sin", "cos", "tanh", "testp", "bfe", "bfi"}
 
 
 def _suits_vectors(step: Instruction) -> bool:
+    """Return True if an instruction compiles well as one vector operation, and False if it should loop over lanes."""
     if step.op in _LANE_BY_LANE or {"rz", "rm", "rp"} & set(step.mods) or (step.op == "cvt" and "sat" in step.mods):
         return False
     if {"f16", "f16x2"} & set(step.mods):
@@ -43,16 +44,17 @@ class VectorContext(Context):
         self._outputs: dict[Reg, Value] = {}
 
     def enter(self, node: int) -> None:
-        """Turn to a node of the schedule."""
+        """Set the basic block whose code is emitted next, and which registers it must write under the lanes' mask."""
         super().enter(node)
         self._masked = self.shapes.masked.get(node, set())
 
     def start_warp(self) -> None:
-        """Clear the registers that may be read before they are set, so that results repeat."""
+        """Emit code that zeroes the registers that may be read before they are set, so that results repeat."""
         for register in filter(self.program.maybe_unset.__contains__, self._order):
             self._assign(register, 0)
 
     def _variable(self, register: Reg, part: int, type: str) -> Variable:
+        """Return the LLVM stack variable for one part of a PTX register, and create it at the first use."""
         if (register, part) not in self._variables:
             # LLVM may fold a bounds check on an undefined value either way, so one that may be unset is never that.
             unset = register in self.program.maybe_unset
@@ -60,20 +62,24 @@ class VectorContext(Context):
         return self._variables[register, part]
 
     def _vector(self, register: Reg) -> Variable:
-        """Return the variable of a varying register. That of a predicate is a mask."""
+        """Return the LLVM variable that holds all 32 lanes of a register that varies.
+
+        For a predicate it is a bit mask.
+        """
         return self._variable(register, 0, I32 if register.bits == 1 else vector_of(WARP, f"i{register.bits}"))
 
     def _scalars(self, register: Reg) -> dict[int, Variable]:
-        """Return the variables of a register that is not varying, by the index of the part that each holds."""
+        """Return the LLVM variables for the run-time coefficients of a uniform or affine register, by coefficient."""
         shape = self.shapes.of(register, register.bits)
         parts = enumerate(() if shape is None else affine.parts(shape, register.bits))
         return {index: self._variable(register, index, f"i{bits}") for index, (part, bits) in parts if part is ANY}
 
     def _is_varying(self, register: Reg) -> bool:
+        """Return True if a register is neither uniform nor affine across the lanes, and so is kept as a vector."""
         return self.shapes.of(register, register.bits) is None
 
     def form(self, operand: Operand, bits: int) -> Form | None:
-        """Return an operand's pattern across the lanes, if it is known to have one."""
+        """Emit loads of an operand's coefficients, and return it as an affine function of the lane, or else None."""
         shape = self.shapes.of(operand, bits)
         if shape is None or isinstance(shape, int):
             return shape
@@ -88,13 +94,16 @@ class VectorContext(Context):
 
     @contextmanager
     def one_lane(self, lane: Value) -> Iterator[None]:
-        """Enclose code that reads one lane's values, as scalars."""
+        """Make the code emitted in the `with` block read only this lane's values, as scalars."""
         outer, self.lane = self.lane, lane
         yield
         self.lane = outer
 
     def evaluate(self, form: Form, bits: int) -> Value:
-        """Return a form's value: a scalar if it is uniform or in a loop over lanes, and otherwise a vector."""
+        """Emit code for the value of an affine function of the lane's index.
+
+        It is a scalar if it is uniform or in a loop over lanes, and otherwise a vector.
+        """
         if isinstance(form, Wide):
             total = self.evaluate(form.base, 64)
             for term in form.terms:
@@ -111,13 +120,16 @@ class VectorContext(Context):
         return self.code.value(form, f"i{bits}")
 
     def read(self, operand: Operand, bits: int) -> Value:
-        """Return an operand's value."""
+        """Emit code for the value of a PTX operand at `bits` wide.
+
+        Built-ins such as threadIdx come from their lane pattern.
+        """
         if isinstance(operand, Special) and (form := self.form(operand, 32 if bits < 64 else 64)) is not None:
             return self.evaluate(form, bits).resize(bits)
         return super().read(operand, bits)
 
     def read_register(self, register: Reg) -> Value:
-        """Return a register's value, at its own width."""
+        """Emit code for a PTX register's value: a vector, or a scalar if it is uniform or in a loop over lanes."""
         if (form := self.form(register, register.bits)) is not None:
             return self.evaluate(form, register.bits)
         if register in self._inputs:
@@ -128,7 +140,7 @@ class VectorContext(Context):
         return value if self.lane is None else value.at(self.lane)
 
     def write_register(self, register: Reg, value: Value) -> None:
-        """Set a register in the running lanes."""
+        """Emit code that sets a PTX register in the running lanes."""
         if not self._is_varying(register):
             self._assign(register, value.at(self.lanes.lowest_bit()) if value.count else value)
         elif self.lane is not None:
@@ -143,6 +155,7 @@ class VectorContext(Context):
             variable.set(value.mask() if register.bits == 1 else value)
 
     def _assign(self, register: Reg, form: Form) -> None:
+        """Emit code that sets a register to an affine function of the lane, kept as coefficients or as a vector."""
         shape = self.shapes.of(register, register.bits)
         if shape is None:
             self.write_register(register, self.evaluate(form, register.bits))
@@ -152,17 +165,24 @@ class VectorContext(Context):
             variable.set(self.evaluate(*parts[index]))
 
     def scratch(self, index: int) -> Value:
-        """Return the address of one of the rows of words that any instruction may use."""
+        """Return the address of scratch array `index` on the stack, with a word for each lane.
+
+        Any instruction may use it.
+        """
         while index >= len(self._scratch):
             self._scratch.append(self.code.scratch(LANE_WORDS))
         return self._scratch[index]
 
     def _next_row(self) -> Value:
+        """Return the first scratch array that the present loop over lanes does not use for an operand or a result."""
         return self.scratch(len(self._inputs) + len(self._outputs))
 
     @contextmanager
     def each_lane(self, step: Instruction | None = None, lanes: Value | None = None) -> Iterator[None]:
-        """Loop over the running lanes in order, or over `lanes`. The operands of `step` go through memory."""
+        """Emit a loop over the running lanes in order, or over `lanes`, around the `with` block.
+
+        The operands of `step` go through memory.
+        """
         for register in filter(self._is_varying, dict.fromkeys(step.reads() if step else ())):
             row = self._next_row()
             self.code.store(row, self.read(register, max(register.bits, 8)))
@@ -174,11 +194,11 @@ class VectorContext(Context):
             self.fill(register, row, max(register.bits, 8))
 
     def all_lanes(self) -> AbstractContextManager[None]:
-        """Enclose code that works on vectors."""
+        """Return a `with` block that does nothing, since vector code already covers all lanes."""
         return nullcontext()
 
     def fill(self, operand: Operand, address: Value, bits: int, signed: bool = False) -> None:
-        """Give each running lane its item of a row, as a result."""
+        """Emit code that loads each running lane's item of an array at `address` into the PTX register `operand`."""
         if isinstance(operand, Reg) and not self._is_varying(operand):
             with self.one_lane(self.lanes.lowest_bit().resize(64)):
                 self.write(operand, self.load_lanes(address, bits), signed)
@@ -186,12 +206,12 @@ class VectorContext(Context):
             super().fill(operand, address, bits, signed)
 
     def lanes_where(self, condition: Callable[[], Value]) -> Value:
-        """Return the mask of the running lanes for which `condition` gives true."""
+        """Emit code for the mask of the running lanes in which the test that `condition` emits is true."""
         holds = condition()
         return holds.mask() & self.lanes if holds.count else holds.choose(self.lanes, 0)
 
     def compute(self, step: Instruction, lowering: Lowering) -> None:
-        """Lower an instruction that only computes results from its operands."""
+        """Emit a PTX instruction that has no side effects: on affine coefficients, as a vector, or lane by lane."""
         if self.shapes.follow(step, self.shapes.of) is not None:
             form = self.shapes.follow(step, self.form)
             assert form is not None
@@ -203,11 +223,14 @@ class VectorContext(Context):
                 self.perform(step, lowering)
 
     def live_at(self, node: int) -> Iterable[Reg]:
-        """Return the registers that lanes must save if they stop at the start of a node."""
+        """Return the registers that lanes must save if they are suspended at the start of basic block `node`."""
         return [register for register in self._order if register in self.shapes.live[node]]
 
     def save(self, registers: Iterable[Reg]) -> list[Value]:
-        """Put the running lanes' varying registers in their frame. Return the scalars of the others."""
+        """Emit code that stores the running lanes' varying registers in the stack frame.
+
+        Return the uniform values of the others, for the caller to save.
+        """
         scalars = []
         for register in registers:
             if self._is_varying(register):
@@ -217,7 +240,10 @@ class VectorContext(Context):
         return scalars
 
     def restore(self, registers: Iterable[Reg], scalars: Iterator[Value]) -> None:
-        """Bring back what `save` kept. No other lanes are under way, so whole vectors are loaded."""
+        """Emit code that reloads the registers that `save` stored.
+
+        No other lanes are under way, so whole vectors are loaded.
+        """
         masked, self._masked = self._masked, set()
         for register in registers:
             if self._is_varying(register):

@@ -31,7 +31,10 @@ def _function(op: Operation) -> str:
 
 
 def meet(op: Operation) -> Value:
-    """Hand over the running lanes' operands. Return 1 if they have their results, and 0 if they must wait."""
+    """Emit the general case of a warp function: pass the running lanes' operands to the scheduler.
+
+    Its result is 1 if they have their results, and 0 if they must wait for other lanes.
+    """
     context, code, count = op.context, op.code, len(op.step.ins)
     widths = {count - 1: 32} | dict.fromkeys(range(count - 1), 1 if op.step.op == "vote" else op.bits)
     for row, (index, bits) in enumerate(widths.items()):  # the mask comes first
@@ -42,14 +45,18 @@ def meet(op: Operation) -> Value:
 
 
 def take_results(op: Operation) -> None:
-    """Give the running lanes what scheduler/warps.py left for them."""
+    """Emit code that copies each running lane's results of a warp function from its Thread record to its registers."""
     context = op.context
     for out, name in zip(op.step.outs, ("result", "predicate"), strict=False):
         context.fill(out, context.column_place(name), 64)
 
 
 def try_inline(op: Operation, done: str) -> None:
-    """Write the usual case, which ends at `done`, if the build has vectors and the mask is uniform."""
+    """Emit the vector fast path of a warp function, for when the running lanes are just the live ones of its mask.
+
+    It jumps to `done` if it succeeds. Nothing is emitted for a match, for a mask that varies, or in a build without
+    vectors.
+    """
     context, code, warp = op.context, op.code, op.context.warp
     kind, _, mode = _function(op).partition(".")
     if kind not in _INLINE or not isinstance(context.form(op.step.ins[-1], 32), int | Value):
@@ -70,6 +77,10 @@ def try_inline(op: Operation, done: str) -> None:
 
 
 def _shuffle(op: Operation, mode: str, doubt: str) -> list[Value]:
+    """Emit a shuffle as a vector permutation, and return its value and predicate.
+
+    It jumps to `doubt` for a bad width or an inactive source lane.
+    """
     code, running = op.code, op.context.lanes
     chosen, valid, bad_width = warps.shuffle_source(mode, code.constants(range(WARP), I32), op[1], op[2])
     absent = ~(running >> chosen).resize(1)
@@ -78,7 +89,7 @@ def _shuffle(op: Operation, mode: str, doubt: str) -> list[Value]:
 
 
 def _permute(values: Value, sources: Value) -> Value:
-    """Return the vector that has `values[source]` for each source."""
+    """Emit code for the vector that has `values[source]` for each item of the vector `sources`."""
     code, halves = values.code, (range(WARP // 2), range(WARP // 2, WARP))
     if jit.has_avx512():
         low, high = (values.picked(half) for half in halves)
@@ -94,10 +105,12 @@ def _permute(values: Value, sources: Value) -> Value:
 
 
 def _vote(op: Operation, mode: str, doubt: str) -> list[Value]:
+    """Emit a warp vote among the running lanes, and return its one result in a list."""
     return [warps.vote_result(mode, op.context.lanes_where(lambda: op.source(0, 1)), op.context.lanes)]
 
 
 def _reduce(op: Operation, mode: str, doubt: str) -> list[Value]:
+    """Emit a warp reduction over the running lanes as a vector reduction, and return its one result in a list."""
     return [op.context.lanes.unpacked().choose(op[0], _NEUTRAL[mode]).reduce(mode)]
 
 

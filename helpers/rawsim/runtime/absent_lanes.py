@@ -32,9 +32,10 @@ class AbsentLanes:
         self._before: Contents | None = None
 
     def prepare(self, changing: Sequence[Allocation], threads: int) -> None:
-        """Keep what a launch starts from, unless that costs more than the launch and the last one read no absent lane.
+        """Copy the arrays that a launch may write, so that it can be run again if a shuffle reads an inactive lane.
 
-        With nothing kept, the runs that are compared all start from what the launch left.
+        They are not copied if that costs more than the launch and the last one read no such lane. The runs that are
+        compared then all start from what the launch left.
         """
         cheap = sum(each.size for each in changing) <= _WORTH_COPYING + _AND_FOR_EACH_THREAD * threads
         self._before = _copy(changing) if cheap or self._expected else None
@@ -43,7 +44,10 @@ class AbsentLanes:
     def judge(
         self, finished: FinishedLaunch | None, run: Callable[[FinishedLaunch, bytes], FinishedLaunch]
     ) -> FinishedLaunch | None:
-        """Return the launch with only that absent lane among its findings whose value matters, if any does."""
+        """Decide whether a shuffle's read of an inactive lane affects the results, by running again with other values.
+
+        Return the launch with one such finding kept if it does, and with none if not.
+        """
         changing, before, self._changing, self._before = self._changing, self._before, (), None
         if not finished or not (suspects := [each for each in finished.found if each[1] == Fault.ABSENT_LANE]):
             return finished
@@ -51,6 +55,7 @@ class AbsentLanes:
         start = left if before is None else before
 
         def again(filler: tuple[int, int], site: int = 0) -> object:
+            """Run the launch again from its start, with `filler` for inactive lanes. Return its faults and output."""
             _restore(changing, start)
             packet = bytearray(finished.packet)
             setup = LaunchSetup.from_buffer(packet)
@@ -59,6 +64,7 @@ class AbsentLanes:
             return _effects(run(finished, bytes(packet)))
 
         def differs(filler: tuple[int, int], site: int = 0) -> bool:
+            """Return True if running with `filler` as an inactive lane's value changes the faults, output or arrays."""
             return again(filler, site) != effects or not all(map(np.array_equal, (a.bytes for a in changing), contents))
 
         try:
@@ -73,6 +79,7 @@ class AbsentLanes:
 
 
 def _effects(finished: FinishedLaunch) -> object:
+    """Return a launch's faults, apart from reads of unwritten memory, and its printed text, to compare two runs by."""
     faults = {
         (site, fault) for site, fault, _ in finished.found if fault < Fault.SAME_VALUE and fault != Fault.UNWRITTEN
     }
@@ -80,9 +87,11 @@ def _effects(finished: FinishedLaunch) -> object:
 
 
 def _copy(allocations: Sequence[Allocation]) -> Contents:
+    """Return a copy of each allocation's bytes."""
     return [allocation.bytes.copy() for allocation in allocations]
 
 
 def _restore(allocations: Sequence[Allocation], contents: Contents) -> None:
+    """Copy saved bytes back into each allocation."""
     for allocation, saved in zip(allocations, contents, strict=True):
         allocation.bytes[:] = saved

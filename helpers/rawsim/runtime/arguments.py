@@ -59,6 +59,7 @@ class _Parameter:
         self.formats = self._formats()
 
     def _formats(self) -> dict[type, str]:
+        """Return the `struct` format that packs this parameter, for each argument type that needs no converting."""
         dtype = self.dtype
         if self.type.kind == "pointer":
             return {ndarray: f"{VIEW.size}s"}
@@ -73,7 +74,10 @@ class _Parameter:
         return dict.fromkeys(types, f"8x{letter}{16 - dtype.itemsize}x")
 
     def convert(self, value: Any) -> tuple[bytes, Allocation | None]:
-        """Return an argument's layout.View, and the allocation behind it."""
+        """Check one kernel argument, and return its packed layout.View and any allocation behind it.
+
+        Raise _Refused if it is wrong.
+        """
         if type(value) is int and self.low <= value <= self.high:
             return VIEW.pack(0, value & _WORD, 0), None
         if self.type.kind == "pointer":
@@ -90,6 +94,10 @@ class _Parameter:
         return VIEW.pack(0, int.from_bytes(scalar.tobytes()[:8], "little"), 0), None
 
     def _pointer(self, value: Any) -> tuple[bytes, Allocation]:
+        """Return the packed View and the allocation for a pointer argument.
+
+        Raise _Refused unless it is null or suitable device memory.
+        """
         if isinstance(value, ndarray):
             if value.dtype not in self.dtypes:
                 raise _Refused(
@@ -115,7 +123,10 @@ class _Parameter:
         raise _Refused(f"{_described(value)}.\nA pointer needs a device array. {fix}")
 
     def _scalar(self, value: Any) -> np.ndarray:
-        """Return the bytes that CuPy would pass, once it is known that they mean what the caller meant."""
+        """Return a scalar or struct argument as the NumPy value that CuPy would pass.
+
+        Raise _Refused if the kernel would read it as garbage.
+        """
         if type(value) in _AS_PASSED or isinstance(value, np.generic | np.ndarray):
             scalar = np.asarray(value, _AS_PASSED.get(type(value)))
         elif isinstance(value, int) and -1 << 63 <= value <= _WORD:
@@ -149,6 +160,7 @@ class _Parameter:
 
     @staticmethod
     def _dtype_name(dtype: np.dtype | None) -> str:
+        """Return a dtype's name as it is written after `cp.`, such as "int32" or "bool_"."""
         return "bool_" if dtype == np.bool_ else str(dtype)
 
 
@@ -156,6 +168,7 @@ _ORDER = "Are the arguments in the same order as the kernel's parameters?"
 
 
 def _described(value: Any) -> str:
+    """Return words for an argument in an error message, such as "the Python float 0.5"."""
     if isinstance(value, np.ndarray):
         return f"a NumPy array of shape {value.shape}"
     if isinstance(value, np.generic):
@@ -174,7 +187,10 @@ class Signature:
         self._forms: dict[tuple[type, ...], _Form | None] = {}
 
     def bind(self, arguments: Sequence[Any]) -> tuple[bytes, list[Allocation]]:
-        """Return a layout.View for each parameter, and the allocation behind each pointer or struct."""
+        """Check and pack a launch's arguments.
+
+        Return their layout.Views as bytes, and the allocations that they use.
+        """
         types = (*map(type, arguments),)
         if form := self._forms.get(types) or self._form(types):
             pack, arrays = form
@@ -192,6 +208,7 @@ class Signature:
         return self._bind_each(arguments)
 
     def _form(self, types: tuple[type, ...]) -> _Form | None:
+        """Return the cached fast packer for arguments of these types, or None if each must be converted by itself."""
         if types not in self._forms:
             formats = [parameter.formats.get(each) for parameter, each in zip(self._parameters, types, strict=False)]
             self._forms[types] = None
@@ -205,6 +222,10 @@ class Signature:
         return self._forms[types]
 
     def _bind_each(self, arguments: Sequence[Any]) -> tuple[bytes, list[Allocation]]:
+        """Check and pack the arguments one by one, as `bind` returns them.
+
+        Raise KernelError for a wrong count or value.
+        """
         if len(arguments) != len(self._parameters):
             raise KernelError(
                 "argument",

@@ -18,10 +18,10 @@ _WARP_REDUCTIONS_SINCE = 80
 
 
 def may_lack_registers(program: "Program", threads: int) -> bool:
-    """Return False if a block surely fits. To count its registers takes longer than all else in a first launch.
+    """Return True if a block of `threads` might need more registers than an SM has, so that they must be counted.
 
-    Even 1,024 threads get 64 registers each. A short kernel with no loop to unroll, which loads too little to fill half
-    of them, stays below that.
+    To count them takes longer than all else in a first launch. Even 1,024 threads get 64 registers each. A short kernel
+    with no loop to unroll, which loads too little to fill half of them, stays below that.
     """
     short = not program.has_loops and sum(len(block.code) for block in program.flow.blocks) <= _SHORT
     small = short and sum(site.width for site in program.sites if site.reads) <= 32 * 4
@@ -69,9 +69,10 @@ def shared_memory_notes(name: str, size: int) -> list[str]:
 
 
 def _would_refuse(refusing: list[gpus.Gpu]) -> str:
-    """Such as "the T4 would refuse it (the A100 and H100 would not)"."""
+    """Return words for which GPUs refuse a kernel: "the T4 would refuse it (the A100 and H100 would not)"."""
 
     def listed(names: list[str]) -> str:
+        """Join names as "A, B and C"."""
         return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
     others = [name for name, gpu in gpus.GPUS.items() if gpu not in refusing]

@@ -103,7 +103,10 @@ class Image:
     def optimised(
         self, name: str, options: tuple[str, ...], expressions: tuple[str, ...], architecture: int
     ) -> tuple[Launcher, Resources | None]:
-        """Return a kernel as a GPU would run it, and what it would take there."""
+        """Compile kernel `name` with optimisation for a GPU architecture.
+
+        Return its Launcher, and its registers and spills if known.
+        """
         compiled = compile_source(self._source, options, expressions, architecture)
         if compiled.ptx not in self._optimised:
             self._optimised[compiled.ptx] = Image(self._source, compiled.ptx, tuple(compiled.symbols.items()), self)
@@ -116,7 +119,7 @@ class Image:
         return edited
 
     def resources(self, name: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> Resources | None:
-        """Return what a kernel takes on the simulated GPU, or None if the compiler cannot tell."""
+        """Return a kernel's registers and spills on the simulated GPU, or None if the compiler cannot tell."""
         if not counts_registers(options):
             return None
         try:
@@ -126,6 +129,7 @@ class Image:
         return compiled.resources.get(self._symbols.get(name, name))
 
     def _not_found(self, name: str) -> KernelError:
+        """Return the error for a kernel name that the compiled code lacks, with advice on the likely cause."""
         kernels = [plain_name(function.name) for function in self._module.functions.values() if function.entry]
         bare = name.partition("<")[0]
         declared = re.search(rf"\b{re.escape(bare)}\s*\(", self._source) if bare.isidentifier() else None
@@ -154,6 +158,7 @@ class Image:
         return self._variable(symbol)
 
     def _variable(self, symbol: str) -> Allocation:
+        """Return the memory of a __device__ or __constant__ variable, allocated and initialised at its first use."""
         # The compiler's own variables, such as tables of functions, may differ from one compilation to the other.
         if self._checked and symbol in self._checked._module.variables:
             mine, theirs = self._module.variables[symbol], self._checked._module.variables[symbol]
@@ -171,6 +176,7 @@ class Image:
         return self._variables[symbol]
 
     def _encoded(self, item: Operand, size: int) -> bytes:
+        """Return the bytes of one item of a variable's initialiser: a number, a variable's address or a function's."""
         if isinstance(item, float):
             return struct.pack("<f" if size == 4 else "<d", item)
         if isinstance(item, int):

@@ -70,6 +70,7 @@ def _is_own(function: re.Match[str]) -> bool:
 
 
 def _own_functions(ptx: str) -> list[str]:
+    """Return the PTX of each kernel and C++ function, without the maths library's functions."""
     return [found[0] for found in FUNCTION.finditer(ptx) if _is_own(found)]
 
 
@@ -77,10 +78,12 @@ def _jittered_function(function: re.Match[str], errors: dict[int, float]) -> str
     """Return a function's PTX with an error after each float operation."""
 
     def arithmetic(found: re.Match[str]) -> str:
+        """Return a matched float instruction's PTX, followed by code that perturbs its result."""
         bits, (result, *operands) = int(found[1]), [each.strip() for each in found[2].split(",")]
         return _with_error(bits, errors[bits], operands, found[0], result, f"mov.f{bits} {result}, %jv;")
 
     def atomic(found: re.Match[str]) -> str:
+        """Return a matched float atomic add's PTX, preceded by code that perturbs the value that it adds."""
         return _with_error(int(found[2]), errors[int(found[2])], [], "", found[3], f"{found[1]} %jv;")
 
     # fmaf is one operation. The steps inside expf rely on their exact roundings.
@@ -93,6 +96,7 @@ def _with_error(bits: int, error: float, operands: list[str], before: str, value
     """Return PTX that runs `before`, puts `value` with its error in %jv, and runs `after`."""
 
     def note_if_not_round(number: str) -> str:
+        """Return PTX that sets %jinexact unless a float is whole or has zeros in its low bits."""
         return f"""
             mov.f{bits} %jv, {number}; cvt.rzi.f{bits}.f{bits} %jf, %jv; setp.ne.f{bits} %jp, %jf, %jv;
             mov.b{bits} %jb, %jv; and.b{bits} %jb, %jb, {LAST_BITS[bits]}; setp.ne.and.b{bits} %jp, %jb, 0, %jp;

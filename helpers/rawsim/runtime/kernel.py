@@ -68,9 +68,11 @@ class RawModule(Partial):
         self._image: Image | None = None
 
     def _compiler_options(self) -> tuple[str, ...]:
+        """Return the options for the compiler, translated to NVRTC's if the backend is "nvcc"."""
         return nvcc.translate_options(self.options) if self.backend == "nvcc" else self.options
 
     def _load(self) -> Image:
+        """Return the compiled module, and compile it at the first call."""
         if self._image is None:
             from rawsim.runtime.image import load  # LLVM takes a while to import, and arrays do not need it
 
@@ -128,7 +130,10 @@ class RawKernel(Partial):
 
     @property
     def num_regs(self) -> int | None:
-        """As NVIDIA's assembler counts them for the simulated GPU. clang cannot tell, and gives None."""
+        """The registers that a thread uses, as ptxas counts them for the simulated GPU.
+
+        clang cannot tell, and gives None.
+        """
         resources = self._optimised(GPU.architecture)[1]
         return resources.registers if resources else None
 
@@ -150,6 +155,7 @@ class RawKernel(Partial):
         return self.__dict__ | {"_launcher": None}
 
     def _load(self) -> Launcher:
+        """Return the kernel's Launcher, and compile the kernel at the first call."""
         if self._launcher is None:
             self._launcher = self._module._load().launcher(self._name)
         return self._launcher
@@ -186,7 +192,10 @@ class RawKernel(Partial):
         self._execute((grid, block, args, shared_mem, views, held), settings, stream)
 
     def _vet(self, launcher: Launcher, block: Dim3, shared_mem: int) -> None:
-        """Raise if a GPU has too few registers for the block. Print, once each, what else a GPU would take amiss."""
+        """Raise if a GPU has too few registers for the block.
+
+        Print, once each, notes on other GPU limits and on printf formats.
+        """
         module, threads = self._module, math.prod(block)
         if threads <= launcher.max_threads and gpu_limits.may_lack_registers(launcher.program, threads):
             resources = module._load().resources(self._name, module._compiler_options(), module.name_expressions)
@@ -203,7 +212,10 @@ class RawKernel(Partial):
         self._vetted.add((block, shared_mem))
 
     def _execute(self, call: Call, settings: Settings, queue: Queue | None) -> None:
-        """Run a launch, for a call or for a graph's replay."""
+        """Run a launch, through the profiler if one is on.
+
+        On a fault, keep the launch for the debugger, and add warnings.
+        """
         launcher, start = self._launcher or self._load(), None
         if launcher.copy_allowance > 0 or settings.captures:
             from rawsim.runtime.launch_start import before_launch
@@ -224,5 +236,6 @@ class RawKernel(Partial):
             raise
 
     def _optimised(self, architecture: int) -> tuple[Launcher, Resources | None]:
+        """Return this kernel's Launcher as optimised for a GPU architecture, and its registers and spills if known."""
         module = self._module
         return module._load().optimised(self._name, module._compiler_options(), module.name_expressions, architecture)

@@ -110,11 +110,11 @@ class Launches:
 
     @property
     def wants_next(self) -> bool:
-        """Whether the next launch is one to keep."""
+        """Whether the next launch's memory should be copied. A long run keeps only one launch in every `stride`."""
         return self.count % self.stride == 0
 
     def add(self, start: LaunchStart | None) -> None:
-        """Count a launch, and keep its start if there is one. Thin out what is kept if it has grown too much."""
+        """Count a launch, and keep its snapshot if there is one. If too many are kept, drop every second one."""
         if start:
             start.number = self.count
             self.kept.append(start)
@@ -166,7 +166,7 @@ def last_failure() -> Failure | None:
 
 
 def before_launch(kernel: Any, call: Call, settings: Settings) -> LaunchStart | None:
-    """Copy a launch's start for each capture that wants it, and return one in case the launch faults.
+    """Snapshot a launch's memory for each open capture, and return a snapshot for the debugger in case it faults.
 
     To copy before every launch would slow a sweep. So each kernel has an allowance, which covers its first launches.
     """
@@ -181,7 +181,10 @@ def before_launch(kernel: Any, call: Call, settings: Settings) -> LaunchStart | 
 
 
 def after_fault(kernel: Any, call: Call, start: LaunchStart | None, error: KernelError) -> None:
-    """Remember a launch that faulted. If its start was not kept, keep its end, and its start when it is run again."""
+    """Save a faulting launch for the debugger, with its snapshot `start`, or else with its memory as it is now.
+
+    It also lets the kernel's next launches be copied beforehand.
+    """
     launcher: Launcher = kernel._load()
     if sum(each.size for each in _reachable(launcher, call[5])) <= MOST_BYTES:
         launcher.copy_allowance = _ALLOWANCE_AFTER_A_FAULT

@@ -42,7 +42,7 @@ class Launcher:
         self.absent_lanes = AbsentLanes() if program.has_shuffles else None
 
     def with_more(self, views: bytes, held: list[Allocation]) -> tuple[bytes, list[Allocation]]:
-        """Add the kernel's own variables to the arguments, and any array whose address has got out.
+        """Return the packed arguments and allocations, extended by the kernel's variables and any array it may reach.
 
         A pointer that the kernel reads from memory may lead to one of those.
         """
@@ -113,12 +113,16 @@ class Launcher:
                 settings.deliver(list(races))
 
     def finished_launch(self, grid: Dim3, block: Dim3, arguments: Sequence[Any], packet: bytes) -> FinishedLaunch:
-        """Return the launch that has just ended, as a value. This clears its findings from the workspace."""
+        """Return a FinishedLaunch with copies of the last launch's findings, output and state.
+
+        This clears the findings.
+        """
         state, found = State.from_buffer_copy(STATE), self.workspace.take_findings()
         left = state, found, workspace.block_starts(), workspace.printed(), workspace.traced()
         return FinishedLaunch(self.program, self.source, grid, block, arguments, packet, *left)
 
     def _run_again(self, plan: Plan, finished: FinishedLaunch, packet: bytes) -> FinishedLaunch:
+        """Run a finished launch again with the changed setup `packet`, and return the new FinishedLaunch."""
         try:
             plan.run(packet)
         finally:
@@ -128,6 +132,10 @@ class Launcher:
     def _conclude(
         self, finished: FinishedLaunch, unchecked: Sequence[int], settings: Settings, noted: set[object]
     ) -> None:
+        """Print a finished launch's output and notes, and raise its errors.
+
+        Rewind the clock if it is nearly out of bits.
+        """
         names = [
             self.program.regions[self._regions[n]].name if n < len(self._regions) else "an array" for n in unchecked
         ]

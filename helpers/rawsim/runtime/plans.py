@@ -65,7 +65,10 @@ class Plans(dict[Key, Plan]):
         self._executable(Build())
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
-        """Run a launch. Return its result and its plan, which is an optimised one if the launch was long."""
+        """Run a launch on quickly built machine code. If it proves long, undo it and run it on optimised code.
+
+        Return whether it left anything to report, and the plan that was used.
+        """
         may_need_undoing = self._program.has_loops and not plan.key[3].sample_size
         changing = [held[index] for index, _ in plan.shadowed] if may_need_undoing else []
         if sum(allocation.size for allocation in changing) <= _MAX_UNDONE:
@@ -85,6 +88,7 @@ class Plans(dict[Key, Plan]):
         return plan.run(plan.head + views), plan
 
     def __missing__(self, key: Key) -> Plan:
+        """Build and cache the Plan for a launch's shape and settings, compiling machine code for it if need be."""
         grid, block, shared_mem, mode, held, distinct, watched = key
         program, aliased = self._program, distinct < held
         if math.prod(block) > self._max_threads:
@@ -135,12 +139,19 @@ class Plans(dict[Key, Plan]):
         return plan
 
     def _shadowing(self, region: int, granularity: int) -> Shadowing:
-        """Return one object for all plans, so that a sweep's launches are seen to be alike on any grid."""
+        """Return the one shared record of how this kernel tracks an array in shadow memory at this granularity.
+
+        A sweep's launches are then seen to be alike on any grid.
+        """
         return self._shadowings.setdefault(
             (region, granularity), Shadowing(self._program, self._source, region, granularity)
         )
 
     def _executable(self, build: Build) -> tuple[Executable, FrameLayout]:
+        """Return the kernel's machine code for these build options, and its stack layout.
+
+        It is compiled at the first use.
+        """
         if build not in self._executables:
             code, frames = lower(self._program, build)
             self._executables[build] = make_executable(code, build.optimised), frames

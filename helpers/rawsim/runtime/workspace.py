@@ -35,14 +35,14 @@ on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock t
 
 
 def buffer(name: str, size: int) -> np.ndarray:
-    """Return at least `size` bytes, which cost nothing until they are touched."""
+    """Return the shared scratch buffer `name`, grown to at least `size` bytes. Untouched pages cost nothing."""
     if name not in _buffers or _buffers[name].size < size:
         _buffers[name] = _aligned_zeros(1 << max(12, (size - 1).bit_length()))
     return _buffers[name]
 
 
 def rewind_clock() -> None:
-    """Forget every entry, before the clock runs out of bits."""
+    """Reset the race checker's logical clock before it overflows, and clear every timestamp that was taken from it."""
     memory.clear_shadows()
     _shared_shadow.fill(0)
     for forget in on_rewind:
@@ -69,6 +69,7 @@ def printed() -> list[bytes]:
 
 
 def _words(address: int, rows: int, columns: int) -> np.ndarray:
+    """Return a copy of the 64-bit words at a host address, as an array of this many rows and columns."""
     return np.frombuffer(ctypes.string_at(address, rows * columns * 8), np.int64).reshape(rows, columns)
 
 
@@ -97,6 +98,7 @@ class Workspace:
         self._findings = buffer("findings", len(program.sites) * len(Fault) * FINDING_SIZE)
 
     def _place(self, number: int) -> bytes:
+        """Lay out shared or local variable `number`, create its Memory record, and return its packed View."""
         region, base, start = self._program.regions[number], layout.base_address(number + 1), self._shared_end
         if region.space == "local":
             record = Memory(
@@ -112,9 +114,10 @@ class Workspace:
     def head(
         self, grid: Dim3, block: Dim3, shared_mem: int, granularities: list[int], frames: FrameLayout, **fields: int
     ) -> tuple[bytes, object]:
-        """Return the bytes that go before the arguments' Views, and the buffers that they point into.
+        """Build the start of a launch's packet: its LaunchSetup and the View of dynamic shared memory.
 
-        `fields` are those of a LaunchSetup that depend on the settings. `tracing` asks for room.
+        Return those bytes, and the buffers that they point into. `fields` are those of a LaunchSetup that depend on the
+        settings. `tracing` asks for room.
         """
         program, blocks, threads = self._program, grid[0] * grid[1] * grid[2], block[0] * block[1] * block[2]
         stacks = -(-threads // WARP) if program.threads_wait else 1

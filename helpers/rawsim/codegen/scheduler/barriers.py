@@ -12,6 +12,7 @@ from rawsim.layout import TICK, WARP, routine, setup, state, thread_at, warp_at
 
 @contextmanager
 def _each_live_warp(code: Code) -> Iterator[Fields]:
+    """Emit a loop over the block's warps that have unfinished lanes, and yield each one's record."""
     with code.count(0, (setup(code).threads + (WARP - 1)) // WARP) as index:
         warp = warp_at(code, index)
         with code.when(warp.alive.ne(0)):
@@ -20,7 +21,10 @@ def _each_live_warp(code: Code) -> Iterator[Fields]:
 
 @routine
 def release_block(code: Code) -> None:
-    """Let the warps go on if all have come to a barrier. Return 0 once all have finished."""
+    """Emit the routine that checks a block's threads at a barrier, and releases them once all have arrived.
+
+    It returns 0 when all have finished, and 1 if the warps must run again.
+    """
     now = state(code)
     leader, site, position = code.variable(-1), code.variable(0), code.variable(0)
     polling, uneven = code.variable(0), code.variable(now.departed)

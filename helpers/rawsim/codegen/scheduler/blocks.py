@@ -16,7 +16,10 @@ CLOCK_LIMIT = 1 << 63
 
 @routine
 def begin_launch(code: Code, packet: Value) -> None:
-    """Take a launch's setup from its packet, clear the counts, and set up the threads if the block is new."""
+    """Emit the routine that starts a launch: it copies the setup from `packet`, and zeroes the counters.
+
+    It also fills the Thread and Warp records, if the block's shape or the stacks have changed.
+    """
     now, run = state(code), setup(code)
     code.copy(run.address, packet, ctypes.sizeof(SETUP))
     now.views = packet + ctypes.sizeof(SETUP)
@@ -38,7 +41,10 @@ def begin_launch(code: Code, packet: Value) -> None:
 
 @contextmanager
 def each_block(code: Code, rehearsing: bool) -> Iterator[Value]:
-    """Loop over the numbers of the launch's blocks, or of those that a counting run samples."""
+    """Emit a loop over the launch's thread blocks, and yield each one's number.
+
+    With `rehearsing`, the loop covers only a profile's sample, if one is set.
+    """
     if not rehearsing:
         with code.count(0, setup(code).blocks) as block:
             yield block
@@ -53,7 +59,10 @@ def each_block(code: Code, rehearsing: bool) -> Iterator[Value]:
 
 @routine
 def skip_to_sample(code: Code, index: Value) -> None:
-    """Return the sample's next block. Those before it go into the history as if they had taken no time."""
+    """Emit the routine that returns the number of block `index` in a profile's sample.
+
+    The blocks that it skips go into the history as if they had taken no time.
+    """
     now, run = state(code), setup(code)
     block = code.load(now.sample + index * 8)
     with code.when(run.checking.ne(0)), code.count(index.eq(0).choose(0, now.block + 1), block) as skipped:
@@ -65,7 +74,10 @@ def skip_to_sample(code: Code, index: Value) -> None:
 
 @routine
 def begin_block(code: Code, block: Value) -> None:
-    """Start a block. Return 1 if the launch was interrupted."""
+    """Emit the routine that starts a thread block: it sets blockIdx, and resets shared memory and the warps.
+
+    It returns 1 if the launch was interrupted.
+    """
     now, run = state(code), setup(code)
     now.block, now.block_x = block, now.block_x + 1
     with code.when(block.eq(0) | now.block_x.eq(run.grid_x)):
@@ -94,7 +106,10 @@ def begin_block(code: Code, block: Value) -> None:
 
 @routine
 def end_launch(code: Code) -> None:
-    """Take back the GIL. Return 0 if there is nothing for Python to look at."""
+    """Emit the routine that ends a launch and takes back the GIL.
+
+    It returns 0 if there is no finding, output or other event for Python to look at.
+    """
     now = state(code)
     budget.hold_gil(code)
     code.give(now.found | now.printed | now.overflowed | (now.now >= CLOCK_LIMIT).resize(64))

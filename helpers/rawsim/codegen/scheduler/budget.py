@@ -18,14 +18,17 @@ _DEFAULT, _AFTER_A_FAULT = 300_000_000, 10_000_000
 
 
 def default(program: Program) -> int:
-    """Return the loop rounds that may pass with no warp finishing. Some rounds take far longer than others."""
+    """Return the default limit on loop iterations, after which a kernel counts as endless.
+
+    It is lower if a loop has atomics, calls or warp functions, which are slow.
+    """
     looping = (step for body in loops(program.flow).values() for block in body for step in block.code)
     slow = any(step.op in ("atom", "red", "call", *WARP_OPERATIONS) for step in looping)
     return _DEFAULT // 6 if slow else _DEFAULT
 
 
 def hold_gil(code: Code) -> None:
-    """Take back the GIL, if it was given up."""
+    """Emit code that takes back Python's GIL, if the launch has released it."""
     now = state(code)
     with code.when(now.python.ne(0)):
         code.call("void", "PyEval_RestoreThread", now.python)
@@ -34,7 +37,7 @@ def hold_gil(code: Code) -> None:
 
 @routine
 def poll(code: Code) -> None:
-    """Let Python run its signal handlers, and its other threads. Returns 1 if a handler raised an exception.
+    """Emit the routine that lets Python run its signal handlers and threads. It returns 1 if a handler raised.
 
     A launch starts with the GIL, which saves a short one the cost of a hand-over, and gives it up here.
     """
@@ -48,7 +51,7 @@ def poll(code: Code) -> None:
 
 
 def first_ration(code: Code) -> Value:
-    """Issue and return the loop rounds that may pass before the next look at the budget."""
+    """Emit code that sets and returns how many loop iterations may pass before the budget is next checked."""
     now, left = state(code), setup(code).budget + 1 - state(code).spent
     now.issued = left.intrinsic("umin", code.value(RATION))
     return now.issued
@@ -62,7 +65,11 @@ class Fuel:
         self._left, self._shift = code.variable(first_ration(code)), setup(code).round_shift
 
     def burn(self, lanes: Value, line: int | None, thread: Callable[[], Fields], light: bool = False) -> None:
-        """Count a round of a loop, or a call, by some lanes. `thread` gives the one to name if it is the last."""
+        """Emit code that charges a loop iteration or a call by `lanes` to the budget, and ends the launch if spent.
+
+        `line` and the thread that `thread` gives are what the report then names. A `light` loop only computes, and is
+        charged less.
+        """
         code = self._code
         shift = self._shift.ne(0).choose(_LIGHT_SHIFT, 0) if light else self._shift
         self._left.set(self._left.get() - (lanes.intrinsic("ctpop").resize(64) - 1 >> shift) - 1)
@@ -73,7 +80,10 @@ class Fuel:
 
 @routine
 def refuel(code: Code, left: Value, line: Value, who: Value) -> None:
-    """Account for a ration of loop rounds, which ended at `left`. Return the next, or 0 to end the launch."""
+    """Emit the routine that charges a batch of loop iterations to the budget, and reports a timeout if it is spent.
+
+    `left` is what remained of that batch. It returns the size of the next batch, or 0 to end the launch.
+    """
     now, run = state(code), setup(code)
     spender = now.block * MAX_THREADS + run.threads_wait.ne(0).choose(0, Thread.at(who).number // WARP)
     with code.when(run.budget_restarts.ne(0) & spender.ne(now.spender)):

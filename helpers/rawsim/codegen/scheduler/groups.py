@@ -14,18 +14,24 @@ _ROW = vector_of(WARP, I64)
 
 
 def scalar_place(frames: Value, index: Value | int) -> Value:
-    """Return the address, in the head of a warp's stack, of a scalar that is being saved or restored."""
+    """Emit code for the address at the head of a warp's stack where uniform value `index` is saved or restored."""
     return frames - (index + 1) * 8
 
 
 def _keys(code: Code, warp: Fields, depth: Value) -> Value:
-    """Return the address of the row of keys in a frame. The rows of scalars follow it."""
+    """Emit code for the address of the array of where each lane resumes, in a warp's frame at call depth `depth`.
+
+    The arrays of saved uniform values follow it.
+    """
     return warp.frames + depth * setup(code).frame_size + setup(code).resume_slot
 
 
 @routine
 def park(code: Code, address: Value, lanes: Value, key: Value, site: Value, peers: Value, position: Value) -> None:
-    """Give each of `lanes` its key and scalars. The caller notes what they wait for, unless that is a barrier."""
+    """Emit the routine that suspends `lanes`: it stores where each resumes (`key`), with the saved uniform values.
+
+    The caller notes what they wait for, unless that is a barrier.
+    """
     warp, active = Warp.at(address), lanes.resize(32).unpacked()
     keys, threads = _keys(code, warp, warp.depth), thread_at(code, warp.first)
     code.store_where(keys, key, active)
@@ -37,7 +43,10 @@ def park(code: Code, address: Value, lanes: Value, key: Value, site: Value, peer
 
 @routine
 def next_group(code: Code, address: Value) -> None:
-    """Choose the lanes that run next, and leave them in the warp's `group`. Return their key, or 0 if none can run."""
+    """Emit the routine that picks which suspended lanes of a warp run next, and stores their mask in its `group`.
+
+    It returns the number of the place where they resume, or 0 if none can run.
+    """
     warp = Warp.at(address)
     with code.when(warp.ready.eq(0)):
         release_lanes(code, warp)
@@ -55,6 +64,7 @@ def next_group(code: Code, address: Value) -> None:
     lane, thread = leader.get(), thread_at(code, warp.first + leader.get())
 
     def lanes_alike(row: Value) -> Value:
+        """Emit code for the mask of the lanes whose word in the array at `row` equals the chosen lane's."""
         return code.load(row, _ROW).eq(code.load(row + lane * 8)).mask().resize(64)
 
     keys = _keys(code, warp, thread.depth)
@@ -71,7 +81,7 @@ def next_group(code: Code, address: Value) -> None:
 
 @routine
 def enter_function(code: Code, address: Value, who: Value, key: Value) -> None:
-    """Make a parked lane ready to start the function with this key, in a new frame."""
+    """Emit the routine that gives a suspended thread a new stack frame, ready to start the function numbered `key`."""
     warp, thread = Warp.at(address), Thread.at(who)
     thread.depth += 1
     code.store(_keys(code, warp, thread.depth) + thread.number % WARP * 8, key)
@@ -81,7 +91,7 @@ def enter_function(code: Code, address: Value, who: Value, key: Value) -> None:
 
 @routine
 def leave_function(code: Code, address: Value, lanes: Value) -> None:
-    """Make lanes ready to go on in the frame before."""
+    """Emit the routine that pops the stack frame of each of `lanes`, and lets them resume in their callers."""
     warp = Warp.at(address)
     with each_lane(code, warp.first, lanes) as (_, thread):
         thread.depth, thread.peers = thread.depth - 1, -1

@@ -24,31 +24,42 @@ _ROW = vector_of(WARP, I64)
 
 
 def operation_number(function: str, step: Instruction) -> int:
-    """Return a number that is equal for the calls that can meet. Its low byte is the function's index."""
+    """Return an id for a warp function and its modifiers, such that only calls with equal ids can be paired up.
+
+    Its low byte is the function's index in FUNCTIONS.
+    """
     qualifiers = 0 if function == "sync" else zlib.crc32(".".join(step.mods).encode())
     return FUNCTIONS.index(function) | qualifiers << 8
 
 
 @contextmanager
 def each_lane(code: Code, first: Value, lanes: Value) -> Iterator[tuple[Value, Fields]]:
-    """Loop over some lanes of the warp that starts at thread `first`, and give each one's number and record."""
+    """Emit a loop over `lanes` of the warp that starts at thread `first`.
+
+    Yield each lane's number and Thread record.
+    """
     with code.each_bit(lanes) as lane:
         yield lane, thread_at(code, first + lane)
 
 
 def _lanes_with(warp: Fields, name: str, value: Value) -> Value:
-    """Return the mask of the lanes whose field of Thread has this value."""
+    """Emit code for the mask of a warp's lanes whose Thread field `name` equals `value`."""
     code = value.code
     return code.load(thread_at(code, warp.first).place(name), _ROW).eq(value).mask().resize(64)
 
 
 def _in_same_function(warp: Fields, thread: Fields) -> Value:
+    """Emit code for the mask of the lanes whose last warp function and mask argument are the same as `thread`'s."""
     return _lanes_with(warp, "operation", thread.operation) & _lanes_with(warp, "mask", thread.mask)
 
 
 @routine
 def meet(code: Code, address: Value, lanes: Value, site: Value, operation: Value, call: Value) -> None:
-    """Take the operands in layout.HANDED. If `lanes` need wait for no others, give them their results and return 1."""
+    """Emit the routine by which `lanes` arrive at a warp function, with their operands in layout.HANDED.
+
+    If every live lane of their masks is among them, it computes their results and returns 1. Otherwise it returns 0,
+    and they must wait.
+    """
     warp, active = Warp.at(address), lanes.resize(32).unpacked()
     threads = thread_at(code, warp.first)
     for row, name in enumerate(("mask", "value", "source", "clamp")):
@@ -73,11 +84,15 @@ def meet(code: Code, address: Value, lanes: Value, site: Value, operation: Value
 
 @routine
 def release_lanes(code: Code, address: Value) -> None:
-    """Make ready the waiting lanes that can meet, or all if they never can. Call this when no lane is ready."""
+    """Emit the routine that completes each warp function whose lanes have all arrived, and makes them ready.
+
+    If some can never meet, it reports a bad mask and releases them all. It is called when no lane is ready.
+    """
     warp = Warp.at(address)
     first, waiting = warp.first, warp.waiting
 
     def let_go(group: Value) -> None:
+        """Emit code that completes the warp function for the lanes `group`, and moves them from waiting to ready."""
         release(code, warp, group)
         warp.waiting &= ~group
         warp.ready |= group
@@ -108,7 +123,10 @@ def release_lanes(code: Code, address: Value) -> None:
 
 @routine
 def release(code: Code, address: Value, group: Value) -> None:
-    """Check the lanes of one meeting, give each its results, and order their accesses if it is a __syncwarp()."""
+    """Emit the routine that completes one warp function for the lanes `group`.
+
+    It checks that they make the same call, computes their results, and orders their accesses if it is a __syncwarp().
+    """
     warp = Warp.at(address)
     first, leader = warp.first, thread_at(code, warp.first + group.lowest_bit())
     code.store_where(thread_at(code, first).place("group"), group, group.resize(32).unpacked())
@@ -125,6 +143,7 @@ def release(code: Code, address: Value, group: Value) -> None:
 
 
 def _give_results(code: Code, warp: Fields, group: Value) -> None:
+    """Emit code that computes each lane's result of a shuffle, vote, match or reduction, into its Thread record."""
     values = code.load(thread_at(code, warp.first).place("value"), _ROW)
     ballot = values.resize(1).mask().resize(64) & group
     with each_lane(code, warp.first, group) as (lane, thread):
@@ -148,7 +167,10 @@ def _give_results(code: Code, warp: Fields, group: Value) -> None:
 
 
 def shuffle_source(mode: str, lane: Value, step: Value, clamp: Value) -> tuple[Value, Value, Value]:
-    """Return the lane that a shuffle reads, as in the PTX manual; whether in range; and whether the width is bad."""
+    """Emit code for the lane that a shuffle reads, as in the PTX manual.
+
+    Return that lane, whether it is in range, and whether the width is invalid.
+    """
     width = _width(clamp)
     step, segment = step & 31, clamp >> 8 & 31
     edge = lane & segment | clamp & 31 & ~segment
@@ -160,11 +182,15 @@ def shuffle_source(mode: str, lane: Value, step: Value, clamp: Value) -> tuple[V
 
 
 def _width(clamp: Value) -> Value:
+    """Emit code that recovers a shuffle's `width` argument from PTX's packed clamp operand."""
     return clamp.code.value(WARP, I32) - clamp.op("ashr", 8)
 
 
 def _shuffle(code: Code, mode: str, warp: Fields, lane: Value, thread: Fields) -> None:
-    """Give a lane its results. The value of a lane that is not in the group is undefined, so it is a filler."""
+    """Emit one lane's shuffle, which reports a bad width or a source lane that took no part.
+
+    That lane's value is undefined, so the result is then a filler.
+    """
     clamp = thread.clamp.resize(32)
     source, valid, bad_width = shuffle_source(mode, lane.resize(32), thread.source.resize(32), clamp)
     chosen = source.resize(64)
@@ -179,13 +205,14 @@ def _shuffle(code: Code, mode: str, warp: Fields, lane: Value, thread: Fields) -
 
 
 def vote_result(mode: str, ballot: Value, group: Value) -> Value:
-    """Return the result of a vote in which the lanes `ballot`, out of `group`, said yes."""
+    """Emit code for the result of a warp vote of kind `mode`, in which the lanes `ballot`, out of `group`, said yes."""
     if mode == "uni":
         return ballot.eq(group) | ballot.eq(0)
     return {"ballot": ballot, "all": ballot.eq(group), "any": ballot.ne(0)}[mode]
 
 
 def _reduce(code: Code, mode: str, warp: Fields, lane: Value, thread: Fields) -> Value:
+    """Emit a loop that combines the values of all lanes in a thread's group by `mode`, as __reduce_add_sync does."""
     result = code.variable(thread.value.resize(32), I32)
     with each_lane(code, warp.first, thread.group ^ code.value(1) << lane) as (_, other):
         a, b = result.get(), other.value.resize(32)
