@@ -52,4 +52,5 @@ globals().update(_ROUTINES | {_name: getattr(_np, _name) for _name in _FROM_NUMP
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of CuPy's."""
     raise _missing_name_error("cp", name)

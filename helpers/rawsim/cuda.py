@@ -19,6 +19,7 @@ class Device(Partial):
     attributes = property(lambda self: _attributes.device_attributes())
 
     def __init__(self, device: "int | Device | None" = None) -> None:
+        """Raise ValueError for any device but number 0."""
         if device is not None and int(device) != 0:
             raise ValueError(f"The simulator has one device, number 0, and there is no device {device}.")
 
@@ -55,9 +56,11 @@ class _Namespace:
     """A stand-in for a submodule of `cupy.cuda`, which explains any name that it lacks."""
 
     def __init__(self, name: str, **members: Any) -> None:
+        """Stand in for the submodule `cupy.cuda.<name>`, with only these members."""
         self.__dict__.update(members, _name=name)
 
     def __getattr__(self, name: str) -> Any:
+        """Raise an AttributeError that explains that the simulator lacks this member of the submodule."""
         raise missing_name_error(f"cp.cuda.{self.__dict__.get('_name')}", name)
 
 
@@ -101,4 +104,5 @@ driver = _Namespace("driver", CUDADriverError=KernelError)
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupy.cuda`."""
     raise missing_name_error("cp.cuda", name)

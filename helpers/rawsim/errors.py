@@ -80,4 +80,5 @@ class Partial:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
+            """Raise an AttributeError that explains that the simulator lacks this member of CuPy's class."""
             raise missing_name_error(type(self).__name__, name)

@@ -48,6 +48,7 @@ class Value:
     __slots__ = ("code", "count", "item", "text", "type")
 
     def __init__(self, code: Code, type: str, text: str) -> None:
+        """Wrap an LLVM operand of the function `code`, given its type, such as "i64", and its text, such as "%v3"."""
         self.code, self.type, self.text = code, type, text
         self.count, self.item = 0, type
         if type[0] == "<":
@@ -55,9 +56,11 @@ class Value:
             self.count = int(count)
 
     def __str__(self) -> str:
+        """Return the operand as LLVM IR spells it, such as "i64 %v3"."""
         return f"{self.type} {self.text}"
 
     def __bool__(self) -> bool:
+        """Raise TypeError, since a value in generated code cannot decide a Python `if`."""
         raise TypeError("A Value is known only when the generated code runs: use code.when().")
 
     @property
@@ -157,6 +160,7 @@ class Value:
         return self.code.call(self.item, f"llvm.vector.reduce.{how}.{_suffix(self)}", self)
 
     def __invert__(self) -> Value:
+        """Emit a bitwise not."""
         return self ^ -1
 
     __add__, __sub__, __mul__ = _binary("add"), _binary("sub"), _binary("mul")
@@ -171,6 +175,7 @@ class Variable:
     """A value that generated code can change."""
 
     def __init__(self, code: Code, type: str, name: str) -> None:
+        """Wrap the LLVM `alloca` called `name`, which holds one value of `type`."""
         self._code, self.type, self.name = code, type, name
 
     def get(self) -> Value:
@@ -192,6 +197,7 @@ class Fields:
     address: Value
 
     def __init__(self, layout: type[ctypes.Structure], address: Value) -> None:
+        """Wrap the address of a ctypes structure of type `layout`, so that its attributes emit loads and stores."""
         self.__dict__.update(_layout=layout, address=address)
 
     def place(self, name: str) -> Value:
@@ -199,9 +205,11 @@ class Fields:
         return self.address + getattr(self.__dict__["_layout"], name).offset
 
     def __getattr__(self, name: str) -> Value:
+        """Emit a load of the structure's 64-bit field `name`, and return the value."""
         return self.address.code.load(self.place(name))
 
     def __setattr__(self, name: str, value: Value | int) -> None:
+        """Emit a store of `value` to the structure's 64-bit field `name`."""
         self.address.code.store(self.place(name), value)
 
 
@@ -212,6 +220,7 @@ class Code:
     """
 
     def __init__(self, name: str, parameters: int, symbols: dict[int, str] | None = None) -> None:
+        """Start an empty LLVM function called `name`, with this many i64 parameters."""
         self.name, self._symbols = name, symbols
         self.parameters = [Value(self, I64, f"%p{index}") for index in range(parameters)]
         self.declarations: dict[str, str] = {}

@@ -91,6 +91,7 @@ class Settings:
     all_tallies: tuple[Tally, ...] = field(init=False)  # all that count launches and copies
 
     def __post_init__(self) -> None:
+        """Derive `mode` and `all_tallies` from the other settings."""
         hooks = self.warps.hooks if self.warps else ()
         mode = Mode(self.optimised, self.budget, self.checking, bool(self.tallies), bool(self.traces), hooks)
         object.__setattr__(self, "mode", mode)

@@ -40,4 +40,5 @@ def assert_array_list_equal(xlist: Any, ylist: Any, err_msg: str = "", verbose: 
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupy.testing`."""
     raise missing_name_error("cp.testing", name)

@@ -58,6 +58,7 @@ class Inliner:
     """The flat `code` of one kernel, with its device functions copied in."""
 
     def __init__(self, module: Module, kernel: Function, regions: Regions, debug: DebugInfo) -> None:
+        """Flatten a PTX kernel into `code`: its body with calls inlined, then each function that is not inlined."""
         self.code: list[Instruction] = []
         self.own_registers: set[Reg] = set()  # those of the student's functions, as against the library's
         self._module, self._regions, self._debug = module, regions, debug

@@ -31,6 +31,7 @@ class _Resolver:
     """One pass over a kernel's instructions, which replaces the calls left by the marker macros."""
 
     def __init__(self, code: list[Instruction], regions: list[Region], elements: list[Element]) -> None:
+        """Prepare to replace the markers in `code`. `elements` are the source's marked array subscripts, by number."""
         self._code, self._regions, self._elements = code, regions, elements
         self._made = written_once(code)
         # By element and position: the indices that wait for the element's others, each with its limit.

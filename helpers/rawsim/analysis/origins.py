@@ -34,6 +34,7 @@ class Origins:
     """The Origin of every register that may hold a pointer."""
 
     def __init__(self, code: list[Instruction], regions: list[Region]) -> None:
+        """Work out, by data flow through `code`, which of the `regions` each register may point into."""
         self._all = regions
         self._regions: dict[Reg, frozenset[int]] = defaultdict(frozenset)
         self._loose: set[Reg] = set()

@@ -58,6 +58,7 @@ class Regions:
     """Numbers the regions as the inliner meets them, and lays out the frame that holds the local ones."""
 
     def __init__(self, module: Module, debug: DebugInfo, parameters: list[Named]) -> None:
+        """Start the list of a kernel's arrays and variables with dynamic shared memory, and then its parameters."""
         self._module, self._debug = module, debug
         self._in_depot: dict[int, int] = {}  # by region: the offset at which the compiler put it
         self._symbols: dict[str, int] = {}

@@ -30,6 +30,7 @@ class Schedule:
     """The nodes in order. All else names a node by its index, and `targets` has the nodes that each leads to."""
 
     def __init__(self, flow: Flow) -> None:
+        """Order a kernel's basic blocks and loop latches so that diverged lanes come together again early."""
         self._flow = flow
         self.loops = loops(flow)
         self._arrange(self._loops_side_by_side())

@@ -56,6 +56,7 @@ class Shapes:
     """
 
     def __init__(self, program: Program, schedule: Schedule, row: int) -> None:
+        """Work out which registers are uniform, affine in threadIdx or varying, and which branches may diverge."""
         self._program, self.row = program, row
         self._shapes: dict[Reg, Form | None] = dict.fromkeys(program.maybe_unset, 0)
         self._widened = _widened_regions(program)

@@ -53,6 +53,7 @@ class _Expressions:
     """Looks through registers that are written once, to the instructions that made them."""
 
     def __init__(self, code: list[Instruction]) -> None:
+        """Index the registers that `code` writes only once, by which addresses are traced back and compared."""
         self._made = written_once(code)
 
     def key(self, operand: Operand, depth: int = 12) -> object:

@@ -11,4 +11,5 @@ norm = wrap_computation("linalg.norm", np.linalg.norm)
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupy.linalg`."""
     raise missing_name_error("cp.linalg", name)

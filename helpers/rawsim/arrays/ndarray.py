@@ -39,6 +39,7 @@ class ndarray:
         strides: tuple[int, ...] | None = None,
         order: Any = "C",
     ) -> None:
+        """Allocate an unwritten device array or, with `memptr`, view existing device memory as one."""
         shape, dtype = validate_layout(shape, dtype)
         if memptr is None:
             host = np.empty(shape, dtype, order)
@@ -203,12 +204,14 @@ class ndarray:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, key: Any) -> ndarray:
+        """Return a view of the device array, or a copy for an index by arrays."""
         key, indices = _index(key), list(device_arrays(key))
         if any(isinstance(part, np.ndarray) and part.dtype == bool for part in key):
             streams.wait("Indexing with a mask")  # the size of the result depends on the mask's values
         return self._derive(lambda: self._host[key], key, indices)
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        """Set elements from a number or a device array. Raise ValueError for a list or a NumPy array."""
         inputs = [*device_arrays(value), *device_arrays(key)]
         key = ... if key is ... else _index(key)
         if isinstance(value, list | tuple | np.ndarray) and np.ndim(value):
@@ -247,17 +250,20 @@ class ndarray:
         return format(self.get(), spec)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the array as a host copy, which becomes a device array again when it is loaded."""
         return adopt, (self.get(),)
 
     def __copy__(self) -> ndarray:
         return self.copy()
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Raise TypeError, as CuPy does: NumPy cannot read a device array without `.get()`."""
         raise TypeError(
             "This array is on the device, and NumPy cannot read it there. Bring it to the host with .get()."
         )
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """Run a NumPy ufunc such as `np.add` as the simulator's routine of that name. Raise if there is none."""
         if method != "__call__" or ufunc.__name__ not in ROUTINES:
             name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
             raise TypeError(str(missing_name_error("cp", name)))
@@ -266,6 +272,7 @@ class ndarray:
         return ROUTINES[ufunc.__name__](*inputs, **options)
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
+        """Run a NumPy function such as `np.sum` as the simulator's routine of that name. Raise if there is none."""
         if function.__module__ != "numpy" or function.__name__ not in ROUTINES:
             raise TypeError(str(missing_name_error("cp", function.__name__)))
         return ROUTINES[function.__name__](*inputs, **options)

@@ -58,4 +58,5 @@ def randint(low: int, high: int | None = None, size: Any = None, dtype: DTypeLik
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupy.random`."""
     raise missing_name_error("cp.random", name)

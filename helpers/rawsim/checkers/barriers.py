@@ -15,6 +15,7 @@ class Barriers(Hooks):
     """The hooks that keep each thread's last store, with its `position` then (see analysis/divergence.py)."""
 
     def __init__(self, running: Running) -> None:
+        """Find the basic blocks from which a thread can finish with no further barrier. Their stores are recorded."""
         super().__init__(running)
         ends = [block for block in self.program.flow.blocks if not block.successors]
         # Only a store from which a thread can finish with no further barrier can be its last since one.

@@ -9,6 +9,7 @@ class Counters(Hooks):
     """The hooks that count busy threads, and the bytes of global memory that they use."""
 
     def __init__(self, running: Running) -> None:
+        """Emit the launch's counters of busy threads and of bytes read and written, each starting at 0."""
         super().__init__(running)
         self._counts = {name: self.code.variable(0) for name in ("busy_threads", "bytes_read", "bytes_written")}
 

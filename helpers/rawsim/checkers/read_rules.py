@@ -29,6 +29,7 @@ class ReadRules:
     """What lies between the same two barriers as each block. `aliased` says whether two arguments share memory."""
 
     def __init__(self, program: Program, aliased: bool) -> None:
+        """Group the basic blocks that no barrier separates, and note which arrays each group writes."""
         self._program, self._aliased = program, aliased
         self._atomic_loads = {site.origin for site in program.sites if site.atomic and not site.writes and site.origin}
         self._stores: dict[Block, frozenset[Origin]] = {}

@@ -109,6 +109,7 @@ class _QuickAccess:
     """The emitter of the routine that checks and makes a warp's accesses of one kind and size."""
 
     def __init__(self, code: Code, kind: int, bits: int, parts: int, checking: bool) -> None:
+        """Prepare to emit the routine for accesses of `kind` (READS, WRITES or both), of `parts` values of `bits`."""
         self.code, self.kind, self.bits, self.parts, self.checking = code, kind, bits, parts, checking
         self.width = bits // 8 * parts
 

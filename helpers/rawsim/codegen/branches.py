@@ -13,6 +13,7 @@ class Branches:
     """The labels and masks of the nodes. The warp comes to `idle` once no lanes wait at any node."""
 
     def __init__(self, context: Context) -> None:
+        """Create the LLVM labels of each basic block, and the variable for the mask of the lanes that wait at it."""
         self._context, self._code, self._schedule = context, context.code, context.schedule
         self.waiting = self._schedule.waiting(context.divergent)
         self.idle = self._code.label()

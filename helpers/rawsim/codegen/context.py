@@ -67,6 +67,7 @@ class Context(ABC):
     divergent: Container[int]  # the nodes at whose branch lanes may part
 
     def __init__(self, program: Program, build: Build) -> None:
+        """Start an empty LLVM function for a kernel's launch, with its order of basic blocks and its stack layout."""
         self.program, self.build = program, build
         self.code = Code("launch", 1)
         self.stop = self.code.label()  # the end of the launch
@@ -280,11 +281,13 @@ class Operation:
     """One instruction, as the function that lowers it sees it. `op[0]` is its first source, at its own width."""
 
     def __init__(self, context: Context, step: Instruction) -> None:
+        """Wrap one PTX instruction with its type, width and sign, for the function that emits its code."""
         self.context, self.step, self.code, self.mods = context, step, context.code, step.mods
         self.type = step.type
         self.bits, self.signed = BITS[self.type], self.type[0] == "s"
 
     def __getitem__(self, index: int) -> Value:
+        """Emit code for the value of source operand `index`, at the instruction's own width."""
         return self.source(index, self.bits)
 
     def source(self, index: int, bits: int) -> Value:

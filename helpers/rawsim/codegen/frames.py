@@ -24,6 +24,7 @@ class FrameLayout:
     """The room that one build of a kernel needs. It grows while the kernel is lowered."""
 
     def __init__(self, program: Program) -> None:
+        """Start the layout of a warp's stack frame with the kernel's local variables, and no saved registers."""
         self._program = program
         self._slots: dict[Reg, int] = {}
         self.marks = WARP * program.locals_size

@@ -37,6 +37,7 @@ class InlineAccesses:
     """The windows on one kernel's regions, which are loaded at the start of a launch."""
 
     def __init__(self, context: VectorContext) -> None:
+        """Choose the accesses that can have an inline fast path, and emit the loads of their arrays' bounds."""
         self._context = context
         program, build = context.program, context.build
         self._granularities = program.shadow_granularity(build.aliased, build.watched)
@@ -98,6 +99,10 @@ class _Access:
     def __init__(
         self, context: VectorContext, op: Operation, site: Site, space: str, window: Window, shadowed: bool
     ) -> None:
+        """Prepare to emit one access's fast path.
+
+        `window` has its array's bounds, and `shadowed` asks for a race check.
+        """
         self.context, self.code, self.op, self.site = context, context.code, op, site
         self.space, self.window, self.shadowed = space, window, shadowed
         self.stride: Value | None = None  # in bytes from lane to lane, once `places` has found one

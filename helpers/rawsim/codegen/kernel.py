@@ -44,6 +44,7 @@ class _Kernel:
     """The emitter of the LLVM function that runs one kernel's launch."""
 
     def __init__(self, context: Context) -> None:
+        """Emit the start of the launch's function, attach the checkers, and map opcodes to what emits them."""
         self.context, self.program, self.code = context, context.program, context.code
         blocks.begin_launch(self.code, self.code.parameters[0])
         context.start_launch()

@@ -20,6 +20,7 @@ class LaneContext(Context):
     """A Context in which every register is varying. Those that outlive a pause stay in the frame throughout."""
 
     def __init__(self, program: Program, build: Build) -> None:
+        """Start a kernel's LLVM function in which registers live in memory, and each instruction loops over lanes."""
         super().__init__(program, build)
         self.divergent = range(len(self.schedule.nodes))
         self._in_frame = set(program.kept_registers)

@@ -61,6 +61,7 @@ class _Request(Request):
     """One load, store or atomic, as the checkers' hooks see it."""
 
     def __init__(self, op: Operation) -> None:
+        """Wrap a load, a store or an atomic for the checkers' hooks."""
         self._op, self._context = op, op.context
         self.site = op.context.program.site(op.step)
 
@@ -102,6 +103,7 @@ class Accesses:
     """Lowers one kernel's accesses."""
 
     def __init__(self, context: Context) -> None:
+        """Prepare to emit a kernel's loads, stores and atomics, with inline fast paths if the build has them."""
         self._context, self._code = context, context.code
         self._rules = ReadRules(context.program, context.build.aliased)
         self._inline = InlineAccesses(context) if isinstance(context, VectorContext) and context.build.inline else None

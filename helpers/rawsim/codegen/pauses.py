@@ -36,6 +36,7 @@ class Pauses:
     """Writes the code that stops lanes, and that sends them on."""
 
     def __init__(self, context: Context, branches: Branches, fuel: Fuel) -> None:
+        """Create the labels and variables by which a warp's lanes are suspended and resumed."""
         self._context, self._code, self._program = context, context.code, context.program
         self._branches, self._fuel = branches, fuel
         code, schedule = self._code, context.schedule

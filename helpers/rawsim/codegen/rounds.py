@@ -15,6 +15,7 @@ class Rounds:
     """The counters, by the first block of their loop."""
 
     def __init__(self, code: Code, program: Program, schedule: Schedule) -> None:
+        """Emit an iteration counter for each loop that contains a barrier or a warp function."""
         self._code, self._program, self._schedule = code, program, schedule
         self._with_warp_functions = {
             head

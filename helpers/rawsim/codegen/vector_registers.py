@@ -32,6 +32,7 @@ class VectorContext(Context):
     """A Context that runs the lanes as one vector."""
 
     def __init__(self, program: Program, build: Build) -> None:
+        """Start a kernel's LLVM function in which a warp is one vector, and find its uniform and affine registers."""
         super().__init__(program, build)
         self.shapes = Shapes(program, self.schedule, build.row)
         self.divergent = self.shapes.divergent

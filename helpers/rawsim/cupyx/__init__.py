@@ -12,4 +12,5 @@ if "cupyx" not in sys.modules and find_spec("cupyx") is None:
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupyx`."""
     raise missing_name_error("cupyx", name)

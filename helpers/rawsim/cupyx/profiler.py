@@ -82,4 +82,5 @@ def benchmark(
 
 
 def __getattr__(name: str) -> Any:
+    """Raise an AttributeError that explains that the simulator lacks this name of `cupyx.profiler`."""
     raise missing_name_error("cupyx.profiler", name)

@@ -44,6 +44,7 @@ class _Facts(dict[str, Any]):
     """A dict whose KeyError lists the keys that it has."""
 
     def __missing__(self, key: str) -> Any:
+        """Raise a KeyError that lists the attributes that the simulated device has."""
         raise KeyError(f"{key} is not in the simulator, whose device has: {', '.join(self)}.")
 
 

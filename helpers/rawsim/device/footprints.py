@@ -146,6 +146,7 @@ class Shadowing:
     """How launches of a kernel shadow the array that is their `region`. `view` is its part of the parameters' Views."""
 
     def __init__(self, program: Program, source: str, region: int, granularity: int) -> None:
+        """Describe how a kernel tracks array `region` in shadow memory: two entries for every `granularity` bytes."""
         self.program, self.source, self.region, self.granularity = program, source, region, granularity
         start = (region - FIRST_PARAMETER) * VIEW.size
         is_parameter = region < FIRST_PARAMETER + len(program.parameters)

@@ -85,6 +85,7 @@ class Allocation:
     )  # fmt: skip
 
     def __init__(self, host: np.ndarray, space: str = "global") -> None:
+        """Take over the bytes of a NumPy array as device memory in `space`, and give them a new device address."""
         self.bytes = host.ravel("K").view(np.uint8)
         self.size = host.nbytes
         self.unwritten: np.ndarray | None = None

@@ -20,6 +20,7 @@ class Queue:
     __slots__ = ("blocking", "closed", "finished", "seen", "tick", "used")
 
     def __init__(self, blocking: bool) -> None:
+        """Start a stream's queue with no work. A `blocking` one synchronises implicitly with the default stream."""
         self.blocking = blocking  # whether it takes turns with the default stream
         self.tick, self.used, self.finished = 1, 0, 0
         self.seen: Seen = {}

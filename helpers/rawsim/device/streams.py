@@ -40,6 +40,7 @@ class _Chosen(threading.local):
     """Each Python thread's stack of current streams."""
 
     def __init__(self) -> None:
+        """Start a Python thread's stack of current streams with the default stream."""
         self.stack = [Stream.null]
 
 
@@ -52,6 +53,7 @@ class Stream(Partial):
     _numbers = itertools.count(3)
 
     def __init__(self, null: bool = False, non_blocking: bool = False, ptds: bool = False, priority: int = 0) -> None:
+        """Create a stream, or with `null` or `ptds` a handle on the default or the per-thread default stream."""
         self.ptr = 0 if null else 2 if ptds else next(self._numbers)
         self.is_non_blocking, self.priority = non_blocking, priority
         self._queue = _SHARED_QUEUES.get(self.ptr) or ordering.Queue(blocking=not non_blocking)
@@ -69,10 +71,12 @@ class Stream(Partial):
         return f"<Stream {self.ptr}>"
 
     def __enter__(self) -> Stream:
+        """Make this the current stream until the `with` block ends."""
         _chosen.stack.append(self)
         return self.use()
 
     def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
+        """Go back to the previous stream. After an exception, also end this stream's graph capture."""
         _chosen.stack.pop()
         if error and self in captures:  # or a cell that failed half way would block every later one
             _end(captures[self])
@@ -205,6 +209,7 @@ class Graph(Partial):
     __module__ = "rawsim.cuda"
 
     def __init__(self, origin: Stream, work: list[tuple[Stream, Work]]) -> None:
+        """Keep the work that was captured from the stream `origin`, each piece with the stream that it was sent to."""
         self._work = tuple(work)
         self._forks = {stream for stream, _ in work} - {origin}
 

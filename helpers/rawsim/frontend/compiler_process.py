@@ -22,6 +22,7 @@ class _Worker:
     """The compilers' process, started when it is first needed."""
 
     def __init__(self) -> None:
+        """Start with no compiler process. The first job starts one."""
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._folder: Path | None = None

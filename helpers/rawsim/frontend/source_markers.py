@@ -95,6 +95,7 @@ class _Addressed:
     """Where a macro parts an element from its `&`: `&AT(i, j)`, or `END(s[i][j])` with a `&` in END's body."""
 
     def __init__(self, whole: Tokens) -> None:
+        """Find the macros whose result has its address taken, and the calls of macros that take an address."""
         after_ampersand, with_ampersand = set(), set()
         every = [("", whole), *whole.macros]
         for name, tokens in every:
@@ -117,6 +118,7 @@ class _Names:
     """What the source declares, by name alone."""
 
     def __init__(self, declarators: list[tuple[Tokens, Declarator]]) -> None:
+        """Sort a source's declared names into member arrays and references, local arrays, and non-constants."""
         declared = [(tokens[each.name], each) for tokens, each in declarators]
         arrays = [(name, each) for name, each in declared if each.is_array]
         self._parts = {name for name, each in arrays if each.scope == "struct"}

@@ -44,6 +44,7 @@ class Tokens:
     """The tokens of a source without its directives, or of one macro's body. `macros` has each name and body."""
 
     def __init__(self, source: str, start: int = 0, end: int | None = None) -> None:
+        """Split CUDA C into tokens, and pair up its brackets. With `end`, the text from `start` is a macro's body."""
         self.is_macro = end is not None
         self.macros: list[tuple[str, Tokens]] = []
         self.spans: list[tuple[int, int]] = []
@@ -66,6 +67,7 @@ class Tokens:
                 self.partner[self.partner[number]] = number
 
     def __getitem__(self, number: int) -> str:
+        """Return the text of token `number`, or "" if that is out of range."""
         return self.texts[number] if 0 <= number < len(self.texts) else ""
 
     def after(self, number: int) -> int:

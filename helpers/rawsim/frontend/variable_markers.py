@@ -22,6 +22,7 @@ class VariableMarkers:
     """
 
     def __init__(self, tokens: Tokens, macros: dict[str, set[str]], quoted: set[int]) -> None:
+        """Index the tokens of a source or of a macro's body, to find the marker macros that its variables need."""
         self._tokens, self._macros, self._quoted = tokens, macros, quoted
         self._places: dict[str, list[int]] = defaultdict(list)
         for number, text in enumerate(tokens.texts):

@@ -182,6 +182,7 @@ class _Description:
     """What no launch changes: each access's site, the BasicBlock and Access records, and the steps for tally()."""
 
     def __init__(self, program: Program, architecture: int) -> None:
+        """Build the tables of a kernel's basic blocks and memory accesses, with their costs on an architecture."""
         self.sites = [site for block in program.flow.blocks for site in followed_sites(program, block)]
         self.static_costs = known = StaticCosts(program, architecture, self.sites)
         basic_blocks, first = [], 0
@@ -222,6 +223,7 @@ class WarpCounts:
     """
 
     def __init__(self, program: Program, architecture: int = 0) -> None:
+        """Allocate the counters that a profiled launch of this kernel fills, for each basic block and each access."""
         self.program, known = program, _described(program, architecture)
         self.sites, self.steps, self.static_costs = known.sites, known.steps, known.static_costs
         self._basic_blocks, self._accesses = known.basic_blocks, known.accesses

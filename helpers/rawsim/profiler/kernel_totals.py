@@ -25,6 +25,7 @@ class KernelTotals:
     """The counts and estimated seconds of one kernel's launches so far."""
 
     def __init__(self, gpu: Gpu, program: Program, source: str, resources: Resources | None) -> None:
+        """Start empty totals for one kernel's launches on `gpu`. `resources` has its registers and spills, if known."""
         self._gpu, self._program, self._source, self._resources = gpu, program, source, resources
         self.registers = resources.registers if resources else None
         self.tables = WarpCounts(program, gpu.architecture)

@@ -19,6 +19,7 @@ class Profiler:
     """A profile in progress. `outer` is the one that it lies inside, if any: each counts a launch, which runs once."""
 
     def __init__(self, gpu: gpus.Gpu, sample: int | None, outer: Profiling | None) -> None:
+        """Start a profile for `gpu`, of `sample` blocks of each launch or all, inside the profile `outer` if any."""
         self.gpu, self.sample, self._outer = gpu, sample, outer
         self.all_tallies: tuple[Tally, ...] = (*(outer.all_tallies if outer else ()), Tally())
         self._kernels: dict[Launcher, tuple[Launcher, KernelTotals]] = {}

@@ -30,6 +30,10 @@ class Profile:
     __module__ = "rawsim"
 
     def __init__(self, gpu: str, sample: int | None, bill: Tally, results: Callable[[], list[KernelProfile]]) -> None:
+        """Wrap a profile's results.
+
+        `bill` counts its launches and copies, and `results` gives each kernel's profile.
+        """
         self.gpu, self.sample, self.bill, self._results = gpu, sample, bill, results
 
     requests, sectors, atomics = _total("requests"), _total("sectors"), _total("atomics")
@@ -88,6 +92,7 @@ class Profile:
         return next(iter(self.causes), None)
 
     def __repr__(self) -> str:
+        """Return a summary: the estimated time, a line of counts for each kernel, and the model's error."""
         if self.limit is None:
             return "Profile: nothing was launched or copied."
         sampled = f", from a sample of {self.sample:,} of each launch's blocks" if self.sample else ""

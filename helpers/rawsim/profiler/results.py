@@ -55,6 +55,7 @@ class Lines(dict[int, Counts]):
     """By line number, from 1. A line on which nothing ran is not listed, and counts as 0."""
 
     def __missing__(self, line: int) -> Counts:
+        """Return counts of 0 for a source line on which nothing ran."""
         return Counts()
 
 

@@ -75,6 +75,7 @@ class SectorUses:
     """The sectors of one request: how many are new to the block and to the launch, and when the rest were used."""
 
     def __init__(self, code: Code, totals: Fields, region: Value, warp: Value) -> None:
+        """Emit the counters for one warp's request to global memory, and advance that warp's time by one request."""
         self._code, self._totals = code, totals
         self.new_to_block, self.new_to_launch, self._new_pairs = (code.variable(0) for _ in range(3))
         self._last_in_block, self._last_in_launch = code.variable(0), code.variable(0)

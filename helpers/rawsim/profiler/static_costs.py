@@ -23,6 +23,7 @@ class StaticCosts:
     """
 
     def __init__(self, program: Program, architecture: int, sites: list[Site]) -> None:
+        """Work out what each basic block and each access at `sites` costs for one execution on an architecture."""
         self.machine, self.atomics = machine_code(program), compiled_atomics(program, architecture)
         self.has_barriers = any(is_block_barrier(site.step) for site in program.sites)
         self.operations = np.array([_operations(block) for block in program.flow.blocks])

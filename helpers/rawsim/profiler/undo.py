@@ -37,6 +37,7 @@ class Undo(Hooks):
     """The hooks that save each sector before it is changed, and restore them all at the end."""
 
     def __init__(self, running: Running) -> None:
+        """Emit code that turns on the saving of overwritten sectors at a launch's start, with an empty undo list."""
         super().__init__(running)
         now = state(self.code)
         now.undoing = 1

@@ -17,6 +17,7 @@ class Visits(Hooks):
     """The hooks that count which lanes run each basic block together, and what they ask of memory."""
 
     def __init__(self, running: Running) -> None:
+        """Give numbers to the kernel's basic blocks and accesses, and emit code that zeroes their counters."""
         super().__init__(running)
         blocks = self.program.flow.blocks
         self._numbers = {block: number for number, block in enumerate(blocks)}

@@ -13,6 +13,7 @@ class WarpTally:
     hooks: tuple[type, ...] = (Visits,)
 
     def __init__(self) -> None:
+        """Start with no counter tables. Each kernel gets its own at its first launch."""
         self._tables: dict[Launcher, WarpCounts] = {}
 
     def before_launch(self, launcher: Launcher) -> None:

@@ -38,6 +38,7 @@ class CallFailed(Exception):
     """
 
     def __init__(self, code: Code, message: str, *lines: int, advice: str = "", mistake: bool = False) -> None:
+        """Describe a failed CUDA runtime call: its error code, why it failed, and more source lines to quote."""
         self.code, self.message, self.lines, self.advice, self.mistake = code, message, lines, advice, mistake
 
 

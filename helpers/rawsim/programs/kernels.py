@@ -58,6 +58,7 @@ class Kernels:
     """The kernels and variables that a program has registered, and what its kernels have printed."""
 
     def __init__(self, run: Run, blocks: Memory, managed: ManagedMemory, stream_calls: StreamCalls) -> None:
+        """Start one run's empty registry of kernels and device variables."""
         self._run, self._blocks, self._managed, self._streams = run, blocks, managed, stream_calls
         self._number = next(_runs)
         self._modules: dict[int, RawModule] = {}

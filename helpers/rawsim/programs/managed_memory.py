@@ -39,6 +39,7 @@ class ManagedMemory:
     """The blocks whose bytes the device has taken over, and the ranges that the program must report."""
 
     def __init__(self, run: Run, blocks: Memory) -> None:
+        """Start one run's tracking of managed and pinned memory, with nothing on the device and nothing watched."""
         self._run, self._blocks = run, blocks
         self._taken: list[Block] = []
         self._by_tag: dict[int, Block] = {}

@@ -47,6 +47,7 @@ class Memory:
     """All the blocks of one run. The freed ones stay, so that a later use can be named."""
 
     def __init__(self, run: Run) -> None:
+        """Start one run's empty table of device and host allocations."""
         self._run = run
         self._on_device: dict[int, Block] = {}  # by the tag of its device addresses
         self.on_host: list[Block] = []  # in the order of their addresses

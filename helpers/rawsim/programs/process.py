@@ -40,6 +40,7 @@ class Ended(Exception):
     """Raised when the program has ended. If a signal ended it, `message` says which, and where."""
 
     def __init__(self, message: Message | None = None) -> None:
+        """Keep the program's last message, which names the signal that ended it, or None if there was none."""
         self.message = message
 
 
@@ -60,6 +61,7 @@ class HostProcess:
     """
 
     def __init__(self, command: Sequence[str | Path], terminal: bool, stdin: IO[bytes] | None = None) -> None:
+        """Start a program's executable with pipes for its CUDA calls, and threads that read its calls and output."""
         self._terminal = terminal
         self._messages: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         (requests, their_requests), (their_orders, orders), (their_lifeline, lifeline) = (os.pipe() for _ in range(3))
@@ -85,6 +87,7 @@ class HostProcess:
         return self
 
     def __exit__(self, *details: object) -> None:
+        """Kill the program if it is still running, and close its pipes."""
         kill(self._process, group=not self._terminal)
         for pipe in (self._orders, self._lifeline):
             with suppress(OSError):

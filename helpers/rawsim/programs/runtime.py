@@ -70,6 +70,7 @@ class _Failure:
     seen: bool
 
     def __post_init__(self) -> None:
+        """Keep the line of the failed call, since the run's current line moves on."""
         self.line = self.run.line
 
     def error(self) -> KernelError:
@@ -87,6 +88,7 @@ class _Runtime:
     """The other side of one program's calls."""
 
     def __init__(self, run: Run) -> None:
+        """Create the parts of the simulated CUDA runtime for one run, and map each call's name to its method."""
         self._run = run
         self._memory = Memory(run)
         self._managed = ManagedMemory(run, self._memory)

@@ -41,6 +41,7 @@ class JoinedSource:
     """The files of a program, one after another. From now on, messages name its lines by file."""
 
     def __init__(self, files: Iterable[SourceFile]) -> None:
+        """Join a program's files into one text, and register their lines so that messages can name each file."""
         self.files = list({file.path: file for file in files}.values())
         self.text = "".join(file.text for file in self.files)
         self._lines: dict[str, range] = {}

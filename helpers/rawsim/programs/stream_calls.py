@@ -20,6 +20,7 @@ class StreamCalls:
     """The streams, events and graphs of one run."""
 
     def __init__(self, run: Run) -> None:
+        """Start one run's table of handles for streams, events and graphs, with only the default streams in it."""
         self._run = run
         self._objects: dict[int, object] = {0: Stream.null, 1: Stream.null, 2: Stream.ptds}
         self._handles = itertools.count(0x5700, 16)

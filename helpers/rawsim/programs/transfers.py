@@ -54,6 +54,7 @@ class Transfers:
     def __init__(
         self, run: Run, blocks: Memory, managed: ManagedMemory, stream_calls: StreamCalls, kernels: Kernels
     ) -> None:
+        """Connect cudaMemcpy and cudaMemset to one run's allocations, managed memory, streams and device variables."""
         self._run, self._blocks, self._managed = run, blocks, managed
         self._streams, self._kernels = stream_calls, kernels
 

@@ -99,6 +99,7 @@ class _Reader:
     """A section's bytes. Where the assembler would put an address, `symbols` keeps its name."""
 
     def __init__(self, text: str) -> None:
+        """Assemble the text of one DWARF section of PTX into bytes, and note its labels and symbols."""
         self.data, self.at = bytearray(), 0
         self.symbols: dict[int, str] = {}
         self.labels: dict[str, int] = {}

@@ -112,6 +112,10 @@ class _Body:
     """A reader of a function's statements. Braces open scopes, in which names may be declared afresh."""
 
     def __init__(self, own_files: set[str]) -> None:
+        """Start parsing a PTX function's body.
+
+        `own_files` has the numbers of the `.file`s that are the user's source.
+        """
         self.code: list[Instruction] = []
         self.variables: dict[str, Declaration] = {}
         self.registers: dict[str, Reg] = {}

@@ -87,18 +87,23 @@ def _under_each_line(
 
 
 def _common_indent(launch: RecordedLaunch, lines: set[int]) -> int:
+    """Return the smallest indentation, in characters, among these lines of a launch's source."""
     texts = (launch.source.split("\n")[line - 1] for line in lines)
     return min(len(text) - len(text.lstrip()) for text in texts)
 
 
 def _is_shown(recording: Recording, step: Event) -> bool:
+    """Return True if an event has a source line, and that line is not hidden library code."""
     return bool(step.line) and step.line not in recording.launches[step.launch].hidden_lines
 
 
 def _other_accesses(
     events: Sequence[Event], told: set[int], threads: Sequence[int], until: int | None
 ) -> dict[int, list[Event]]:
-    """Return a few steps of each line that uses memory or a shuffle and is not `told`: it may have decided a branch."""
+    """Pick up to three memory or shuffle events for each source line not in `told`, and return them by line.
+
+    Such a line may have decided a branch. Events of the first `threads`, and those up to step `until`, are preferred.
+    """
     by_line = defaultdict(list)
     for event in events:
         is_made_of_input = event.kind == "assign" and any(each.kind in ("read", "receive") for each in event.sources)
@@ -117,6 +122,7 @@ class _Loops:
     """The values that each thread gave the variables that a `for` declares."""
 
     def __init__(self, recording: Recording) -> None:
+        """Index the assignments to `for` loops' counters in a recording, by launch and thread."""
         self._recording = recording
         self._declared = [
             {(line, name) for line, text in enumerate(each.source.split("\n"), 1) for name in _COUNTER.findall(text)}
@@ -145,7 +151,10 @@ class _Loops:
         return [each for variable, each in latest.items() if variable and step.line in variable.scope]
 
     def rounds(self, launch: int, line: int, threads: Sequence[int]) -> Iterator[str]:
-        """Yield the values with which the first of the threads that came to a `for` went round it, the first time."""
+        """Yield at most one sentence on the values that a `for` loop's counter took, the first time that it ran.
+
+        It is about the first of `threads` that reached the loop on `line`.
+        """
         for thread in threads:
             if counters := [each for each in self._counters[launch, thread] if each.line == line]:
                 break
@@ -199,7 +208,7 @@ def _listed(recording: Recording, inputs: Sequence[Event]) -> str:
 
 
 def _input_text(recording: Recording, event: Event) -> str:
-    """Return such as "H[4] = 3", or for a shuffle "lane 2's left = 3"."""
+    """Return words for one input of a step, such as "H[4] = 3", or for a shuffle "lane 2's left = 3"."""
     if event.kind == "receive" and event.sender is not None and not event.note:
         lane = event.sender % recording.launches[event.launch].block_size % 32
         whose = "its own" if event.sender == event.thread else f"lane {lane}'s"

@@ -55,6 +55,7 @@ class EventReader:
         writes: Writes,
         printed: Sequence[str],
     ) -> None:
+        """Prepare to turn one launch's log into events, and add an "argument" event for each scalar argument."""
         self._launch, self._index, self._program = launch, index, program
         self._arrays, self._frame, self._writes, self._printed = arrays, frame, writes, printed
         self._block_size = launch.block_size

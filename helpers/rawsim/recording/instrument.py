@@ -57,6 +57,10 @@ class Instrumenter:
     """
 
     def __init__(self, source: str, hidden_lines: frozenset[int], yields: bool) -> None:
+        """Prepare to insert log points into the kernel of `source`.
+
+        Calls into `hidden_lines` get no steps of their own.
+        """
         self.points: list[Point] = []
         self.first_lines: dict[int, int] = {}
         self._hidden, self._yields = hidden_lines, yields

@@ -33,6 +33,7 @@ class Origins:
     """Finds the steps behind a value. A write that `is_right` is not followed further."""
 
     def __init__(self, recording: Recording, is_right: Verdict) -> None:
+        """Prepare to trace a recording's values back, by counting the input elements that each event depends on."""
         self._is_right = is_right
         self._weights = _input_counts(recording)
 
@@ -52,7 +53,10 @@ class Origins:
         return steps
 
     def _share_in(self, step: Event, maker: Event) -> tuple[bool, int, int, float]:
-        """Return a key that is largest for the input with most to do with a step's value."""
+        """Return a sort key for how much the input `maker` explains the value of `step`.
+
+        A wrong input ranks first, and then one that was copied or added to.
+        """
         others = [each.value or 0 for each in step.sources if each is not maker]
         share = 0
         if maker.value and maker.value == step.value:
@@ -72,6 +76,7 @@ class Origins:
         counts = Counter((each.line, _target(each)) for each in chosen)
 
         def choose(step: Event, most: int) -> bool:
+            """Add an event to the chosen, unless its line has `most` for that variable. Return True if it was added."""
             is_new = step not in chosen and counts[step.line, _target(step)] < most
             if is_new:
                 chosen[step] = None
@@ -109,7 +114,7 @@ class Origins:
         return [maker for source in (*step.sources, *index_inputs(step)) for maker in makers(source)]
 
     def _all_behind(self, events: Sequence[Event]) -> list[Event]:
-        """Return every step that led to the events."""
+        """Return the events, and every assignment and write that their values or indices came from."""
         found, seen = list(events), set(events)
         for step in found:
             for maker in self._inputs(step, events):
@@ -125,7 +130,7 @@ def _target(step: Event) -> str:
 
 
 def _keeps_its_value(step: Event) -> bool:
-    """Return True for such as `best = max(best, x)` where `best` stays as it was."""
+    """Return True if an event only sets something to the value that it had, as `best = max(best, x)` may."""
     return any(_is_same(maker, step) for source in step.sources for maker in makers(source))
 
 

@@ -42,6 +42,7 @@ class Run:
     """One launch, which can be run any number of times. Unless it `is_known_to_end`, MOST_ROUNDS stops it."""
 
     def __init__(self, start: LaunchStart, is_known_to_end: bool) -> None:
+        """Wrap a launch's snapshot to run it again, with a limit on loop rounds unless `is_known_to_end`."""
         self._budget = current().budget or (None if is_known_to_end else MOST_ROUNDS)
         self.start = start
         self.threads = math.prod(start.grid + start.block)

@@ -32,6 +32,7 @@ class Declarations:
     """The `variables` of a source's device functions, and the `markers` that keep the plain ones in memory."""
 
     def __init__(self, source: str) -> None:
+        """Find the variables of a source's device functions, and the marker macros that keep them in memory."""
         self._tokens = tokens = Tokens(source)
         self._line_starts = list(accumulate((len(line) + 1 for line in source.split("\n")), initial=0))
         self.variables: list[Variable] = []

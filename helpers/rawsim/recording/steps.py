@@ -9,6 +9,7 @@ class StepMaker:
     """A maker of one launch's steps, which it appends to `steps`. Lanes that pass a point together log lowest first."""
 
     def __init__(self, steps: list[Step], launch: int, block_size: int) -> None:
+        """Prepare to group the log of launch number `launch` into debugger steps, which are appended to `steps`."""
         self._steps, self._launch, self._block_size = steps, launch, block_size
         self._step: Step | None = None
         self._passed: set[Point] = set()  # in this step

@@ -17,6 +17,7 @@ class Paths:
     """The ways through a kernel's instructions. In each method, a way ends at the first step that passes `stop`."""
 
     def __init__(self, flow: Flow) -> None:
+        """Index a kernel's loops and instructions, to answer questions about paths through its control flow."""
         self._flow, self._loops = flow, loops(flow)
         self._places = {id(step): (block, n) for block in flow.blocks for n, step in enumerate(block.code)}
 

@@ -27,6 +27,7 @@ class AbsentLanes:
     """Follows the launches of one kernel that has shuffles."""
 
     def __init__(self) -> None:
+        """Start with no saved arrays, and assume that the first launch's shuffles may read an inactive lane."""
         self._expected = True
         self._changing: Sequence[Allocation] = ()
         self._before: Contents | None = None

@@ -43,6 +43,7 @@ class _Parameter:
     """
 
     def __init__(self, named: Named) -> None:
+        """Work out which array dtypes or which range of ints a kernel's parameter accepts, from its C type."""
         self.name, self.type, self.dtype = named.name, named.type, dtype_of(named.type)
         self.dtypes: frozenset[np.dtype] = frozenset()
         self.low, self.high = 1, 0
@@ -182,6 +183,7 @@ class Signature:
     """One kernel's parameters."""
 
     def __init__(self, kernel: str, parameters: Sequence[Named]) -> None:
+        """Prepare to check and pack the arguments for these parameters of the kernel named `kernel`."""
         self._kernel = kernel
         self._parameters = [_Parameter(named) for named in parameters]
         self._forms: dict[tuple[type, ...], _Form | None] = {}

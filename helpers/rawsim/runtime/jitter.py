@@ -30,6 +30,7 @@ class Jitter:
     all_tallies: tuple[Tally, ...] = ()
 
     def __init__(self) -> None:
+        """Start with seed 0, errors at scale 1, and no kernels rewritten yet."""
         self.has_floats = False
         self._seed = 0
         self._scale = 1.0

@@ -49,6 +49,7 @@ class RawModule(Partial):
         name_expressions: Sequence[str] | None = None,
         jitify: bool = False,
     ) -> None:
+        """Keep CUDA C source and its options, to compile at first use. Raise for an option that the simulator lacks."""
         wanted = {
             "a compiled module from path=": path,
             f"backend={backend!r}": backend not in ("nvrtc", "nvcc"),
@@ -80,6 +81,7 @@ class RawModule(Partial):
         return self._image
 
     def __getstate__(self) -> dict[str, Any]:
+        """Return the state to pickle or copy, without the compiled code."""
         return self.__dict__ | {"_image": None}
 
     def compile(self, log_stream: Any = None) -> None:
@@ -152,6 +154,7 @@ class RawKernel(Partial):
         return f"<RawKernel {self._name}>"
 
     def __getstate__(self) -> dict[str, Any]:
+        """Return the state to pickle or copy, without the compiled code."""
         return self.__dict__ | {"_launcher": None}
 
     def _load(self) -> Launcher:

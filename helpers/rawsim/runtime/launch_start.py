@@ -39,6 +39,7 @@ class LaunchStart:
     """
 
     def __init__(self, kernel: Any, call: Call) -> None:
+        """Snapshot a launch for the debugger: its arguments, and a copy of all the memory that it can reach."""
         self.kernel = kernel
         self.grid: Dim3 = call[0]
         self.block: Dim3 = call[1]

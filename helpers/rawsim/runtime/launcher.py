@@ -30,6 +30,7 @@ class Launcher:
     """One kernel, with what its launches share."""
 
     def __init__(self, program: Program, source: str, variables: dict[int, Allocation], max_threads: int) -> None:
+        """Set up what a kernel's launches share: its argument checks, its working memory and its machine code."""
         self.program, self.source, self.max_threads = program, source, max_threads
         self.signature = Signature(program.name, program.parameters)
         self.workspace = Workspace(program, variables)

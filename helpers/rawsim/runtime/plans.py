@@ -56,6 +56,7 @@ class Plans(dict[Key, Plan]):
     def __init__(
         self, program: Program, source: str, workspace: Workspace, regions: list[int], max_threads: int
     ) -> None:
+        """Start a kernel's cache of launch plans, and build its unoptimised machine code."""
         self._program, self._source, self._workspace = program, source, workspace
         self._regions, self._max_threads = regions, max_threads
         self._seconds_to_optimise = _SECONDS_AN_INSTRUCTION * sum(len(block.code) for block in program.flow.blocks)

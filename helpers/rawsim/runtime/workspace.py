@@ -77,6 +77,7 @@ class Workspace:
     """One kernel's shared and local regions. `tail` has the Views of the regions that follow the parameters."""
 
     def __init__(self, program: Program, variables: dict[int, Allocation]) -> None:
+        """Lay out a kernel's shared and local variables. Raise KernelError if they exceed a GPU's limits."""
         self._program = program
         self.static_shared = sum(region.size for region in program.regions if region.space == "shared")
         for what, size, limit in (

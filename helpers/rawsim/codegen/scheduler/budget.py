@@ -61,6 +61,7 @@ class Fuel:
     """The loop rounds that a launch may make before it next looks at its budget. `stop` is the label of its end."""
 
     def __init__(self, code: Code, stop: str) -> None:
+        """Emit the counter of the loop iterations left before the next check of the budget. `stop` ends the launch."""
         self._code, self._stop = code, stop
         self._left, self._shift = code.variable(first_ration(code)), setup(code).round_shift
 
