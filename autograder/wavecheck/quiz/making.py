@@ -77,6 +77,9 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str
             trace = Trace(text, given)
         except KernelError as error:
             raise NoQuiz(f"{kernel.name} does not compile or start. Its check says why.") from error
+        if trace.recording.notes and not trace.faults:
+            reason = "does too much work to be recorded whole"
+            continue
         if trace.faults:
             reason = "has a fault, such as a race or an access out of bounds"
             continue
