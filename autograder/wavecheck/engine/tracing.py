@@ -174,7 +174,7 @@ def _about_missing_inputs(recording: Recording, write: Event, needed: dict[int, 
             text += f"which did not reach {writer}. `{reader.name}` was read by {launch.thread_name(reader.thread)}."
         else:
             text += "which no thread read."
-        yield f"{text} Yours can only have come from {_spans(array.name, reached)}." if reached else text
+        yield f"{text} Yours used at most {_spans(array.name, reached)} of that array." if reached else text
 
 
 def _follow_missing_write(trace: Trace, recording: Recording, wrong: recorder.WrongValue) -> Trace:

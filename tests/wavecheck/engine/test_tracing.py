@@ -52,7 +52,7 @@ def words(report):
             "lane 0 reads query[0] and then query[32]",
             "past the query",
         ),
-        ("sprint", ("j * count + pair", "pair * count + j"), "Yours can only have come from `bases[", "General advice"),
+        ("sprint", ("j * count + pair", "pair * count + j"), "Yours used at most `bases[", "General advice"),
         ("relay", (SHUFFLE + GUARD, GUARD + SHUFFLE), "Make the call in every lane", "General advice"),
         ("wfa", (SWAP, f"if (t == 0) {{ {SWAP} }}\n__syncthreads();"), "disagree about a pointer", "comes between"),
         ("local_scan", ("* 24", "* 20", "diag = up;", "diag = score;"), "overwrite it. There is a second", "General"),
