@@ -117,7 +117,8 @@ def _table(table: Table) -> str:
     rows += [heading(label, "row") + "".join(map(_cell, cells)) for label, cells in table.rows]
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
     caption = f'<caption style="caption-side:top;color:inherit;white-space:nowrap">{escape(table.title)}</caption>'
-    return f'<div><table style="{CODE};color:inherit;border-collapse:collapse;margin:0;width:auto">{caption}{body}</table></div>'
+    style = f"{CODE};color:inherit;border-collapse:collapse;margin:0;width:auto"
+    return f'<div><table style="{style}">{caption}{body}</table></div>'
 
 
 def _cell(cell: Entry) -> str:
