@@ -17,7 +17,7 @@ __all__ = ["award_exercise", "check_exercise"]
 
 
 def check_exercise(name: str, work: object, file: str) -> None:
-    """Show what `work` was proved to do, or raise `CheckFailed`. `file` was handed out with the notebook."""
+    """Check the answer `work` to exercise `name` against the .checks `file`. Show a pass, or raise `CheckFailed`."""
     __tracebackhide__ = True
     if JUDGED_ELSEWHERE in os.environ:
         return

@@ -104,6 +104,7 @@ class Statement:
         return told, right.arithmetic(*chosen), figure
 
     def __repr__(self) -> str:
+        """Return the task's rules and worked example, as plain text."""
         ways = "".join(
             f"\n  move {move}, from cell {cell}: {price}" for move, cell, price in wording.describe_ways(self.task)
         )

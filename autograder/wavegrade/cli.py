@@ -278,6 +278,7 @@ def _mark(options: argparse.Namespace) -> None:
 
 
 def _login() -> str:
+    """Return the user's login name, or "instructor" if the system has none."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
@@ -320,6 +321,7 @@ def _settle(options: argparse.Namespace) -> None:
 
 
 def _quiz(options: argparse.Namespace) -> None:
+    """Run `wavegrade quiz`: write a paper quiz on each student's own kernel, and its key."""
     from wavegrade.quiz.command import write_quiz
     from wavegrade.running.isolation import isolate
 

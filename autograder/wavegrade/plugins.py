@@ -351,6 +351,7 @@ class ProvingExporter(NotebookExporter):
     """
 
     def __init__(self, **options: Any) -> None:
+        """Before `nbgrader autograde` grades one of our assignments, probe the sandbox, and stop if it fails."""
         super().__init__(**options)
         converter = self.parent
         if not isinstance(converter, converters.Autograde):

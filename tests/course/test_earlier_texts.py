@@ -28,7 +28,7 @@ def test_a_releases_untouched_cells_are_not_taken_for_edits(release, keeps_ids):
         saved = as_cells(cell if keeps_ids else {**cell, "id": None} for cell in old)
         if any(map(is_students, rebuild(today, saved)[0].cells)):
             known = {cell.source.strip() for cell in today.cells}
-            marks = {cell.names: cell.mark for cell in saved if cell.source.strip() not in known}
+            marks = {cell.names: cell.text_hash for cell in saved if cell.source.strip() not in known}
             pytest.fail(
                 f"{today.cells[0].source.splitlines()[0]}: each of these needs its earlier text's mark: {marks}"
             )

@@ -11,7 +11,10 @@ Result = dict[str, np.ndarray]
 
 
 def unwritten(array: np.ndarray) -> np.ndarray:
-    """Return which elements hold what `cp.empty` left. A NaN has been written. A narrow type has no value to spare."""
+    """Return a mask of the elements that still hold the simulator's filler from `cp.empty`.
+
+    A NaN counts as written. So does all of a type under 32 bits, which has no value to spare for a filler.
+    """
     if array.dtype.kind not in "iuf" or array.itemsize < 4:
         return np.zeros(array.shape, bool)
     own, narrow = _poisons(array.dtype)

@@ -25,4 +25,5 @@ _load_key = functools.lru_cache(maxsize=16)(storage.loads)
 
 @cached_for_kernels
 def _report(work: object, key: str) -> Report:
+    """Judge the answer `work` against the key that is stored in the text `key`, and return the report."""
     return judge(check_of(_load_key(key)), work)

@@ -55,7 +55,7 @@ class Check(abc.ABC):
         return self.runner.refuse(self.name, work)
 
     def trial(self, work: Any) -> Trial:
-        """Start a trial of the answer `work`."""
+        """Return a new `Trial`, which runs the answer `work` on this check's cases and remembers each outcome."""
         return Trial(self.runner, self.model, work)
 
     def draw_cases(self, seed: str = "", with_example: bool = False) -> list[list[AnyCase]]:
@@ -63,7 +63,7 @@ class Check(abc.ABC):
         return [list(each.cases(Random(f"{seed} {self.name} {k}"))) for k, each in enumerate(self.requirements)]
 
     def is_an_attempt(self, trial: Trial) -> bool:
-        """Return True if a wrong answer is known to be more than a starter or a stored table."""
+        """Return True if a wrong answer is a real try, and not the starter or a stored table. By default none is."""
         return False
 
     @abc.abstractmethod

@@ -23,10 +23,10 @@ class Tolerance:
     atol: float = 1e-5
     by_element: Result = field(default_factory=dict)
 
-    def absolute(self, name: str, right: np.ndarray) -> np.ndarray:
+    def absolute(self, name: str, expected: np.ndarray) -> np.ndarray:
         """Return the absolute error allowed in each element of the result `name`."""
-        atol = np.full(right.shape, self.atol if right.dtype.kind in "fc" else 0.0)
-        if name in self.by_element and self.by_element[name].shape == right.shape:
+        atol = np.full(expected.shape, self.atol if expected.dtype.kind in "fc" else 0.0)
+        if name in self.by_element and self.by_element[name].shape == expected.shape:
             atol += self.by_element[name]
         return atol
 
@@ -34,20 +34,20 @@ class Tolerance:
 USUAL = Tolerance()
 
 
-def differences(got: Result, want: Result, masks: Masks | None = None, tolerance: Tolerance = USUAL) -> Result:
+def differences(actual: Result, expected: Result, masks: Masks | None = None, tolerance: Tolerance = USUAL) -> Result:
     """Return a mask of the wrong elements for each result that has any, or a single True if it has the wrong form.
 
     With no `masks`, all is compared but for names such as "_bases", which are kept only for the evidence.
     """
     wrong = {}
-    for name in masks if masks is not None else [name for name in want | got if not name.startswith("_")]:
-        if name not in got or name not in want or not have_same_form(got[name], want[name]):
+    for name in masks if masks is not None else [name for name in expected | actual if not name.startswith("_")]:
+        if name not in actual or name not in expected or not have_same_form(actual[name], expected[name]):
             wrong[name] = np.array(True)
             continue
-        unequal = wrong_elements(name, want[name], got[name], tolerance)
+        unequal = wrong_elements(name, expected[name], actual[name], tolerance)
         if masks is not None:
             unequal = unequal & masks[name]
-        if unequal.any() and not _are_strays(name, want[name], got[name], unequal, tolerance):
+        if unequal.any() and not _are_strays(name, expected[name], actual[name], unequal, tolerance):
             wrong[name] = unequal
     return wrong
 
@@ -64,28 +64,33 @@ def content_kind(array: np.ndarray) -> str:
     return "text" if array.dtype.kind in "SU" else "other"
 
 
-def wrong_elements(name: str, right: np.ndarray, yours: np.ndarray, tolerance: Tolerance) -> np.ndarray:
-    """Return which elements of `yours` are further from those of `right` than the tolerance allows."""
-    is_float = right.dtype.kind in "fc"
+def wrong_elements(name: str, expected: np.ndarray, actual: np.ndarray, tolerance: Tolerance) -> np.ndarray:
+    """Return which elements of `actual` are further from those of `expected` than the tolerance allows."""
+    is_float = expected.dtype.kind in "fc"
     if not is_float and name not in tolerance.by_element:
-        return np.asarray(right != yours)
-    atol = tolerance.absolute(name, right)
+        return np.asarray(expected != actual)
+    atol = tolerance.absolute(name, expected)
     if not is_float:
-        return np.where(atol > 0, ~(np.abs(yours.astype(np.float64) - right) <= atol), right != yours)
+        return np.where(atol > 0, ~(np.abs(actual.astype(np.float64) - expected) <= atol), expected != actual)
     with np.errstate(all="ignore"):
-        close = np.isclose(yours, right, tolerance.rtol, atol, equal_nan=True)
-    return np.asarray(~close | (unwritten(right) != unwritten(yours)))
+        close = np.isclose(actual, expected, tolerance.rtol, atol, equal_nan=True)
+    return np.asarray(~close | (unwritten(expected) != unwritten(actual)))
 
 
-def _are_strays(name: str, right: np.ndarray, yours: np.ndarray, wrong: np.ndarray, tolerance: Tolerance) -> bool:
-    """Return True if the `wrong` whole numbers are few, and near enough, to be chaotic ones that no trial found."""
-    if name not in tolerance.by_element or right.dtype.kind not in "iu":
+def _are_strays(
+    name: str, expected: np.ndarray, actual: np.ndarray, wrong_mask: np.ndarray, tolerance: Tolerance
+) -> bool:
+    """Return True if the wrong integers can be forgiven as rounding: they are few, and each is within 50%.
+
+    This holds only for a result in which the solution's own values were seen to jump when its input was nudged.
+    """
+    if name not in tolerance.by_element or expected.dtype.kind not in "iu":
         return False
-    if wrong.sum() > np.count_nonzero(tolerance.absolute(name, right) > CHAOS) // CHAOTIC_FOR_A_STRAY:
+    if wrong_mask.sum() > np.count_nonzero(tolerance.absolute(name, expected) > CHAOS) // CHAOTIC_FOR_A_STRAY:
         return False
-    return bool(np.allclose(yours[wrong], right[wrong], rtol=0.5, atol=0))
+    return bool(np.allclose(actual[wrong_mask], expected[wrong_mask], rtol=0.5, atol=0))
 
 
-def first_wrong(wrong: np.ndarray) -> tuple[int, ...]:
+def first_wrong(wrong_mask: np.ndarray) -> tuple[int, ...]:
     """Return the index of the first True in a mask, in the order of memory."""
-    return tuple(int(index) for index in np.argwhere(wrong)[0])
+    return tuple(int(index) for index in np.argwhere(wrong_mask)[0])

@@ -6,15 +6,15 @@ from typing import Any, Literal
 from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Input
 
-Mark = Literal["", "wrong", "first", "input"]
+Highlight = Literal["", "wrong", "first", "input"]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One value in a table. `first` marks the wrong value that is discussed, and `input` one that it comes from."""
+    """One value in a table. `first` is the wrong value that is discussed, and `input` one that it comes from."""
 
     text: str
-    mark: Mark = ""
+    highlight: Highlight = ""
     colour: tuple[float, ...] | None = None
 
 

@@ -53,7 +53,7 @@ def add_explanation(
 
 
 def describe(check: Check, trial: Trial, case: AnyCase, problem: Fault, parts: Sequence[Part] = ()) -> Evidence:
-    """Return the evidence for one of the problems of a run."""
+    """Return what to show a student for one `problem` on a case: a fault's message, or tables of the wrong values."""
     if problem is not WRONG_VALUES:
         return Evidence(problem.message)
     return check.explain(trial.model(case), trial.outcome(case).result, trial.wrong_values(case, parts))

@@ -88,7 +88,9 @@ def _try_requirements(check: Check, trial: Trial, cases: Cases) -> Iterator[tupl
 def _is_ready(
     check: Check, trial: Trial, requirement: Requirement, sound: Sequence[Requirement], failures: Sequence[Failure]
 ) -> bool:
-    """Return True if all that the requirement needs holds."""
+    """Return True if `requirement` can be tried, given the `sound` ones so far and the `failures`. If not, it is
+    skipped.
+    """
     if requirement.is_budget and any(not each.requirement.is_budget for each in failures):
         return False  # doing less than the task is always cheap
     if requirement.needs is AN_ATTEMPT:
@@ -97,7 +99,7 @@ def _is_ready(
 
 
 def _cases_with_hazards(trial: Trial, requirement: Requirement) -> list[AnyCase]:
-    """Return the cases run so far with a fault that is left to this requirement: for "has no race", all that raced."""
+    """Return the cases run so far that had a kind of fault which `requirement` forbids, such as a race."""
     return [
         case for case, outcome in trial.outcomes.items() if any(f.kind in requirement.hazards for f in outcome.faults)
     ]

@@ -13,9 +13,11 @@ class Report(Judgement):
     """A judgement that draws itself."""
 
     def __str__(self) -> str:
+        """Return the report as plain text."""
         return text.render(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        """Return the report for Jupyter: as text, as HTML, and as data that grading reads."""
         data: dict[str, Any] = {
             "answer": self.answer,
             "passed": self.passed,

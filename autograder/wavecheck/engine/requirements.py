@@ -96,7 +96,7 @@ class Requirement:
 
 
 def whole(*names: str) -> Part:
-    """Return the part that is all of these results."""
+    """Return a `Part` that selects every element of the results with these names."""
     return lambda model: dict.fromkeys(names, True)
 
 

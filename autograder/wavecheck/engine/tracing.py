@@ -110,7 +110,7 @@ def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
 
 
 def _about_pointers(recording: Recording, one: Event, other: Event) -> str:
-    """Say that two threads' copies of a pointer differ."""
+    """Return the hint for two threads whose writes on one line went through pointers to different arrays."""
     launch = recording.launches[one.launch]
     return (
         f"Your threads disagree about a pointer. On {line_name(launch.source, one.line)}, with no barrier between, "

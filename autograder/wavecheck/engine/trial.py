@@ -34,10 +34,10 @@ class Trial:
             self.outcomes[case] = self.run(case)
         return self.outcomes[case]
 
-    def wrong_values(self, case: AnyCase, parts: Sequence[Part], got: Result | None = None) -> Result:
-        """Return masks of the values in `parts` that the answer has wrong, or that `got` has."""
+    def wrong_values(self, case: AnyCase, parts: Sequence[Part], actual: Result | None = None) -> Result:
+        """Return masks of the values in `parts` that the answer has wrong, or that `actual` has."""
         model = self.model(case)
-        return model.wrong_values(self.outcome(case).result if got is None else got, masks_of(parts, model))
+        return model.wrong_values(self.outcome(case).result if actual is None else actual, masks_of(parts, model))
 
     def is_wrong(self, case: AnyCase, parts: Sequence[Part]) -> bool:
         """Return True if the values in `parts` are wrong, or a fault makes them worthless."""

@@ -41,8 +41,8 @@ class SavedCell:
         return {function or variable for function, variable in DEFINITION.findall(self.source)}
 
     @cached_property
-    def mark(self) -> str:
-        """A short digest of the text. A lesson's cell lists those of its earlier releases, under `earlier_texts`."""
+    def text_hash(self) -> str:
+        """A short hash of the cell's text. A released cell lists those of its earlier texts, under `earlier_texts`."""
         return hashlib.sha256(self.source.strip().encode(errors="replace")).hexdigest()[:12]
 
 

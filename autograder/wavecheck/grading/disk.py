@@ -19,6 +19,7 @@ class DiskFull(SetupError):
     """The disk of `folder` has too little room. With no folder, that is the disk of temporary files."""
 
     def __init__(self, folder: Path | None = None, needed_mb: float = 0) -> None:
+        """Word the error for the disk that holds `folder`, or the temporary files, with how much to free."""
         place = folder or f"the temporary folder {tempfile.gettempdir()}"
         amount = f"{needed_mb:g} MB" if needed_mb else "some space"
         other_way = "" if folder else ", or set TMPDIR to a folder on another disk"

@@ -57,6 +57,7 @@ class SandboxProcess:
         role: Role,
         containment: Containment,
     ) -> None:
+        """Keep the limits, the `secrets` to hide and the kind of sandbox. No process is started yet."""
         self.limits = limits
         self._cancel = cancel
         self._role = role

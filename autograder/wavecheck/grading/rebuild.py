@@ -41,7 +41,7 @@ REPLACES_THE_CHECKS = re.compile(
 
 def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
     """Return True if the student's cell has the text of the released cell, in this release or an earlier one."""
-    if cell.mark in _earlier_texts(released):
+    if cell.text_hash in _earlier_texts(released):
         return True
     if is_answer(released) and released.cell_type == "markdown":
         # An empty cell is no answer, and nor is "YOUR ANSWER HERE." with a full stop.
@@ -159,10 +159,10 @@ def _match_cells(
     """Return the student's cell for each released cell's name, the mere duplicates, and notes on those."""
     claims: dict[str, list[SavedCell]] = defaultdict(list)
     by_text = {text: name for name, cell in lesson.items() for text in _released_texts(cell) if text}
-    by_mark = {mark: name for name, cell in lesson.items() for mark in _earlier_texts(cell)}
+    by_hash = {each: name for name, cell in lesson.items() for each in _earlier_texts(cell)}
     notes = []
     for cell in cells:
-        known = by_text.get(cell.source.strip()) or by_mark.get(cell.mark)
+        known = by_text.get(cell.source.strip()) or by_hash.get(cell.text_hash)
         if name := next((name for name in cell.names if name in lesson), known):
             claims[name].append(cell)
 

@@ -108,6 +108,7 @@ class _Clock:
     """Counts the time that the processes compute, or all sleep, and not the time that they wait for a busy core."""
 
     def __init__(self, processes: Sequence[SandboxProcess]) -> None:
+        """Start timing these processes from zero."""
         self._cpu = dict.fromkeys(processes, 0.0)
         self.spent = 0.0
         self._wall = time.monotonic()

@@ -39,6 +39,7 @@ class Sandbox:
         cancel: threading.Event | None = None,
         containment: choice.Containment | None = None,
     ) -> None:
+        """Prepare the processes for notebooks and for the judge, which cannot read `secrets`. `cancel` stops them."""
         self.containment = containment or choice.strongest()
         self.limits = limits
         cancel = cancel or threading.Event()

@@ -37,6 +37,7 @@ class _BoundedOutput(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, room: int) -> None:
+        """Start empty, with `room` for so many characters."""
         self.room = room
         self.parts = list[str]()
 

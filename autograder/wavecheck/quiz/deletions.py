@@ -37,7 +37,7 @@ def deletion_questions(trace: Trace, line: int, threads: Sequence[int]) -> list[
 
 
 def _early_read(trace: Trace, barrier: int, thread: int) -> Iterator[Question]:
-    """Ask for a thread's first read that only this barrier keeps after another thread's write."""
+    """Yield at most one question: which element would `thread` read too early if the line `barrier` were deleted?"""
     if "__syncwarp" in trace.listing.code:
         return
     before = list(takewhile(lambda each: each.kind != "receive", trace.certain[thread]))
@@ -80,7 +80,10 @@ def _has_one_writer(trace: Trace, read: Event) -> bool:
 
 
 def _bad_access(changed: Trace, thread: int) -> Iterator[Question]:
-    """Ask for the element at which a thread first leaves an array, or first reads what nothing has written."""
+    """Yield at most one question: where does `thread` first go out of bounds, or read an unwritten element?
+
+    `changed` is the trace of the kernel with a line deleted.
+    """
     count = len(changed.certain[thread])
     if count == len(changed.events[thread]) or not changed.listing.has_plain_arrays():
         return
@@ -106,7 +109,10 @@ def _bad_access(changed: Trace, thread: int) -> Iterator[Question]:
 
 
 def _wrong_value(trace: Trace, changed: Trace, thread: int) -> Iterator[Question]:
-    """Ask for the first value that a thread sets or writes differently, where the kernel still has no fault."""
+    """Yield at most one question, on the first value of `thread`'s that differs once a line is deleted.
+
+    `trace` is the run of the whole kernel, and `changed` the run without the line.
+    """
     before = {question.text: question.answer for _, question in value_questions(trace, thread)}
     for _, question in sorted(value_questions(changed, thread), key=lambda pair: pair[0].step):
         if before.get(question.text, question.answer) != question.answer:

@@ -43,7 +43,7 @@ void climbs(const int* heights, int* out, int n, int reach) {
 
 
 def given_inputs(rng: Random) -> Iterator[Input]:
-    """Yield launches of the GIVEN kernel, without end."""
+    """Yield random launches of GIVEN, the ready-made kernel, without end."""
     while True:
         n = rng.choice((6, 7, 9, 10))
         heights = OnDevice(np.array(rng.choices(range(10), k=n), np.int32))
@@ -72,6 +72,9 @@ def _best_first(inputs: list[Input], rng: Random) -> list[Input]:
     common = max(0, min(sizes.values(), default=0) - BEST_SIZE // 2)
 
     def distance(given: Input) -> float:
+        """Return a penalty for a launch that suits a quiz badly, by its size and the sameness of its values, plus
+        chance.
+        """
         arrays = _filled_arrays(given)
         ratio = math.log((1 + sizes[given] - common) / BEST_SIZE)
         shares = [np.unique(each, return_counts=True)[1].max() / each.size for each in arrays if each.size]

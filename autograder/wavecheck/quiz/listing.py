@@ -67,6 +67,7 @@ class Listing:
     """A kernel's `code`, with the tokens of each line. Lines count from 1."""
 
     def __init__(self, code: str, options: tuple[str, ...] = ()) -> None:
+        """Split a kernel's `code` into numbered lines and tokens, and note its macros."""
         self.code = code
         self.lines = dict(enumerate(code.split("\n"), 1))
         self._tokens = tokens = Tokens(code)
@@ -164,15 +165,18 @@ class Listing:
         return all(self._starts_a_statement(each) and tokens[tokens.after(each + 1)] == ";" for each in calls)
 
     def _is_inexact(self, text: str) -> bool:
+        """Return True if `text` has a constant, a function or a name whose value cannot be got exactly by hand."""
         constants = (Fraction(each) for each in _DECIMAL.findall(text) if len(each.lower().partition("e")[2]) < 4)
         has_name = not self._inexact_names.isdisjoint(re.findall(r"\w+", text))
         return has_name or _ROUNDS.search(text) is not None or any((each * 4).denominator > 1 for each in constants)
 
     def _is_assigned(self, number: int) -> bool:
+        """Return True if the token with this number is followed by an assignment, or follows ++ or --."""
         tokens = self._tokens
         return tokens[number + 1] in ASSIGNMENTS or tokens[number - 1] in ("++", "--")
 
     def _starts_a_statement(self, number: int) -> bool:
+        """Return True if the token with this number is the first of a statement."""
         tokens = self._tokens
         if tokens[number - 1] == ")":
             return tokens[tokens.partner.get(number - 1, 0) - 1] in _HEADS

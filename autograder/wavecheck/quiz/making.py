@@ -99,7 +99,7 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str
 
 
 def _merit(questions: Sequence[Question]) -> tuple[bool, int]:
-    """Return whether there are enough questions, and how many kinds."""
+    """Return a sort key for a set of questions: whether there are enough, and then how many kinds there are."""
     return len(questions) >= FEWEST, len({each.kind for each in questions})
 
 
@@ -111,6 +111,7 @@ def _choose(offered: Sequence[Question], given_lines: Collection[int], rng: Rand
         answers_on[each.line, each.kind, each.effort].add(each.answer)
 
     def misfit(question: Question, steps: int) -> float:
+        """Return a penalty for a question that is far from `steps` of work, easy to guess, or like a chosen one."""
         is_same_for_all = len(answers_on[question.line, question.kind, question.effort]) == 1
         flaws = question.is_easy_to_guess + (question.line in given_lines) + is_same_for_all / 2
         repeats = sum((each.thread == question.thread) / 2 + (each.answer == question.answer) for each in chosen)
@@ -126,7 +127,10 @@ def _choose(offered: Sequence[Question], given_lines: Collection[int], rng: Rand
 
 
 def _offer(trace: Trace, library: frozenset[int], rng: Random) -> list[Question]:
-    """Return the quick questions on a few threads and a few deletions, with none on a line of the `library`."""
+    """Return the quick quiz questions to choose from, on a few threads and on deleting a few lines.
+
+    None is about the lines in `library`, which the student did not write.
+    """
     threads = sorted(trace.steps)
     rng.shuffle(threads)
     # Most threads of a launch may be spare, so those that do most with the arrays come first.
@@ -143,6 +147,7 @@ def _offer(trace: Trace, library: frozenset[int], rng: Random) -> list[Question]
 
 
 def _is_quick(question: Question) -> bool:
+    """Return True if a question takes few enough steps by hand, and needs few enough array elements shown."""
     return question.effort <= MOST_STEPS_EACH and len(question.needs) <= MOST_NEEDED
 
 
@@ -160,6 +165,7 @@ def _lines_to_delete(trace: Trace, library: frozenset[int], rng: Random) -> list
     ]
 
     def rank(line: int) -> float:
+        """Return a random sort key for a line, which is lower for one with a `return` or a barrier."""
         return rng.random() - 0.5 * bool({"return", "__syncthreads"}.intersection(trace.listing.words(line)))
 
     return sorted(lines, key=rank)[:MOST_DELETIONS]

@@ -91,10 +91,12 @@ def as_quiz(trace: Trace, questions: Sequence[Question], library: frozenset[int]
 
 
 def _number(value: float) -> str:
+    """Format a number for a quiz sheet, with no needless ".0"."""
     return f"{value + 0:g}" if isinstance(value, float | np.floating) and is_pencil_number(value) else str(value)
 
 
 def _shape(sizes: tuple[int, ...]) -> str:
+    """Format a grid or a block, as in "(x = 2, y = 3)"."""
     return ", ".join(f"{axis} = {size}" for axis, size in zip("xyz", sizes, strict=False)).join("()")
 
 

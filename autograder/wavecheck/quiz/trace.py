@@ -36,6 +36,7 @@ class Trace:
     """
 
     def __init__(self, kernel: KernelText, given: Input) -> None:
+        """Compile the kernel, launch it on `given`, and record every step. Raise KernelError if it cannot run."""
         self.kernel, self.given = kernel, given
         self.options = options_for(kernel, given.defines)
         self.listing = Listing(kernel.code, self.options)
@@ -131,7 +132,10 @@ class Trace:
                 yield step, thread, by_thread[thread]
 
     def _certain_part(self, step: Step, events: list[Event], doubts_others: bool) -> tuple[list[Event], bool]:
-        """Return the first of a thread's events in a step that are certain, and whether it still is after the step."""
+        """Return a thread's `events` in a step, up to the first whose value could differ on a GPU or by hand.
+
+        Also return True if there was no such event.
+        """
         line = step.lines[0]
         may_round = self.listing.may_round(line)
         if self.listing.varies(line):
@@ -151,6 +155,7 @@ class Trace:
         return events, True
 
     def _may_divide_floats(self, line: int) -> bool:
+        """Return True if the line has a float, and divides by something other than a power of 2."""
         words = self.listing.words(line)
         has_floats = not self._floats.isdisjoint(words) or any(re.match(r"\d+\.", each) for each in words)
         return has_floats and self.listing.divides(line)
@@ -169,6 +174,7 @@ class Trace:
         return event.kind == "read" and (is_updated or not self.rounded.isdisjoint(event.sources))
 
     def _may_come_from_another_thread(self, event: Event) -> bool:
+        """Return True if the event receives a value from the warp, or reads an array that another thread may write."""
         is_shared_read = event.kind == "read" and event.array in self._writable and event not in self._unseen
         return is_shared_read or event.kind == "receive"
 

@@ -25,6 +25,7 @@ class Practice:
     quiz: Quiz
 
     def _repr_html_(self) -> str:
+        """Return the quiz as HTML for Jupyter, with its answers folded away."""
         return f"<style>{STYLE}</style>{sheet_html(self.quiz, is_practice=True)}"
 
     def __repr__(self) -> str:

@@ -58,6 +58,7 @@ class Review:
     files: dict[str, bytes] = field(default_factory=dict)
 
     def __str__(self) -> str:
+        """Return the lesson's name, a line with a tick box for each answer, and any warnings."""
         lines = [f"  [{'x' if each.done else ' '}] {each.answer:<18}{each.detail}" for each in self.verdicts]
         heading = self.name.stem
         if self.copy and latest_file(self.copy.path) != self.copy.path:

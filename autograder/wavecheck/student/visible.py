@@ -23,6 +23,10 @@ class Checks:
     """`check.<answer>(<answer>)` shows what the answer was proved to do, or raises `CheckFailed`."""
 
     def __getattr__(self, name: str) -> Callable[..., None]:
+        """Return the function that checks the answer `name`, as in `check.diagonal(diagonal)`.
+
+        It does nothing while a notebook is graded by the judge.
+        """
         if JUDGED_ELSEWHERE in os.environ and not name.startswith("_"):
             return lambda work, task_code=None: None
         from wavecheck import answers
@@ -31,6 +35,7 @@ class Checks:
             raise AttributeError(answers.unknown_name_message(name))
 
         def check_answer(work: object, task_code: object = None) -> None:
+            """Judge `work` on the visible cases. Show the report if it passes, and raise if it does not."""
             __tracebackhide__ = True
             from wavecheck.engine.judging import judge
             from wavecheck.engine.tracing import add_trace
@@ -47,6 +52,7 @@ class Checks:
         raise TypeError("Say which answer to check, as in check.one_pass(one_pass).")
 
     def __dir__(self) -> list[str]:
+        """Return the answers' names, for tab completion."""
         from wavecheck import answers
 
         return list(answers.names() + answers.OWN_TASK)

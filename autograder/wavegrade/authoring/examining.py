@@ -91,7 +91,9 @@ def examine_again(exercise: Exercise, key: Key, cell: str, make: Make) -> Examin
 
 
 def _wrong_trials(exercise: Exercise, key: Key, cell: str, make: Make) -> list[Trial]:
-    """Return the trials of the starter and the mistakes, if there is a budget that they could lose."""
+    """Return a trial of the starter and of each declared mistake, to compare with the budgets. With no budget, return
+    [].
+    """
     if not any(each.is_budget for each in key.requirements):
         return []
     trials = []
@@ -102,6 +104,7 @@ def _wrong_trials(exercise: Exercise, key: Key, cell: str, make: Make) -> list[T
 
 
 def _without_hidden_cases(key: Key) -> Key:
+    """Return a copy of `key` that has only the visible examples, to give to students."""
     shown = tuple(each for each in key.examples if not each.hidden)
     requirements = tuple(
         replace(each, examples=tuple(pair for pair in each.examples if pair[0] < len(shown)))

@@ -79,6 +79,11 @@ class Exercise:
         scratch: Iterable[str] = (),
         gpu: str = "T4",
     ) -> None:
+        """Declare an exercise from the teacher's `solution`, and the function `inputs` that makes an input of a size.
+
+        `rtol` and `atol` set the tolerance, `scratch` names arrays that are not compared, and costs are estimated for
+        `gpu`.
+        """
         if not callable(solution):
             raise Refusal(f"An Exercise takes a kernel or a function first, and was given a {type(solution).__name__}.")
         self.solution = solution
@@ -178,6 +183,7 @@ class Exercise:
         show(judge(check_of(self.key(self.solver.key.name, None)), self.solution), or_print=True)
 
     def _require_open(self) -> None:
+        """Raise Refusal if the exercise's declaration is over, so that nothing more can be added to it."""
         if self.is_closed:
             raise Refusal("This adds to an exercise from further up. Move it below that Exercise(...).")
 
@@ -237,7 +243,9 @@ class Exercise:
         )
 
     def nearby(self, name: str) -> Iterator[tuple[Any, Key]]:
-        """Yield sizes at the edges of the declared ones, each with its own key, if the solution works at them."""
+        """Yield (size, key) for input sizes near the declared ones, such as one more or less, at which the solution
+        works.
+        """
         sizes: dict[tuple[Any, Inputs], _Declared] = {}
         for declared in self._declared:
             sizes |= {(near, declared.inputs): declared for size in declared.sizes for near in _edge_sizes(size)}

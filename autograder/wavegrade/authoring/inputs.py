@@ -36,6 +36,7 @@ class Launch:
         defines: Mapping[str, object] | None = None,
         **arguments: Any,
     ) -> None:
+        """Store a launch's shape, macros and named arguments as plain data. Refuse an argument with no name."""
         if not isinstance(macros := defines or {}, Mapping) or not all(str(name).isidentifier() for name in macros):
             raise Refusal('Give the macros of a Launch by name, as in defines={"TILE": 8}.')
         if unnamed:
@@ -67,6 +68,7 @@ class Call:
     """One call of a Python function. A NumPy array stays on the host, and a `cp` array on the device."""
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
+        """Keep the arguments that the function is to be called with."""
         self._arguments, self._named = arguments, named
 
     def input_of(self, function: Any) -> Input:

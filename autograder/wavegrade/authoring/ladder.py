@@ -29,7 +29,10 @@ MOST_CHANGED_RUNS = 60  # to find what one rung's result depends on
 
 
 def ladder(exercise: Exercise, name: str, accepted: Sequence[Any] = ()) -> tuple[Rung, ...]:
-    """Return the rungs of each of the exercise's requirements, smallest first."""
+    """Return small inputs for each requirement, smallest first, with the solution's results, to show failures on.
+
+    An input that one of the `accepted` answers fails is left out.
+    """
     solver, rungs = exercise.solver, []
     solved: dict[str, tuple[Example, dict[str, Result]] | None] = {}  # requirements often draw the same input
     for claim, inputs, sizes in exercise.sizes_by_claim():
@@ -46,6 +49,7 @@ def _small_inputs(solver: Solver, name: str, inputs: Inputs, sizes: Sequence[Any
     """Draw inputs at sizes below the declared ones, and return each by its stored text."""
 
     def draw(numbers: Sequence[Any], like: Any, turn: int) -> tuple[Draw, Input] | None:
+        """Return the draw and the input for a size with these `numbers`, or None if the inputs function raises."""
         made = Draw(inputs, tuple(numbers) if isinstance(like, tuple) else numbers[0], turn, hidden=False)
         with contextlib.suppress(Exception):  # the inputs function need not allow this size
             return made, solver.input(made, np.random.default_rng([*f"ladder {name} {turn}".encode()]))
@@ -85,6 +89,7 @@ def _smaller_sizes(sizes: Sequence[Any]) -> Iterator[tuple[Any, list[Any]]]:
 
 
 def _as_list(size: Any) -> list[Any]:
+    """Return a size's numbers as a list, whether it is a tuple or one number."""
     return list(size) if isinstance(size, tuple) else [size]
 
 

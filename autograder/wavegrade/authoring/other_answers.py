@@ -81,7 +81,9 @@ def accepted_answers(exercise: Exercise, name: str, cell: str, make: Make) -> li
 
 
 def _build(code: Any, solution: Any, name: str, cell: str, make: Make) -> Any:
-    """Return the answer that `code` stands for: see Exercise.accept."""
+    """Return the kernel or function that a teacher's `code` gives: itself, a whole definition, or the solution's
+    regions.
+    """
     if callable(code):
         return code
     if isinstance(code, str):
@@ -117,16 +119,16 @@ def _about_verdicts(other: OtherAnswer, report: Report) -> Remark:
 
 
 def _about_margins(
-    check: DeclaredCheck, budget: Requirement, right: Sequence[Trial], losing: Sequence[Trial]
+    check: DeclaredCheck, budget: Requirement, passing: Sequence[Trial], losing: Sequence[Trial]
 ) -> Iterator[Remark]:
-    """Yield each limit of `budget`, with the nearest answers on either side, and notes on what that shows."""
+    """Yield remarks on how near the `passing` and the `losing` answers come to each limit of `budget`."""
     # Doing less than the task is always cheap, so a wrong answer says nothing of a budget.
     slow = [trial for trial in losing if not any(trial.fails(case, ()) for case in budget.bounds)]
     lines = [f"The margins of {budget.claim!r}, with {compiler_version()}:"]
     thin = []
     rejects = False
     for figure in dict.fromkeys(bound.figure for bounds in budget.bounds.values() for bound in bounds):
-        kept = [each for trial in right if (each := _worst(trial, budget, figure))]
+        kept = [each for trial in passing if (each := _worst(trial, budget, figure))]
         missed = [each for trial in slow if (each := _worst(trial, budget, figure)) and _margin(*each) < 0]
         if not kept:
             lines.append(f"  {figure} cannot be counted")
@@ -166,6 +168,7 @@ def _margin(spent: float, bound: Bound) -> float:
 
 
 def _written(number: float, bound: Bound) -> str:
+    """Format an amount of the figure that `bound` limits: as a duration for seconds, and otherwise as a count."""
     return duration(number) if bound.figure == "seconds" else amount(round(number, 2))
 
 

@@ -37,7 +37,10 @@ ADDITIVE_ERROR = 2.0**-21  # a few roundings
 
 
 def precision_cases(solver: Solver, examples: dict[Draw, Example]) -> Iterator[tuple[Draw, Example]]:
-    """Yield each extra case that `examples` need, with the draw that it was derived from."""
+    """Yield extra cases with shorter sums than those of `examples`, on which too little float precision shows.
+
+    Each comes with the draw that it was derived from.
+    """
     draws = sorted(examples, key=lambda draw: (examples[draw].given.size, examples[draw].effort))
     # Among many results, some show the error of 16 bits even in sums of several addends.
     has_many = any(_float_count(example) >= FEW_RESULTS for example in examples.values())
@@ -60,7 +63,7 @@ def precision_cases(solver: Solver, examples: dict[Draw, Example]) -> Iterator[t
 
 
 def _has_long_sums(solver: Solver, example: Example, addends: int) -> bool:
-    """Return True if the float results of `example` may have that many addends each."""
+    """Return True if each float result of `example` may be a sum of at least `addends` numbers."""
     results = _float_results(example)
     count = _float_count(example)
     if not count:
@@ -72,6 +75,7 @@ def _has_long_sums(solver: Solver, example: Example, addends: int) -> bool:
     rng = np.random.default_rng(0)
 
     def nudge_a_few(array: np.ndarray) -> np.ndarray:
+        """Return the array with about one element in LONG_SUM, chosen at random, multiplied by 0.9."""
         is_nudged = (rng.random(array.shape) < 1 / LONG_SUM) & ~unwritten(array)
         return np.where(is_nudged, array * array.dtype.type(0.9), array)
 
@@ -86,17 +90,19 @@ def _has_like(values: Result, name: str, array: np.ndarray) -> bool:
 
 
 def _float_count(example: Example) -> int:
+    """Return the number of elements in an example's float results."""
     return sum(array.size for array in _float_results(example).values())
 
 
 def _float_results(example: Example) -> Result:
+    """Return those of an example's results that are floats and have a tolerance, by name."""
     return {
         name: each for name, each in example.results.items() if each.dtype.kind in "fc" and name in example.tolerances
     }
 
 
 def _smaller(size: Any, least: int, factors: int) -> Any:
-    """Return `size` with each whole number cut down to about `least`, keeping what it shares with `factors`."""
+    """Return `size` with each integer above `least` cut down to about that, as a multiple of its gcd with `factors`."""
     if isinstance(size, tuple):
         return tuple(_smaller(each, least, factors) for each in size)
     if not isinstance(size, int | np.integer) or size <= least:
@@ -129,6 +135,7 @@ def _cut_short(given: Input, length: int, short: int) -> Input:
     """Return `given` with each axis of that `length`, and each argument that equals it, cut down to `short`."""
 
     def cut(value: Any) -> Any:
+        """Return one argument with each axis of `length`, or the number `length` itself, cut down to `short`."""
         match value:
             case OnDevice():
                 return OnDevice(cut(value.array))
@@ -183,9 +190,13 @@ def _is_additive(solver: Solver, example: Example) -> bool:
 
 
 def _thinned(given: Input, length: int, places: np.ndarray) -> Input:
-    """Return `given` with 0 in all but `places`, along an axis of that `length`, in data that comes near 0 anyway."""
+    """Return `given` with its arrays zeroed except at `places`, along their axis of this `length`.
+
+    An array that has no value near 0 is left as it is.
+    """
 
     def thinned(array: np.ndarray) -> np.ndarray:
+        """Return one array zeroed except at `places`, or unchanged if it lacks the axis or has no value near 0."""
         if length not in array.shape or unwritten(array).any() or np.abs(array).min() > np.abs(array).max() / 20:
             return array
         index = (slice(None),) * array.shape.index(length) + (places,)
@@ -215,6 +226,7 @@ def rounds_to_16_bits_unseen(solver: Solver, examples: list[Example]) -> bool:
     """Return True if the solution passes all of `examples` that have float results, with its inputs in 16 bits."""
 
     def rounded(array: np.ndarray) -> np.ndarray:
+        """Return the array with each float rounded to the 11 significant bits of a half."""
         if array.dtype.kind == "c":
             return np.asarray(rounded(array.real) + 1j * rounded(array.imag), array.dtype)
         fraction, exponent = np.frexp(array)  # 11 significant bits, whatever the range

@@ -10,7 +10,7 @@ import numpy as np
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.declared.model import changes
-from wavecheck.engine.declared.provenance import is_token, needs_kernels
+from wavecheck.engine.declared.provenance import host_does_the_work, needs_kernels
 from wavecheck.engine.explaining import describe
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.recorded.key import Example, Key
@@ -39,6 +39,7 @@ class Draw:
     size_text: str = field(init=False)
 
     def __post_init__(self) -> None:
+        """Store the size's `repr` in `size_text`."""
         object.__setattr__(self, "size_text", repr(self.size))
 
     def __str__(self) -> str:
@@ -116,6 +117,7 @@ class Solver:
         """Return the error allowed in each element of the solution's `values`."""
 
         def solve(other: Input) -> Result | None:
+            """Return the solution's results on another input, or None if it has a fault there."""
             return self.results(other, effort)
 
         tolerances = derive_tolerances(given, values, effort, solve, self.redraws(draw, range(REDRAWS)) if draw else ())
@@ -124,11 +126,13 @@ class Solver:
         return tolerances
 
     def _with_kernels_share(self, example: Example, done: Run) -> Example:
-        """Record how much of a driver's result comes from its kernels, so that no answer is asked for more."""
+        """Return `example` with a record of whether the solution's kernels do its work, so that no answer is asked for
+        more.
+        """
         example = replace(example, needs_kernels=needs_kernels(self.key, example, self.solution))
         # A solution may read its inputs many times over, and an answer need not.
         largest = max((array.nbytes for array in example.given.arrays.values()), default=0)
         measured = replace(example, kernel_bytes=min(done.kernel_bytes, largest))
-        if example.needs_kernels and not is_token(measured, self.solution, done):
+        if example.needs_kernels and not host_does_the_work(measured, self.solution, done):
             return measured
         return example

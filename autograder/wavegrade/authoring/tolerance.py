@@ -45,28 +45,28 @@ DOUBLE = 2.0**-46  # far above a double's own rounding, and still too fine for w
 HALF_SHARE = 2.0**-8
 
 
-def derive_tolerances(given: Input, right: Result, effort: int, solve: Solve, others: Iterable[Input]) -> Result:
-    """Return the allowed error of each element of the float arrays in `right`, which the solution gave for `given`.
+def derive_tolerances(given: Input, expected: Result, effort: int, solve: Solve, others: Iterable[Input]) -> Result:
+    """Return the allowed error of each element of the float arrays in `expected`, which the solution gave for `given`.
 
     `effort` bounds the solution's loop rounds. `others` are more inputs of the same size, which show how large a
     typical result is. An argument that the solution never changes gets no tolerance.
     """
-    floats = {name: array for name, array in right.items() if array.dtype.kind in "fc"}
+    floats = {name: array for name, array in expected.items() if array.dtype.kind in "fc"}
     # A total that started at 0 and is still 0 may have cancelled exactly.
     if not any(_is_changed(given, name, array) or not array.any() for name, array in floats.items()):
         return {}
     with np.errstate(all="ignore"):
         probe = _Probe(given, floats, solve)
-        samples = [right, *filter(None, map(solve, others))]
+        samples = [expected, *filter(None, map(solve, others))]
         rounding = DOUBLE if probe.works_in_double() else SINGLE
         largest = max((array.size for array in (*given.arrays.values(), *probe.floats)), default=1)
-        addends = max(largest, effort // max(1, *(array.size for array in probe.right.values())))
+        addends = max(largest, effort // max(1, *(array.size for array in probe.expected.values())))
         drift = max(2 * probe.drift(), rounding * _unseen_addends(given, probe) / ADDENDS_FOR_A_DRIFT)
         share = max(rounding * max(LEAST, 2.5 * math.sqrt(addends)), min(drift, MOST_DRIFT))
         mixed = max(share, rounding * min(24 * math.sqrt(addends), MOST_FOR_MIXED_SIGNS))
         scatter, runs = probe.scatter(mixed), probe.largest_runs()
         found = {}
-        for name, array in probe.right.items():
+        for name, array in probe.expected.items():
             if not (_is_changed(given, name, array) or name in probe.changed):
                 continue
             typical, own_share = _typical(name, samples), share
@@ -84,19 +84,23 @@ def derive_tolerances(given: Input, right: Result, effort: int, solve: Solve, ot
 
 
 def _unseen_addends(given: Input, probe: "_Probe") -> float:
-    """Return how many addends each result may have, if they are worked out from whole numbers and so cannot be seen."""
+    """Estimate how many numbers are summed into each result, from the input's sizes. Return 0 if it has a float array.
+
+    Floats that are computed from whole numbers cannot be nudged, so their sums cannot be measured.
+    """
     if any(each.ndim for each in probe.floats):
         return 0
     counts = [int(each) for each in given.arguments.values() if isinstance(each, int | np.integer)]
     longest = max([0, *counts, *(array.size for array in given.arrays.values())])
-    return longest / max(1, *(array.size for array in probe.right.values()))
+    return longest / max(1, *(array.size for array in probe.expected.values()))
 
 
 class _Probe:
     """Runs the solution on nudged copies of one input. `changed` names each array that any such run wrote to."""
 
-    def __init__(self, given: Input, right: Result, solve: Solve) -> None:
-        self.given, self.right, self.solve, self.changed = given, right, solve, set[str]()
+    def __init__(self, given: Input, expected: Result, solve: Solve) -> None:
+        """Prepare to run `solve` on nudged copies of `given`, for which the solution gave `expected`."""
+        self.given, self.expected, self.solve, self.changed = given, expected, solve, set[str]()
         floats = [each for each in float_arguments(given) if _magnitudes(each).any()]
         # A single number such as 1 / n scales a whole sum, which would hide the size of its addends.
         self.nudges_scalars = not any(each.ndim for each in floats)
@@ -107,6 +111,7 @@ class _Probe:
         """Return how far each result moves when each float is multiplied by `1 + step * pattern`, and 0 if unknown."""
 
         def nudge(array: np.ndarray) -> np.ndarray:
+            """Return the array multiplied by `1 + step * pattern`, wherever it is written and stays finite."""
             if not (array.ndim or self.nudges_scalars):
                 return array
             nudged = (array * (1 + step * np.asarray(pattern(array.shape), np.float64))).astype(array.dtype)
@@ -115,7 +120,7 @@ class _Probe:
         given = with_floats_changed(self.given, nudge)
         got = (self.solve(given) if self.floats else None) or {}
         moves = {}
-        for name, array in self.right.items():
+        for name, array in self.expected.items():
             moves[name] = np.zeros(array.shape)
             if name in got and got[name].shape == array.shape and got[name].dtype.kind in "fc":
                 is_known = ~(unwritten(got[name]) | unwritten(array))
@@ -125,7 +130,9 @@ class _Probe:
         return moves
 
     def scatter(self, share: float) -> Result:
-        """Return `share` of the size of each result's addends, or several times the solution's own error if more."""
+        """Return an allowed error for each result: how far it moves when the inputs get random relative errors of
+        `share`.
+        """
         least_step = max((4 * float(np.finfo(each.dtype).eps) for each in self.floats), default=0)
         step = max(share / DEVIATIONS, least_step)
         fine = [self.moved(step, self.rng.standard_normal) for _ in range(RANDOM_TRIALS)]
@@ -133,30 +140,34 @@ class _Probe:
         coarse = [self.moved(COARSE_STEP, self.rng.standard_normal) for _ in range(COARSE_TRIALS)]
         return {
             name: np.minimum(_root_mean_square(name, fine) * share / step, _root_mean_square(name, coarse) / 16)
-            for name in self.right
+            for name in self.expected
         }
 
     def largest_runs(self) -> Result:
-        """Return the largest partial sum in each result, among every other addend and the addends up to some places."""
+        """Estimate the largest partial sum behind each result, by nudging alternate inputs, and the inputs up to some
+        place.
+        """
 
         def up_to_a_place(shape: tuple[int, ...]) -> np.ndarray:
+            """Return a mask of the elements that come before a random place on a random axis."""
             if not shape:
                 return np.array(self.rng.random() < 0.5)
             axis = self.rng.integers(len(shape))
             return np.indices(shape)[axis] < self.rng.random() * shape[axis]
 
         def every_other(shape: tuple[int, ...]) -> np.ndarray:
+            """Return a chessboard of 0s and 1s in this shape."""
             return np.indices(shape).sum(axis=0) % 2
 
         trials = [self.moved(RUN_STEP, pattern) for pattern in (every_other, *[up_to_a_place] * RUNS)]
-        return {name: np.max([each[name] for each in trials], axis=0) / RUN_STEP for name in self.right}
+        return {name: np.max([each[name] for each in trials], axis=0) / RUN_STEP for name in self.expected}
 
     def works_in_double(self) -> bool:
         """Return True if all floats are doubles, and the results follow a nudge that float32 would not notice."""
-        if not self.floats or any(np.finfo(each.dtype).bits < 64 for each in (*self.floats, *self.right.values())):
+        if not self.floats or any(np.finfo(each.dtype).bits < 64 for each in (*self.floats, *self.expected.values())):
             return False
         seen, fine = (self.moved(step, np.random.default_rng(0).standard_normal) for step in (2.0**-22, 2.0**-32))
-        ratios = [(2.0**10 * fine[name] / seen[name])[seen[name] > 0] for name in self.right]
+        ratios = [(2.0**10 * fine[name] / seen[name])[seen[name] > 0] for name in self.expected]
         follows = [np.median(np.abs(each - 1)) < 0.01 for each in ratios if each.size]
         return bool(follows) and all(follows)
 
@@ -178,6 +189,7 @@ def float_arguments(given: Input) -> list[np.ndarray]:
     found: list[np.ndarray] = []
 
     def collect(array: np.ndarray) -> np.ndarray:
+        """Add the array to `found`, and return it unchanged."""
         found.append(array)
         return array
 
@@ -209,6 +221,7 @@ def _mapped(value: Any, change: Callable[[np.ndarray], np.ndarray], kinds: str =
 
 
 def _is_changed(given: Input, name: str, array: np.ndarray) -> bool:
+    """Return True if `array` is not the input's array of that name, bit for bit, or the input has none."""
     before = given.arrays.get(name)
     return before is None or before.tobytes() != array.tobytes()
 
@@ -219,6 +232,7 @@ def _magnitudes(array: np.ndarray) -> np.ndarray:
 
 
 def _root_mean_square(name: str, trials: Sequence[Result]) -> np.ndarray:
+    """Return the root mean square of the result `name` over the trials, element by element."""
     return np.asarray(np.hypot.reduce([each[name] for each in trials]) / math.sqrt(len(trials)))
 
 

@@ -20,11 +20,11 @@ LARGEST_WHOLE_FLOAT = 2**16  # far above this, a float is whole by chance
 WAVES = 2.0**14  # with ERROR, too gentle a slope to swap two numbers
 
 
-def whole_number_tolerances(given: Input, right: Result, solve: Solve) -> Result:
-    """Return the allowed error of each array of whole numbers in `right` that rounding can change."""
-    changed = changes(given.arrays, right)
+def whole_number_tolerances(given: Input, expected: Result, solve: Solve) -> Result:
+    """Return the allowed error of each array of whole numbers in `expected` that rounding can change."""
+    changed = changes(given.arrays, expected)
     # An array that started at 0 and is still 0 may be a result too, such as a flag.
-    results = {name: array for name, array in right.items() if name in changed or not array.any()}
+    results = {name: array for name, array in expected.items() if name in changed or not array.any()}
     whole = {name: array.astype(np.float64) for name, array in results.items() if _is_whole(array)}
     lowest = {name: np.zeros(array.shape) for name, array in whole.items()}
     highest, jitter = dict(lowest), Jitter()
@@ -40,7 +40,7 @@ def whole_number_tolerances(given: Input, right: Result, solve: Solve) -> Result
                 break
             for name, array in whole.items():
                 if name in got and got[name].shape == array.shape and _is_whole(got[name]):
-                    move = np.where(unwritten(got[name]) | unwritten(right[name]), 0, got[name] - array)
+                    move = np.where(unwritten(got[name]) | unwritten(expected[name]), 0, got[name] - array)
                     lowest[name], highest[name] = np.minimum(lowest[name], move), np.maximum(highest[name], move)
         return {name: highest[name] - lowest[name] for name in whole}
 
@@ -51,12 +51,13 @@ def whole_number_tolerances(given: Input, right: Result, solve: Solve) -> Result
         # No number of trials bounds a chaotic element, and some move only rarely. The steady ones are left to judge by.
         spans = widen(range(TRIALS, TRIALS + CHAOS_TRIALS), CHAOS_SCALE)
         for name in (name for name in chaotic if np.mean(spans[name] > 0) < MOST_CHAOTIC):
-            extent = np.ptp(whole[name][~unwritten(right[name])])
+            extent = np.ptp(whole[name][~unwritten(expected[name])])
             found[name] = np.where(spans[name] > 0, np.maximum(MARGIN * spans[name], extent), 0)
     return found
 
 
 def _is_whole(array: np.ndarray) -> bool:
+    """Return True for an array of integers or bools, or of floats whose written values are whole and not huge."""
     if array.dtype.kind != "f":
         return array.dtype.kind in "biu"
     written = array[~unwritten(array)].astype(np.float64)
@@ -72,6 +73,7 @@ def _nudged(given: Input, seed: int) -> Input:
     waves, phase = WAVES * rng.uniform(0.5, 1), rng.uniform(0, 2 * np.pi)
 
     def nudge(array: np.ndarray) -> np.ndarray:
+        """Return the array with a tiny relative error in each float, but for those with at most three decimals."""
         if array.dtype.kind == "c":
             return array
         wide = array.astype(np.float64)

@@ -95,6 +95,7 @@ def _examine_one(shell: InteractiveShell, name: str, exercise: Exercise | None, 
     """Examine one exercise, and turn any error into a problem among its remarks."""
 
     def make(cell: str) -> Any:
+        """Run `cell` in a copy of the notebook's variables, and return the answer that it defines, or None."""
         namespace = {key: value for key, value in shell.user_ns.items() if key != name}
         _run_cell(shell, cell, namespace)
         return namespace.get(name)
@@ -112,6 +113,7 @@ def _examine_one(shell: InteractiveShell, name: str, exercise: Exercise | None, 
 
 
 def _run_cell(shell: InteractiveShell, source: str, namespace: dict[str, Any]) -> None:
+    """Run a cell's source silently in `namespace`, so that a traceback can quote its lines."""
     file = f"<cell-{next(_cell_numbers)}>"
     code = shell.transform_cell(source)
     linecache.cache[file] = len(code), None, code.splitlines(keepends=True), file

@@ -105,15 +105,15 @@ def _in_different_teams(one: AnswerSet, other: AnswerSet) -> bool:
 
 
 def _shared_loss(
-    name: str, found: Similarity, work: Sequence[AnswerSet], right: Collection[int]
+    name: str, found: Similarity, work: Sequence[AnswerSet], right_features: Collection[int]
 ) -> tuple[float, str] | None:
     """Return the score and the mistake of two similar answers to `name`, if they are wrong in the same way, or None.
 
-    They must share some code that is not in `right`, which has the hashes of the right answers' code.
+    They must share some code that is not in `right_features`, which has the hashes of the right answers' code.
     """
     loss = work[found.one].losses.get(name)
     is_shared = loss == work[found.other].losses.get(name) and found.share >= MISTAKE_SHARE
-    return loss if is_shared and any(key not in right for key in found.keys) else None
+    return loss if is_shared and any(key not in right_features for key in found.keys) else None
 
 
 def _same_task_codes(texts: Sequence[str], given: CourseText) -> Iterator[tuple[tuple[int, int], str]]:

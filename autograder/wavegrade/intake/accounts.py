@@ -51,7 +51,7 @@ def enter_accounts(
 
 
 def account_key(sender: Sender, member: str) -> tuple[str, str]:
-    """Return the key, among those of `enter_accounts`, of one for whom the sender's files count."""
+    """Return the (LMS, id) under which `enter_accounts` has `member`, who is the sender or in the sender's group."""
     return (sender.lms if member == sender.id else _roster_lms(sender.lms)), member
 
 
@@ -70,7 +70,7 @@ def _record_grades(term: Term, account: Account, listed: RosterEntry) -> None:
 
 
 def mostly_handed_in(sent: Iterable[list[DownloadedFile]], lessons: Collection[LessonKey]) -> list[LessonKey]:
-    """Return those of `lessons` that more than half as many worked on as on the commonest."""
+    """Return the `lessons` that most of a download is for: each has over half as many senders as the commonest."""
     worked: Counter[str] = Counter()
     for files in sent:
         worked.update({match.lesson for file in files for match in file.matches if match.worked})
@@ -93,6 +93,7 @@ def remove_misassigned_work(
     groups = {file.path for sender, files in sent.items() if members[sender] != [sender.id] for file in files}
 
     def is_mistaken(hand_in: HandIn) -> bool:
+        """Return True if the hand-in is under an account that no roster has, and its file is now someone else's."""
         account = term.accounts[hand_in.account]
         is_others = hand_in.origin in groups or account.number not in owners.get(hand_in.origin, [account.number])
         return hand_in.lesson in lessons and bool(owners.get(hand_in.origin)) and is_others and not account.on_roster

@@ -217,10 +217,12 @@ def _normalise(name: str) -> str:
 
 
 def _too_big_message(limit: int) -> str:
+    """Return the reason for skipping a file of more than `limit` bytes."""
     return f"larger than the limit of {limit / MB:g} MB (file_mb in the settings)"
 
 
 def _modified_time(member: zipfile.ZipInfo) -> float:
+    """Return when a zip's member was last changed, as a Unix time, or 0 if its date is not valid."""
     try:
         return datetime(*member.date_time).timestamp()
     except ValueError:

@@ -69,6 +69,7 @@ def _tidied(value: str) -> str:
 
 
 def _require_closed_quotes(lines: list[str], delimiter: str, number: int) -> None:
+    """Raise ValueError, naming line `number`, if these lines of CSV have a quote that is not closed."""
     try:
         list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:

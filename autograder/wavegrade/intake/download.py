@@ -120,7 +120,7 @@ def _read_files(submissions: Path, scratch: Path, lessons: Sequence[Lesson], fil
 
 
 def _skip_exchange_files(files: Sequence[DownloadedFile]) -> None:
-    """Mark what an exchange keeps beside its inbound/ as handed out, so that none is taken for lost work."""
+    """Mark the files in an nbgrader exchange's outbound/ and feedback/ as not students' work."""
     dated = (file.parts for file in files if file.owner and file.owner.stated)
     courses = {parts[: parts.index("inbound")] for parts in dated if "inbound" in parts}
     released = {(*course, name) for course in courses for name in ("outbound", "feedback")}
@@ -130,7 +130,10 @@ def _skip_exchange_files(files: Sequence[DownloadedFile]) -> None:
 
 
 def _skip_receipts(files: Sequence[DownloadedFile]) -> None:
-    """Mark what an LMS adds to a download as its own. A receipt with no file stays: it may hold typed text."""
+    """Mark the receipts and the index page that an LMS adds to a download as not students' work.
+
+    A receipt that came with no file stays, since it may hold typed text.
+    """
     uploads = {(file.owner.student, file.owner.stated) for file in files if file.owner and not file.receipt}
     is_from_lms = any(file.owner and file.owner.lms for file in files)
     for file in files:
@@ -140,7 +143,7 @@ def _skip_receipts(files: Sequence[DownloadedFile]) -> None:
 
 
 def _is_uploaded(stamp: DownloadedFile) -> bool:
-    """Return True for a timestamp.txt that came through an LMS. None writes one, so it is the student's own word."""
+    """Return True if this timestamp.txt came through an LMS. No LMS writes one, so the student did."""
     return bool(stamp.owner and stamp.owner.lms)
 
 

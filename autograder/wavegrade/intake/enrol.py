@@ -164,7 +164,9 @@ def _move_decisions(term: Term, decisions: Sequence[Decision], hand_ins: Sequenc
 
 
 def _may_be_group(sender: Sender, written: str, account: Account) -> bool:
-    """Return True if Canvas's name on the files is not surely the student's own. It writes a group's name there too."""
+    """Return True if `written`, the name that Canvas put on the sender's files, could be a group's and not the
+    student's.
+    """
     if sender.lms != canvas.CANVAS.key:
         return False
     if account.listed:
@@ -202,7 +204,10 @@ def _team_entries(members: Sequence[str], roster: Mapping[str, RosterEntry]) -> 
 
 
 def _time_and_doubts(term: Term, team: Mapping[str, RosterEntry], before: HandIn) -> tuple[datetime | None, list[str]]:
-    """Return a hand-in's time and flags by the roster. `before` has what was read for it in an earlier run."""
+    """Return when the roster says that `team` handed in, and the flags that it raises.
+
+    Where the roster lacks a column, those of `before`, the same hand-in from an earlier run, are kept.
+    """
     statuses = sorted({text for listed in team.values() for text in listed.doubts})
     doubts = statuses if _has_column(team, "status") else before.doubts
     if not _has_column(team, "time"):
@@ -224,7 +229,7 @@ def _has_column(team: Mapping[str, RosterEntry], column: str) -> bool:
 def _with_known_teams(
     term: Term, roster: Mapping[str, RosterEntry], lessons: Collection[LessonKey]
 ) -> Mapping[str, RosterEntry]:
-    """Return the roster, with each member still in their group of `lessons` unless it has a `team` for them."""
+    """Return the roster, with the term's known groups for `lessons` filled in where it has no team column."""
     known = dict(roster)
     for lesson in lessons:
         for id, member in term.teams.get(lesson, {}).items():
@@ -237,7 +242,7 @@ def _with_known_teams(
 
 
 def _newly_worked(term: Term, hand_ins: Sequence[HandIn], download: str) -> set[LessonKey]:
-    """Return the lessons on which this download brings, or brought, the first work."""
+    """Return the lessons that this download is the first of the term to have any work on."""
     first = {each.lesson: each.download for each in sorted(term.hand_ins, key=lambda each: -each.run) if each.worked}
     return {each.lesson for each in hand_ins if each.worked and first.get(each.lesson, download) == download}
 

@@ -98,8 +98,9 @@ def _backup_kind(owner: Owner) -> str:
 
 
 def _rank(owner: Owner, match: Match) -> list[int]:
-    """Return the key among files saved at one moment: not called a copy, the least deep, the highest number in its
-    path.
+    """Return a sort key that breaks a tie between files saved at one moment. The greatest counts.
+
+    It prefers a file that is not named as a copy, then the least deep, then the highest numbers in its path.
     """
     path = "/".join(owner.inner).replace(match.lesson.name, "")
     return [not SPARE.search(path), -len(owner.inner), *(int(digits) for digits in re.findall(r"\d{1,18}", path))]

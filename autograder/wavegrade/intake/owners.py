@@ -49,7 +49,10 @@ def find_owners(
 
 
 def _read_names(names: Collection[str], known: Collection[str], distinct: bool) -> dict[str, Owner]:
-    """Read `names` by each LMS whose naming is `distinct` from a student's own, or by each whose naming is not."""
+    """Return the owner of each file or folder name that follows an LMS's pattern.
+
+    `distinct` chooses which LMSs are tried: those whose pattern no student would type by chance, or the others.
+    """
     systems = [lms for lms in SYSTEMS if lms.has_distinct_names == distinct]
     return {name: each for lms in systems for name, each in lms.read_names(names, known).items()}
 
@@ -67,7 +70,7 @@ def _owners_by_folder(
     known: Collection[str],
     names: Mapping[str, Owner],
 ) -> list[Owner | None]:
-    """Return each path's owner by its first part, below any folders that hold the class."""
+    """Return the owner of each path, going by its top folder or file, below any folders that wrap the class."""
     wrappers = _class_folders(notebooks, assignments, known)
     inside = [path[max((len(top) for top in wrappers if path[: len(top)] == top), default=0) :] for path in paths]
     uploads = _read_names({path[0] for path in inside if path and _may_be_upload(path)}, known, distinct=False)

@@ -77,7 +77,10 @@ def why_not_graded(sender: Sender, roster: Mapping[str, RosterEntry]) -> str:
 
 
 def is_other_name(written: str, listed_name: str, exactly: bool = False) -> bool:
-    """Return whether the name on a student's files is not theirs. If no roster names them, only a group's is not."""
+    """Return True if `written`, the name on a student's files, is not their `listed_name` on the roster.
+
+    With no listed name, return True only if it looks like a group's.
+    """
     if not listed_name:
         return re.search(rf"\b{GROUP_WORD}|{GROUP_WORD}[\W_]*(\d|$)", written.casefold()) is not None
     return bool(written) and not any(is_name_of(part, listed_name, exactly) for part in written.split(" - "))

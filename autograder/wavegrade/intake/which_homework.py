@@ -31,7 +31,7 @@ class HomeworkMatcher:
         name: str,
         homeworks: Mapping[LessonKey, Homework],
     ) -> None:
-        """Gather the signs. `name` is the download's, and `homeworks` is by lesson."""
+        """Collect what could tell which homework the download `name` is for. `homeworks` has each lesson's."""
         self._term, self._files, self._roster, self._name, self._homeworks = term, files, roster, name, homeworks
         self._sent = files_by_sender(files)
         download = download_digest(name, files)
@@ -106,7 +106,7 @@ class HomeworkMatcher:
         )
 
     def _came_by_an_earlier_due_date(self) -> bool:
-        """Return True if most of it came by an earlier homework's due date, as from students who are ahead."""
+        """Return True if most of the download was handed in by the due date of a homework that was graded before."""
         earlier = (each for each in self._homeworks.values() if each.name in self._begun and each.name in self.present)
         due = max((each.due for each in earlier if each.due), default=None)
         listed = [each.handed_in for each in self._roster.values() if each.handed_in]
@@ -123,14 +123,19 @@ class HomeworkMatcher:
         return {each.lesson for each in again} if is_most else set()
 
     def _replaces_every_upload(self, earlier: Sequence[HandIn]) -> bool:
-        """Return whether a class's download from an LMS has students who sent `earlier`, and none of that."""
+        """Return True if this LMS download has several senders, some of whom sent the `earlier` hand-ins, yet none of
+        those.
+        """
         senders = {owner.student for owner in self._uploads.values()}
         has_earlier_senders = any(self._term.accounts[each.account].number in senders for each in earlier)
         has_earlier_uploads = any((each.origin, each.file) in self._uploads for each in earlier)
         return len(senders) > 1 and has_earlier_senders and not has_earlier_uploads
 
     def _moodle_assignment(self) -> int | None:
-        """Return the assignment whose participants these are, NEW if they have other numbers now, and else None."""
+        """Return our number for the Moodle assignment that this download is from, going by its participant numbers.
+
+        Return NEW if known students have new numbers, and None if nobody is known.
+        """
         people = {(id, letters(each.name)) for id, each in self._roster.items() if lms_called(each.lms).renumbers}
         people = people or {(each.id, letters(each.group)) for each in self._sent if lms_called(each.lms).renumbers}
         return find_assignment(people, [each for each in self._term.accounts.values() if each.assignment])

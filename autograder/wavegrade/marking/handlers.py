@@ -35,6 +35,7 @@ class Page(BaseHandler):
 
     @functools.cached_property
     def _term(self) -> tuple[TermIndex, dict[Student, list[Row]]]:
+        """The term's index, and each student's rows, read once for this request."""
         return self.session.read()
 
     @property
@@ -142,6 +143,9 @@ class Neighbour(Page):
             rows.reverse()
 
         def is_wanted(each: Row) -> bool:
+            """Return True if the link should stop at this row: it has work left to do or, with `incorrect`, lost
+            points.
+            """
             if incorrect:
                 return bool(each.counted) and any(part.score < part.points for part in each.parts if not part.unmarked)
             return bool(each.unmarked or each.open_flags or (way == "prev" and each.counted))

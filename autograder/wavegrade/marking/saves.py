@@ -31,18 +31,21 @@ class _Save(Page):
 class _Grade(_Save, apihandlers.GradeHandler):
     @web.authenticated
     def put(self, id: str) -> None:
+        """Save a mark through nbgrader's handler, log who gave it, and write the results again."""
         self.save(super().put, id, is_mark=True)
 
 
 class _Comment(_Save, apihandlers.CommentHandler):
     @web.authenticated
     def put(self, id: str) -> None:
+        """Save a comment through nbgrader's handler, and write the results again."""
         self.save(super().put, id)
 
 
 class _Flag(_Save, apihandlers.FlagSubmissionHandler):
     @web.authenticated
     def post(self, id: str) -> None:
+        """Toggle a notebook's flag through nbgrader's handler, and write the results again."""
         self.save(super().post, id)
 
 

@@ -85,4 +85,5 @@ def _only_reads(handler: type) -> bool:
 
 
 def _jupyter_server_extension_points() -> list[dict[str, object]]:
+    """Tell Jupyter Server that this module provides the `MarkingServer` extension."""
     return [{"module": __name__, "app": MarkingServer}]

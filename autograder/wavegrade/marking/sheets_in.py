@@ -54,7 +54,7 @@ def read_sheets(results: Path, paths: Sequence[Path]) -> bool:
 
 
 def _parse(lines: Sequence[ReturnedLine], book: Gradebook) -> list[tuple[ReturnedLine, SheetLine, GivenMark]]:
-    """Return each line with what went out and what came back. Raise a Refusal that lists all that cannot be read."""
+    """Return each returned line with the line that was sent out, and its mark. Refuse if any is invalid."""
     parsed, problems = [], []
     first: dict[tuple[str, str], ReturnedLine] = {}
     for line in lines:
@@ -90,6 +90,7 @@ def _find_work(index: TermIndex, sent: SheetLine) -> LessonWork | None:
         return None
 
     def has_it(work: LessonWork) -> bool:
+        """Return True if any hand-in of this work is the one that the sheet's line went out for."""
         return any(each.digest == sent.work for each in work.hand_ins)
 
     student = index.student_of.get(sent.account)
@@ -98,7 +99,10 @@ def _find_work(index: TermIndex, sent: SheetLine) -> LessonWork | None:
 
 
 def _take(index: TermIndex, book: Gradebook, work: LessonWork, sent: SheetLine, given: GivenMark) -> str:
-    """Log one line, take its mark and comment if nothing stands in the way, and return what became of it."""
+    """Record the mark and comment `given` on a returned sheet, unless its answer changed or another mark conflicts.
+
+    Return what became of it. Each new one is logged, whether or not it is taken.
+    """
     cell, members = sent.cell, index.sharing(work)
     markings = book.markings(members)
     theirs = [markings[member.id, work.lesson.key] for member in members]

@@ -78,6 +78,7 @@ def _make_sheets(
         idle.put(sandbox)
 
     def make(group: list[Student]) -> list[Sheet]:
+        """Make a quiz sheet for each student of one group, in a free sandbox."""
         sandbox = idle.get()
         try:
             sheets: list[Sheet] = []
@@ -151,6 +152,7 @@ def _write_pages(folder: ResultsFolder, out: Path, name: str, sheets: Sequence[S
     folder.write(path, key)
 
     def page(chosen: Sequence[Sheet]) -> str:
+        """Return one HTML page that has these sheets."""
         bodies = [(each, Markup(sheet_html(each.quiz))) for each in chosen]
         return templates.get_template("quiz_sheets.html").render(name=name, sheets=bodies, style=Markup(STYLE))
 

@@ -39,6 +39,7 @@ def kernel_tests(lesson: Lesson) -> dict[str, Award]:
 
 
 def _is_of_a_kernel(award: Award) -> bool:
+    """Return True if this hidden test's call grades a kernel, and not a Python function."""
     if "key" in award.keywords:
         return isinstance(exercise_check(key=award.keywords["key"][1]).runner, Kernel)
     name = award.arguments[0][1]
@@ -49,6 +50,7 @@ def candidates(index: TermIndex, student: Student, lessons: Sequence[Lesson]) ->
     """Return the student's kernels that earned points: the best first, and among equals the latest in the course."""
 
     def earning() -> Iterator[Candidate]:
+        """Yield each of the student's kernels that earned points in these lessons."""
         for lesson in lessons:
             if counted := index.work(student, lesson.key).counted:
                 scores = index.tested(counted).scores

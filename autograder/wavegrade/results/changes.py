@@ -44,7 +44,10 @@ class Written:
     """When each line that is in a file now was first written."""
 
     def has(self, column: str, ids: Sequence[str], grade: float) -> bool:
-        """Return True if we wrote this grade. Once an LMS shows it, an older one there would be someone's edit."""
+        """Return True if we once wrote `grade` in this column for any of these ids, and forget the grades before it.
+
+        Once an LMS shows it, an older one there would be someone's edit.
+        """
         for id in ids:
             if grade in (totals := self.totals.get(column, {}).get(id, [])):
                 del totals[: totals.index(grade)]
@@ -185,7 +188,7 @@ def _reasons(old: Summary, new: Summary) -> Iterator[str]:
 
 
 def _why_other_days(old: Summary, new: Summary, differs: set[str]) -> str:
-    """Return why the same work is late by another number of days."""
+    """Return, as a phrase, why the days late changed between two summaries of a row whose work is the same."""
     if "due" in differs:
         return "its due date changed" if "time" in old or not new["group"] else "a member's extension is the group's"
     if "time" in old and "time" in differs:

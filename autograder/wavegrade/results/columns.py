@@ -156,7 +156,7 @@ def _is_blank(rows: Sequence[Row]) -> bool:
 
 
 def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[str, set[str]]) -> Iterator[Hold]:
-    """Yield each reason why a student with no work has not earned a 0."""
+    """Yield each reason not to send the LMS a 0 for a student who handed in nothing, such as an open extension."""
     if not _is_blank(rows):
         return
     pairs = [(account, row.lesson.key) for row in rows for account in student.accounts]
@@ -171,7 +171,7 @@ def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[st
 def _holds_from_lms(
     term: Term, column: Column, columns: Sequence[Column], student: Student, was_written: WasWritten
 ) -> Iterator[Hold]:
-    """Yield each reason, in what the LMS's class lists have shown, why the student's grade is not ours to write."""
+    """Yield each reason not to overwrite the student's grade in the LMS, such as an excuse or a grade by hand."""
     is_blank = _is_blank(column.rows[student])
     for account, shown, is_of_column in _lms_grades(column, student, all_columns=is_blank):
         lms = lms_called(shown.lms)
@@ -198,11 +198,15 @@ def _holds_from_lms(
 
 @functools.cache
 def _fits(pattern: str, text: str) -> bool:
+    """Return True if the whole of `text` matches the regular expression, in any case."""
     return re.fullmatch(pattern, text, re.IGNORECASE) is not None
 
 
 def _lms_grades(column: Column, student: Student, all_columns: bool) -> Iterator[tuple[Account, LmsGrade, bool]]:
-    """Yield what an LMS shows for the student in this column, or in `all_columns`, each with whether it is this one."""
+    """Yield (account, grade, whether it is this column's) for the student's grades in the LMS's exports.
+
+    Only this column's are yielded, unless `all_columns`.
+    """
     title = letters(column.name)
     participant = column.account(student, MOODLE.key)
     for account in student.accounts:

@@ -101,7 +101,7 @@ class FeedbackZips:
     def _viewers(
         self, lms: Lms, column: Column, holds: Mapping[Student, Hold]
     ) -> tuple[dict[FeedbackFile, list[Student]], dict[str, set[Student]]]:
-        """Return who may see each file of a zip, and by reason the finished students who can be sent none."""
+        """Return the students who will see each feedback file in the LMS, and by reason those who get none."""
         assert lms.feedback_file
         assignment = self._assignment(column) if lms.renumbers else 0
         accounts = self._index.term.accounts
@@ -142,14 +142,14 @@ class FeedbackZips:
 
 
 def _partners(lms: Lms, upload: HandIn, rows: Sequence[Row]) -> Iterator[Student]:
-    """Yield the members of each of the rows' groups that the LMS may take this upload to be from."""
+    """Yield the members of the rows' groups to whom the LMS may also show feedback on this upload."""
     for group in filter(None, (row.work.group for row in rows)):
         if upload.sent_as or upload.may_be_group or (lms.grades_whole_groups and not group.doubt):
             yield from group.members
 
 
 def _age(hand_in: HandIn) -> tuple[int, int]:
-    """Return the key by which a student's latest upload is the greatest."""
+    """Return a sort key that puts a student's later uploads after their earlier ones."""
     return hand_in.upload, hand_in.run
 
 

@@ -36,6 +36,7 @@ def read_format_1(folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> Te
 
 class _Reader:
     def __init__(self, folder: ResultsFolder, course_lessons: Sequence[Lesson]) -> None:
+        """Start reading a results folder of format 1 into a new term, with its own lessons and else the course's."""
         self._folder = folder
         config = folder.root / "nbgrader_config.py"
         course = re.search(r"course_id = '(.*)'", config.read_text(encoding="utf-8")) if config.exists() else None

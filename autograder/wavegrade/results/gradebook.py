@@ -141,6 +141,7 @@ class Gradebook:
     """An open gradebook. Only `set_mark` and `set_comment` change what a person gave."""
 
     def __init__(self, db: sqlite3.Connection, folder: ResultsFolder, course_id: str) -> None:
+        """Wrap the open database `db` of a results folder's gradebook."""
         self._db = db
         self._folder = folder
         self._course_id = course_id
@@ -436,10 +437,12 @@ class Gradebook:
         return values.get("id", "")
 
     def _update(self, table: str, id: str, **values: object) -> None:
+        """Set these columns in the table's row with this id."""
         changes = ", ".join(f"{column} = :{column}" for column in values)
         self._db.execute(f"UPDATE {table} SET {changes} WHERE id = :id", values | {"id": id})
 
     def _delete(self, table: str, column: str, values: Iterable[str]) -> None:
+        """Delete the table's rows in which `column` has one of `values`."""
         self._db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [[value] for value in values])
 
 

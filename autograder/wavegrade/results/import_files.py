@@ -83,6 +83,7 @@ class ImportFiles:
         }
 
     def _was_written(self, column: Column, student: Student, grade: float) -> bool:
+        """Return True if an import file gave the student this grade in this column, and it is not superseded."""
         return self._written.has(column.name, [account.id for account in student.accounts], grade)
 
     def _make_files(self, column: Column) -> None:
@@ -116,6 +117,7 @@ def describe_holds(holds: Mapping[Column, Mapping[Student, Hold]]) -> Iterator[s
 
 
 def _is_anonymous(student: Student) -> bool:
+    """Return True if the student is known only by anonymous ids."""
     return all(account.lms == ANONYMOUS for account in student.accounts)
 
 

@@ -61,6 +61,7 @@ def _remember_imports(term: Term, folder: ResultsFolder) -> None:
     published.written.totals.clear()
 
     def remember(student: str) -> None:
+        """Add up the student's scores for each assignment and homework, and record those totals as written."""
         totals: dict[str, float] = defaultdict(float)
         for stored_key, score in rows[student].items():
             key = LessonKey(stored_key)
@@ -84,6 +85,9 @@ def _read_format_2(folder: ResultsFolder) -> Term:
     times: list[tuple[Stored, Any]] = []
 
     def upgrade(stored: Stored) -> None:
+        """Convert a term that format 2 stored to the next format, in place. One that is converted already is left
+        alone.
+        """
         if "times" in stored:  # A migration was killed after it had saved the term.
             return
         for terms in (each for history in stored["terms"].values() for each in history):

@@ -53,6 +53,7 @@ class Publisher:
     """
 
     def __init__(self, index: TermIndex) -> None:
+        """Prepare to write the results of the term `index`, and load the record of what was last written."""
         self.index = index
         self.rows_of: dict[Student, list[Row]] = {}
         self._published = Published.load(index.folder)
@@ -99,6 +100,7 @@ class Publisher:
         self._write(students)
 
     def _by_id(self, students: Sequence[Student]) -> dict[str, list[Row]]:
+        """Return the rows of each of these students, by their id."""
         return {student.id: self.rows_of[student] for student in students}
 
     def _score(
@@ -124,6 +126,7 @@ class Publisher:
             folder.write(folder.root / source / f"{lesson.key}.ipynb", json.dumps(lesson.master))
 
     def _remove_pages(self, ids: set[str]) -> None:
+        """Delete the feedback, the review page and the notebooks of the students with these ids."""
         root = self.index.folder.root
         for id in ids:
             for part in ("feedback", "review"):
@@ -215,7 +218,7 @@ def _add_notebooks(book: Gradebook, index: TermIndex) -> dict[tuple[str, str], S
 def _changes_of_owner(
     index: TermIndex, submitted: Mapping[tuple[str, str], Submitted], gone: set[str]
 ) -> Iterator[tuple[str, str]]:
-    """Yield the ids of each two notebooks of which the first had work that has turned out to be the second's."""
+    """Yield (old, new) gradebook ids for each submitted notebook whose work has turned out to be another student's."""
     owners: dict[tuple[str, str | None, str | None], list[str]] = defaultdict(list)
     for work in index.all_work():
         for each in work.hand_ins:
@@ -230,6 +233,7 @@ def _changes_of_owner(
 
 
 def _grade_lines(row: Row) -> Iterator[Line]:
+    """Yield a row's one line of grades.csv."""
     yield row.student.id, row.lesson.name, row.score, row.max_score, joined(row.notes)
 
 

@@ -22,7 +22,7 @@ Rankings = dict[tuple[str, str], dict[Student, Rank]]
 
 
 def rankings(rows: Iterable[Row]) -> Rankings:
-    """Return the entries for each lesson's name and test, from the cheapest on."""
+    """Rank the students by their answers' cost, cheapest first. Return a ranking for each (lesson's name, test)."""
     costs: dict[tuple[str, str], dict[Student, tuple[str, float]]] = defaultdict(dict)
     for row in rows:
         for test, cost in row.tested.costs.items():
@@ -40,4 +40,5 @@ def _rank(costs: dict[Student, tuple[str, float]]) -> dict[Student, Rank]:
 
 
 def _describe_cost(figure: str, amount: float) -> str:
+    """Return a cost in words, such as "1,024 sectors", or an estimated time."""
     return f"an estimated {duration(amount)}" if figure == "seconds" else f"{amount:,.0f} {figure.replace('_', ' ')}"

@@ -32,17 +32,22 @@ class Memo:
     """The parts of the files that are written at each mark, kept so that only those that change are made again."""
 
     def __init__(self) -> None:
+        """Start with an empty cache of the report's pieces."""
         self._used: dict[tuple[str, Hashable], Any] = {}
         self._earlier: dict[tuple[str, Hashable], Any] = {}
 
     def get(self, kind: str, made_from: Hashable, caller: Callable[[], Any]) -> Any:
-        """Return the part of this kind that `caller` makes from `made_from`. Jinja's `call` blocks need that name."""
+        """Return the cached piece of the report for (`kind`, `made_from`), or else render it with `caller` and cache
+        it.
+
+        Jinja's `call` blocks need the name `caller`.
+        """
         key = kind, made_from
         part = self._used[key] = self._earlier[key] if key in self._earlier else caller()
         return part
 
     def drop_unused(self) -> None:
-        """End one writing, and keep only its parts for the next."""
+        """Drop the cached pieces that the last rendering of the report did not use."""
         self._earlier = self._used
         self._used = {}
 
@@ -113,6 +118,7 @@ def render(
 
 
 def _review_address(row: Row) -> str:
+    """Return the link from the class report to this row's section of its student's review page."""
     return f"review/{_quoted(row.student.id)}.html#{_quoted(row.lesson.name)}"
 
 

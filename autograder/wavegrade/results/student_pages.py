@@ -34,6 +34,7 @@ class StudentPages:
     """The pages and notebooks of a results folder's students."""
 
     def __init__(self, index: TermIndex) -> None:
+        """Prepare to write the students' pages in the results folder of `index`."""
         self._index = index
         self._root = index.folder.root
         self.digests: dict[Row, bytes] = {}
@@ -146,6 +147,7 @@ def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
     files: dict[str, tuple[str, str]] = {}
 
     def add(stored: str, origin: str, what: str) -> None:
+        """List one stored file, with where it came from and a word on it, unless it is listed already."""
         files.setdefault(f"{stored}/{folder_name(origin.rpartition('/')[2])}", (origin, what))
 
     if row.counted:

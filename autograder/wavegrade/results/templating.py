@@ -23,6 +23,7 @@ def _in_columns(rows: Iterable[Row], lessons: Iterable[Lesson]) -> list[Row | No
 
 
 def _short_score(row: Row) -> str:
+    """Return a row's score for a table: "?" if the grader failed, and "none" for a 0 with nothing handed in."""
     if row.score is None:
         return "?"
     return format_number(row.score) if row.counted or row.score else "none"

@@ -59,12 +59,12 @@ def _cheat(source: str) -> Spoiler:
     return spoil
 
 
-def _mistake(story: str, heading: str, right: str, wrong: str, earns: float) -> Accident:
-    """Return the accident of writing `wrong` for `right` in an answer, which then `earns` a share of its points."""
+def _mistake(story: str, heading: str, old: str, new: str, earns: float) -> Accident:
+    """Return the accident of typing `new` in place of `old` in an answer, which then `earns` a share of its points."""
 
     def spoil(draft: StudentCopy, name: str) -> None:
         """Make the mistake in the answer's text, and record the share of its points that it should earn."""
-        draft.write(name, draft.cell(name).source.replace(right, wrong), earns=earns)
+        draft.write(name, draft.cell(name).source.replace(old, new), earns=earns)
 
     return Accident(story, spoil, "", f"{heading}(")
 

@@ -21,6 +21,7 @@ class StudentCopy:
     """A made-up student's copy of a lesson. `earned` is the share of its points that each answer should get."""
 
     def __init__(self, lesson: Lesson, source: NotebookNode) -> None:
+        """Start a made-up student's notebook as `lesson` was released, and keep the solutions from `source`."""
         self.lesson = lesson
         answers = [cell for cell in source.cells if is_code_answer(cell)]
         self.sources = {name_of(cell): cell.source for cell in answers if not is_task_code(cell)}

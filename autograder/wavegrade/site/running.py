@@ -75,7 +75,7 @@ def _cells_to_run(notebook: Notebook) -> list[NotebookNode]:
     for name, cell in code.items():
         metadata = {"tags": cell.metadata.get("tags", []), "name": name}
         if name not in sources:
-            cells.append(new_code_cell(_in_no_term(cell.source), metadata=metadata | {"part": "solved"}))
+            cells.append(new_code_cell(_without_term_label(cell.source), metadata=metadata | {"part": "solved"}))
             continue
         if check := code.get(f"{name}-check"):
             cells += _checked(cell.source, check, "starter")
@@ -108,7 +108,7 @@ def _sample_mutants(source: str) -> list[str]:
     return samples
 
 
-def _in_no_term(source: str) -> str:
+def _without_term_label(source: str) -> str:
     """Return a cell's source with the `term="..."` that follows `task_code` emptied, so that any task code is accepted.
 
     The solution's own task code does not belong to the course's term.

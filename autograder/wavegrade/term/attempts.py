@@ -59,6 +59,7 @@ def _least_gain(
     marks = later.first.marks
 
     def worth(attempt: Attempt, cell: str, open_mark: float) -> float:
+        """Return one cell's points in an attempt, less the late penalty. An unmarked answer gets `open_mark`."""
         score = marks[cell] * lesson.points[cell] if cell in marks else tested(attempt).scores.get(cell)
         return (open_mark if score is None else score) * (1 - deadline.least_cost(attempt))
 

@@ -27,7 +27,10 @@ class DecisionInput(NamedTuple):
 
 
 def decide(index: TermIndex, row: Row, typed: DecisionInput) -> None:
-    """Settle the row's flags, for the whole of a group, and add what was typed to the term."""
+    """Record in the term the score, comment, time or attempt that the instructor `typed`, and settle the row's flags.
+
+    The flags are settled for the whole of a group.
+    """
     term, work = index.term, row.work
     chosen = _find_chosen_work(index, work, typed.work)
     left_open = [FLAGGED]
@@ -65,7 +68,7 @@ def reopen(index: TermIndex, row: Row) -> None:
 
 
 def _decided_together(index: TermIndex, work: LessonWork) -> list[LessonWork]:
-    """Return this place, and those of the group's other members who have no final score of their own."""
+    """Return `work`, and the same lesson's work of each partner who has no final score of their own."""
     members = work.sure_group.members if work.sure_group and work.counted else []
     others = [index.work(student, work.lesson.key) for student in members if student is not work.student]
     return [work, *(each for each in others if not each.decision or each.decision.score is None)]
@@ -81,7 +84,10 @@ def _replace_decision(decisions: list[Decision], work: LessonWork, decision: Dec
 
 
 def _find_chosen_work(index: TermIndex, work: LessonWork, text: str | None) -> str | None:
-    """Return the digest of the work that `text` names. With no text, return that."""
+    """Return the digest of the attempt that `text` names by its code or a part of its path, or refuse.
+
+    An empty `text`, or None, is returned as it is.
+    """
     if not text:
         return text
     choices = index.choices(work)

@@ -64,7 +64,7 @@ class Account:
         return id == self.id or id.casefold() in (self.email or None, *self.keys)
 
     def learn(self, keys: Iterable[str]) -> None:
-        """Add to what the person is known by."""
+        """Add these ids, e-mail addresses, logins or upload keys to those that identify the account."""
         self.keys = list(dict.fromkeys([*self.keys, *keys]))
 
 
@@ -114,12 +114,12 @@ class HandIn:
 
     @functools.cached_property
     def key(self) -> str:
-        """Its name among the term's results."""
+        """The key under which the term keeps this notebook's result: its account, lesson and files."""
         return _encode_sorted([self.account, self.lesson, self.file, self.beside])
 
     @property
     def upload_key(self) -> str:
-        """Equal for the notebooks that were handed in at one moment."""
+        """A key that is the same for all the notebooks of one upload."""
         if self.attempt:
             return canvas.upload_key(self.attempt)
         return json.dumps([self.sent_as or self.account, self.download or self.lesson, str(self.stamp)])

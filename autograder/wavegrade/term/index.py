@@ -34,6 +34,7 @@ class TermIndex:
     """A term's facts by student and lesson, and what follows from them. Each part is worked out on first use."""
 
     def __init__(self, term: Term, folder: ResultsFolder) -> None:
+        """Join the term's accounts into students, and load its lessons from the results `folder`."""
         self.term = term
         self.folder = folder
         self.students = students_of(term)
@@ -179,10 +180,11 @@ class TermIndex:
         return sum(score or 0 for score in self._autograded(hand_in).scores.values())
 
     def tested(self, attempt: Attempt | None) -> Autograded:
-        """Return what the tests found in an attempt. With none, they found nothing."""
+        """Return an attempt's automatic scores and notes, or an empty result if there is no attempt."""
         return self._autograded(attempt.hand_in) if attempt else Autograded()
 
     def _autograded(self, hand_in: HandIn) -> Autograded:
+        """Return the hand-in's automatic scores and notes, which are read from the results folder once."""
         known = self._results[hand_in.lesson]
         if hand_in.key not in known:
             known[hand_in.key] = Autograded.read(self.folder, self.result_of(hand_in))

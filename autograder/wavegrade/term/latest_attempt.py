@@ -63,7 +63,7 @@ def latest_attempt(hand_ins: Sequence[HandIn], times: Mapping[str, datetime] | N
 
 
 def _choose(hand_ins: Sequence[HandIn]) -> tuple[HandIn, bool]:
-    """Return the latest of the best hand-ins, and whether a time or an upload's number shows it to be that."""
+    """Return the hand-in that counts, which is the latest of the most complete, and whether that order is certain."""
     if len(hand_ins) == 1:
         return hand_ins[0], True
     best = max(map(_merit, hand_ins))
@@ -120,11 +120,12 @@ def _notes_on_rivals(
 
 
 def _merit(hand_in: HandIn) -> tuple[bool, int, bool]:
-    """Return a hand-in's `precedence`, in which the real file then beats a copy that was set aside."""
+    """Return a sort key for hand-ins: work beats a starter, a whole notebook a fragment, and the real file a backup."""
     return *precedence(hand_in), not hand_in.aside
 
 
 def _is_same_file(one: HandIn, other: HandIn) -> bool:
+    """Return True if two hand-ins have the same path in their downloads, and the same content."""
     return (one.origin, one.file) == (other.origin, other.file)
 
 

@@ -65,7 +65,7 @@ class LessonWork:
 
     @property
     def shared_work(self) -> tuple[Group, str] | None:
-        """Equal for the members of a group who are graded on the same work."""
+        """A key that is the same for the members of a group who are graded on the same work, or None with no group."""
         return (self.group, self.digest) if self.group and (self.counted or self.sure_group) else None
 
     @property

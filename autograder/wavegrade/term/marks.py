@@ -108,4 +108,5 @@ def is_same_share(one: float | None, other: float | None) -> bool:
 
 
 def _share(score: float | None, out_of: float) -> float | None:
+    """Return `score` as a fraction of `out_of`, or None if there is no score."""
     return None if score is None else score / (out_of or 1)

@@ -50,7 +50,7 @@ def find_unsure_work(
     class_work: Iterable[LessonWork],
     homework_of: Callable[[LessonWork], list[LessonWork]],
 ) -> UnsureWork:
-    """Return what is unsure in the class's work on a lesson."""
+    """Return the paths of a lesson's files whose owner is in doubt, and whether any of its work may be a group's."""
     paths = [each.path for files in term.ungraded_files.values() for each in files if lesson in each.lessons]
     if paths:
         paths = list(set(paths) - {each.origin for each in term.hand_ins})
@@ -88,10 +88,12 @@ def _why_work_may_be_lost(work: LessonWork, unsure: Sequence[UnsureWork]) -> Ite
 
 
 def _is_alone_in_group(work: LessonWork) -> bool:
+    """Return True if the student is in a group that has no other known member."""
     return bool(work.group and len(work.group.members) == 1)
 
 
 def _is_settled(text: str, homework: Sequence[LessonWork]) -> bool:
+    """Return True if the instructor has settled the flag with this text on any lesson of the homework."""
     return any(text in each.settled for each in homework)
 
 

@@ -106,7 +106,10 @@ def once_for_each_group(rows: Sequence[Row]) -> list[Row]:
 def score(
     work: LessonWork, tested: Autograded, marking: Marking, unusable: Sequence[UnusableFile], flags: Sequence[Flag]
 ) -> Row:
-    """Work out one row. `flags` are the doubts about whose the work is."""
+    """Return one student's row for a lesson: test scores plus marks, less the late penalty, or the score that was set.
+
+    `flags` are the doubts about whose the work is.
+    """
     lesson, counted, decision = work.lesson, work.counted, work.decision
     untested = None if counted else 0  # One of nbgrader's task cells has no test, and waits for its mark.
     parts = [

@@ -72,6 +72,7 @@ class _Joiner:
     """Starts with a student for each account, and joins those who are one person."""
 
     def __init__(self, accounts: list[Account]) -> None:
+        """Start with a separate student for each account."""
         self.student_of = {account: Student([account]) for account in accounts}
         self._order = {account: position for position, account in enumerate(accounts)}
         self._by_id = {account.id: account for account in accounts}

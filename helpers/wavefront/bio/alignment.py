@@ -82,6 +82,7 @@ class _Table:
     """The tilted matrix of two encoded sequences."""
 
     def __init__(self, a: Codes, b: Codes, scoring: Scoring) -> None:
+        """Prepare to fill the score matrix of two encoded sequences, row by row. Raise if it needs too much memory."""
         self.a = a.tolist()
         self.m, self.n = len(a), len(b)
         self.scoring = scoring

@@ -34,6 +34,7 @@ class Matrices:
     """H, E and F for two sequences, worked out as they are needed."""
 
     def __init__(self, a: str | Record, b: str | Record, scoring: Scoring | AffineScoring, mode: str) -> None:
+        """Clean and encode two sequences for an alignment with affine gaps. `mode` is "local" or "global"."""
         if mode not in ("local", "global"):
             raise InputError(f'mode is "local" (the best stretch) or "global" (from end to end), but it is {mode!r}.')
         if not isinstance(scoring, AffineScoring):

@@ -88,6 +88,7 @@ def _find_launches(kernel: Any, grid: Any, block: Any, args: Any, shared_mem: in
 
 
 def _last_failure() -> Failure | Notice:
+    """Return the last launch fault or failed check, or a notice if there is none that can be opened."""
     failure = last_failure()
     if failure is None:
         return Notice(

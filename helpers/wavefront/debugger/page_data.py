@@ -71,6 +71,7 @@ def busiest_thread(recording: Recording, launch: int, block: int | None = None) 
 
 
 def _busiest_threads(recording: Recording) -> list[int]:
+    """Return, for each launch, one of the threads that touched memory most often."""
     events: dict[int, list[Event]] = defaultdict(list)
     for event in recording.events:
         events[event.launch].append(event)
@@ -106,6 +107,7 @@ def wrong_value_text(recording: Recording, title: str, wrong: WrongValue | None)
 
 
 def _launch_data(launch: RecordedLaunch) -> dict[str, Any]:
+    """Return one launch's kernel, shape, scalar arguments and first fault, as JSON's types, for the debugger's page."""
     faults = [
         {"text": str(each.error), "places": each.places, "array": each.error.array, "element": each.error.element}
         for each in launch.faults[:1]

@@ -15,6 +15,7 @@ class Recorded:
     """A kernel that launches as `kernel` does, and keeps in `launches` what each started from. `len()` counts them."""
 
     def __init__(self, kernel: Any) -> None:
+        """Wrap `kernel`, with no launches recorded yet."""
         simulated_kernel(kernel)  # refuses anything else now, and not at the first launch
         self.code, self.name, self.options = kernel.code, kernel.name, kernel.options
         self.launches = Launches()
@@ -25,7 +26,7 @@ class Recorded:
     max_dynamic_shared_size_bytes = property(lambda self: self._kernel.max_dynamic_shared_size_bytes)
 
     def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
-        """Keep the launch's start, and then launch the kernel."""
+        """Save the launch's arguments as they are now, so that it can be replayed, and then launch the kernel."""
         start = None
         if self.launches.wants_next:
             try:
@@ -36,9 +37,11 @@ class Recorded:
         self._kernel(grid, block, args, **options)
 
     def __len__(self) -> int:
+        """Return how many times the kernel has been launched."""
         return self.launches.count
 
     def __bool__(self) -> bool:
+        """Return True, even if no launch has been recorded yet."""
         return True
 
     def __repr__(self) -> str:
@@ -54,7 +57,7 @@ def record(kernel: Any) -> Recorded:
 
 
 def start_on_simulator(kernel: Any, grid: Any, block: Any, args: Any, shared_mem: int) -> LaunchStart:
-    """Keep the start of a launch whose kernel and arrays may be CuPy's, NumPy's or the simulator's."""
+    """Return a snapshot of a launch's kernel and arguments, which may be CuPy's, for replay on the simulator."""
     simulated = kernel if isinstance(kernel, rawsim.RawKernel) else simulated_kernel(kernel)
     if isinstance(args, tuple | list) and all(isinstance(each, rawsim.ndarray) for each in filter(is_array, args)):
         return launch_start(simulated, grid, block, args, shared_mem)

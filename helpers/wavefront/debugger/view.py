@@ -27,6 +27,11 @@ class Debugger:
     def __init__(
         self, recording: Recording, title: str, wrong: WrongValue | None, block: int | None, at_end: bool
     ) -> None:
+        """Open a recording, and choose the first thread to show, such as one in `block` or the one at fault.
+
+        `wrong` is the element that a check found wrong, if any. With `at_end`, it opens at the end of the thread's
+        work.
+        """
         self.recording = recording
         self._at_end = at_end
         self._wrong = wrong_value_text(recording, title, wrong)
@@ -59,12 +64,14 @@ class Debugger:
         return page_data(self.recording) | {"opening": opening, "wrongText": self._wrong}
 
     def __repr__(self) -> str:
+        """Return the debugger as plain text: what failed, and the first thread's story."""
         faults = self.recording.launches[self.recording.focus].faults
         headlines = [str(fault.error).partition("\n")[0] for fault in faults[:1]]
         story = thread_story(self.recording, self.recording.focus, self.thread, _STEPS_IN_A_STILL)
         return "\n\n".join(filter(None, [self._wrong, *headlines, *self.recording.notes, story]))
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the debugger for Jupyter: a live widget, with one thread's story as text where widgets cannot show."""
         text = repr(self)
         still = (
             f'<pre style="{MONOSPACE};line-height:1.4;white-space:pre-wrap;color:inherit">{html.escape(text)}</pre>'
@@ -94,6 +101,7 @@ def standalone_html(data: dict[str, Any]) -> str:
 
 
 def _static(name: str) -> str:
+    """Return the text of a file in the debugger's static/ folder."""
     return (files("wavefront.debugger") / "static" / name).read_text(encoding="utf-8")
 
 

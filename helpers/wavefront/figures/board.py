@@ -19,6 +19,7 @@ class Board:
     """A sheet of `rows` × `columns` cells, each `inches` wide. Labels may hang over its edges."""
 
     def __init__(self, rows: float, columns: float, inches: float = 0.42) -> None:
+        """Start a blank figure of `rows` × `columns` cells, each `inches` wide, with no axes showing."""
         self.figure = new_figure(columns * inches, rows * inches)
         self.axes: Axes = self.figure.add_axes((0, 0, 1, 1))
         # The limits are fixed, so shapes go in by add_artist: add_patch would measure each one to widen them.

@@ -72,6 +72,7 @@ class Comparison:
         return warnings
 
     def __repr__(self) -> str:
+        """Return a line with each profile's estimated time, and any warning that their results differ."""
         estimates = (
             f"{name}: an estimated {duration(each.seconds)} on the {each.gpu}{', ' if speed else ''}{speed}."
             for name, each, speed in zip(self.names, self.profiles, self._speeds(), strict=True)

@@ -89,6 +89,7 @@ class ProfileView:
         return f"{self.name}: an estimated {duration(self.report.seconds)} on the {self.report.gpu}{sampled}.{measured}"
 
     def __repr__(self) -> str:
+        """Return the estimate, what bounds it and the likeliest cure, as plain text."""
         if self.report.limit is None:
             return f"{self.name} launched no kernel and copied nothing, so there is nothing to profile yet."
         told = advice.for_profile(self.report)

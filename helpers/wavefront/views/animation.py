@@ -34,6 +34,7 @@ class Animation(ipywidgets.VBox):
     def __init__(
         self, diagonals: range, frames: Mapping[int, Drawing], unit: str = "diagonal", letter: str = "d"
     ) -> None:
+        """Build a slider and a play button over these `frames`. `unit` and `letter` label the slider."""
         self.frames, self.label = frames, f"{unit} {letter}"
         self.milliseconds = min(400, 10 * round(800 / len(frames)))
         start = diagonals[len(diagonals) // 2]

@@ -29,6 +29,7 @@ class Examination:
     findings: list[rawsim.KernelError]
 
     def __repr__(self) -> str:
+        """Return the arrays and then the findings, as plain text."""
         outputs = []
         for name, array in self.arrays.items():
             texts = _texts(array)

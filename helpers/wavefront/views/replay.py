@@ -32,6 +32,7 @@ class Snapshot:
     """A launch with its own copy of each array. Arrays that share memory still do, since that can make a race."""
 
     def __init__(self, kernel: Any, grid: Any, block: Any, args: Any, shared_mem: int = 0) -> None:
+        """Save a launch for replay: a simulator kernel of the same code, and a copy of each array."""
         self._args = copy_arguments(args, rawsim)
         self.kernel = simulated_kernel(kernel)
         self.grid, self.block, self.shared_mem = grid, block, shared_mem

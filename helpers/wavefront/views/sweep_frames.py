@@ -30,6 +30,7 @@ class SweepFrames:
     """Draws any moment of the sweep that filled `H`, in the colours of `painter` or else in ours."""
 
     def __init__(self, H: NDArray[np.int32], a: str, b: str, painter: Painter | None) -> None:
+        """Lay out the frames of the sweep that filled `H`. `painter` is the student's colouring, or None for ours."""
         self.H, self.a, self.b, self.painter = H, a, b, painter
         self.m, self.n = len(a), len(b)
         self.last = self.m + self.n

@@ -16,7 +16,7 @@ class Advance(per_diagonal.PerDiagonal):
     outputs = ("H",)
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, both sequences, n, d, i_start and count."""
         a, b = self.case.codes
         return {"H": self.H, "a": a, "b": b, **self.scalars()}
 
@@ -33,12 +33,12 @@ class Advance(per_diagonal.PerDiagonal):
         return {"H": write(self.H, self.place(), self.score(), self.guard()), **self.spread()}
 
 
-def explain(model: Advance, got: Result, wrong: Result) -> Evidence:
+def explain(model: Advance, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong cell of H, and the thread that it belongs to."""
     case, want = model.case, model.result()["H"]
-    place = drawing.first_wrong(wrong["H"])
+    place = drawing.first_wrong(wrong_masks["H"])
     on_front = all(place) and sum(place) == case.d
-    _, what, tables = drawing.compare_matrices(case, "H", got["H"], want, wrong["H"], inputs=on_front)
+    _, what, tables = drawing.compare_matrices(case, "H", actual["H"], want, wrong_masks["H"], inputs=on_front)
     if on_front:
         what += f" It belongs to thread {place[0] - model.i_start}."
         return Evidence(what, tables, drawing.arithmetic(case, model.H, place))

@@ -16,7 +16,7 @@ class Diagonal(per_diagonal.PerDiagonal):
     outputs = ("values",)
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, an unwritten `values`, both sequences, n, d, i_start and count."""
         a, b = self.case.codes
         return {"H": self.H, "values": blank(self.count), "a": a, "b": b, **self.scalars()}
 
@@ -29,21 +29,21 @@ class Diagonal(per_diagonal.PerDiagonal):
         return {"values": write(blank(self.count), self.place(), self.score(), self.guard()), **self.spread()}
 
 
-def explain(model: Diagonal, got: Result, wrong: Result) -> Evidence:
+def explain(model: Diagonal, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong element of `values`, as a cell of the matrix."""
     case, want = model.case, model.result()["values"]
     rows = model.i_start + np.arange(model.count)
     yours, right, mask = model.H.copy(), model.H.copy(), np.zeros(model.H.shape, bool)
-    for matrix, values in ((yours, got["values"]), (right, want), (mask, wrong["values"])):
+    for matrix, values in ((yours, actual["values"]), (right, want), (mask, wrong_masks["values"])):
         matrix[rows, case.d - rows] = values
     place = drawing.first_wrong(mask)
     t = place[0] - model.i_start
     what = (
-        f"`values[{t}]` {drawing.describe_element(got['values'][t])}, and should be {want[t]}. "
+        f"`values[{t}]` {drawing.describe_element(actual['values'][t])}, and should be {want[t]}. "
         f"It belongs to thread {t}, whose cell is in row {place[0]}, column {place[1]}."
     )
     tables = (
-        drawing.matrix("H with your values", case, yours, drawing.wrong_marks(mask, place), place),
-        drawing.matrix("H with the right values", case, right, drawing.input_marks(place), place),
+        drawing.matrix("H with your values", case, yours, drawing.wrong_highlights(mask, place), place),
+        drawing.matrix("H with the right values", case, right, drawing.input_highlights(place), place),
     )
     return Evidence(what, tables, drawing.arithmetic(case, model.H, place))

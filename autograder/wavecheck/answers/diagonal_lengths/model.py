@@ -14,11 +14,11 @@ class Lengths(FunctionModel):
     """The model of `diagonal_lengths`, which counts the inner cells of each diagonal."""
 
     def arguments(self) -> tuple[int, int]:
-        """Return the arguments that the answer gets."""
+        """Return the arguments that the student's function is called with: m and n."""
         return self.case.m, self.case.n
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe the case's sizes in words, for the student's report."""
         return f"m = {self.case.m}, n = {self.case.n}"
 
     def effort(self) -> int:
@@ -64,9 +64,9 @@ class Lengths(FunctionModel):
         return {"lengths": lengths}
 
 
-def explain(model: Lengths, got: Result, wrong: Result) -> Evidence:
+def explain(model: Lengths, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first diagonal whose length is wrong."""
-    case, yours, want = model.case, got["lengths"].tolist(), model.returned()
+    case, yours, want = model.case, actual["lengths"].tolist(), model.returned()
     k = next((k for k, (x, y) in enumerate(zip(yours, want, strict=False)) if x != y), min(len(yours), len(want)))
     if len(yours) == len(want):
         what = f"Your count for d = {k + 2} is {yours[k]}, and should be {want[k]}."

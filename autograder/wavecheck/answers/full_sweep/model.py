@@ -35,7 +35,7 @@ class FullSweep(launching.Sweeper):
         try:
             self.require_launch(grid, block, *arguments)
         except Stop:
-            out.ravel()[:] = len(self.log)  # a mark, by which to see whether the next launch reads this buffer
+            out.ravel()[:] = len(self.log)  # a tag, by which to see whether the next launch reads this buffer
             self.written = out.ravel()[: case.size].copy()
             raise
         i_start, count = span(m, n, d)
@@ -102,17 +102,17 @@ class FullSweep(launching.Sweeper):
         return self.read_matrix(value)
 
 
-def explain(model: FullSweep, got: Result, wrong: Result) -> Evidence:
+def explain(model: FullSweep, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe a wrong matrix, order of launches or grid."""
-    if wrong.keys() & {"H", "fetched"}:
-        return launching.explain_matrix(model, got, wrong)
+    if wrong_masks.keys() & {"H", "fetched"}:
+        return launching.explain_matrix(model, actual, wrong_masks)
     # A missing launch also leaves the log of blocks short.
-    if not np.array_equal(got["d"], FullSweep(model.case).result()["d"]):
-        return launching.explain_order(model, got)
-    if "chained" in wrong:
-        d = got["d"][np.argmin(got["chained"])]
+    if not np.array_equal(actual["d"], FullSweep(model.case).result()["d"]):
+        return launching.explain_order(model, actual)
+    if "chained" in wrong_masks:
+        d = actual["d"][np.argmin(actual["chained"])]
         return Evidence(f"In the launch for d = {d}, `H` did not hold what the launch before it wrote to `out`.")
-    block = next(block for block in got["block"] if tuple(block) != FullSweep.block)
+    block = next(block for block in actual["block"] if tuple(block) != FullSweep.block)
     return Evidence(
         f"Your driver launched blocks of {launching.without_trailing_ones(block, 2)} threads. They should be (8, 8)."
     )

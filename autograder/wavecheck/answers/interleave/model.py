@@ -19,16 +19,17 @@ class Interleave(FunctionModel):
     dtype: type = np.int32
 
     def __init__(self, case: Database) -> None:
+        """Keep the case's encoded sequences, and their lengths."""
         super().__init__(case)
         self.sequences = case.arrays()
         self.lengths = np.array([len(sequence) for sequence in self.sequences])
 
     def arguments(self) -> tuple[Any, ...]:
-        """Return the arguments that the answer gets."""
+        """Return the one argument that the student's function is called with: the encoded sequences."""
         return (self.case.arrays(),)
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         return f"sequences = {[sequence.tolist() for sequence in self.sequences]}"
 
     def order(self) -> np.ndarray:
@@ -111,15 +112,15 @@ class Interleave(FunctionModel):
         return next(fitting, "otherwise" if bases.any() else "not at all")
 
 
-def explain(model: Interleave, got: Result, wrong: Result) -> Evidence:
+def explain(model: Interleave, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe what is wrong with the order or the table."""
-    order, bases = got["_order"], got["_bases"]
-    if "lengths" in wrong:
+    order, bases = actual["_order"], actual["_bases"]
+    if "lengths" in wrong_masks:
         return Evidence(
             f"Your `order` is {order.tolist()}. Taken in that order the sequences have the lengths "
-            f"{got['lengths'].tolist()}, which should go from longest to shortest."
+            f"{actual['lengths'].tolist()}, which should go from longest to shortest."
         )
-    if "columns" in wrong:
+    if "columns" in wrong_masks:
         columns = model.wrong_columns(order, bases)
         t, shown = columns[0], bases[:8, :8].tolist()
         rows = tuple(
@@ -131,8 +132,8 @@ def explain(model: Interleave, got: Result, wrong: Result) -> Evidence:
             f"which is {model.sequences[order[t]].tolist()}.",
             (Table("Your bases", tuple(map(str, range(min(8, bases.shape[1])))), rows),),
         )
-    if "shape" in wrong:
+    if "shape" in wrong_masks:
         return Evidence(f"Your `bases` has shape {bases.shape}, and should have {model.returned()[1].shape}.")
-    if "dtype" in wrong:
+    if "dtype" in wrong_masks:
         return Evidence(f"Your `bases` holds {bases.dtype}, and should hold int32.")
     return Evidence(f"Your `bases` is not stored row after row: its strides are {bases.strides} bytes.")

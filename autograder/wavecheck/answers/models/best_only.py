@@ -8,7 +8,7 @@ import numpy as np
 
 from wavecheck.answers.models import drawing, inputs, recurrence
 from wavecheck.answers.models.cases import Case
-from wavecheck.engine.evidence import Evidence, Mark
+from wavecheck.engine.evidence import Evidence, Highlight
 from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
 from wavefront.bio import reference
 
@@ -40,13 +40,13 @@ def pairs(rng: Random) -> Iterable[inputs.Pair]:
     return [*inputs.permute_bases(rng, *REVEALING), *inputs.small_pairs(rng)]
 
 
-def explain(case: Case, name: str, got: Any) -> Evidence:
+def explain(case: Case, name: str, actual: Any) -> Evidence:
     """Describe a wrong best score beside the right matrix, since the student's was never stored."""
     best, *cell = reference.best_cell(case.finished)
     place = cell[0], cell[1]
-    what = f"`{name}` {drawing.describe_element(got)}, and should be {best}"
-    marks: dict[drawing.Place, Mark] = {place: "input"} if best else {}
-    tables = (drawing.matrix("The matrix that it should sweep", case, case.finished, marks, place),)
+    what = f"`{name}` {drawing.describe_element(actual)}, and should be {best}"
+    highlights: dict[drawing.Place, Highlight] = {place: "input"} if best else {}
+    tables = (drawing.matrix("The matrix that it should sweep", case, case.finished, highlights, place),)
     if not best:
         return Evidence(f"{what}, since no cell is above 0.", tables)
     working = drawing.arithmetic(case, case.finished, place)

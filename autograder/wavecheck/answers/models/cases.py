@@ -61,7 +61,7 @@ class Case:
         return _finished(self.a, self.b, self.scoring)
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler, the boldest step first."""
+        """Yield smaller versions of this case, the biggest change first, to find a small one that still fails."""
         if self.scoring != DEFAULT:
             yield replace(self, scoring=DEFAULT)
             if self.scoring.match >= 100:
@@ -70,7 +70,7 @@ class Case:
             yield from self.on(a, b)
 
     def on(self, a: str, b: str) -> Iterator[Self]:
-        """Yield this case moved to the shorter sequences `a` and `b`."""
+        """Yield a copy of this case that has the shorter sequences `a` and `b` in place of its own."""
         yield replace(self, a=a, b=b)
 
     def with_other_data(self) -> Self:
@@ -104,7 +104,7 @@ class KernelCase(Case):
     first_diagonal: ClassVar[int] = 2
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         if self.spare:
             yield replace(self, spare=0)
         if self.block:

@@ -35,7 +35,7 @@ class Database(KernelCase):
         return replace(self, b=sequences[0], more=sequences[1:])
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         sequences = self.sequences
         if self.more:
             half = len(sequences) // 2

@@ -8,10 +8,10 @@ import numpy as np
 from wavecheck.answers.models.cases import Case
 from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.arrays import unwritten
-from wavecheck.engine.evidence import Entry, Mark, Table
+from wavecheck.engine.evidence import Entry, Highlight, Table
 
 Place = tuple[int, int]
-Marks = Mapping[Place, Mark]
+Highlights = Mapping[Place, Highlight]
 
 MOST_SHOWN = 8
 
@@ -28,19 +28,19 @@ def describe_element(value: Any) -> str:
     return "was never written" if unwritten(np.asarray(value)) else f"is {number(value)}"
 
 
-def first_wrong(wrong: np.ndarray) -> Place:
+def first_wrong(wrong_mask: np.ndarray) -> Place:
     """Return the first wrong cell in sweep order, since later cells may only have inherited the error."""
-    return min(((int(i), int(j)) for i, j in np.argwhere(wrong)), key=lambda place: (sum(place), place))
+    return min(((int(i), int(j)) for i, j in np.argwhere(wrong_mask)), key=lambda place: (sum(place), place))
 
 
-def wrong_marks(wrong: np.ndarray, first: Place) -> Marks:
-    """Return marks for the wrong cells, with its own for the `first`."""
-    marks: dict[Place, Mark] = {(int(i), int(j)): "wrong" for i, j in np.argwhere(wrong)}
-    return marks | {first: "first"}
+def wrong_highlights(wrong_mask: np.ndarray, first: Place) -> Highlights:
+    """Return a highlight for each cell in `wrong_mask`, with a stronger one for the `first`."""
+    highlights: dict[Place, Highlight] = {(int(i), int(j)): "wrong" for i, j in np.argwhere(wrong_mask)}
+    return highlights | {first: "first"}
 
 
-def input_marks(place: Place) -> Marks:
-    """Return marks for the three neighbours that a cell is worked out from."""
+def input_highlights(place: Place) -> Highlights:
+    """Return a highlight for each of the three neighbours that the cell at `place` is computed from."""
     i, j = place
     return dict.fromkeys([(i - 1, j - 1), (i - 1, j), (i, j - 1)], "input") if i and j else {}
 
@@ -63,9 +63,9 @@ def table(title: str, case: Case, cell: Callable[[int, int], Entry], focus: Plac
     )
 
 
-def matrix(title: str, case: Case, values: np.ndarray, marks: Marks, focus: Place) -> Table:
-    """Return a table of the `values` around `focus`, with their marks."""
-    return table(title, case, lambda i, j: Entry(number(values[i, j]), marks.get((i, j), "")), focus)
+def matrix(title: str, case: Case, values: np.ndarray, highlights: Highlights, focus: Place) -> Table:
+    """Return a table of the `values` around the cell `focus`, with these highlights."""
+    return table(title, case, lambda i, j: Entry(number(values[i, j]), highlights.get((i, j), "")), focus)
 
 
 def arithmetic(case: Case, H: np.ndarray, place: Place) -> str:
@@ -90,10 +90,18 @@ def arithmetic(case: Case, H: np.ndarray, place: Place) -> str:
 
 
 def compare_matrices(
-    case: Case, name: str, got: np.ndarray, want: np.ndarray, wrong: np.ndarray, inputs: bool
+    case: Case, name: str, actual: np.ndarray, expected: np.ndarray, wrong_mask: np.ndarray, inputs: bool
 ) -> tuple[Place, str, tuple[Table, Table]]:
-    """Return the first wrong cell, a sentence on it, and tables of both matrices, with its `inputs` marked if asked."""
-    place = first_wrong(wrong)
-    what = f"Row {place[0]}, column {place[1]} of `{name}` {describe_element(got[place])}, and should be {want[place]}."
-    yours = matrix(f"Your {name}", case, got, wrong_marks(wrong, place), place)
-    return place, what, (yours, matrix(f"The right {name}", case, want, input_marks(place) if inputs else {}, place))
+    """Return the first wrong cell, a sentence on it, and tables of the answer's matrix and the right one.
+
+    With `inputs`, the right one highlights the three cells that the wrong one is computed from.
+    """
+    place = first_wrong(wrong_mask)
+    holds = describe_element(actual[place])
+    what = f"Row {place[0]}, column {place[1]} of `{name}` {holds}, and should be {expected[place]}."
+    yours = matrix(f"Your {name}", case, actual, wrong_highlights(wrong_mask, place), place)
+    return (
+        place,
+        what,
+        (yours, matrix(f"The right {name}", case, expected, input_highlights(place) if inputs else {}, place)),
+    )

@@ -25,7 +25,7 @@ class Aligner(DriverModel):
     """A driver that is given two sequences."""
 
     def arguments(self) -> tuple[Any, ...]:
-        """Return the arguments that the answer gets."""
+        """Return the arguments that the student's driver is called with: copies of the two encoded sequences."""
         return tuple(codes.copy() for codes in self.case.codes)
 
     def require_sequences(self, a: np.ndarray, b: np.ndarray, **sizes: int) -> None:
@@ -93,26 +93,26 @@ def with_secret_scoring(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]
     return [Case(a, b, scoring) for a, b in pairs]
 
 
-def explain_matrix(model: Sweeper, got: Result, wrong: Result) -> Evidence:
+def explain_matrix(model: Sweeper, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong cell of a driver's matrix, or say that it was left on the device."""
     case = model.case
-    if "H" not in wrong:
+    if "H" not in wrong_masks:
         return Evidence("Your H has the right scores, but it is a device array.")
-    place, what, tables = drawing.compare_matrices(case, "H", got["H"], case.finished, wrong["H"], inputs=True)
+    place, what, tables = drawing.compare_matrices(case, "H", actual["H"], case.finished, wrong_masks["H"], inputs=True)
     if not all(place):
         return Evidence(f"{what} It is on the border.", tables)
     what += f" It is on diagonal {sum(place)}" + (
-        "." if sum(place) in got["d"] else ", which your driver never launched."
+        "." if sum(place) in actual["d"] else ", which your driver never launched."
     )
     return Evidence(what, tables, drawing.arithmetic(case, case.finished, place))
 
 
-def explain_order(model: Sweeper, got: Result) -> Evidence:
+def explain_order(model: Sweeper, actual: Result) -> Evidence:
     """Describe a driver's launches on the wrong diagonals."""
-    return Evidence(describe_launch_order(got["d"], np.arange(2, model.case.m + model.case.n + 1)))
+    return Evidence(describe_launch_order(actual["d"], np.arange(2, model.case.m + model.case.n + 1)))
 
 
-def describe_launch_order(got: np.ndarray, want: np.ndarray) -> str:
+def describe_launch_order(actual: np.ndarray, expected: np.ndarray) -> str:
     """Say which diagonals a driver launched, and which it should have."""
 
     def listed(values: np.ndarray) -> str:
@@ -120,7 +120,7 @@ def describe_launch_order(got: np.ndarray, want: np.ndarray) -> str:
         words = [str(d) for d in values]
         return ", ".join(words if len(words) <= 14 else [*words[:8], "...", *words[-4:]])
 
-    return f"Your driver launched the kernel for d = {listed(got)}. It should launch it for d = {listed(want)}."
+    return f"Your driver launched the kernel for d = {listed(actual)}. It should launch it for d = {listed(expected)}."
 
 
 def without_trailing_ones(size: Iterable[int], least: int) -> tuple[int, ...]:

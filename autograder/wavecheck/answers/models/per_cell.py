@@ -21,7 +21,7 @@ class PerCell(KernelModel):
     """The model of a kernel that has one thread for each cell of the matrix."""
 
     def needed(self) -> tuple[int, ...]:
-        """Return how many threads the work takes."""
+        """Return how many threads the launch needs to cover this case."""
         return self.case.n + 1, self.case.m + 1
 
     def position(self) -> tuple[np.ndarray, np.ndarray]:

@@ -34,6 +34,7 @@ class PerDiagonal(KernelModel, Recurrence):
     """The model of a kernel that has one thread for each cell of a diagonal."""
 
     def __init__(self, case: KernelCase) -> None:
+        """Set up H as it stands before the case's diagonal, and that diagonal's first row and length."""
         super().__init__(case)
         self.H = unfinished(case)
         self.i_start, self.count = span(case.m, case.n, self.case.d)
@@ -43,7 +44,7 @@ class PerDiagonal(KernelModel, Recurrence):
         return {"n": self.case.n, "d": self.case.d, "i_start": self.i_start, "count": self.count}
 
     def needed(self) -> tuple[int, ...]:
-        """Return how many threads the work takes."""
+        """Return how many threads the launch needs to cover this case."""
         return (self.count,)
 
     def number(self) -> np.ndarray:

@@ -44,6 +44,7 @@ class Rules:
     """A task's four choices as steps, each of which a mistake can replace. H is a flat list."""
 
     def __init__(self, case: TaskCase) -> None:
+        """Take the recurrence, layout, corner and tie rule from the case's task, with its scoring and sequences."""
         self.case: Any = case
         task = case.task
         self.recurrence, self.layout, self.ties = task.recurrence, task.layout, task.ties

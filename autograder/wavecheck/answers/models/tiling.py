@@ -38,7 +38,7 @@ class Tiled(Case):
         )
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         if self.side > 2:
             yield replace(self, a=self.a[: 2 * self.down], b=self.b[: 2 * self.across], side=2)
         yield from super().simpler()

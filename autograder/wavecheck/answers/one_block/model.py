@@ -21,12 +21,12 @@ class OneBlock(KernelModel, best_only.Rolling):
     gap_slots = (ABOVE, BESIDE)
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: both sequences, a `best` of 0, m and n."""
         a, b = self.case.codes
         return {"a": a, "b": b, "best": np.zeros(1, np.int32), "m": self.case.m, "n": self.case.n}
 
     def needed(self) -> tuple[int, ...]:
-        """Return how many threads the work takes."""
+        """Return how many threads the launch needs to cover this case."""
         return (self.case.m,)
 
     def grid(self) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ class PassCase(KernelCase):
     zeros: bool = False
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         if not self.zeros and not self.noise:
             yield replace(self, zeros=True)
         yield from super().simpler()
@@ -32,6 +32,7 @@ class OnePass(per_cell.PerCell, recurrence.Recurrence):
     outputs = ("out",)
 
     def __init__(self, case: PassCase) -> None:
+        """Set up the H that the kernel reads: noise, zeros or the finished matrix, as the case asks."""
         super().__init__(case)
         if case.noise:
             self.H = case.arbitrary()
@@ -39,7 +40,7 @@ class OnePass(per_cell.PerCell, recurrence.Recurrence):
             self.H = np.zeros_like(case.finished) if case.zeros else case.finished
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, an unwritten `out`, both sequences, m and n."""
         a, b = self.case.codes
         return {"H": self.H, "out": blank(self.H.shape), "a": a, "b": b, "m": self.case.m, "n": self.case.n}
 
@@ -52,13 +53,13 @@ class OnePass(per_cell.PerCell, recurrence.Recurrence):
         return {"out": self.store(blank(self.H.shape), np.where(self.on_border(), self.border(), self.score()))}
 
 
-def explain(model: OnePass, got: Result, wrong: Result) -> Evidence:
+def explain(model: OnePass, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong cell of `out`, with the cells of H that it comes from."""
     case = model.case
     place, what, tables = drawing.compare_matrices(
-        case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False
+        case, "out", actual["out"], model.result()["out"], wrong_masks["out"], inputs=False
     )
     if not all(place):
         return Evidence(what + " It is on the border.", tables)
-    given = drawing.matrix("H, as given", case, model.H, drawing.input_marks(place), place)
+    given = drawing.matrix("H, as given", case, model.H, drawing.input_highlights(place), place)
     return Evidence(what, (given, *tables), drawing.arithmetic(case, model.H, place))

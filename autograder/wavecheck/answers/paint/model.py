@@ -21,17 +21,18 @@ class Paint(per_cell.PerCell):
     stride, channels = 4, (0, 1, 2, 3)
 
     def __init__(self, case: KernelCase) -> None:
+        """Set up the matrix H to paint, and the `top` score that the kernel is given."""
         super().__init__(case)
         self.H = case.arbitrary() if case.noise else case.finished
         self.top = max(1, int(self.H.max())) + case.noise % 3
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, the picture `rgba`, m, n, d and the top score."""
         case = self.case
         return {"H": self.H, "rgba": self.canvas(), "m": case.m, "n": case.n, "d": case.d, "top": self.top}
 
     def canvas(self) -> np.ndarray:
-        """Return `rgba` as the kernel gets it."""
+        """Return the picture `rgba` as it is before the kernel paints it."""
         return blank((*self.H.shape, 4), np.float32)
 
     def width(self) -> int:
@@ -89,24 +90,24 @@ def front(case: KernelCase) -> np.ndarray:
     return (np.indices((case.m + 1, case.n + 1)).sum(axis=0) == case.d)[..., None]
 
 
-def explain(model: Paint, got: Result, wrong: Result) -> Evidence:
+def explain(model: Paint, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong pixel, with both pictures."""
-    case, yours, want = model.case, got["rgba"], model.result()["rgba"]
-    mask = np.asarray(wrong["rgba"].any(axis=2))
+    case, yours, want = model.case, actual["rgba"], model.result()["rgba"]
+    mask = np.asarray(wrong_masks["rgba"].any(axis=2))
     y, x = place = drawing.first_wrong(mask)
 
     def listed(pixel: np.ndarray) -> str:
         """Format a pixel's floats as "(r, g, b, a)"."""
         return f"({', '.join(drawing.number(np.round(value, 5)) for value in pixel)})"
 
-    def picture(title: str, rgba: np.ndarray, marks: drawing.Marks) -> Table:
+    def picture(title: str, rgba: np.ndarray, highlights: drawing.Highlights) -> Table:
         """Return a table of the pixels around the first wrong one, each on its own colour."""
 
         def cell(i: int, j: int) -> Entry:
             """Return the table entry for pixel (i, j): its floats, any highlight, and its colour."""
             text = " ".join("?" if unwritten(value) else f"{value:.2g}" for value in rgba[i, j])
             colour = None if unwritten(rgba[i, j, :3]).any() else tuple(rgba[i, j].tolist())
-            return Entry(text, marks.get((i, j), ""), colour)
+            return Entry(text, highlights.get((i, j), ""), colour)
 
         return drawing.table(title, case, cell, place, most=4)
 
@@ -121,5 +122,5 @@ def explain(model: Paint, got: Result, wrong: Result) -> Evidence:
             f"x + y = {x + y} is not d, and its score is {score}: v = {score} / {model.top} = {score / model.top:.4g}."
         )
     working += f"\nIts four floats start at rgba[{(y * (case.n + 1) + x) * 4}]."
-    tables = picture("Your rgba", yours, drawing.wrong_marks(mask, place)), picture("The right rgba", want, {})
+    tables = picture("Your rgba", yours, drawing.wrong_highlights(mask, place)), picture("The right rgba", want, {})
     return Evidence(what, tables, working)

@@ -21,11 +21,12 @@ class Pointers(per_cell.PerCell, recurrence.Recurrence):
     codes = (0, 1, 2, 3)
 
     def __init__(self, case: KernelCase) -> None:
+        """Take the case's finished score matrix as the H that the kernel reads."""
         super().__init__(case)
         self.H = case.finished
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, an unwritten `moves`, both sequences, m and n."""
         a, b = self.case.codes
         return {"H": self.H, "moves": blank(self.H.shape), "a": a, "b": b, "m": self.case.m, "n": self.case.n}
 
@@ -64,14 +65,16 @@ def ways(case: KernelCase) -> np.ndarray:
     return (H > 0) * np.sum([offer == H for offer in (cells.diagonal(), cells.up(), cells.left())], axis=0)
 
 
-def explain(model: Pointers, got: Result, wrong: Result) -> Evidence:
+def explain(model: Pointers, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong move, with the arithmetic of its cell."""
     case, want = model.case, model.result()["moves"]
-    place, what, tables = drawing.compare_matrices(case, "moves", got["moves"], want, wrong["moves"], inputs=False)
+    place, what, tables = drawing.compare_matrices(
+        case, "moves", actual["moves"], want, wrong_masks["moves"], inputs=False
+    )
     if not model.H[place]:
         given = drawing.matrix("H", case, model.H, {place: "input"}, place)
         return Evidence(f"{what} H is 0 there, which makes it a stop.", (given, *tables))
     tie = ", the first in order of those that tie" if ways(case)[place] > 1 else ""
     what += f" Its score of {model.H[place]} comes by the {NAMES[want[place]]} move{tie}."
-    given = drawing.matrix("H", case, model.H, drawing.input_marks(place), place)
+    given = drawing.matrix("H", case, model.H, drawing.input_highlights(place), place)
     return Evidence(what, (given, *tables), drawing.arithmetic(case, model.H, place))

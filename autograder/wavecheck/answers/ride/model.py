@@ -10,7 +10,7 @@ from wavecheck.answers.models.memory import read
 from wavecheck.answers.models.per_diagonal import span
 from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.arrays import Result
-from wavecheck.engine.evidence import Evidence, Mark
+from wavecheck.engine.evidence import Evidence, Highlight
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.driver import Size
 from wavecheck.engine.running.values import as_numbers, describe_object
@@ -132,19 +132,19 @@ class Ride(launching.Sweeper):
         return result
 
 
-def explain(model: Ride, got: Result, wrong: Result) -> Evidence:
+def explain(model: Ride, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe a wrong matrix, order of launches, grid or best cell."""
-    if wrong.keys() & {"H", "fetched"}:
-        return launching.explain_matrix(model, got, wrong)
-    if "d" in wrong:
-        return launching.explain_order(model, got)
+    if wrong_masks.keys() & {"H", "fetched"}:
+        return launching.explain_matrix(model, actual, wrong_masks)
+    if "d" in wrong_masks:
+        return launching.explain_order(model, actual)
     case, want = model.case, model.result()
-    if wrong.keys() & {"grid", "block"}:
-        k = min(int(np.argmax(mask.any(axis=1))) for name, mask in wrong.items() if name in ("grid", "block"))
+    if wrong_masks.keys() & {"grid", "block"}:
+        k = min(int(np.argmax(mask.any(axis=1))) for name, mask in wrong_masks.items() if name in ("grid", "block"))
         yours, right = (
             f"grid {launching.without_trailing_ones(each['grid'][k], 1)} and block "
             f"{launching.without_trailing_ones(each['block'][k], 1)}"
-            for each in (got, want)
+            for each in (actual, want)
         )
         count = span(case.m, case.n, k + 2)[1]
         return Evidence(
@@ -152,11 +152,14 @@ def explain(model: Ride, got: Result, wrong: Result) -> Evidence:
         )
 
     H, place = case.finished, (int(want["row"]), int(want["column"]))
-    yours, right = (f"best {each['best']} at row {each['row']}, column {each['column']}" for each in (got, want))
+    yours, right = (f"best {each['best']} at row {each['row']}, column {each['column']}" for each in (actual, want))
     what = f"Your driver returned {yours}. It should be {right}"
     if not H.any():
         what += ", since no cell is above 0"
     elif np.sum(H[place] == H) > 1:
         what += ": of the cells that tie, the first that the sweep reaches"
-    marks: dict[drawing.Place, Mark] = {(got["row"].item(), got["column"].item()): "first", place: "input"}
-    return Evidence(what + ".", (drawing.matrix("H", case, H, marks, place),))
+    highlights: dict[drawing.Place, Highlight] = {
+        (actual["row"].item(), actual["column"].item()): "first",
+        place: "input",
+    }
+    return Evidence(what + ".", (drawing.matrix("H", case, H, highlights, place),))

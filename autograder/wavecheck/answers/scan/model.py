@@ -24,7 +24,7 @@ class ScanCase(Database):
     slack: int = 0
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         if self.slack:
             yield replace(self, slack=0)
         if self.interleaved:
@@ -56,16 +56,17 @@ class Scan(KernelModel, best_only.Rolling):
     outputs, scratch = ("best",), ("rows",)
 
     def __init__(self, case: ScanCase) -> None:
+        """Build the kernel's arguments for the case, and number a thread for each sequence."""
         super().__init__(case)
         self.given = _kernel_arguments(case)
         self.t = np.arange(self.given["count"])
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: the query, the padded database, its sizes and its strides."""
         return self.given
 
     def needed(self) -> tuple[int, ...]:
-        """Return how many threads the work takes."""
+        """Return how many threads the launch needs to cover this case."""
         return (self.t.size,)
 
     def effort(self) -> int:
@@ -114,7 +115,7 @@ class Scan(KernelModel, best_only.Rolling):
         return {"best": self.mine}
 
 
-def explain(model: Scan, got: Result, wrong: Result) -> Evidence:
+def explain(model: Scan, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first sequence whose best score is wrong."""
-    case, t = model.case, int(wrong["best"].argmax())
-    return best_only.explain(Case(case.a, case.sequences[t], case.scoring), f"best[{t}]", got["best"][t])
+    case, t = model.case, int(wrong_masks["best"].argmax())
+    return best_only.explain(Case(case.a, case.sequences[t], case.scoring), f"best[{t}]", actual["best"][t])

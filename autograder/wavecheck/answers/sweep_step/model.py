@@ -18,7 +18,7 @@ class ScrambledCase(KernelCase):
     """The noise covers the earlier diagonals too, so that computing a cell again differs from copying it."""
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         yield from (case for case in super().simpler() if case.noise)
 
 
@@ -28,11 +28,12 @@ class SweepStep(per_cell.PerCell, recurrence.Recurrence):
     outputs = ("out",)
 
     def __init__(self, case: KernelCase) -> None:
+        """Set up the H that the kernel reads: noise for a scrambled case, or else the sweep up to diagonal d."""
         super().__init__(case)
         self.H = case.arbitrary() if isinstance(case, ScrambledCase) else per_diagonal.unfinished(case)
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H, an unwritten `out`, both sequences, m, n and d."""
         case, (a, b) = self.case, self.case.codes
         return {"H": self.H, "out": blank(self.H.shape), "a": a, "b": b, "m": case.m, "n": case.n, "d": case.d}
 
@@ -58,14 +59,14 @@ def front(case: KernelCase) -> np.ndarray:
     return per_cell.inner(case) & (np.indices(case.finished.shape).sum(axis=0) == case.d)
 
 
-def explain(model: SweepStep, got: Result, wrong: Result) -> Evidence:
+def explain(model: SweepStep, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong cell of `out`, and whether it should be computed or copied."""
     case = model.case
     place, what, tables = drawing.compare_matrices(
-        case, "out", got["out"], model.result()["out"], wrong["out"], inputs=False
+        case, "out", actual["out"], model.result()["out"], wrong_masks["out"], inputs=False
     )
     if front(case)[place]:
-        given = drawing.matrix("H, as given", case, model.H, drawing.input_marks(place), place)
+        given = drawing.matrix("H, as given", case, model.H, drawing.input_highlights(place), place)
         return Evidence(
             f"{what} It is on diagonal {case.d}.", (given, *tables), drawing.arithmetic(case, model.H, place)
         )

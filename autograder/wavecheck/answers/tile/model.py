@@ -12,7 +12,7 @@ from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import read, write
 from wavecheck.answers.models.tiling import Tiled, fill_tile
 from wavecheck.engine.arrays import Result
-from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
+from wavecheck.engine.evidence import Entry, Evidence, Highlight, Table
 from wavecheck.engine.running.kernel import KernelModel
 
 EDGES = ("top", "left", "corners")
@@ -27,7 +27,7 @@ class TileCase(Tiled):
     high: str = ""
 
     def simpler(self) -> Iterator[Self]:
-        """Yield the cases that are one step simpler."""
+        """Yield smaller or plainer versions of this case, to find a small one that still fails."""
         if self.high:
             yield replace(self, high="")
         yield from super().simpler()
@@ -60,12 +60,13 @@ class Tile(KernelModel):
     stores = EDGES
 
     def __init__(self, case: TileCase) -> None:
+        """Build the kernel's arguments for the case, and number the threads of a block."""
         super().__init__(case)
         self.t = np.arange(case.side)
         self.arrays = dict(_given(case))
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: the padded sequences, the edge arrays, `best`, d and r_start."""
         return _given(self.case)
 
     def defines(self) -> tuple[str, ...]:
@@ -85,7 +86,7 @@ class Tile(KernelModel):
         return self.grid()[0] * (2 * self.case.side + 4) ** 2
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         return f"TILE = {self.case.side}, {super().setting()}"
 
     def slots(self, name: str, r: int, c: int) -> np.ndarray:
@@ -146,18 +147,18 @@ class Tile(KernelModel):
         return {name: arrays[name] for name in self.outputs}
 
 
-def explain(model: Tile, got: Result, wrong: Result) -> Evidence:
+def explain(model: Tile, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong element of `best` or of an edge."""
     case, want, side = model.case, Tile(model.case).result(), model.case.side
-    name = next(name for name in ("best", *EDGES) if name in wrong)
-    k = int(wrong[name].argmax())
-    what = f"`{name}[{k}]` is {got[name][k]}, and should be {want[name][k]}."
+    name = next(name for name in ("best", *EDGES) if name in wrong_masks)
+    k = int(wrong_masks[name].argmax())
+    what = f"`{name}[{k}]` is {actual[name][k]}, and should be {want[name][k]}."
     rows = case.rows_of(case.d)
     if name == "best":
         r = max(rows, key=lambda r: model.matrix(r, case.d - r)[1:, 1:].max())
     else:
         r = {"top": case.d - k // side, "left": k // side, "corners": k}[name]
-    tables = [_edges(name, model.arguments()[name], got[name], want[name], k)]
+    tables = [_edges(name, model.arguments()[name], actual[name], want[name], k)]
     if r not in rows:
         return Evidence(f"{what} No tile of this launch owns that slot, so it must not change.", tuple(tables))
 
@@ -170,17 +171,19 @@ def explain(model: Tile, got: Result, wrong: Result) -> Evidence:
     if S[place] != want[name][k]:
         return Evidence(f"{what} It was higher than any score of these tiles before the launch.", tuple(tables))
     own = replace(case, a=case.a[r * side :][:side], b=case.b[c * side :][:side])
-    marks: dict[drawing.Place, Mark] = {place: "input"}
-    tables.append(drawing.matrix("S, as it should be", own, S, marks, place))
+    highlights: dict[drawing.Place, Highlight] = {place: "input"}
+    tables.append(drawing.matrix("S, as it should be", own, S, highlights, place))
     return Evidence(
         f"{what} That score is in row {place[0]}, column {place[1]} of S, in the tile with r = {r} and c = {c}.",
         tuple(tables),
     )
 
 
-def _edges(name: str, before: np.ndarray, got: np.ndarray, want: np.ndarray, first: int) -> Table:
+def _edges(name: str, before: np.ndarray, actual: np.ndarray, expected: np.ndarray, first: int) -> Table:
     """Return a table of an edge array before the launch, as the answer left it, and as it should be."""
-    shown = drawing.window(first, len(want))
-    yours = tuple(Entry(str(got[k]), "first" if k == first else "wrong" if got[k] != want[k] else "") for k in shown)
-    plain_rows = [tuple(Entry(str(values[k])) for k in shown) for values in (before, want)]
+    shown = drawing.window(first, len(expected))
+    yours = tuple(
+        Entry(str(actual[k]), "first" if k == first else "wrong" if actual[k] != expected[k] else "") for k in shown
+    )
+    plain_rows = [tuple(Entry(str(values[k])) for k in shown) for values in (before, expected)]
     return Table(name, tuple(map(str, shown)), (("before", plain_rows[0]), ("yours", yours), ("right", plain_rows[1])))

@@ -32,11 +32,11 @@ class TileSweep(launching.Aligner):
     logged = ("d", "grid", "r_start")
 
     def arguments(self) -> tuple[Any, ...]:
-        """Return the arguments that the answer gets."""
+        """Return the arguments that the student's driver is called with: both sequences, and the tile's side."""
         return *super().arguments(), self.case.side
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         case = self.case
         return f"{case}, size = {case.side}, which makes down = {case.down} and across = {case.across}"
 
@@ -147,12 +147,12 @@ class TileSweep(launching.Aligner):
         return {"best": np.array(value)}
 
 
-def explain(model: TileSweep, got: Result, wrong: Result) -> Evidence:
+def explain(model: TileSweep, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe a wrong score, and the launches that explain it."""
     case, want = model.case, model.result()
     launched = {
         (r, d - r)
-        for d, grid, r_start in zip(got["d"], got["grid"], got["r_start"], strict=True)
+        for d, grid, r_start in zip(actual["d"], actual["grid"], actual["r_start"], strict=True)
         for r in range(r_start, r_start + grid[0])
     }
     rows, columns = range(min(case.down, 8)), range(min(case.across, 8))
@@ -161,13 +161,13 @@ def explain(model: TileSweep, got: Result, wrong: Result) -> Evidence:
         tuple(map(str, columns)),
         tuple((str(r), tuple(Entry(str(r + c), "" if (r, c) in launched else "wrong") for c in columns)) for r in rows),
     )
-    what = f"Your driver returned {got['best']}, and should return {want['best']}. " if "best" in wrong else ""
-    if not np.array_equal(got["d"], want["d"]):
-        return Evidence(what + launching.describe_launch_order(got["d"], want["d"]), (tiles,))
+    what = f"Your driver returned {actual['best']}, and should return {want['best']}. " if "best" in wrong_masks else ""
+    if not np.array_equal(actual["d"], want["d"]):
+        return Evidence(what + launching.describe_launch_order(actual["d"], want["d"]), (tiles,))
     for k, d in enumerate(want["d"]):
         yours, right = (
             f"grid {launching.without_trailing_ones(each['grid'][k], 1)} and r_start = {each['r_start'][k]}"
-            for each in (got, want)
+            for each in (actual, want)
         )
         if yours != right:
             return Evidence(f"{what}For d = {d}, it launched with {yours}. That should be {right}.", (tiles,))

@@ -9,7 +9,7 @@ import numpy as np
 from wavecheck.answers.models import drawing
 from wavecheck.answers.models.cases import Case
 from wavecheck.engine.arrays import Result
-from wavecheck.engine.evidence import Entry, Evidence, Mark
+from wavecheck.engine.evidence import Entry, Evidence, Highlight
 from wavecheck.engine.running.calling import Stop
 from wavecheck.engine.running.function import FunctionModel
 from wavecheck.engine.running.values import describe_object
@@ -40,15 +40,16 @@ class Walk(FunctionModel):
     remarks: ClassVar = {"number-joined-to-string": "A row is made of characters: bases, or `-`."}
 
     def __init__(self, case: WalkCase) -> None:
+        """Compute the right matrix of moves for the case's sequences."""
         super().__init__(case)
         self.moves = reference.moves(case.finished, *case.codes, case.scoring)
 
     def arguments(self) -> tuple[Any, ...]:
-        """Return the arguments that the answer gets."""
+        """Return the arguments of the student's function: the moves, both sequences, and the starting cell."""
         return self.moves.copy(), self.case.a, self.case.b, *self.case.start
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         return f"a = {self.case.a}, b = {self.case.b}, from row {self.case.start[0]}, column {self.case.start[1]}"
 
     def start(self) -> tuple[int, int]:
@@ -115,20 +116,20 @@ class Walk(FunctionModel):
         return {"row_a": np.array(value[0]), "row_b": np.array(value[1])}
 
 
-def explain(model: Walk, got: Result, wrong: Result) -> Evidence:
+def explain(model: Walk, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe wrong rows, with the right walk marked on the moves."""
     case, path, want = model.case, model.path(), model.returned()
-    marks: dict[drawing.Place, Mark] = dict.fromkeys(path, "input")
+    highlights: dict[drawing.Place, Highlight] = dict.fromkeys(path, "input")
 
     def cell(i: int, j: int) -> Entry:
         """Return the table entry for cell (i, j): its move's code and arrow, and any highlight."""
-        return Entry(f"{model.moves[i, j]}{ARROWS[model.moves[i, j]]}", marks.get((i, j), ""))
+        return Entry(f"{model.moves[i, j]}{ARROWS[model.moves[i, j]]}", highlights.get((i, j), ""))
 
     lines = [
         f"({i}, {j}) holds {model.moves[i, j]} {ARROWS[model.moves[i, j]]}: {x} in A's row, {y} in B's"
         for (i, j), (x, y) in zip(path, model.columns(), strict=False)
     ]
-    yours = tuple(_clipped(str(got[name])) for name in ("row_a", "row_b"))
+    yours = tuple(_clipped(str(actual[name])) for name in ("row_a", "row_b"))
     return Evidence(
         f"Your walk returned `{yours}`, and should return `{want}`.",
         (drawing.table("moves", case, cell, case.start),),

@@ -48,7 +48,7 @@ class DeclaredCheck(Check):
         return Diagnosis(failure)
 
     def _on_smallest_input(self, trial: Trial, failures: Sequence[Failure]) -> Failure:
-        """Return the failure on the first rung that has the first failure's problem, on the same line, or else that."""
+        """Return the first failure, moved to the key's smallest input that fails in the same way, if one does."""
         first = failures[0]
         problem = first.problem(trial)
         if first.case.is_precision_case or not trial.fails(first.case, ()):
@@ -73,10 +73,13 @@ class DeclaredCheck(Check):
         return report
 
     def behaviour(self, trial: Trial) -> tuple[Behaviour, ...]:
-        """Return how the answer strays on each visible example, as a key records a mistake."""
+        """Return the answer's faults, missed limits and wrong values on each visible example, to match with known
+        mistakes.
+        """
         return tuple(self._behaviour_on(trial, each) for each in self.key.examples if not each.hidden)
 
     def _behaviour_on(self, trial: Trial, example: Example) -> Behaviour:
+        """Return the answer's kinds of fault and missed limits on one example, with its values if they are wrong."""
         problems = trial.problems(example)
         symptoms = {problem.kind or "error" for problem in problems}
         for requirement in self.requirements:
@@ -112,5 +115,6 @@ def check_of(key: Key) -> DeclaredCheck:
 
 
 def _requirement(key: Key, record: RequirementRecord) -> Requirement:
+    """Convert a requirement as `key` stores it to a `Requirement`, whose cases are the key's examples."""
     bounds = {key.examples[number]: own for number, own in record.examples}
     return Requirement(record.claim, lambda rng: bounds, record.hint, needs=(), points=record.points, bounds=bounds)

@@ -37,14 +37,15 @@ Change = Callable[[np.ndarray], np.ndarray]
 
 
 def host_share(work: Any, given: Input, effort: int, values: Result) -> float:
-    """Return the share of the result, or of the input, that the driver's kernels have no part in.
+    """Return the fraction, from 0 to 1, of the driver `work`'s computing that it does on the host and not in kernels.
 
-    `values` are those of its ordinary run on `given`. The measuring may stop once the share is over MOST_ON_HOST.
+    `values` is what it gave for the input `given`, and `effort` limits each further run.
     """
     return float(call_remote(work, _host_share, given, effort, values))
 
 
 def _host_share(work: Any, given: Input, effort: int, values: Result) -> float:
+    """Measure `host_share` in this process, which is the one that has the driver."""
     return _Experiment(work, given, effort, values).host_share()
 
 
@@ -58,7 +59,9 @@ class _Experiment:
     values: Result
 
     def host_share(self) -> float:
-        """Change the whole input. If not all of the effect goes through the kernels, find how much does not."""
+        """Return the fraction of the work that the host does, by changing the input and seeing what bypasses the
+        kernels.
+        """
         other, changed = _changed(self.given, lambda size: np.ones(size, bool), _middling)
         recorder = _Recorder()
         if not changed or (direct := recorder.run(self.work, other, self.effort)) is None or recorder.is_incomplete:
@@ -83,7 +86,10 @@ class _Experiment:
         return share
 
     def _effect(self, other: Input, direct: Result) -> Result:
-        """Return masks of the values that the input `other` changed. A value that is just the input's is no work."""
+        """Return masks of the results that differ when the driver gets the input `other`, on which it gave `direct`.
+
+        A value that is only copied from the input is left out.
+        """
         effect = {}
         for name, array in direct.items():
             if name in self.values and array.shape == self.values[name].shape:
@@ -120,7 +126,7 @@ class _Experiment:
 
 
 def _is_worked_out(array: np.ndarray, mask: np.ndarray, given: Input) -> bool:
-    """Return True if `mask` has any value, unless the host has only gathered those from the input, as kernels chose."""
+    """Return True if the values of `array` under `mask` were computed, and not just picked out of an input array."""
     if array.size <= FEW or array.dtype.kind not in "biufc":
         return bool(mask.any())
     return not any(np.isin(array[mask], each).all() for each in _numeric_arrays(given).values())
@@ -143,6 +149,7 @@ class _Recorder(Interceptor):
     """
 
     def __init__(self) -> None:
+        """Start with no launches recorded, and with room for MOST_RECORDED_BYTES of arrays."""
         self.arrays: list[list[np.ndarray]] = []
         self.is_incomplete = False
         self._room = MOST_RECORDED_BYTES
@@ -203,6 +210,7 @@ class _Replayer(Interceptor):
 
 
 def _same_bits(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return a mask of the elements that are the same bit for bit, so that a NaN equals itself."""
     raw = f"V{one.itemsize}"
     return np.asarray(one.view(raw) == other.view(raw))
 
@@ -228,7 +236,10 @@ def _changed(given: Input, select: Select, change: Change) -> tuple[Input, int]:
 
 
 def _middling(array: np.ndarray) -> np.ndarray:
-    """Draw values from the middle of the array's own. They are valid indices if those are, with other extremes."""
+    """Return an array of this shape, drawn at random from `array`'s values without the highest and lowest eighth.
+
+    They are valid indices if the array's own are, and have another maximum and minimum.
+    """
     distinct = np.unique(array)
     cut = len(distinct) // 8
     rng = np.random.default_rng(list(array.tobytes()[:64]))
@@ -236,23 +247,25 @@ def _middling(array: np.ndarray) -> np.ndarray:
 
 
 def _above_all(array: np.ndarray) -> np.ndarray:
+    """Return an array of this shape, filled with a value that is greater than all of `array`'s."""
     return np.full(array.shape, float(np.abs(array).max()) * 1.5 + 1)
 
 
 def _below_all(array: np.ndarray) -> np.ndarray:
+    """Return an array of this shape, filled with a value below all of `array`'s, or with 0 if it is unsigned."""
     return np.zeros(array.shape) if array.dtype.kind in "bu" else -_above_all(array)
 
 
 def _piece(k: int, size: int) -> np.ndarray:
-    """Select the kth of an array's consecutive pieces."""
+    """Return a mask over `size` elements of the kth of PIECES equal, consecutive parts."""
     return np.arange(size) * PIECES // size == k
 
 
 def _stride(k: int, size: int) -> np.ndarray:
-    """Select every STRIDEth element, from the kth."""
+    """Return a mask over `size` elements of every STRIDEth one, from the kth on."""
     return np.arange(size) % STRIDE == k
 
 
 def _one_element(k: int, size: int) -> np.ndarray:
-    """Select one element of the kth piece."""
+    """Return a mask over `size` elements of one random element in the kth of PIECES parts."""
     return np.arange(size) == np.random.default_rng(k).choice(np.flatnonzero(_piece(k, size)))

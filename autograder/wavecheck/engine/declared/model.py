@@ -26,6 +26,7 @@ class RecordedModel(Model):
     case: Example
 
     def __init__(self, key: Key, example: Example) -> None:
+        """Take the reference from `example`, one of the solution's recorded runs in `key`."""
         super().__init__(example)
         self.key = key
         self.gpu = key.gpu if example.profiled else None
@@ -67,26 +68,28 @@ class RecordedModel(Model):
         model = RecordedModel(replace(self.key, rtol=NEAR_SHARE), replace(self.case, tolerances=wide))
         return not model.wrong_values(values, {})
 
-    def wrong_values(self, got: Result, masks: Masks) -> Result:
-        """Return masks of the values that `got` has wrong. Each requirement of a key is about the whole result."""
-        return self.differences(got, self.expected())
+    def wrong_values(self, actual: Result, masks: Masks) -> Result:
+        """Return masks of the values that `actual` has wrong. Each requirement of a key is about the whole result."""
+        return self.differences(actual, self.expected())
 
-    def differences(self, got: Result, want: Result) -> Result:
+    def differences(self, actual: Result, expected: Result) -> Result:
         """Compare two results within this example's tolerance, but for the key's scratch arrays."""
-        if got.keys() != want.keys():
+        if actual.keys() != expected.keys():
             return {RETURNED: np.array(True)}
-        return differences(got, want, {name: True for name in want if name not in self.key.scratch}, self.tolerance)
+        return differences(
+            actual, expected, {name: True for name in expected if name not in self.key.scratch}, self.tolerance
+        )
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this example's input in words, for the student's report."""
         return str(self.case.given)
 
     def listing(self) -> str:
-        """Print the input's longer arrays."""
+        """Return the contents of the input's longer arrays, as text for the report."""
         return self.case.given.listing()
 
     def needed_inputs(self, name: str, element: int) -> Result:
-        """Return the input elements that the key's ladder says an element of the result depends on."""
+        """Return, by argument, the indices of the input that one element of the result `name` is known to depend on."""
         needs = next((rung.needs for rung in self.key.ladder if rung.example is self.case), {})
         return {argument: rows[rows[:, 0] == element, 1] for argument, rows in needs.get(name, {}).items()}
 

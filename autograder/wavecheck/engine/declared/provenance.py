@@ -48,16 +48,20 @@ class DriverTrial(Trial):
     _judged: dict[Example, Outcome] = field(default_factory=dict)
 
     def outcome(self, case: Example) -> Outcome:
-        """Return the outcome on an example, with a fault if its result came from elsewhere."""
+        """Return the driver's outcome on an example, with a fault if its result is right but no kernel computed it."""
         if case not in self._judged:
             self._judged[case] = self.model(case).outcome(self._judged_run(case))
         return self._judged[case]
 
     def _ordinary_run(self, example: Example) -> Run:
+        """Return the driver's run on an example, before any test of whether kernels computed its result."""
         return super().outcome(example).run
 
     def _judged_run(self, example: Example) -> Run:
-        """Return the run, with a fault if its result came from elsewhere, or excused if it needed no launch."""
+        """Return the run on an example, with a fault added if its right result was not computed by kernels.
+
+        A driver that uses kernels on other examples is excused a missing launch, except on a budget's example.
+        """
         done = self._ordinary_run(example)
         if not (example.launched and is_right(self.key, example, done.values)):
             return done
@@ -86,7 +90,7 @@ class DriverTrial(Trial):
             if not needs_kernels(self.key, example, self.work):
                 if example.needs_kernels:
                     bypassed.append(example)
-            elif not uses_kernels and is_token(example, self.work, done):
+            elif not uses_kernels and host_does_the_work(example, self.work, done):
                 token[example] = TOKEN_KERNELS
             else:
                 uses_kernels = True
@@ -103,6 +107,7 @@ def needs_kernels(key: Key, example: Example, work: Any) -> bool:
     effort = HEADROOM * example.effort
 
     def has_result() -> bool:
+        """Run the driver with its launches skipped. Return True if it has the right result anyway, or passes it on."""
         values, passed = run_without_kernels(work, example.given, effort)
         return is_right(key, example, values) or _holds_results(key, example, passed)
 
@@ -113,7 +118,7 @@ def needs_kernels(key: Key, example: Example, work: Any) -> bool:
     return not has_result()
 
 
-def is_token(example: Example, work: Any, done: Run) -> bool:
+def host_does_the_work(example: Example, work: Any, done: Run) -> bool:
     """Return True if the host does much of the work of the driver `work`, whose right run on `example` is `done`.
 
     A driver may leave the last, partial block to the host, and that can be half of a small input. So a share that is
@@ -152,6 +157,7 @@ def _enlarged(given: Input) -> Input | None:
         return None
 
     def enlarged(value: Any) -> Any:
+        """Return one argument with each long axis, or the number that gives its length, multiplied by `times`."""
         if isinstance(value, OnDevice):
             return OnDevice(enlarged(value.array))
         if isinstance(value, Blank):
@@ -200,6 +206,7 @@ def _zeroed(given: Input) -> Input:
     """Return `given` with zeros in its arrays."""
 
     def zeroed(value: Any) -> Any:
+        """Return one argument, filled with zeros if it is an array."""
         if isinstance(value, OnDevice):
             return OnDevice(zeroed(value.array))
         return np.zeros_like(value) if isinstance(value, np.ndarray) else value

@@ -13,13 +13,13 @@ SHOWN = 8
 Index = tuple[int, ...]
 
 
-def explain(model: RecordedModel, got: Result, wrong: Result) -> Evidence:
+def explain(model: RecordedModel, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first result that is wrong: its form, or its first wrong element with a table of those near it."""
     want = model.expected()
-    if want.keys() != got.keys():
-        return Evidence(f"Your function returned {_outline(got)}, and should return {_outline(want)}.")
-    name, mask = next(iter(wrong.items()))
-    right, yours = want[name], got[name]
+    if want.keys() != actual.keys():
+        return Evidence(f"Your function returned {_outline(actual)}, and should return {_outline(want)}.")
+    name, mask = next(iter(wrong_masks.items()))
+    right, yours = want[name], actual[name]
     if not have_same_form(right, yours):
         return Evidence(f"{_as_subject(name)} is {_form_of(yours)}, and should be {_form_of(right)}.")
     at = first_wrong(mask)
@@ -29,29 +29,32 @@ def explain(model: RecordedModel, got: Result, wrong: Result) -> Evidence:
     return Evidence(f"{what} Wrong values: {mask.sum():,} of {mask.size:,}.", (_table(name, right, yours, mask, at),))
 
 
-def _describe_element(name: str, right: np.ndarray, yours: np.ndarray, at: Index, tolerance: Tolerance) -> str:
+def _describe_element(name: str, expected: np.ndarray, actual: np.ndarray, at: Index, tolerance: Tolerance) -> str:
     """Say what one wrong element is, and what it should be."""
     place = _as_subject(f"{name}[{', '.join(map(str, at))}]" if at else name)
-    if unwritten(yours)[at]:
-        return f"{place} was never written, and should be {_text(right, at)}."
-    if unwritten(right)[at]:
-        return f"{place} is {_text(yours, at)}, and should not have been written."
-    what = f"{place} is {_text(yours, at)}, and should be {_text(right, at)}"
-    atol = tolerance.absolute(name, right)[at]
-    if right.dtype.kind == "f" and np.isfinite(right[at]):
-        return f"{what}, give or take {atol + tolerance.rtol * abs(float(right[at])):.2g}."
-    if right.dtype.kind in "iu" and atol:
+    if unwritten(actual)[at]:
+        return f"{place} was never written, and should be {_text(expected, at)}."
+    if unwritten(expected)[at]:
+        return f"{place} is {_text(actual, at)}, and should not have been written."
+    what = f"{place} is {_text(actual, at)}, and should be {_text(expected, at)}"
+    atol = tolerance.absolute(name, expected)[at]
+    if expected.dtype.kind == "f" and np.isfinite(expected[at]):
+        return f"{what}, give or take {atol + tolerance.rtol * abs(float(expected[at])):.2g}."
+    if expected.dtype.kind in "iu" and atol:
         return f"{what}, give or take {amount(atol)}."
     return f"{what}."
 
 
-def _table(name: str, right: np.ndarray, yours: np.ndarray, wrong: np.ndarray, at: Index) -> Table:
+def _table(name: str, expected: np.ndarray, actual: np.ndarray, wrong_mask: np.ndarray, at: Index) -> Table:
     """Return the elements on either side of the first wrong one, as the answer has them and as they should be."""
     start = max(0, at[-1] - SHOWN // 2)
-    near = [(*at[:-1], last) for last in range(start, min(start + SHOWN, right.shape[-1]))]
+    near = [(*at[:-1], last) for last in range(start, min(start + SHOWN, expected.shape[-1]))]
     rows = (
-        ("yours", tuple(Entry(_text(yours, i), "first" if i == at else "wrong" if wrong[i] else "") for i in near)),
-        ("right", tuple(Entry(_text(right, i)) for i in near)),
+        (
+            "yours",
+            tuple(Entry(_text(actual, i), "first" if i == at else "wrong" if wrong_mask[i] else "") for i in near),
+        ),
+        ("right", tuple(Entry(_text(expected, i)) for i in near)),
     )
     title = f"{name}[{', '.join(map(str, at[:-1]))}, :]" if len(at) > 1 else name
     return Table(title, tuple(str(i[-1]) for i in near), rows)

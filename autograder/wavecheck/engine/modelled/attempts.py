@@ -18,7 +18,10 @@ Contrast = tuple[AnyCase, AnyCase, str]
 
 
 def is_an_attempt(trial: Trial, contrast: Contrast, basic_parts: Sequence[Part]) -> bool:
-    """Return True if the answer, whose `basic_parts` are wrong, tries to work its result out."""
+    """Return True if a wrong answer really tries to compute its result, unlike the starter or a stored table.
+
+    `contrast` is two cases and the name of a result that should differ between them.
+    """
     first, second, name = contrast
     if _results_differ(trial, first, second, name) or _is_unwritten(trial, first, basic_parts):
         return True

@@ -51,6 +51,7 @@ class ModelledCheck(Check):
     charges_faults_once = True
 
     def __post_init__(self) -> None:
+        """Raise ValueError if a requirement is ill-defined, or a mistake overrides something that the model lacks."""
         for k, requirement in enumerate(self.requirements):
             if problem := self._why_invalid(requirement, self.requirements[:k]):
                 raise ValueError(f'The requirement "{requirement.claim}" of {self.name} {problem}')
@@ -116,6 +117,7 @@ class ModelledCheck(Check):
         model, fault = trial.model(failure.case), trial.outcome(failure.case).fault
 
         def fits(advice: Advice) -> bool:
+            """Return True if this advice applies to the failure's fault and case, and its cure makes the case pass."""
             if (fault.kind if fault else None) not in advice.faults or (advice.when and not advice.when(model)):
                 return False
             return advice.without is None or not trial.fails(advice.without(failure.case), failure.parts)

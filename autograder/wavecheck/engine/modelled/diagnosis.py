@@ -97,16 +97,20 @@ def find_fit(
 
     @functools.cache
     def right(case: AnyCase) -> Result:
+        """Return the right result for a case."""
         return model(case).expected()
 
     @functools.cache
     def masks(case: AnyCase) -> Masks | None:
+        """Return masks of the values to compare on a case, or None for all of them."""
         return masks_of(parts, model(case)) if parts else None
 
     def differ(one: Callable[[AnyCase], Result], other: Callable[[AnyCase], Result], case: AnyCase) -> Result:
+        """Return masks of where the results of the functions `one` and `other` differ on a case."""
         return differences(one(case), other(case), masks(case))
 
     def fits(variant: Variant) -> bool:
+        """Return True if the variant predicts the answer's result on every probe."""
         for k, case in enumerate(order):
             if differ(variant.predict, observe, case):
                 if case.size <= CHEAP_CELLS:  # A probe that refutes one variant is likely to refute the next.
@@ -115,6 +119,9 @@ def find_fit(
         return True
 
     def stands_out(whole: Variant, rest: Callable[[AnyCase], Result]) -> bool:
+        """Return True if `whole` predicts at least LEAST_DIFFERENCES values, over all probes, that `rest` does not
+        give.
+        """
         counts = (int(mask.sum()) for case in probes for mask in differ(whole.predict, rest, case).values())
         return any(total >= LEAST_DIFFERENCES for total in itertools.accumulate(counts))
 
@@ -133,6 +140,7 @@ def find_fit(
     sample = [telling[len(telling) * k // 6] for k in range(3)]
 
     def distance(variant: Variant) -> float:
+        """Return how far the variant's predictions are from the answer's results, on a sample of the probes."""
         return sum(mask.mean() for case in sample for mask in differ(variant.predict, observe, case).values())
 
     leads = set(sorted(singles, key=distance)[:LEADS])

@@ -19,6 +19,11 @@ class Mistake:
     """
 
     def __init__(self, name: str, hint: str, *variants: Mapping[str, Any], **steps: Any) -> None:
+        """Define a mistake by the model's methods that it overrides, given as `steps`.
+
+        Each of `variants` is another such set of overrides, for another way to make it. Raise ValueError if there is
+        none.
+        """
         self.name, self.hint = name, hint
         self.variants = (*variants, steps) if steps else variants
         if not self.variants or not all(self.variants):

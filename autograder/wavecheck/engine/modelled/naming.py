@@ -35,7 +35,10 @@ class NamedMistake:
         return self.fit.is_pair or self.partial
 
     def spoils(self, trial: Trial, case: AnyCase) -> bool:
-        """Return True if the mistake, made alone, spoils a case. Beside a fault, it may spoil any of the result."""
+        """Return True if this mistake alone would give wrong values on `case`, among those that the failure is about.
+
+        If the answer faults there and has no other mistake, any wrong value counts.
+        """
         predicted = predict(self.variant, case)
         if trial.outcome(case).fault and not self.has_company:
             return bool(differences(predicted, trial.model(case).expected()))
@@ -48,6 +51,7 @@ def name_mistake(
     """Name the mistake that explains the whole result, or else the values of one failed requirement."""
 
     def observe(case: AnyCase) -> Result:
+        """Return the answer's result on a case."""
         return trial.outcome(case).result
 
     probes = sorted(cases, key=lambda case: case.size)
@@ -76,7 +80,7 @@ def name_mistake(
 
 
 def _mistake_shown_by(trial: Trial, failure: Failure, fit: Fit, partial: bool) -> NamedMistake | None:
-    """Return the first of the fit's mistakes that spoils a failing case of this requirement."""
+    """Return the first mistake of `fit` that would itself give wrong values on one of the failure's cases, or None."""
     # A kernel that writes only out of bounds leaves what an idle one leaves, but "you write nothing" is false of it.
     fault = trial.outcome(failure.case).fault
     suspects = [each for each in fit.named if not (fault and isinstance(each.mistake, Idle))]

@@ -20,6 +20,7 @@ def smallest_case(trial: Trial, failure: Failure, named: NamedMistake | None, is
     fault = trial.outcome(start).fault
 
     def fails_alike(case: AnyCase) -> bool:
+        """Return True if the answer fails this case as it did the first, with the same mistake and fault."""
         outcome = trial.outcome(case)
         if named and not named.spoils(trial, case):
             return False

@@ -1,7 +1,7 @@
 """A report as HTML.
 
 Styles are inline and colours translucent, so that it reads on a light or a dark page, and in a feedback page too.
-Every mark also has a shape, for readers who cannot tell its colour.
+Every highlight also has a shape, for readers who cannot tell its colour.
 """
 
 import itertools
@@ -15,7 +15,7 @@ from wavecheck.engine.verdicts import Judgement, Verdict
 BLUE, ORANGE, GREEN, GREY = "0,114,178", "213,94,0", "0,158,115", "128,128,128"
 CODE = "font-family:var(--jp-code-font-family,monospace)"
 SIGNS = {"passed": ("✓", GREEN), "failed": ("✗", ORANGE), "skipped": ("–", GREY)}
-MARKS = {
+HIGHLIGHTS = {
     "": "",
     "wrong": f"background:rgba({ORANGE},.25);text-decoration:underline wavy",
     "first": f"background:rgba({ORANGE},.4);font-weight:bold;border:2px solid rgb({ORANGE})",
@@ -48,10 +48,10 @@ def render(report: Judgement) -> str:
 def _verdict(verdict: Verdict) -> str:
     """Return one requirement's line, with its sign."""
     sign, colour = SIGNS[verdict.status]
-    mark = f'<span role="img" aria-label="{verdict.status}" style="color:rgb({colour});font-weight:bold">{sign}</span>'
+    icon = f'<span role="img" aria-label="{verdict.status}" style="color:rgb({colour});font-weight:bold">{sign}</span>'
     if verdict.status == "skipped":
-        return f'<div style="opacity:.7">{mark} {inline(verdict.claim)} (not tried yet)</div>'
-    return f"<div>{mark} {inline(verdict.claim)}</div>"
+        return f'<div style="opacity:.7">{icon} {inline(verdict.claim)} (not tried yet)</div>'
+    return f"<div>{icon} {inline(verdict.claim)}</div>"
 
 
 def inline(text: str) -> str:
@@ -93,12 +93,14 @@ def _callout(text: str, colour: str) -> str:
 
 
 def _tables(tables: tuple[Table, ...]) -> str:
-    """Return tables side by side, with a legend of their marks."""
+    """Return tables side by side, with a legend of their highlights."""
     if not tables:
         return ""
-    marks = {cell.mark for table in tables for _, cells in table.rows for cell in cells}
+    highlights = {cell.highlight for table in tables for _, cells in table.rows for cell in cells}
     keys = (
-        f'<span style="padding:0 .4em;{MARKS[mark]}">{words}</span>' for mark, words in LEGEND.items() if mark in marks
+        f'<span style="padding:0 .4em;{HIGHLIGHTS[highlight]}">{words}</span>'
+        for highlight, words in LEGEND.items()
+        if highlight in highlights
     )
     return (
         f'<div style="display:flex;flex-wrap:wrap;gap:.5em 2.5em;overflow-x:auto">{"".join(map(_table, tables))}</div>'
@@ -110,6 +112,7 @@ def _table(table: Table) -> str:
     """Return one table."""
 
     def heading(label: str, scope: str) -> str:
+        """Return the HTML of a row's or a column's heading."""
         style = "padding:.15em .5em;text-align:center;font-weight:normal;opacity:.75;white-space:nowrap"
         return f'<th scope="{scope}" style="{style}">{escape(label)}</th>'
 
@@ -122,10 +125,9 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Entry) -> str:
-    """Return one entry of a table, with its mark and any colour."""
-    style = (
-        f"padding:.15em .5em;text-align:center;white-space:nowrap;border:1px solid rgba({GREY},.4);{MARKS[cell.mark]}"
-    )
+    """Return one entry of a table, with its highlight and any colour."""
+    style = f"padding:.15em .5em;text-align:center;white-space:nowrap;border:1px solid rgba({GREY},.4);"
+    style += HIGHLIGHTS[cell.highlight]
     swatch = ""
     if cell.colour:
         red, green, blue = (round(255 * min(max(channel, 0), 1)) for channel in cell.colour[:3])

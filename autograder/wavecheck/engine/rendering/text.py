@@ -49,7 +49,7 @@ def _filled(line: str) -> str:
 
 
 def _tables(tables: tuple[Table, ...]) -> str:
-    """Draw tables, side by side if they fit, with a legend of their marks."""
+    """Draw tables, side by side if they fit, with a legend of their highlights."""
     if not tables:
         return ""
     drawn = [_table(table) for table in tables]
@@ -59,13 +59,15 @@ def _tables(tables: tuple[Table, ...]) -> str:
         text = "\n".join("".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     else:
         text = "\n\n".join("\n".join(lines) for lines in drawn)
-    marks = {cell.mark for table in tables for _, cells in table.rows for cell in cells}
-    return "\n".join([text, "   ".join(words for mark, words in LEGEND.items() if mark in marks)]).rstrip()
+    highlights = {cell.highlight for table in tables for _, cells in table.rows for cell in cells}
+    return "\n".join(
+        [text, "   ".join(words for highlight, words in LEGEND.items() if highlight in highlights)]
+    ).rstrip()
 
 
 def _table(table: Table) -> list[str]:
     """Draw one table, as a list of lines."""
     rows = [["", *(f" {label} " for label in table.columns)]]
-    rows += [[label, *(FRAMES[cell.mark].format(cell.text) for cell in cells)] for label, cells in table.rows]
+    rows += [[label, *(FRAMES[cell.highlight].format(cell.text) for cell in cells)] for label, cells in table.rows]
     widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]
     return [table.title, *(" ".join(map(str.rjust, row, widths)).rstrip() for row in rows)]

@@ -36,6 +36,7 @@ class Stop(BaseException):
     """Ends a run for a fault. It is no Exception, so that the student's `except Exception` lets it through."""
 
     def __init__(self, kind: str, message: str, hint: str = "") -> None:
+        """Make the exception for a fault of this `kind`, with its message and hint for the student."""
         self.fault, self.ended_by = Fault(kind, message, hint=hint), kind
 
 
@@ -93,7 +94,7 @@ def call(work: Any, arguments: Sequence[Any], lines: int, for_the_wire: bool = F
     """
     namespace = _namespace(work)
     try:
-        with silenced(), _line_budget(namespace, lines):
+        with silenced(), _line_limit(namespace, lines):
             value = work(*arguments)
             return Ending(as_data(value) if for_the_wire else value, None, _state_hint(work))
     except (Stop, Exception, SystemExit) as error:
@@ -134,7 +135,7 @@ def _quoted(steps: list[tuple[FrameType, int]]) -> str:
 
 
 def _state_hint(work: Any) -> str:
-    """Return why the same call may give another result the second time."""
+    """Return a hint for a function whose result changes from call to call, naming any mutable default that it has."""
     try:
         parameters = list(inspect.signature(work).parameters.items())
     except ValueError:  # A built-in has no signature to inspect.
@@ -183,10 +184,11 @@ def _namespace(function: Any) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _line_budget(namespace: dict[str, Any], lines: int) -> Iterator[None]:
+def _line_limit(namespace: dict[str, Any], lines: int) -> Iterator[None]:
     """Stop the student's code after so many lines: counted, not timed, so that a grade does not depend on load."""
 
     def count(frame: FrameType, event: str, argument: Any) -> Any:
+        """Count one line of the student's code, as a trace function, and raise `Stop` when none are left."""
         nonlocal lines
         lines -= 1
         if lines < 0:
@@ -194,6 +196,7 @@ def _line_budget(namespace: dict[str, Any], lines: int) -> Iterator[None]:
         return count
 
     def enter(frame: FrameType, event: str, argument: Any) -> Any:
+        """Start counting a new frame's lines if it is the student's code, as `sys.settrace`'s function."""
         if frame.f_globals is not namespace:
             return None
         if _has_empty_loop(frame.f_code):

@@ -43,9 +43,11 @@ class LineTally(rawsim.Tally):
     """A tally that also notes which line of Python in `namespace` asked for each launch and copy."""
 
     def __init__(self, namespace: dict[str, Any] | None) -> None:
+        """Start at zero. Only code whose globals are `namespace` is charged for what it launches and copies."""
         vars(self).update(namespace=namespace, spent=defaultdict(Counter))
 
     def __setattr__(self, name: str, value: int) -> None:
+        """Set a count, and charge its increase to the line of the student's Python that is running."""
         stack = traceback.walk_stack(sys._getframe())
         own = next((step for step in stack if step[0].f_globals is vars(self)["namespace"]), None)
         if own and value != getattr(self, name):
@@ -76,6 +78,7 @@ def _costliest(kernels: list[KernelProfile], figure: str) -> tuple[str, float | 
     """Quote the line of the kernels that spends most of a figure, and return that with its amount."""
 
     def spent(counts: Counts) -> float:
+        """Return how much of the figure a line spends. For active lanes, that is its idle ones."""
         return counts.idle_lanes if figure == "active_lanes" else getattr(counts, figure)
 
     lines = [(kernel, number, counts) for kernel in kernels for number, counts in kernel.lines.items() if spent(counts)]

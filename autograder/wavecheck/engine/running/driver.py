@@ -36,6 +36,7 @@ class DriverModel(FunctionModel):
     logged: ClassVar[tuple[str, ...]]
 
     def __init__(self, case: Any) -> None:
+        """Start with an empty log of launches, and none refused."""
         super().__init__(case)
         self.log: list[tuple[Any, ...]] = []
         self.refusal: Stop | None = None
@@ -54,7 +55,7 @@ class DriverModel(FunctionModel):
             self.refusal = self.refusal or stop
 
     def observe(self, call: Callable[[], Any]) -> tuple[Result, BaseException | None]:
-        """Return the result of a call. The first refused launch is how it ended, whatever came later."""
+        """Make `call`, and return its result as named arrays, and any error. A refused launch comes first."""
         result, error = super().observe(call)
         if self.refusal:
             return {CRASH: np.array(self.refusal.fault.kind), **self.seen()}, self.refusal

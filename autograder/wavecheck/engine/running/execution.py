@@ -58,11 +58,15 @@ def run(work: Any, given: Input, effort: int, gpu: str | None = None, raw_value:
 
 
 def received(work: Any, ending: Ending) -> Ending:
-    """Return the ending of a call of `work`, with its value rebuilt if that came from another process."""
+    """Return `ending`, with its returned value decoded from plain data if `work` ran in another process."""
     return replace(ending, value=from_data(ending.value)) if isinstance(work, RemoteFunction) else ending
 
 
 def _run(work: Any, given: Input, effort: int, gpu: str | None, raw_value: bool, is_remote: bool) -> Run:
+    """Launch or call the answer `work` on `given`, on the simulator in this process, and return its values and faults.
+
+    With a `gpu`, also profile it for that GPU. With `raw_value`, keep what it returned in place of named arrays.
+    """
     arguments = given.fresh()
     tally = LineTally(getattr(work, "__globals__", None)) if gpu else rawsim.Tally()
     with (
@@ -112,6 +116,7 @@ def options_for(work: Any, defines: Collection[str]) -> tuple[str, ...]:
 
 
 def _macro_name(option: str) -> str | None:
+    """Return the name that a compiler option such as `-DGAP=2` defines, or None for any other option."""
     found = _DEFINE.match(option)
     return found[1] if found else None
 

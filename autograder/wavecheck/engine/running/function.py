@@ -30,7 +30,7 @@ class FunctionModel(Model):
         raise NotImplementedError
 
     def returned(self) -> Any:
-        """Return what the function gives back."""
+        """Compute and return the value that the answer should return. Each exercise's model defines this."""
         raise NotImplementedError
 
     def read(self, value: Any) -> Result:
@@ -38,7 +38,7 @@ class FunctionModel(Model):
         raise NotImplementedError
 
     def seen(self) -> Result:
-        """Return what was observed during the call, apart from its value."""
+        """Return any further results to compare, such as a driver's launches. By default there are none."""
         return {}
 
     def effort(self) -> int:
@@ -59,17 +59,18 @@ class FunctionModel(Model):
             return {CRASH: np.array(crash_of(error).ended_by), **self.seen()}, error
 
     def result(self) -> Result:
-        """Return the result of the model's own call."""
+        """Return the reference's result as named arrays, by calling `returned` and reading its value."""
         return self.observe(self.returned)[0]
 
     def input(self) -> Input:
-        """Return the call."""
+        """Return the model's arguments as the `Input` that the answer is called with."""
         return Input({f"argument {k}": value for k, value in enumerate(self.arguments(), 1)})
 
     def outcome(self, run: Run) -> Outcome:
         """Read what the function returned. A value of the wrong kind is a fault, as a crash is."""
 
         def returned() -> Any:
+            """Return the value that the answer returned, or raise its crash as a `Stop`."""
             if run.ending.crash:
                 raise run.ending.crash.as_stop()
             return run.ending.value
@@ -102,6 +103,7 @@ class Function(Runner):
 
 
 def _warnings_in_own_kernels(work: Any, given: Input, effort: int) -> tuple[str, ...]:
+    """Run a driver with its launches skipped, and return the warnings on the kernels that it defines itself."""
     skipper = LaunchSkipper()
     skipper.run(work, given, effort)
     passed_in = {each.code for each in given.arguments.values() if isinstance(each, GivenKernel)}

@@ -26,6 +26,7 @@ class Interceptor:
         """Pass a launch on to `intercept`."""
 
         def proceed() -> None:
+            """Run the launch on the simulator, without intercepting it again."""
             with changed(profiler=None):
                 kernel._execute(call, current(), queue)
 
@@ -55,6 +56,7 @@ class LaunchSkipper(Interceptor):
     """Runs no launch. It notes the `kernels`, and the arrays `passed` to them as they were first seen."""
 
     def __init__(self) -> None:
+        """Start with no kernels or arrays seen, and with room to keep MOST_KEPT_BYTES of arrays."""
         self.kernels: dict[str, Any] = {}  # by their code
         self.passed: list[np.ndarray] = []
         self._seen = weakref.WeakValueDictionary[int, rawsim.ndarray]()
@@ -83,5 +85,6 @@ def run_without_kernels(work: Any, given: Input, effort: int) -> tuple[Result | 
 
 
 def _run_without_kernels(work: Any, given: Input, effort: int) -> tuple[Result | None, tuple[np.ndarray, ...]]:
+    """Do `run_without_kernels` in this process, which is the one that has the driver."""
     skipper = LaunchSkipper()
     return skipper.run(work, given, effort), tuple(skipper.passed)

@@ -65,11 +65,11 @@ class KernelModel(Model):
         )
 
     def observed(self, busy_threads: int) -> Result:
-        """Return what else the result holds, given how many threads touched memory."""
+        """Return any further results to compare, given how many threads touched memory. By default there are none."""
         return {}
 
     def effort(self) -> int:
-        """Return how many loop rounds a wasteful but right answer takes: one scan for each thread and each result."""
+        """Return how many loop rounds to allow for in a launch: enough for a right answer that is wasteful."""
         return (self.threads.thread_idx.shape[1] + self.case.size) * (self.case.length + 20)
 
     @functools.cached_property

@@ -26,6 +26,7 @@ def serve(notebook: Mapping[str, Any], wire: socket.socket) -> None:
     with contextlib.closing(NotebooksEnd(wire)) as end, contextlib.suppress(EOFError):
 
         def ask(*question: object) -> Any:
+            """Send the judge a question in the middle of a call, and return its reply."""
             end.send(("asks", question))
             return end.receive()
 
@@ -61,6 +62,9 @@ def _with_own_headers(code: str, folders: Sequence[Path], within: tuple[Path, ..
     """Return a kernel's code with the student's own headers written into it, since the judge opens no file for it."""
 
     def written_out(line: re.Match[str]) -> str:
+        """Return the text of the header that an #include line names, or the line itself unless that is the student's
+        own.
+        """
         paths = (folder / line[1] for folder in folders if line[1])
         header = next((path.resolve() for path in paths if os.path.isfile(path)), None)
         if header is None or not header.is_relative_to(Path.cwd()):

@@ -69,19 +69,19 @@ class Model:
         raise NotImplementedError
 
     def result(self) -> Result:
-        """Work out the result."""
+        """Compute this model's result for its case, as arrays by name. Each exercise's model defines this."""
         raise NotImplementedError
 
     def expected(self) -> Result:
         """Return the right result, which is worked out once for each case."""
         return _cached_result(cast(Hashable, type(self)), self.case)
 
-    def wrong_values(self, got: Result, masks: Masks) -> Result:
-        """Return masks of the values in `masks` that `got` has wrong."""
-        return differences(got, self.expected(), masks)
+    def wrong_values(self, actual: Result, masks: Masks) -> Result:
+        """Return masks of the values in `masks` that `actual` has wrong."""
+        return differences(actual, self.expected(), masks)
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         return str(self.case)
 
     def listing(self) -> str:
@@ -95,6 +95,7 @@ class Model:
 
 @functools.lru_cache(maxsize=1024)
 def _cached_result(model: Any, case: AnyCase) -> Result:
+    """Return the result of the model class `model` on `case`, and remember it."""
     return model(case).result()
 
 

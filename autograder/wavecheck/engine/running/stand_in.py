@@ -22,11 +22,13 @@ class StandIn(rawsim.RawKernel):
     """A kernel with the right signature and no body. The simulator checks each launch, and `launcher` does its work."""
 
     def __init__(self, name: str, parameters: str, driver: Any, launcher: Launcher) -> None:
+        """Make an empty kernel with this signature, for `driver` to launch. `launcher` does its work."""
         body = "    // The check does this kernel's work. Step from launch to launch, to see what your driver passed."
         super().__init__(f'extern "C" __global__ void {name}({parameters}) {{\n{body}\n}}', name)
         self._driver, self._do_the_work = driver, launcher
 
     def _execute(self, call: Any, settings: Any, queue: Any) -> None:
+        """Do one launch: copy its arrays to the host, have the model do the work, and copy back what changed."""
         super()._execute(call, settings, queue)
         grid, block, arguments = call[:3]
         # An array that is passed twice stays one array.

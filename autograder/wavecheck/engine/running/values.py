@@ -59,7 +59,10 @@ class Placed:
 
 
 def as_data(value: Any, depth: int = 0) -> Any:
-    """Return plain data that the checks cannot tell from `value`, once it has been through `from_data`."""
+    """Convert a value from the notebook to plain data that can be sent to the judge, for `from_data` to rebuild.
+
+    What is too large, or of another type, is replaced by a description of it.
+    """
     if isinstance(value, np.ndarray | rawsim.ndarray):
         if value.dtype.kind not in KINDS or value.nbytes > MOST_ARRAY_BYTES:
             return Described(describe_object(value))

@@ -23,7 +23,10 @@ Class = TypeVar("Class", bound=type)
 
 
 def record(made: Class) -> Class:
-    """Let a dataclass come back from the notebook. Its fields may then hold any plain data at all."""
+    """Register a dataclass, as a decorator, as one that the notebook's process may send to the judge.
+
+    The student's code could forge one, so its fields may hold any plain data at all.
+    """
     _RECORDS[made.__name__] = made
     return made
 
@@ -60,6 +63,7 @@ class Described:
     numbers: np.ndarray | None = None
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Return the numbers that the described object held, as a NumPy array."""
         return np.array(self.numbers)
 
 
@@ -67,6 +71,7 @@ class _End:
     """One end of the connection."""
 
     def __init__(self, wire: socket.socket) -> None:
+        """Open a blocking message connection on a copy of the socket `wire`."""
         wire.setblocking(True)  # whatever `socket.setdefaulttimeout` the notebook has called
         self._connection = Connection(os.dup(wire.fileno()))
 
@@ -101,6 +106,7 @@ class NotebooksEnd(_End):
         data = bytearray()
 
         def put(part: bytes) -> tuple[int, int]:
+            """Append an array's bytes to the message, and return where they start and end."""
             data.extend(part)
             return len(data) - len(part), len(data)
 

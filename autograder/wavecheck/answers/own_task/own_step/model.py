@@ -9,7 +9,7 @@ from wavecheck.answers.models import drawing
 from wavecheck.answers.models.memory import blank
 from wavecheck.answers.models.tasks import Place, Rules, TaskCase, solved, steps_along
 from wavecheck.engine.arrays import Result
-from wavecheck.engine.evidence import Entry, Evidence, Mark, Table
+from wavecheck.engine.evidence import Entry, Evidence, Highlight, Table
 from wavecheck.engine.running.kernel import KernelModel
 
 PARAMETERS = "int* H, int* moves, const int* a, const int* b, int m, int n, int d"
@@ -21,6 +21,7 @@ class Step(Rules, KernelModel):
     outputs = ("H", "moves")
 
     def __init__(self, case: TaskCase) -> None:
+        """Keep the right `H` and `moves` for the case."""
         super().__init__(case)
         self.solved = solved(case)
 
@@ -30,13 +31,13 @@ class Step(Rules, KernelModel):
         return np.where((d >= 0) & (d < self.case.d), finished, blank(finished.shape))
 
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments that the answer gets."""
+        """Return the kernel's arguments by name: H and moves, filled up to diagonal d, both sequences, m, n and d."""
         case, (a, b) = self.case, self.case.codes
         H, moves = self.given(self.solved.H), self.given(self.solved.moves)
         return {"H": H, "moves": moves, "a": a, "b": b, "m": case.m, "n": case.n, "d": case.d}
 
     def needed(self) -> tuple[int, ...]:
-        """Return how many threads the work takes."""
+        """Return how many threads the launch needs to cover this case."""
         return (len(steps_along(self.case, self.case.d)),)
 
     def launched(self) -> int:
@@ -64,12 +65,12 @@ class Step(Rules, KernelModel):
         return arrays
 
 
-def explain(model: Step, got: Result, wrong: Result) -> Evidence:
+def explain(model: Step, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe the first wrong element of `H` or `moves`, as a cell of the task's matrix."""
-    right, name = model.solved, "H" if "H" in wrong else "moves"
-    line, slot = (int(index) for index in np.argwhere(wrong[name])[0])
+    right, name = model.solved, "H" if "H" in wrong_masks else "moves"
+    line, slot = (int(index) for index in np.argwhere(wrong_masks[name])[0])
     p, q = int(right.p[line, slot]), int(right.q[line, slot])
-    where, value = f"`{name}[{line * model.width + slot}]` (line {line}, slot {slot})", got[name][line, slot]
+    where, value = f"`{name}[{line * model.width + slot}]` (line {line}, slot {slot})", actual[name][line, slot]
     if p < 0:
         return Evidence(f"Your kernel wrote {value} to {where}, which your layout leaves unused.")
     at = model.cell(p, q)
@@ -77,18 +78,18 @@ def explain(model: Step, got: Result, wrong: Result) -> Evidence:
         return Evidence(f"Your kernel wrote {value} to {where}. That is cell {at}, which is on diagonal {p + q}.")
     want = model.result()
     neighbours = (model.cell(*model.neighbour(way, p, q)) for way in right.offers(p, q))
-    marks = drawing.wrong_marks(right.as_matrix(wrong[name]), at)
+    highlights = drawing.wrong_highlights(right.as_matrix(wrong_masks[name]), at)
     return Evidence(
         f"Cell {at} is {where}. It {drawing.describe_element(value)}, and should be {want[name][line, slot]}.",
         (
-            _table(f"Your {name}, as a matrix", model, got[name], marks, at),
+            _table(f"Your {name}, as a matrix", model, actual[name], highlights, at),
             _table("The right scores", model, want["H"], dict.fromkeys(neighbours, "input"), at),
         ),
         right.arithmetic(p, q),
     )
 
 
-def _table(title: str, model: Step, array: np.ndarray, marks: drawing.Marks, focus: Place) -> Table:
+def _table(title: str, model: Step, array: np.ndarray, highlights: drawing.Highlights, focus: Place) -> Table:
     """Return a table of the cells around `focus`, with the border where the task has it."""
     case, values = model.case, model.solved.as_matrix(array)
     rows, columns = drawing.window(focus[0], case.m + 1), drawing.window(focus[1], case.n + 1)
@@ -96,8 +97,8 @@ def _table(title: str, model: Step, array: np.ndarray, marks: drawing.Marks, foc
 
     def entry(i: int, j: int) -> Entry:
         """Return the table entry for cell (i, j): its value, and any highlight."""
-        mark: Mark = marks.get((i, j), "")
-        return Entry(drawing.number(values[i, j]), mark)
+        highlight: Highlight = highlights.get((i, j), "")
+        return Entry(drawing.number(values[i, j]), highlight)
 
     return Table(
         f"{title} (a part)" if len(rows) * len(columns) < case.size else title,

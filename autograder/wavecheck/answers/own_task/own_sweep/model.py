@@ -27,11 +27,12 @@ class Sweep(launching.Sweeper):
     block = BLOCK
 
     def __init__(self, case: TaskCase) -> None:
+        """Keep the rules of the case's task."""
         super().__init__(case)
         self.rules = Rules(case)
 
     def setting(self) -> str:
-        """Describe the input in words."""
+        """Describe this case's input in words, for the student's report."""
         return f"{self.case}, with the check's own kernel, which multiplies every score by {self.case.scale}"
 
     def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
@@ -111,25 +112,27 @@ class Sweep(launching.Sweeper):
         return {"score": score.reshape(()), "path": path if path is not None and path.shape[1:] == (2,) else NO_PATH}
 
 
-def explain(model: Sweep, got: Result, wrong: Result) -> Evidence:
+def explain(model: Sweep, actual: Result, wrong_masks: Result) -> Evidence:
     """Describe a wrong score, path or launch."""
     case, want = model.case, Sweep(model.case).result()
     far = model.rules.cell(case.m, case.n)
-    if "score" in wrong:
+    if "score" in wrong_masks:
         line, slot = model.rules.slot(case.m, case.n)
         H = solved(case).H
-        told = f"Your score is {got['score']}. The far corner is cell {far}, in line {line}, slot {slot} of `H`, and "
+        told = (
+            f"Your score is {actual['score']}. The far corner is cell {far}, in line {line}, slot {slot} of `H`, and "
+        )
         told += f"after a whole sweep it holds {H[line, slot]}."
-        in_order = np.array_equal(got["d"], want["d"])
-        return Evidence(told if in_order else f"{told} {launching.describe_launch_order(got['d'], want['d'])}")
-    if "d" in wrong:
-        return Evidence(launching.describe_launch_order(got["d"], want["d"]))
-    if "block" in wrong:
-        block = next(block for block in got["block"] if tuple(block) != BLOCK)
+        in_order = np.array_equal(actual["d"], want["d"])
+        return Evidence(told if in_order else f"{told} {launching.describe_launch_order(actual['d'], want['d'])}")
+    if "d" in wrong_masks:
+        return Evidence(launching.describe_launch_order(actual["d"], want["d"]))
+    if "block" in wrong_masks:
+        block = next(block for block in actual["block"] if tuple(block) != BLOCK)
         return Evidence(
             f"Your driver launched blocks of {launching.without_trailing_ones(block, 1)} threads. They should be (32,)."
         )
-    yours, right = (" ".join(f"({i:g}, {j:g})" for i, j in result["path"][:80]) for result in (got, want))
+    yours, right = (" ".join(f"({i:g}, {j:g})" for i, j in result["path"][:80]) for result in (actual, want))
     if not yours:
         return Evidence(f"Your path is empty, or is not a list of (row, column) pairs. It should be {right}.")
     return Evidence("Your path is not the one that the kernel's moves give.", working=f"yours  {yours}\nright  {right}")
