@@ -74,7 +74,8 @@ def cache_folder() -> Path:
 @cache
 def host_flags(language: str) -> tuple[str, ...]:
     """Return the target, headers and macros that `zig cc` or `zig c++` would give clang, which has none of its own."""
-    log = run_tool([zig(), language, "-target", target(), "-###", "-c", _FORWARDER])
+    # With -c in place of -E, zig for macOS would leave an empty forward.o in the working folder.
+    log = run_tool([zig(), language, "-target", target(), "-###", "-E", _FORWARDER])
     words = shlex.split(next(line for line in log.split("\n") if '"-cc1"' in line))
     flags = ["-nostdinc"]
     for name, value in pairwise(words):
