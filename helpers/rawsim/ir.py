@@ -260,7 +260,7 @@ class Code:
         self.lines.append(instruction)
 
     def emit(self, type: str, instruction: str) -> Value:
-        """Emit an instruction, and return its result."""
+        """Append an LLVM instruction that has a result of this `type`, and return that result as a Value."""
         name = f"%v{next(self._numbers)}"
         self.lines.append(f"{name} = {instruction}")
         return Value(self, type, name)
@@ -345,7 +345,10 @@ class Code:
         self.do(self._unreached)
 
     def _drop_empty_block(self) -> bool:
-        """Take back the label that follows a jump, if nothing has been written since. Return True if so."""
+        """Delete the unreachable label that follows the last jump, if nothing was emitted after it.
+
+        Return True if so.
+        """
         empty = bool(self.lines) and self.lines[-1] is self._unreached
         if empty:
             self.lines.pop()

@@ -96,7 +96,7 @@ class Record(ctypes.Structure):
 
 
 def record(cls: Any) -> Any:
-    """Turn a class's annotations into ctypes fields."""
+    """Decorate a class so that it becomes a ctypes structure, with a 64-bit field for each `int` annotation."""
     fields = [(name, ctypes.c_uint64 if kind is int else kind) for name, kind in cls.__annotations__.items()]
     metaclass: Any = type(Record)
     return metaclass(cls.__name__, (Record,), {"_fields_": fields, "__doc__": cls.__doc__})
@@ -343,7 +343,7 @@ LATE_ROUTINES: dict[str, Callable[..., None]] = {}
 
 
 def routine(body: Callable[..., None]) -> Callable[..., Value]:
-    """Make `body(code, *words)` a native function, compiled once. Calling the result emits a call to it.
+    """Decorate a function that emits LLVM IR, to make it a native routine that all kernels share and can call.
 
     @routine
     def twice(code, x):         # runs once in Python, and writes the function

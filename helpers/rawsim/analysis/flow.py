@@ -94,7 +94,7 @@ def _depth_first(roots: list[Block]) -> tuple[list[Block], set[tuple[Block, Bloc
 
 
 def reachable(starts: Iterable[Block], neighbours: Callable[[Block], Iterable[Block]]) -> set[Block]:
-    """Return the blocks that `neighbours` leads to from `starts`, with those themselves."""
+    """Return the basic blocks reachable from `starts`, those included, along the edges that `neighbours` gives."""
     seen = set(starts)
     pending = list(seen)
     while pending:

@@ -83,7 +83,10 @@ class Inliner:
             self.code.append(Instruction("return"))
 
     def _in_memory(self, index: int, size: int) -> list[Address]:
-        """Copy an argument to the frame, and return its place. NVRTC takes the address of a __grid_constant__."""
+        """Append a store of kernel argument `index` to local memory, and return its address there.
+
+        NVRTC takes the address of a __grid_constant__.
+        """
         home = self._regions.local(Declaration("", "local", size, 1, True))
         self.code.append(Instruction("st", (f"b{8 * size}",), ins=(home[0], Argument(index))))
         return home
@@ -182,7 +185,7 @@ class Inliner:
         return ctype is not None and ctype.kind == "struct" and ctype.size == 1 and not ctype.leaves()
 
     def _switch(self, step: Instruction, copy: _Copy) -> None:
-        """Turn a jump table into a chain of branches."""
+        """Append a PTX jump table (`brx`) as a chain of comparisons and branches."""
         table = next(x for x in copy.function.body if x.op == "label" and x.ins[0] == step.ins[1])
         for case, target in enumerate(table.outs):
             taken = Reg("case", 1)

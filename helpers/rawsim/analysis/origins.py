@@ -22,7 +22,10 @@ class Origin:
 
 
 def _carried(step: Instruction, short: bool) -> tuple[Operand, ...]:
-    """Return the operands whose array the result would point into. `short` is whether a pointer can have 32 bits."""
+    """Return the operands of an instruction from which its result could inherit a pointer.
+
+    `short` is whether a pointer can have 32 bits.
+    """
     if is_copy(step) or step.op in ("sub", "narrow", "widen") or (short and step.op == "cvt"):
         return step.ins[:1]
     if step.op == "mad":
@@ -77,7 +80,7 @@ class Origins:
         return operand in self._loose or (isinstance(operand, Argument) and not self._sources(operand))
 
     def _loosens(self, step: Instruction) -> bool:
-        """Return True if an instruction's result may point anywhere."""
+        """Return True if an instruction's result cannot be traced to known arrays, and so may point anywhere."""
         carried = _carried(step, self._short)
         if is_copy(step) or step.op == "selp":
             return any(map(self._is_loose, carried))

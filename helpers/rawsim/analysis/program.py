@@ -64,11 +64,11 @@ class Program:
         return readable(self.flow, self.kept)
 
     def variables(self, site: Site) -> tuple[Visible, ...]:
-        """Return the student's variables whose values a finding at this site records."""
+        """Return the student's variables whose values a fault's report shows at this instruction."""
         return self._readable[id(site.step)] if site.step.visible else ()
 
     def registers_read(self, step: Instruction) -> list[Reg]:
-        """Return the registers that an instruction reads, with those that a finding at it would show."""
+        """Return the registers that an instruction reads, plus those of the variables that a report there shows."""
         shown = self._readable[id(step)] if step.visible else ()
         return step.reads() + [each.value for each in shown if isinstance(each.value, Reg)]
 
@@ -130,7 +130,7 @@ class Program:
 
     @cached_property
     def has_pauses(self) -> bool:
-        """Whether lanes ever stop, to wait for others or to make a call."""
+        """Whether lanes are ever suspended: at a barrier, a warp function, a poll, or a call that is not inlined."""
         return bool(self.kept)
 
     @cached_property
@@ -155,7 +155,7 @@ class Program:
 
     @cached_property
     def has_loose_pointers(self) -> bool:
-        """Whether an access may reach an array that is not known beforehand."""
+        """Whether the kernel accesses memory through a pointer that cannot be traced to its arrays at compile time."""
         return any(site.origin and site.origin.loose for site in self.sites)
 
     @cached_property
@@ -169,7 +169,7 @@ class Program:
         return 2 * self.locals_size + 8 * (1 + len(self.kept_registers))
 
     def shadow_granularity(self, aliased: bool, watched: bool = False) -> list[int]:
-        """Return the bytes for each pair of shadow entries in each region, then in any array that is not an argument.
+        """Return how many bytes the race checker tracks as one element: for each region, and last for any other array.
 
         That is the narrowest store to the region, or 0 if there is none and so no race. When two arguments share
         memory, a store through one is a store to all. A launch that is `watched` may race with another stream, so a

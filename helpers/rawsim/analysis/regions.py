@@ -33,7 +33,7 @@ class Region:
 
     @property
     def item(self) -> CType | None:
-        """The type of one element."""
+        """The C type of one element of the array or pointer, or else the variable's own type."""
         return self.type.parts[0] if self.type and self.type.kind in ("array", "pointer") else self.type
 
 
@@ -69,7 +69,7 @@ class Regions:
             self.all.append(Region(parameter.name, space, type=parameter.type))
 
     def variable(self, symbol: str) -> int:
-        """Return the region of one of the module's variables, which is added if it is new."""
+        """Return the region's number for a global, constant or shared variable of the module. It is added if new."""
         if symbol not in self._symbols:
             variable = self._module.variables[symbol]
             known = self._debug.variables.get(symbol, {}).get(0) or self._declared_shared(variable)

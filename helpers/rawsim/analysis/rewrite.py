@@ -45,7 +45,10 @@ def final_uses(
 
 
 def widen_addresses(code: list[Instruction]) -> list[Instruction]:
-    """Take each shared variable's address in 64 bits. Newer NVRTCs take it in 32, and then widen it."""
+    """Return the code with each 32-bit address that is only widened replaced by the 64-bit address itself.
+
+    Newer NVRTCs take a shared variable's address that way.
+    """
     taken = [step for step in code if is_copy(step) and isinstance(step.ins[0], Address)]
     short = {out: step.ins[0] for step in taken for out in step.writes() if out.bits == 32}
     result = []
@@ -119,7 +122,10 @@ def forward_constants(code: list[Instruction], keep_places: bool = False) -> lis
 
 
 def yield_when_polling(code: list[Instruction]) -> list[Instruction]:
-    """Put a `yield` before each test of a flag in memory, since another thread may have to raise it."""
+    """Return the code with a `yield` before each atomic or volatile load whose result is compared.
+
+    A thread that spins on a flag then lets others run.
+    """
     uses, result = users(code), []
     for step in code:
         polls = step.op == "atom" or (step.op == "ld" and {"volatile", "acquire", "relaxed"} & set(step.mods))

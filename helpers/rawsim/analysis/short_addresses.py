@@ -12,7 +12,10 @@ OFFSET_BITS = 20
 
 
 def shorten_shared_addresses(code: list[Instruction], regions: list[Region]) -> list[Instruction]:
-    """Return the code with a `narrow` where a shared address is made, and a `widen` where it is used."""
+    """Return optimised PTX with conversions between its 32-bit shared addresses and our 64-bit device addresses.
+
+    A `narrow` goes where such an address is made, and a `widen` where it is used.
+    """
     result = []
     for step in code:
         first = step.ins[0] if step.ins else None

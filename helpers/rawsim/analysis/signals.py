@@ -90,7 +90,7 @@ def volatile_flags(flow: Flow, regions: list[Region], origins: Origins) -> set[i
 
 
 def _steps_after(flow: Flow, test: Callable[[Instruction], bool], closed: set[tuple[Block, Block]]) -> set[int]:
-    """Return the id() of each step that passes `test`, or that a thread can come to from one by no `closed` edge."""
+    """Return the id() of each instruction that passes `test`, or is reachable from one by edges not in `closed`."""
     found: set[int] = set()
 
     def onward(block: Block) -> list[Block]:

@@ -70,7 +70,10 @@ class _Expressions:
         return step.op, step.offset, tuple(self.key(x, max(depth - 2, 0)) for x in step.ins)
 
     def _sums(self, operand: Operand) -> Iterator[Instruction]:
-        """Yield the copies and additions that made an address, last first. An unset pointer's can form a ring."""
+        """Yield the chain of copies and additions that computed an address, last first.
+
+        It stops at a cycle, which an unset pointer can form.
+        """
         seen = set()
         while operand not in seen and (step := self._made.get(operand)) and (is_copy(step) or step.op == "add"):
             seen.add(operand)

@@ -104,7 +104,7 @@ def readable(flow: Flow, kept: dict[Block, list[Reg]]) -> dict[int, tuple[Visibl
 
 
 def _unsetting(code: list[Instruction]) -> set[int]:
-    """Return the id() of each instruction that leaves a register with no value: a declaration's mark, or its copy."""
+    """Return the id() of each instruction that gives a register no value: a bare declaration's marker, or its copy."""
     once, found, empty = written_once(code), set(), set[object]()
     for step in code:
         if is_copy(step) and ("unset" in step.mods or step.ins[0] in empty):

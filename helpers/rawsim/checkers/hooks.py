@@ -118,7 +118,10 @@ class Hooks:
 
     @staticmethod
     def wanted(program: Program, build: Build) -> bool:
-        """Return True if this build of a kernel needs these hooks."""
+        """Return True if this checker should add code to a kernel that is built with these options.
+
+        By default it does.
+        """
         return True
 
     @staticmethod

@@ -108,7 +108,10 @@ class Context(ABC):
         return View.at(self._views, region)
 
     def base(self, region: int) -> Value:
-        """Return the device address of a region; for a local one, of the frame around it; for a number, its value."""
+        """Return the operand, loaded at the launch's start, with the device address of array or variable `region`.
+
+        For a local it is the address of the frame around it, and for a scalar parameter its value.
+        """
         return self._bases[region]
 
     def frame(self, deeper: int = 0) -> Value:
@@ -295,15 +298,15 @@ class Operation:
         return self.context.read(self.step.ins[index], bits)
 
     def constant(self, value: int) -> Value:
-        """Return a constant of the instruction's width."""
+        """Return an LLVM integer constant as wide as the PTX instruction's type."""
         return self.code.value(value, f"i{self.bits}")
 
     def choice(self, options: Container[str]) -> str:
-        """Return the modifier that is among `options`, or ""."""
+        """Return the PTX instruction's first modifier that is among `options`, such as "rz", or "" if none is."""
         return next((mod for mod in self.mods if mod in options), "")
 
     def unsupported(self) -> Unsupported:
-        """Return the error that refuses this instruction."""
+        """Return the Unsupported exception that names this PTX instruction and its line."""
         return Unsupported(f"the PTX instruction {'.'.join((self.step.op, *self.mods))}", self.step.line)
 
 

@@ -26,7 +26,7 @@ _SHORTEST_ROW = 8  # each row has its own copy of the code
 
 
 def _stride(address: Wide, axis: str) -> affine.Number:
-    """Return the bytes from one lane's address to the next one's, along "x" or "y"."""
+    """Return the bytes between neighbouring lanes' addresses along threadIdx's `axis`, which is "x" or "y"."""
     stride: affine.Number = 0
     for term in address.terms:
         stride = affine.plus(stride, affine.times(term.scale, affine.resized(getattr(term.of, axis), 64), 64), 64)

@@ -122,7 +122,7 @@ def _link(image: bytes) -> llvm.ExecutionEngine:
 
 @cache
 def _routines(*bodies: Callable[..., None]) -> llvm.ExecutionEngine:
-    """Compile the shared routines, and make their names known to all code that is linked later."""
+    """Emit, compile and link the native helper routines that kernels call, and register their symbols with LLVM."""
     bodies = tuple(sorted(bodies, key=lambda body: body.__name__))
     symbols: dict[int, str] = {}
     functions = [Code(f"rawsim_{body.__name__}", body.__code__.co_argcount - 1, symbols) for body in bodies]
@@ -139,7 +139,7 @@ def _routines(*bodies: Callable[..., None]) -> llvm.ExecutionEngine:
 
 
 def make_executable(code: Code, optimised: bool) -> Executable:
-    """Compile a launch's function, and the routines that it needs."""
+    """Compile a launch's LLVM function and the routines that it calls, and return it as callable machine code."""
     enter = _routines(*ROUTINES).get_function_address("rawsim_enter")
     if any(f"rawsim_{body.__name__}" in code.declarations for body in COUNTING_ROUTINES):
         _routines(*COUNTING_ROUTINES)

@@ -4,7 +4,10 @@ import llvmlite.binding as llvm
 
 
 def few_passes(builder: llvm.PassBuilder) -> llvm.ModulePassManager:
-    """Return the passes that a kernel needs. The usual ones take five times as long, and gain it little."""
+    """Return a short LLVM pipeline for a kernel: SROA, CFG simplification and instcombine.
+
+    The usual passes take five times as long, and gain it little. llvmlite 0.44 gets the usual ones.
+    """
     passes = llvm.create_new_module_pass_manager()
     if not hasattr(passes, "add_sroa_pass"):  # llvmlite 0.44
         passes.close()

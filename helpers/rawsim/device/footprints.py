@@ -37,7 +37,7 @@ class Footprint:
 
     @property
     def stop(self) -> int:
-        """The byte after the last one that is covered."""
+        """The offset in the allocation just past the last byte that this record of accesses covers."""
         return self.start + self.granularity * len(self.accesses)
 
     def index(self, byte: int) -> int:
@@ -45,7 +45,7 @@ class Footprint:
         return (byte - self.start) // self.granularity
 
     def race_with(self, other: Footprint) -> int | None:
-        """Return the first byte that both use in ways that race, or None."""
+        """Return the first byte where these accesses conflict with another's, such as a write with a read, or None."""
         start, stop = max(self.start, other.start), min(self.stop, other.stop)
         if start >= stop:
             return None
@@ -54,7 +54,7 @@ class Footprint:
         return start + granularity * int(racing.astype(bool).argmax()) if racing.any() else None
 
     def _spread(self, start: int, stop: int, granularity: int) -> np.ndarray:
-        """Return `accesses` for the bytes from `start` to `stop`, at a finer granularity."""
+        """Return the READ, WRITE and ATOMIC flags of the bytes from `start` to `stop`, one for each `granularity`."""
         accesses = self.accesses[self.index(start) : self.index(stop - 1) + 1].repeat(self.granularity // granularity)
         return accesses[(start - self.start) % self.granularity // granularity :][: (stop - start) // granularity]
 
@@ -77,7 +77,7 @@ class ArrayUse:
         return low - self.origin, high - self.origin
 
     def footprint(self, allocation: Allocation) -> Footprint:
-        """Return the bytes that the operation used."""
+        """Return a map of which bytes of the allocation the array operation read or wrote."""
         view, item = self.view, self.view.itemsize
         low, high = self.bounds
         if self.key is ... and view.flags.forc:
@@ -114,7 +114,7 @@ class KernelUse:
         return READ | WRITE
 
     def footprint(self, allocation: Allocation) -> Footprint:
-        """Return the bytes that the launches used, read from shadow memory at the first call."""
+        """Return a map of which bytes the launches read or wrote, built from shadow memory at the first call."""
         if self.known is None:
             self.known = self._from_entries(np.empty(0, np.uint8) if allocation.shadow is None else allocation.shadow)
         return self.known

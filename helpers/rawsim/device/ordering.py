@@ -27,7 +27,7 @@ class Queue:
         self.closed = False  # whether its stream is gone
 
     def follows(self, other: Queue, tick: int) -> bool:
-        """Return True if new work on this queue is sure to start after tick `tick` of `other` has ended."""
+        """Return True if new work on this stream is sure to start after `other`'s work up to `tick` has ended."""
         return other is self or tick <= other.finished or tick <= self.seen.get(other, 0)
 
     def _wait_for(self, seen: Seen) -> None:
@@ -63,7 +63,7 @@ class Queue:
         return self._so_far()
 
     def close(self) -> None:
-        """Note that the queue's stream is gone."""
+        """Note that the queue's stream has been deleted, so that it can be forgotten once its work has finished."""
         self.closed = True
 
 

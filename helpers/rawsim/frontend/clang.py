@@ -169,7 +169,7 @@ def _into_registers(ir: str) -> str:
 
 
 def _keep_bugs(function: re.Match[str]) -> str:
-    """Rewrite a function's IR so that LLVM keeps an index past a local array, and a read of an unset variable.
+    """Rewrite a function's LLVM IR so that promotion to registers cannot hide a bad local index or an unset read.
 
     An array or a struct is reached through a pointer that LLVM cannot see through, and a scalar starts as a register
     that no instruction writes.

@@ -35,7 +35,7 @@ _JOIN = r"(?:\\|\?\?/)[^!-~]*+"
 
 
 def _joined(*words: str) -> str:
-    """Return a pattern for any of the words, with line joins anywhere inside."""
+    """Return a regular expression for any of the words, even if backslash-newlines split them."""
     return "|".join(f"(?:{_JOIN})*+".join(map(re.escape, word)) for word in words)
 
 

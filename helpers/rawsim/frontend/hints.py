@@ -164,7 +164,7 @@ def hint_for(error: FirstError) -> tuple[str, int | None]:
 
 
 def _by_line(error: FirstError) -> str:
-    """Return the hint that fits the text of the line, or ""."""
+    """Return a hint for a compile error whose source line matches a known beginner's mistake, or ""."""
     return next((hint for pattern, hint in _BY_LINE.items() if re.search(pattern, error.written)), "")
 
 

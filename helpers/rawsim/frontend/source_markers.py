@@ -193,7 +193,7 @@ def _element(tokens: Tokens, start: int, brackets: list[int], names: _Names, add
 
 
 def _before_brackets(tokens: Tokens, start: int) -> int:
-    """Return the number of the last token before `start` that is no `(`, or -1."""
+    """Return the index of the nearest token before `start` that is not a `(`, or -1."""
     before = start - 1
     while tokens[before] == "(":
         before -= 1

@@ -44,7 +44,7 @@ class Atomic:
 
 @lru_cache(maxsize=32)
 def compiled_atomics(program: Program, architecture: int) -> dict[int, Atomic]:
-    """Return an Atomic for the id() of each atomic instruction of an optimised program."""
+    """Return how ptxas would compile each atomic of an optimised kernel, such as merging lanes, by its id()."""
     sites = [site for site in program.sites if site.step.op in ("atom", "red")]
     if not sites or not program.for_counts:
         return {}

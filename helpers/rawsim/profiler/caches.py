@@ -112,7 +112,7 @@ def _read_by_all_blocks(
     one_block = read_first / ran * waste[:, None, None]
 
     def sectors_of(run: np.ndarray) -> np.ndarray:
-        """Return the distinct sectors of this many blocks in a row."""
+        """Estimate how many distinct sectors `run` consecutive thread blocks read together."""
         across, down = np.minimum(run, columns), np.maximum(run / columns, 1)
         return np.asarray(one_block * (1 + (across - 1) * new_across) * (1 + (down - 1) * new_down))
 

@@ -152,7 +152,7 @@ EXAMPLE_SIZE = ctypes.sizeof(Example) + ADDRESSES
 
 @cache
 def record_dtype(layout: type[Record], number: type = np.int64) -> np.dtype:
-    """Return the NumPy type of a record whose fields are each a `number`."""
+    """Return a NumPy structured dtype with a ctypes record's fields, each of the type `number`."""
     return np.dtype([(name, number, np.dtype(kind).shape) for name, kind, *_ in layout._fields_])
 
 
@@ -168,7 +168,7 @@ def _space(program: Program, site: Site) -> int:
 
 
 def followed_sites(program: Program, block: Block) -> list[Site]:
-    """Return the sites of a basic block that may reach global or shared memory."""
+    """Return the loads, stores and atomics of a basic block that the profiler counts: any to global or shared."""
     sites = (program.site(step) for step in block.code if step.op in ACCESSES)
     return [site for site in sites if _space(program, site)]
 

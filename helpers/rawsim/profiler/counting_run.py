@@ -44,7 +44,7 @@ def count(
 
 
 def _count_sharing(launcher: Launcher, call: Call, mode: Mode, tables: WarpCounts) -> None:
-    """Find how many of a sample's sectors the next block across also reads, and the next block down.
+    """Measure what share of a thread block's sectors its neighbours in x and in y also read, into `tables`.
 
     A sample's blocks lie far apart, so this runs a block in the middle of the grid with each of those neighbours.
     """
@@ -97,7 +97,10 @@ def _counting_error(finished: FinishedLaunch) -> KernelError | None:
 
 
 def _report_sample(finished: FinishedLaunch, settings: Settings, noted: set[object]) -> None:
-    """Report a sample's faults. Whether an absent lane matters shows only in the arrays, so that is left out."""
+    """Print a sampled launch's output, and raise or collect its faults with a note that it was a sample.
+
+    Shuffles from inactive lanes are left out, since only the arrays show whether they matter.
+    """
     if finished.state.overflowed:
         raise _out_of_memory(finished.program.name)
     found: list[KernelError] = []

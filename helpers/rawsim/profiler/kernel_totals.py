@@ -40,7 +40,7 @@ class KernelTotals:
         self._shapes: dict[tuple[int, ...], float] = defaultdict(float)
 
     def add(self, shape: tuple[int, ...]) -> None:
-        """Add the launch whose counts are in the tables. `shape` has the fields of time_model.SHAPE."""
+        """Queue the counts of the launch that has just been profiled. `shape` has the fields of time_model.SHAPE."""
         self.launches += 1
         self._waiting_shapes += shape
         self._waiting_counts += self._last

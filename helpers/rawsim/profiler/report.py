@@ -70,7 +70,7 @@ class Profile:
 
     @property
     def causes(self) -> dict[str, float]:
-        """The estimated seconds, shared out among what they go on, the largest first."""
+        """The estimated seconds by what limits them, such as "DRAM" or "launches", with the largest first."""
         bill, kernels, causes = self.bill, self._results(), dict[str, float]()
         for kernel in kernels:
             for name, seconds in kernel.causes.items():
@@ -88,7 +88,7 @@ class Profile:
 
     @property
     def limit(self) -> str | None:
-        """What most of the seconds go on, or None if nothing was launched or copied."""
+        """The name of the largest cause of the estimated time, such as "DRAM", or None if nothing ran."""
         return next(iter(self.causes), None)
 
     def __repr__(self) -> str:

@@ -340,7 +340,7 @@ def wide_passes(code: Code, addresses: Value, lanes: Value, words: Value, size: 
 
 
 def _count_repeats(counts: Fields) -> None:
-    """Emit code that adds the cost of a shared access's repeats of its last request to its counts, and zeroes them."""
+    """Emit code that adds the cost of a shared access's repeated requests to its counts, and resets `repeats`."""
     counts.shared_requests += counts.repeats
     counts.shared_passes += counts.repeats * counts.last_passes
     counts.least_passes += counts.repeats * counts.last_least_passes

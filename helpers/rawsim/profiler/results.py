@@ -107,7 +107,7 @@ class KernelProfile(Counts):
 
     @property
     def limit(self) -> str:
-        """What most of the seconds go on."""
+        """The name of the largest cause of the kernel's estimated time, such as "DRAM" or "latency"."""
         return max(self.causes, key=self.causes.__getitem__)
 
 

@@ -35,7 +35,10 @@ class Sums:
 
 
 def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[int, float]:
-    """Return the seconds that each line would save. An instruction with no line belongs to `first_line`."""
+    """Estimate the seconds that a kernel would save without each source line.
+
+    An instruction with no line belongs to `first_line`.
+    """
     blocks, accesses = tables.program.flow.blocks, sums.counts["accesses"]
     lines = sorted({step.line or first_line for block in blocks for step in block.code})
     index = {line: number for number, line in enumerate(lines)}

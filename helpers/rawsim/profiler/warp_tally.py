@@ -17,7 +17,7 @@ class WarpTally:
         self._tables: dict[Launcher, WarpCounts] = {}
 
     def before_launch(self, launcher: Launcher) -> None:
-        """Point the generated code at this kernel's tables."""
+        """Make the next launch count its sectors and lanes into this kernel's counter tables, created if need be."""
         if launcher not in self._tables:
             self._tables[launcher] = WarpCounts(launcher.program)
         STATE.tables = self._tables[launcher].address

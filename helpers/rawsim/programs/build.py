@@ -90,7 +90,7 @@ class Build:
         return path.read_text("utf-8")
 
     def _compile_device(self, unit: int, optimised: bool, scratch: Path, text: str) -> Compiled:
-        """Compile a file's device half, with `text` in place of the joined source."""
+        """Compile the device code of .cu file number `unit` to PTX, reading `text` in place of the program's files."""
         purpose = clang.FOR_COUNTS if optimised else clang.FOR_CHECKS
         flags = ["--cuda-device-only", *purpose, *_replacing(self.source, text, scratch)]
         try:

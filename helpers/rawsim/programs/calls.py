@@ -57,7 +57,7 @@ class Work(NamedTuple):
 
     @property
     def is_finished(self) -> bool:
-        """Whether the host has waited for it."""
+        """Whether the host has synchronised with this launch or copy."""
         return self.tick <= self.queue.finished
 
 

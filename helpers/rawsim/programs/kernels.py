@@ -75,7 +75,7 @@ class Kernels:
         return self._work is not None
 
     def registerKernel(self, unit: int, address: int, name: int, length: int) -> None:
-        """Learn which kernel of which file a host address stands for."""
+        """Record the mangled name and the .cu file of the kernel that a host function's address stands for."""
         self._symbols[address] = unit, self._run.process.read(name, length).tobytes().decode()
 
     def registerVariable(self, unit: int, address: int, name: int, length: int, size: int) -> None:
@@ -199,7 +199,7 @@ class Kernels:
         return self._estimates[key]
 
     def show(self, text: str, is_note: bool) -> None:
-        """Keep what a launch shows: a note until the program ends, and printf's text until the host waits."""
+        """Store a launch's output: a simulator's note until the program ends, and printf's until the host waits."""
         self._keep_note(text, is_note)
         if self._work and not is_note:
             self.printed.append((self._work, text))
@@ -282,7 +282,7 @@ class Kernels:
 
 
 def _compiled(build: Build, unit: int, option: str, text: str, optimised: bool) -> Compiled:
-    """Return a file's PTX, with a comment that gives each run its own, and so its own __device__ variables."""
+    """Return a .cu file's PTX with a comment unique to this run, so that it gets its own __device__ variables."""
     return Compiled(f"// {option}\n{build.ptx(unit, text, optimised)}", {}, build.log)
 
 

@@ -39,7 +39,7 @@ class Block:
 
     @property
     def is_mirrored(self) -> bool:
-        """Whether both the host and kernels may use it."""
+        """Whether both the host and kernels may use this memory: it is managed, pinned or registered."""
         return self.kind not in ("device", "variable")
 
 

@@ -135,7 +135,7 @@ class HostProcess:
         return None
 
     def finish_call(self, result: int) -> None:
-        """Let the program go on, with this as the result of its call."""
+        """Send the program the result of its CUDA call, so that it continues."""
         self._order(_Order.RETURN, 0, result)
 
     def read(self, address: int, size: int) -> np.ndarray:

@@ -109,7 +109,7 @@ def device_markers(text: str) -> Markers:
 
 
 def line_in(lines: range, line: int) -> int:
-    """Return the joined text's number for a line of the file that has `lines`, or 0 if there is none."""
+    """Convert a file's line number to the joined source's, where the file takes up `lines`. Return 0 if outside."""
     return lines[line - 1] if 0 < line <= len(lines) else 0
 
 

@@ -61,7 +61,10 @@ def annotated_source(
 def _under_each_line(
     recording: Recording, index: int, by_line: dict[int, list[Event]], loops: "_Loops", threads: list[int], whole: bool
 ) -> list[str]:
-    """Return the lines that have steps, or all with `whole`, each followed by what is said of it."""
+    """Return a launch's source lines as text, each followed by its events from `by_line` in words.
+
+    Without `whole`, only the lines that have events are there.
+    """
     recorded = recording.launches[index]
     ran = {line for k in recorded.steps for line in recording.steps[k].lines} - recorded.hidden_lines - {0}
     code = code_only(recorded.source).split("\n")

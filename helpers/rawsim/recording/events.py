@@ -202,7 +202,10 @@ class EventReader:
     def _elements(
         self, located: Located, thread: _Thread, address: int, width: int, bits: int
     ) -> list[tuple[int, Any, int]]:
-        """Return each element that an access covers, with its key in `writes` and all its bits after the access."""
+        """Return (index, key, value's bits) for each array element that an access covers.
+
+        The key is that of the element's last write in `writes`.
+        """
         size = located.array.values.itemsize
         first, inside = divmod(address - located.address, size)
         bits &= (1 << 8 * width) - 1

@@ -234,7 +234,10 @@ class Instrumenter:
         return self._copied(step.ins[0], "b64") if step.ins[0] in step.outs else step.ins[0]
 
     def _as_bits(self, value: Operand, step: Instruction) -> Operand:
-        """Return an operand with a value's bits. A float constant has other bits when it is read as 64."""
+        """Return a value as an operand for the log.
+
+        A float constant is first moved into a register, since it has other bits when it is read as 64.
+        """
         return self._copied(value, step.type) if isinstance(value, float) else value
 
     def _copied(self, value: Operand, type: str) -> Reg:

@@ -66,7 +66,7 @@ class Origins:
         return self._is_right(maker) is False, share, self._weights[maker], maker.value or 0
 
     def telling_steps(self, events: Sequence[Event]) -> list[Event]:
-        """Choose a few steps of each line that led to the events.
+        """Choose the few events of each source line that best explain how `events` got their values.
 
         They are the end of each event's chain; the first step that rests on most of the launch's input, which on the
         smallest failing input is the one that a smaller input lacks; what the first event's thread did on the lines

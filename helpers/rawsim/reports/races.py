@@ -95,7 +95,10 @@ def _is_syncwarp(step: Instruction) -> bool:
 
 
 def _is_wide_sync(fault: RecordedFault, step: Instruction) -> bool:
-    """Return True for a step of the sync() of a tile of several warps, which our header builds from atomics."""
+    """Return True if an instruction belongs to the sync() of a cooperative group of several warps.
+
+    Our header builds that from atomics.
+    """
     ops = {site.step.op for site in fault.launch.program.sites if site.step.lines == step.lines}
     return {"atom", "bar"} <= ops and "atomic" not in quote(fault.launch.source, step.line)
 

@@ -32,7 +32,7 @@ def _other_lane(fault: RecordedFault) -> tuple[Site, ThreadLocation, int]:
 
 
 def _left_loop(fault: RecordedFault, other: Site) -> str:
-    """Return a hint if one of the two calls is in a loop, and the other comes after that loop."""
+    """Return a hint if one lane's warp function is inside a loop that the other lane has left, or else ""."""
     paths = Paths(fault.launch.program.flow)
     for inside, after in ((fault.site.step, other.step), (other.step, fault.site.step)):
         if paths.loops_around(inside) - paths.loops_around(after) and paths.leads_in_one_round(inside, after):

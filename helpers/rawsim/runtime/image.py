@@ -40,7 +40,10 @@ class Image:
     def __init__(
         self, source: str, ptx: str, symbols: tuple[tuple[str, str], ...], checked: "Image | None" = None, log: str = ""
     ) -> None:
-        """Optimised PTX takes its names, types and variables from `checked`, the same source compiled with -G."""
+        """Parse a source's PTX, and read its debug information.
+
+        Optimised PTX takes its names, types and variables from `checked`, the same source compiled with -G.
+        """
         self._checked, self.log = checked, log
         self.ptx = ptx
         self._optimised: dict[str, Image] = {}
@@ -190,7 +193,7 @@ class Image:
 
 
 def _without_frames(debug: DebugInfo) -> DebugInfo:
-    """Drop the places of local variables, since an optimiser lays out a frame afresh."""
+    """Return debug information without the addresses of local variables, which an optimiser lays out afresh."""
     return replace(
         debug, variables={name: known for name, known in debug.variables.items() if "local_depot" not in name}
     )

@@ -37,12 +37,12 @@ class Jitter:
         self._images: dict[Image, Image | None] = {}
 
     def seeded(self, seed: int, scale: float) -> AbstractContextManager[None]:
-        """Return a `with` block in which launches have the errors of that seed, up to `scale` times ERROR."""
+        """Return a `with` block in which float operations get this seed's random errors, up to `scale` times ERROR."""
         self._seed, self._scale = seed, scale
         return changed(profiler=self)
 
     def launch(self, kernel: Any, call: Any, settings: Any, queue: Any, sample: int = 0) -> None:
-        """Run one launch of `kernel` with the errors of the current seed."""
+        """Run one launch of `kernel` with the current seed's random error in each float operation."""
         image = kernel._module._load()
         if image not in self._images:
             self._images[image] = _jittered_image(image)
@@ -54,7 +54,7 @@ class Jitter:
 
 
 def _jittered_image(image: Image) -> Image | None:
-    """Return the image's code with the errors added, sharing its variables. Return None if it has no float work."""
+    """Return a compiled module with a random rounding error added to each float operation, or None if it has none."""
     # Beside floats, a double is most likely a constant that lacks its f, and an answer need not copy that.
     errors = ERROR | {64: ERROR[32]} if ".f32" in "".join(_own_functions(image.ptx)) else ERROR
     ptx = FUNCTION.sub(lambda found: _jittered_function(found, errors), image.ptx)
@@ -94,7 +94,7 @@ def _jittered_function(function: re.Match[str], errors: dict[int, float]) -> str
 
 
 def _with_error(bits: int, error: float, operands: list[str], before: str, value: str, after: str) -> str:
-    """Return PTX that runs `before`, puts `value` with its error in %jv, and runs `after`."""
+    """Return PTX that runs `before`, puts `value` times 1 + a pseudo-random error in register %jv, and runs `after`."""
 
     def note_if_not_round(number: str) -> str:
         """Return PTX that sets %jinexact unless a float is whole or has zeros in its low bits."""
