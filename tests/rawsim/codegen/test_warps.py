@@ -15,7 +15,8 @@ from rawsim.analysis.shapes import Shapes, row_length
 from rawsim.settings import optimised
 from tests.rawsim.codegen.warp_programs import outcome, program
 
-SEEDS = range(1, 1 + int(os.environ.get("RANDOM_WARP_PROGRAMS", 30)))
+# In 155, a vote meets a __syncwarp().
+SEEDS = sorted({*range(1, 1 + int(os.environ.get("RANDOM_WARP_PROGRAMS", 30))), 155})
 SIZE = 200
 
 

@@ -66,6 +66,8 @@ def meet(code: Code, address: Value, lanes: Value, site: Value, operation: Value
         code.store_where(threads.place(name), code.load(code.address_of(layout.HANDED, row * LANE_WORDS), _ROW), active)
     for name, value in (("site", site), ("operation", operation), ("call", call)):
         code.store_where(threads.place(name), value, active)
+    with code.when(operation.eq(_SYNC)):  # it hands over no value, yet a vote that it wrongly meets would read one
+        code.store_where(threads.place("value"), code.value(0), active)
     for releasing in (False, True):
         left, again = code.variable(lanes), code.label()
         code.place(again)
