@@ -33,7 +33,7 @@ def words(name: str) -> set[str]:
 
 @functools.cache
 def team_label(team: str) -> str:
-    """Return what is the same in each spelling of a team's name. Capitals, spaces and leading zeros do not count."""
+    """Return a team's name in a standard form for comparing, without capitals, punctuation or leading zeros."""
     parts = re.findall(r"\d{1,18}|\D+", team)
     return " ".join(filter(None, (str(int(part)) if part.isdecimal() else letters(part) for part in parts))) or team
 

@@ -25,7 +25,7 @@ class Feature:
 
     @classmethod
     def leaf(cls, text: str, start: int, end: int) -> "Feature":
-        """Return a feature with no parts."""
+        """Return the feature for one token or word, which stands from `start` to `end` in an answer's text."""
         return cls(text, (), start, end, hash(text))
 
     @classmethod

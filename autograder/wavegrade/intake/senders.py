@@ -51,7 +51,7 @@ def team_members(team: str, roster: Mapping[str, RosterEntry]) -> list[str]:
 
 
 def members_of(sender: Sender, roster: Mapping[str, RosterEntry]) -> list[str]:
-    """Return the ids of those whose own work the sender's files are: [] for a group whose members are unknown."""
+    """Return the ids of the students to credit with a sender's files, or [] for a group whose members are unknown."""
     if group := group_members(sender, roster):
         # Moodle puts all who have no group into one, and only one of them can have handed in.
         return group if sender.id or len(group) == 1 else []

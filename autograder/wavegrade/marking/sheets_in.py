@@ -129,7 +129,7 @@ def _take(index: TermIndex, book: Gradebook, work: LessonWork, sent: SheetLine, 
 
 
 def _outcome(marking: Marking, sent: SheetLine, given: GivenMark) -> Outcome:
-    """Return what becomes of a mark for an answer that has not changed.
+    """Return whether a returned sheet's mark is taken, or else agrees or conflicts with one that was given meanwhile.
 
     It replaces a mark that was there when the sheet went out, or that came from the same line and marker.
     """

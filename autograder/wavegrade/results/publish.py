@@ -197,7 +197,10 @@ class Publisher:
 
 
 def publish(index: TermIndex) -> Publisher:
-    """Write everything in a locked folder whose term is saved, and return the publisher that did."""
+    """Write all the grade files and pages of a results folder, and return the `Publisher` that did.
+
+    The folder must be locked, and its term saved.
+    """
     publisher = Publisher(index)
     publisher.publish_all()
     return publisher

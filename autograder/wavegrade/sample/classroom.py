@@ -75,7 +75,10 @@ def write_sample(
 def _assign_accidents(
     size: int, sources: dict[Lesson, NotebookNode], accidents: Sequence[Accident]
 ) -> dict[tuple[int, Lesson], tuple[Accident, str]]:
-    """Give each accident a notebook and an answer that it can happen to, while notebooks last."""
+    """Choose a made-up student's notebook for each accident, and an answer in it that the accident can happen to.
+
+    Return (accident, answer's name) by (student's number, lesson). No notebook gets two.
+    """
     chance = random.Random(0)
     answers = {lesson: StudentCopy(lesson, source).sources for lesson, source in sources.items()}
     free = list(product(range(size), sources))

@@ -96,7 +96,7 @@ def _checked(answer: str, check: NotebookNode, part: str) -> list[NotebookNode]:
 
 
 def _sample_mutants(source: str) -> list[str]:
-    """Return a kernel's solution with each of _SAMPLE_SWAPS made once, so that a report has a mistake to name."""
+    """Return buggy versions of a kernel's solution, one for each of _SAMPLE_SWAPS, to make sample reports from."""
     if "__global__" not in source:
         return []
     samples = []

@@ -142,7 +142,7 @@ def _is_wasteful(counts: Counts) -> bool:
 
 
 def _is_typical(kernel: KernelProfile, line: int) -> bool:
-    """Whether a line's worst request can stand for the rest.
+    """Return True if drawing this line's worst memory request gives a fair picture of its other requests.
 
     On a line that wastes little, the worst is often the ragged end of a loop. If the compiler unrolled that loop, the
     few lanes that are left may even be in different rounds of it.

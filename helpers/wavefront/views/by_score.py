@@ -37,7 +37,7 @@ def animate_by_score(a: str | Record, b: str | Record) -> Animation:
 
 
 def _first_visits(a: Codes, b: Codes) -> NDArray[np.int64]:
-    """Return, for each cell, the score at which a track first lands on it or slides over it."""
+    """Return a matrix of the edit score at which the wavefront algorithm first reaches each cell."""
     first = np.full((len(a) + 1, len(b) + 1), _NEVER)
     for score, front in reversed(list(enumerate(edits.fronts(a, b)))):
         for k, landed, reached in zip(*front, strict=True):
