@@ -90,7 +90,7 @@ class TermIndex:
         }
 
     def shares_times(self, time: SetTime, lesson: LessonKey) -> bool:
-        """Return True if a hand-in time that the instructor set applies to `lesson` too, being for the same homework."""
+        """Return True if a hand-in time that the instructor set applies to `lesson`, being for the same homework."""
         settings = self.term.lesson_settings
         return settings[time.lesson][-1].homework == settings[lesson][-1].homework
 
