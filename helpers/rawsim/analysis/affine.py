@@ -130,7 +130,7 @@ def convert(form: Form, bits: int, signed: bool) -> Form | None:
     total: Any = resized(form.base, 32)
     for term in form.terms:
         total = add(total, multiply(term.of, resized(term.scale, 32), 32), 32)  # type: ignore[arg-type]
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 def follow(step: Instruction, source: Source) -> Form | None:
