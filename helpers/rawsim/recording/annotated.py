@@ -79,7 +79,7 @@ def _under_each_line(
     for line in sorted(lines):
         said = [*loops.rounds(index, line, threads)] if whole else []
         said += [_step_text(recording, each, loops) for each in sorted(by_line[line], key=lambda each: each.step)]
-        if is_complete and line not in ran | busy and _ASSIGNMENT.search(code[line - 1]):
+        if is_complete and line in recorded.compiled_lines - ran - busy and _ASSIGNMENT.search(code[line - 1]):
             said.append("no thread ran this line")
         told.append(quoted(recorded, line, indent=_common_indent(recorded, lines)))
         told += [STEP_INDENT + text for text in dict.fromkeys(said)]

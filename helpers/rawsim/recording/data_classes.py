@@ -123,6 +123,7 @@ class RecordedLaunch:
 
     `threads` are those that were recorded. If it is not `finished`, the recording stops before they do.
     `hidden_lines` of the source come from a library string. Never show them: they may be another exercise's solution.
+    `compiled_lines` are those for which the compiler made code.
     """
 
     number: int
@@ -137,6 +138,7 @@ class RecordedLaunch:
     steps: range = range(0)
     faults: list[Fault] = field(default_factory=list)
     hidden_lines: frozenset[int] = frozenset()
+    compiled_lines: frozenset[int] = frozenset()
 
     @property
     def block_size(self) -> int:

@@ -178,6 +178,7 @@ def _read_log(recording: Recording, run: Run, log: Log, writes: Writes) -> Array
         start.number, program.name, start.kernel.code, start.grid, start.block, scalars, [], log.threads, log.fits
     )
     launch.hidden_lines = kernel.hidden_lines
+    launch.compiled_lines = frozenset(line for point in kernel.points for line in point.lines)
     reader = EventReader(launch, index, program, arrays, kernel.frame, writes, log.printed)
     events, first_step = reader.events, len(recording.steps)
     steps = StepMaker(recording.steps, index, launch.block_size)

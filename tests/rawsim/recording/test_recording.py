@@ -35,6 +35,13 @@ def names(events):
     return {event.name for event in events}
 
 
+def test_a_line_that_compiles_to_nothing_is_not_said_to_be_skipped():
+    body = "int v = 1, w = 2;\nv, w = w, v;\nif (t > 9)\nv = 3;\nout[t] = v;"
+    recording = record_launch(kernel("int* out", body), (1,), (1,), (ints(0),))
+    text = annotated_source(recording, [last(recording, "out[0]")])
+    assert text.count("no thread ran this line") == 1 and "v = 3; no thread ran" in " ".join(text.split())
+
+
 def test_lanes_part_at_a_branch_and_meet_after_it():
     body = "int v = 0;\nif (t % 2) {\nv = 1;\n} else {\nv = 2;\n}\nfor (int i = 0; i < t; i++)\nv += 10;\nout[t] = v;"
     recording = record_launch(kernel("int* out", body), (1,), (4,), (ints(0, 0, 0, 0),))

@@ -57,4 +57,4 @@ def test_a_failed_check_points_it_out_and_a_passed_one_does_not(capsys):
 def test_a_move_whose_every_read_goes_astray_is_not_said_to_be_missing(index):
     astray = answer_cells.solution("one_pass").replace(f"H[{index}]", f"H[{index} + 9000]")
     told = str(answer_cells.failure("one_pass", answer_cells.run_cell("one_pass", astray)))
-    assert "Out of bounds" in told and "never takes" not in told and "MISMATCH alone" not in told
+    assert "Out of bounds" in told and "scores lack" not in told and "MISMATCH alone" not in told

@@ -326,19 +326,19 @@ CHOICE = (
     ),
     Omission(
         "diagonal-move-missing",
-        "Your kernel never takes the diagonal move, the only one that can earn a score.",
+        "Your scores lack the diagonal move, the only one that can earn a score.",
         diagonal=lambda c: NEVER,
     ),
     Omission(
         "up-move-missing",
-        "Your kernel never takes the move from the cell above. Three neighbours lead into a cell: are all three read, "
-        "and do all three reach the maximum?",
+        "Your scores lack the move from the cell above. Three neighbours lead into a cell: are all three read, "
+        "and do all three always reach the maximum?",
         up=lambda c: NEVER,
     ),
     Omission(
         "left-move-missing",
-        "Your kernel never takes the move from the cell to the left. Three neighbours lead into a cell: are all three "
-        "read, and do all three reach the maximum?",
+        "Your scores lack the move from the cell to the left. Three neighbours lead into a cell: are all three "
+        "read, and do all three always reach the maximum?",
         left=lambda c: NEVER,
     ),
     Omission(
