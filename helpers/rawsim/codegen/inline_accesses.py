@@ -13,7 +13,7 @@ from rawsim import layout
 from rawsim.analysis import affine
 from rawsim.analysis.affine import Wide
 from rawsim.analysis.shapes import ONE_THREAD
-from rawsim.analysis.sites import Site
+from rawsim.analysis.sites import ACCESSES, Site
 from rawsim.checkers import prefetch, quick_races, unwritten
 from rawsim.checkers.quick_races import Times
 from rawsim.checkers.rows import Row, Window, for_lanes, item_index, joined
@@ -23,6 +23,7 @@ from rawsim.ir import I32, Value, vector_of
 from rawsim.layout import PAIR, WARP
 
 _SHORTEST_ROW = 8  # each row has its own copy of the code
+_MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
 
 
 def _stride(address: Wide, axis: str) -> affine.Number:
@@ -43,7 +44,10 @@ class InlineAccesses:
         self._granularities = program.shadow_granularity(build.aliased, build.watched)
         if not build.checking:
             self._granularities = [0] * len(self._granularities)
-        self._regions = {site.number: region for site in program.sites if (region := self._region(site)) is not None}
+        blocks = sorted(program.flow.blocks, key=lambda block: -len(context.schedule.heads_around(block)))
+        sites = (program.site(step) for block in blocks for step in block.code if step.op in ACCESSES)
+        regions = [(site.number, region) for site in sites if (region := self._region(site)) is not None]
+        self._regions = dict(regions[: _MOST_CHECKED if build.checking else _MOST_UNCHECKED])
         wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._regions.items())
         self._windows = {key: self._window(*key) for key in wanted}
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rawsim.analysis.program import Program
-from rawsim.analysis.shapes import row_length
+from rawsim.analysis.shapes import RAGGED, row_length
 from rawsim.checkers.hooks import Build
 from rawsim.codegen.frames import FrameLayout
 from rawsim.codegen.jit import Executable, make_executable
@@ -28,6 +28,7 @@ from rawsim.settings import Mode
 _ALLOWANCE = 400_000  # threads, or loop rounds, that one unoptimised launch may take
 _MAX_UNDONE = 1 << 20  # bytes that it is worth copying so that a launch can be undone
 _SECONDS_AN_INSTRUCTION = 0.0008  # roughly what optimising takes
+_MOST_SITES = 600  # past this, optimising takes too long, and a kernel gets only the quick checks
 _MAX_PLANS = 4096
 
 # The grid, the block, the dynamic shared bytes and the mode. Then how many allocations the launch holds, how many of
@@ -108,6 +109,8 @@ class Plans(dict[Key, Plan]):
                 "watched": watched,
             }
             build = replace(build, vectors=True, inline=True, tallying=mode.tallying, row=row_length(block), **checks)
+            if len(program.sites) > _MOST_SITES:
+                build = replace(build, optimised=False, vectors=False, row=RAGGED)
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
         granularities += [elsewhere] * (held - len(self._regions))

@@ -117,3 +117,12 @@ def test_a_goto_into_a_loop(fast):
     with optimised() if fast else cp.checks("all"):
         jumping((1,), (40,), (out,))
     assert out.tolist() == [101 * t - 100 * (t % 2) for t in range(40)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lines", [30, 310])
+def test_a_kernel_too_long_to_optimise_in_full_is_still_checked(lines):
+    long, x = kernel("x[threadIdx.x] += 1;\n" * lines + "x[0] = threadIdx.x;", "int* x"), cp.zeros(32, cp.int32)
+    with optimised(), pytest.raises(cp.KernelError) as raised:
+        long((1,), (32,), (x,))
+    assert (raised.value.kind, raised.value.line) == ("race", lines + 2) and x.tolist()[1:] == [lines] * 31
