@@ -54,4 +54,4 @@ def test_code_for_another_processor_is_not_taken(tmp_path, monkeypatch):
 
 def test_a_folder_that_cannot_be_written_is_no_error(tmp_path, monkeypatch):
     monkeypatch.setattr(jit, "cache_from_source", lambda _: tmp_path / "missing/jit.pyc")
-    assert jit._saved_object_code(TEXT) == jit._object_code(TEXT, optimised=True)
+    assert jit._saved_object_code(TEXT) == jit._object_code(TEXT, optimised=True, thorough=True)
