@@ -17,6 +17,7 @@ def unwritten(array: np.ndarray) -> np.ndarray:
     """
     if array.dtype.kind not in "iuf" or array.itemsize < 4:
         return np.zeros(array.shape, bool)
+    array = np.asarray(array)
     own, narrow = _poisons(array.dtype)
     if array.itemsize == 4:
         return np.asarray(array == own)

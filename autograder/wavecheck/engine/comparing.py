@@ -38,13 +38,17 @@ def differences(actual: Result, expected: Result, masks: Masks | None = None, to
     """Return a mask of the wrong elements for each result that has any, or a single True if it has the wrong form.
 
     With no `masks`, all is compared but for names such as "_bases", which are kept only for the evidence.
+    A masked element of a result, which a model cannot predict, matches any value.
     """
     wrong = {}
     for name in masks if masks is not None else [name for name in expected | actual if not name.startswith("_")]:
         if name not in actual or name not in expected or not have_same_form(actual[name], expected[name]):
             wrong[name] = np.array(True)
             continue
-        unequal = wrong_elements(name, expected[name], actual[name], tolerance)
+        unequal = wrong_elements(name, np.asarray(expected[name]), np.asarray(actual[name]), tolerance)
+        for each in (expected[name], actual[name]):
+            if isinstance(each, np.ma.MaskedArray):
+                unequal = unequal & ~np.ma.getmaskarray(each)
         if masks is not None:
             unequal = unequal & masks[name]
         if unequal.any() and not _are_strays(name, expected[name], actual[name], unequal, tolerance):

@@ -6,6 +6,7 @@ The mistake's own variant stands in for a student's work, so nothing is compiled
 import functools
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from wavecheck import answers
@@ -26,7 +27,7 @@ class Acted(Runner):
         return None
 
     def run(self, variant, model):
-        result = variant.predict(model.case)
+        result = {name: np.ma.getdata(value) for name, value in variant.predict(model.case).items()}
         return Outcome(result, (Fault(str(result[CRASH]), "It crashed."),) if CRASH in result else ())
 
 

@@ -82,7 +82,13 @@ class Paint(per_cell.PerCell):
         """Return `rgba` after each thread has written its pixel's colour."""
         values = np.stack(np.broadcast_arrays(self.i, *self.colour())[1:], axis=1)[:, : len(self.channels)]
         where = self.guard() & self.writes()
-        return {"rgba": write(self.canvas(), self.offset()[:, None] + self.channels, values, where[:, None])}
+        places = self.offset()[:, None] + self.channels
+        rgba = write(self.canvas(), places, values, where[:, None])
+        # Where pixels overlap, the order of the answer's stores decides which stays, so nothing is predicted.
+        stores = np.bincount(places[where].ravel().clip(-1, rgba.size) + 1, minlength=rgba.size + 2)[1:-1]
+        overlap = (stores > 1).reshape(rgba.shape)
+        is_whole_pixels = not (places[where, 0] % 4).any()
+        return {"rgba": rgba if is_whole_pixels else np.ma.masked_array(rgba, overlap)}
 
 
 def front(case: KernelCase) -> np.ndarray:
