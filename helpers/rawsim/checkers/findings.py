@@ -5,6 +5,10 @@ import ctypes
 from rawsim.ir import I8, Code, Fields, Value
 from rawsim.layout import FINDING_SIZE, MAX_THREADS, VARIABLES, Fault, Finding, Thread, routine, setup, state
 
+# Lanes that meet on one element take the slowest path. Charging that to the default budget ends an endless loop of them
+# in seconds, and not minutes.
+_ROUNDS_FOR_A_CONFLICT = 4
+
 
 def _finding(code: Code, site: Value, fault: Value) -> Fields:
     """Emit code that finds the record for one kind of fault at one instruction."""
@@ -16,6 +20,8 @@ def report(code: Code, fault: Value, site: Value, thread: Value, region: Value, 
     """Emit the routine that counts a thread's fault at instruction `site`, and stores the first one's details."""
     now, number = state(code), Thread.at(thread).number
     finding = _finding(code, site, fault)
+    with code.when(setup(code).budget_restarts.ne(0) & (fault.eq(Fault.RACE) | fault.eq(Fault.SAME_VALUE))):
+        now.spent += _ROUNDS_FOR_A_CONFLICT
     counted, first = finding.address + ctypes.sizeof(Finding), finding.threads.eq(0)
     with code.when(first):
         now.found += 1
