@@ -20,10 +20,20 @@ def settle(out: Path, student: str, lesson: str, values: DecisionInput | None) -
         print(f"{row.student.id}, {row.lesson.name}: {done}, with {out_of(row.score, row.max_score)}.", flush=True)
         for note in row.open_flags:
             print(f"It still needs a look: {note.text}.", flush=True)
-        from wavegrade.results.publish import publish  # The score is shown before this has loaded.
+        from wavegrade.results.publish import Publisher  # The score is shown before this has loaded.
 
-        imports = publish(index).imports
-    for column, holds in imports.holds.items():
+        publisher = Publisher(index)
+        known = publisher.zips.remarks
+        publisher.publish_all()
+        partners = index.sharing(row.work)
+    for other in (each for student in partners for each in publisher.rows_of[student] if each.lesson is row.lesson):
+        if other.score != row.score:
+            score = out_of(other.score, other.max_score)
+            print(f"The group's grades differ: {other.student.label} has {score}. A final score is for one student.")
+    for remark in publisher.zips.remarks:
+        if remark not in known:
+            print(remark)
+    for column, holds in publisher.imports.holds.items():
         hold = holds.get(row.student)
         if hold and not hold.is_inherited and any(each.lesson is row.lesson for each in column.rows[row.student]):
             print(f"Left out of the import files of {column.name}, since {hold.reason}.")

@@ -18,7 +18,7 @@ from wavegrade.names import letters
 
 WIDTHS = {
     **{"Lesson": 14, "Student": 11, "Question": 36, "Model answer": 44, "Answer": 64},
-    **{"Out of": 7, "Mark": 8, "Comment": 36, "Marker": 12, "Code": 16},
+    **{"Given so far": 36, "Out of": 7, "Mark": 8, "Comment": 36, "Marker": 12, "Code": 16},
 }
 """Each column's title, and its width in characters."""
 FILLED_IN = ("Mark", "Comment")
@@ -38,6 +38,7 @@ class OutgoingLine(NamedTuple):
     question: str
     model_answer: str
     answer: str
+    given_so_far: str
     out_of: float
     mark: None
     comment: None
@@ -66,7 +67,8 @@ def as_workbook(lines: Sequence[OutgoingLine]) -> bytes:
         # As text, a mark of 1.5 does not become the first of May, nor a comment that starts with - a formula.
         styles |= dict.fromkeys(FILLED_IN, book.add_format(to_fill | {"num_format": "@"}))
         for column, (title, width) in enumerate(WIDTHS.items()):
-            sheet.set_column(column, column, width)
+            is_unused = title == "Given so far" and not any(line.given_so_far for line in lines)
+            sheet.set_column(column, column, width, options={"hidden": is_unused})
             sheet.write_string(0, column, title, book.add_format({"bold": True}))
         for row, line in enumerate(lines, 1):
             heights = [1]

@@ -115,17 +115,43 @@ def _take(index: TermIndex, book: Gradebook, work: LessonWork, sent: SheetLine, 
     if is_repeat and not (is_same_answer and own[-1].outcome == Outcome.ANSWER_CHANGED):
         return READ_BEFORE
 
+    is_overruling = outcome == Outcome.TAKEN and _overrules(marking, cell, given)
+    if is_overruling:
+        for each in theirs:
+            if each is holder or cell not in each.marks:
+                _withdraw_comment(book, each, cell, marking.log.get(cell, ()), sent.out_of)
     book.log_mark(holder.id, cell, given._replace(outcome=outcome))
     if outcome == Outcome.TAKEN and given.share is not None:
         book.set_mark(holder.id, cell, given.share)
-    if outcome in (Outcome.TAKEN, Outcome.AGREES):
-        # Another marker's comment stays, and this one's replaces what they wrote before.
-        kept = f"\n\n{marking.comments.get(cell, '')}\n\n"
-        for each in [*own, given]:
-            kept = kept.replace(f"\n\n{each.comment}\n\n", "\n\n")
-        if given.comment:
-            book.set_comment(holder.id, cell, f"{kept.strip()}\n\n{given.comment}".strip())
+    if outcome in (Outcome.TAKEN, Outcome.AGREES) and given.comment:
+        # The comment of a marker who agrees stays, and this one's replaces what they wrote before.
+        kept = "" if is_overruling else _without(marking.comments.get(cell, ""), [*own, given])
+        book.set_comment(holder.id, cell, f"{kept}\n\n{given.comment}".strip())
     return outcome
+
+
+def _overrules(marking: Marking, cell: str, given: GivenMark) -> bool:
+    """Return True if a mark that is taken replaces the comments too: it differs, or is a new one with its own."""
+    mark, counting = marking.marks.get(cell, Mark()), marking.counting_entry(cell)
+    if given.share is None or mark.share is None:
+        return False
+    is_correction = counting and (counting.code, counting.marker) == (given.code, given.marker)
+    return mark.outdated or not is_same_share(mark.share, given.share) or bool(given.comment and not is_correction)
+
+
+def _withdraw_comment(book: Gradebook, marking: Marking, cell: str, log: Sequence[GivenMark], out_of: float) -> None:
+    """Take a cell's comment off the student's page. What was typed in the formgrader is first added to the log."""
+    if unlogged := _without(marking.comments.get(cell, ""), log):
+        book.log_mark(marking.id, cell, GivenMark(0, "the formgrader", "", "", None, out_of, unlogged, Outcome.TAKEN))
+    book.set_comment(marking.id, cell, "")
+
+
+def _without(comment: str, entries: Sequence[GivenMark]) -> str:
+    """Return a cell's comment, less the paragraphs that came with these marks."""
+    kept = f"\n\n{comment}\n\n"
+    for each in entries:
+        kept = kept.replace(f"\n\n{each.comment}\n\n", "\n\n")
+    return kept.strip()
 
 
 def _outcome(marking: Marking, sent: SheetLine, given: GivenMark) -> Outcome:

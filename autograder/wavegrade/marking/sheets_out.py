@@ -110,5 +110,29 @@ def _lines(index: TermIndex, answer: Answer, marker: str) -> tuple[SheetLine, Ou
     model = lesson.model_answers.get(cell, "")
     typed = shown.typed or "(No answer was given.)"
     return record, OutgoingLine(
-        lesson.name, row.student.id, shown.question, model, typed, points, None, None, marker, code
+        lesson.name,
+        row.student.id,
+        shown.question,
+        model,
+        typed,
+        _given_so_far(row, cell),
+        points,
+        None,
+        None,
+        marker,
+        code,
     )
+
+
+def _given_so_far(row: Row, cell: str) -> str:
+    """Return the mark and the comment that an answer has already, and each flag on its marks."""
+    marking, lines = row.marking, []
+    part = next(each for each in row.parts if each.name == cell)
+    if part.by_hand:
+        counting = marking.counting_entry(cell)
+        lines.append(f"Mark: {part.score:g} of {part.points:g}" + (f", from {counting.marker}." if counting else "."))
+    if comment := marking.comments.get(cell):
+        lines.append(f"Comment: {comment}")
+    for flag in marking.flags(cell, row.work.settled):
+        lines.append(f"{'Settled' if flag in row.settled else 'Needs a look'}: {flag.text}.")
+    return "\n".join(lines)

@@ -1,7 +1,7 @@
 """What people have given for a notebook's cells: the marks that count, and every mark that anyone gave."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -85,21 +85,44 @@ class Marking:
         taken = (each for each in reversed(self.log.get(name, ())) if each.outcome == Outcome.TAKEN)
         return next((each for each in taken if share is not None and is_same_share(each.share, share)), None)
 
-    def flags(self, name: str) -> Iterator[Note]:
-        """Yield a flag for each mark of this cell that is in doubt, or that came in and was not taken."""
+    def flags(self, name: str, settled: Collection[str] = ()) -> Iterator[Note]:
+        """Yield a flag for each mark of this cell that is in doubt, or that came in and was not taken.
+
+        A decision stores the texts that it `settled`, so a flag that was settled in a shorter wording keeps that.
+        """
         mark, entries = self.marks.get(name, Mark()), self.log.get(name, [])
         if mark.outdated:
             yield suspicion(f"{answer_of(name)} has changed since it was marked by hand; the mark stands")
         for entry in entries:
             later = [each for each in entries if each.id > entry.id]
-            if any(not each.code or (each.code, each.marker) == (entry.code, entry.marker) for each in later):
-                continue  # Its sheet was corrected, or the formgrader showed the flag to whoever marked next.
+            if any((each.code, each.marker) == (entry.code, entry.marker) for each in later):
+                continue  # Its sheet was corrected.
             if entry.outcome == Outcome.ANSWER_CHANGED and not any(each.outcome == Outcome.TAKEN for each in later):
                 yield suspicion(f"{entry.describe()} for {answer_of(name)}, which has changed since; that is not used")
-            elif entry.outcome == Outcome.CONFLICTS and not is_same_share(entry.share, mark.share):
+            elif entry.outcome == Outcome.CONFLICTS and not self._is_resolved(name, entry):
                 standing = self.counting_entry(name)
                 first = f"{standing.marker}'s" if standing else "the earlier"
-                yield suspicion(f"{entry.describe()} for {answer_of(name)}, but {first} mark differs, and stands")
+                text = f"{entry.describe()} for {answer_of(name)}, but {first} mark differs, and stands"
+                counted = standing or mark
+                if counted.score is not None and text not in settled:
+                    text += f" at {counted.score:g} of {counted.out_of:g}"
+                yield suspicion(text)
+
+    def _is_resolved(self, name: str, conflict: GivenMark) -> bool:
+        """Return True if a conflicting mark now agrees with the one that counts, or the answer was marked again.
+
+        A marker who only corrects their old sheet has not seen the conflict. A mark on one member's page does not
+        resolve it for a partner who keeps the old mark.
+        """
+        if is_same_share(conflict.share, self.marks.get(name, Mark()).share):
+            return True
+        standing = self.counting_entry(name)
+        if standing and standing.id < conflict.id:
+            return False
+        scored = [each for each in self.log[name] if each.score is not None]
+        old_lines = {(each.code, each.marker) for each in scored if each.code and each.id < conflict.id}
+        later = (each for each in scored if each.id > conflict.id and each.outcome == Outcome.TAKEN)
+        return any((each.code, each.marker) not in old_lines for each in later)
 
 
 def is_same_share(one: float | None, other: float | None) -> bool:

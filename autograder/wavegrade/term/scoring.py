@@ -131,7 +131,7 @@ def score(
         notes += _notes_on_lateness(work, counted, days, penalty)
     for name in lesson.points:
         if name in marking.marks or name in marking.log:
-            notes += marking.flags(name)
+            notes += marking.flags(name, work.settled)
     notes, settled = _close_settled_flags(notes, work, flags)
     if marking.flagged:
         notes.append(FLAGGED)

@@ -10,6 +10,9 @@ from tests.support.sheets import filled, hand_back, hand_out
 from tests.support.toy import save, table
 from tests.support.weeks import ONE, TWO, WEEKS
 from wavegrade.cli import main
+from wavegrade.results.gradebook import open_gradebook
+from wavegrade.results.opening import open_index
+from wavegrade.results.publish import publish
 
 
 def grade(teacher, words, roster=None, lessons=(ONE,)):
@@ -88,6 +91,81 @@ def test_a_conflict_is_flagged_with_both_marks_until_it_is_settled_or_corrected(
     hand_back(teacher, filled(x[1:2], 2, "Whole, after all."))
     assert teacher.imported("canvas-toy") == {"a": "7", "b": "8", "c": "7"}
     assert "Half." not in teacher.page("feedback/b.html")
+
+
+@pytest.fixture
+def disputed(teacher, first_day):
+    """A group of two, for whom x gave 1 and then y gave 2. Returns those two sheets."""
+    download = teacher.download("one", {f"Otters_7_assignsubmission_file/{ONE}.ipynb": teacher.notebook(ONE)})
+    teacher.grade(download, "01", roster="Identifier,Full name,Group\nParticipant 8,A,Otters\nParticipant 9,B,Otters")
+    x, y = (hand_out(teacher, name)[name] for name in "xy")
+    sheets = filled(x, 1, "Half of it."), filled(y, 2, "All there.")
+    hand_back(teacher, *sheets)
+    assert not teacher.imported("moodle-toy")
+    return sheets
+
+
+@pytest.mark.parametrize(
+    ("mark", "comment", "seen"),
+    [(1.5, "Last word.", ["Last word."]), (1, "Last word.", ["Last word."]), (2, "", []), (1, "", ["Half of it."])],
+)
+def test_a_new_sheet_shows_a_conflict_and_clears_it_and_leaves_one_comment(teacher, disputed, mark, comment, seen):
+    (line,) = hand_out(teacher, "z", options=["--marked"])["z"]
+    assert line["Given so far"].splitlines() == [
+        "Mark: 1 of 2, from x.",
+        "Comment: Half of it.",
+        "Needs a look: y gave 2 of 2 (“All there.”) for question, but x's mark differs, and stands at 1 of 2.",
+    ]
+    hand_back(teacher, filled([line], "", "Undecided."))
+    assert not teacher.imported("moodle-toy")
+    hand_back(teacher, filled([line], mark, comment), *disputed)
+    assert teacher.imported("moodle-toy") == dict.fromkeys("89", f"{6 + mark:g}")
+    for id in "89":
+        page = teacher.page(f"feedback/{id}.html")
+        assert [each for each in ("Half of it.", "All there.", "Last word.") if each in page] == seen
+    assert "Half of it." in teacher.page("marks.csv") and "All there." in teacher.page("marks.csv")
+
+
+def test_a_mark_in_the_formgrader_clears_a_conflict_for_those_who_get_it(teacher, disputed):
+    def save_mark(student):
+        teacher.mark(student, ONE, 1.5)
+        with open_index(teacher.out) as index:
+            with open_gradebook(index.folder, index.term.course) as book:
+                grade, _ = book._grade(book.submitted()[student, f"toy/{ONE}"].id, "question")
+                book.log_formgrader_mark(grade, "z")
+            publish(index)
+
+    save_mark("9")
+    assert "LOOK: y gave 2" in teacher.note("8", "01") and "LOOK" not in teacher.note("9", "01")
+    save_mark("8")
+    assert teacher.imported("moodle-toy") == {"8": "7.5", "9": "7.5"}
+
+
+def test_an_overruled_comment_from_the_formgrader_is_kept_in_the_log(teacher):
+    grade(teacher, {"a": "Because."})
+    teacher.mark("a", ONE, 0.5, "Too thin.")
+    hand_back(teacher, filled(hand_out(teacher, "x", options=["--marked"])["x"], 2))
+    assert "Too thin." not in teacher.page("feedback/a.html") and "Too thin." in teacher.page("marks.csv")
+
+
+def test_a_conflict_that_was_settled_before_its_flag_gave_both_marks_stays_settled(teacher, disputed):
+    teacher.settle("8", "01")
+    with open_index(teacher.out) as index:
+        for decision in index.term.decisions:
+            decision.settled[:] = [text.removesuffix(" at 1 of 2") for text in decision.settled]
+        index.term.save(index.folder)
+    hand_back(teacher, *disputed)
+    assert teacher.imported("moodle-toy") == {"8": "7", "9": "7"} and " at 1 of 2" not in teacher.note("8", "01")
+
+
+def test_settle_says_when_a_final_score_parts_a_group(teacher, disputed, capsys):
+    teacher.settle("8", "01")
+    assert "differ" not in capsys.readouterr().out
+    teacher.settle("8", "01", "--score", "8")
+    said = capsys.readouterr().out
+    assert "The group's grades differ: B (9) has 7 of 8" in said and "has no page for A (8); B (9)" in said
+    teacher.settle("9", "01", "--score", "8")
+    assert "differ" not in capsys.readouterr().out
 
 
 def test_two_markers_who_fill_in_one_sheet_conflict_too(teacher):
