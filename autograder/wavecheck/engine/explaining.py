@@ -42,7 +42,9 @@ def add_explanation(
     model = trial.model(failure.case)
     problem = failure.problem(trial)
     report = replace(report, evidence=describe(check, trial, failure.case, problem, failure.parts))
-    report = replace(report, smallest=model.setting(), listing=model.listing())
+    report = replace(report, smallest=model.setting())
+    if not (problem.kind or "").startswith(MISSED):  # Right values need no working out from the input.
+        report = replace(report, listing=model.listing())
     if trial.fails(failure.case, failure.parts):  # and does not only miss a budget
         report = replace(report, warnings=check.runner.warnings(trial.work, model, trial.outcome(failure.case)))
     if diagnosis.mistake:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from wavecheck import answers
+from wavecheck.engine.budgets import MISSED
 from wavecheck.grading.roles import answer_of, is_answer, name_of
 from wavegrade.course.lessons import Lesson
 from wavegrade.results import copies
@@ -101,7 +102,10 @@ def render(
         values,
         lessons=lessons,
         checks=sorted(checks, key=lambda each: (-each.failed / each.tried, -each.failed))[:MOST_MISTAKES],
-        mistakes=[(*key, count, _hint(*key[1:])) for key, count in mistakes.most_common(MOST_MISTAKES)],
+        mistakes=[
+            (lesson, test, _in_words(mistake), count, _hint(test, mistake))
+            for (lesson, test, mistake), count in mistakes.most_common(MOST_MISTAKES)
+        ],
         unusable=tuple((download, file) for download, file in ungraded if file.look),
         not_needed=tuple((download, file) for download, file in ungraded if not file.look),
         changes=changes[-MOST_CHANGES:][::-1],
@@ -159,6 +163,13 @@ def _failed_checks(rows: Sequence[Row]) -> list[FailedCheck]:
             claims.update(result.failed_claims.get(test) or ([""] if lost_points else []))
         found += [FailedCheck(lesson.name, test, claim, count, len(tried)) for claim, count in claims.items()]
     return found
+
+
+def _in_words(mistake: str) -> str:
+    """Return what the report calls the mistake that has this label."""
+    if mistake.startswith(MISSED):
+        return f"misses the budget for {mistake.removeprefix(MISSED).replace('_', ' ')}"
+    return "access out of bounds" if mistake == "bounds" else mistake.replace("-", " ")
 
 
 def _hint(test: str, mistake: str) -> str:

@@ -61,6 +61,13 @@ def test_a_kernel_earns_the_points_of_the_requirements_that_it_meets(add, capsys
     assert ("restarts" in report) == ("restarts" in said)
 
 
+def test_the_inputs_values_are_listed_for_a_wrong_result_and_not_for_a_missed_budget(add):
+    key = storage.loads(add.visible_key)
+    slow = judge(key, add_with("if (i < n)", "if (n == 256) i = i % 32 * 8 + i / 32;\n if (i < n)"))
+    assert slow.mistake == "budget-sectors" and "`n` = 256" in slow.smallest and not slow.listing
+    assert "a = [" in judge(key, add_with("a[i] + b[i]", "a[i] - b[i]")).listing
+
+
 def test_a_students_key_has_no_hidden_input(add):
     assert judge(storage.loads(add.visible_key), add_with("i < n", "i < n && n != 33")).passed
     assert len(storage.loads(add.visible_key).examples) == 4 and len(storage.loads(add.whole_key).examples) == 9

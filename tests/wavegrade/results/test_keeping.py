@@ -81,6 +81,22 @@ def test_feedback_says_why_a_check_that_was_not_tried_earns_nothing(teacher, dow
     assert "“not tried yet” builds on a check that failed, so it earns nothing" in teacher.page("feedback/a.html")
 
 
+def test_the_report_names_a_missed_budget_in_words(teacher, monkeypatch):
+    execute = notebook.execute
+
+    def with_a_mistake(book, *rest):
+        notes = execute(book, *rest)
+        data = {"text/plain": "", REPORT: {"mistake": "budget-global_atomics", "requirements": []}}
+        find(book, "double-points").outputs.insert(0, new_output("display_data", data))
+        return notes
+
+    monkeypatch.setattr(notebook, "execute", with_a_mistake)
+    sent = teacher.notebook(ONE).replace("2 * x", "x + 1")
+    teacher.grade(teacher.download("class", {f"a/{ONE}.ipynb": sent}), "01")
+    report = teacher.page("report.html")
+    assert "misses the budget for global atomics" in report and "budget-global" not in report
+
+
 def test_the_report_lists_the_checks_that_most_answers_fail_though_no_mistake_is_named(teacher, monkeypatch):
     execute = notebook.execute
 
