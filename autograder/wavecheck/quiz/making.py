@@ -69,7 +69,7 @@ def make_quiz(kernel: Any, inputs: Iterable[Input], rng: Random, handed_out: str
         raise NoQuiz(f"{kernel.name} has over {MOST_LINES} lines.")
     text = KernelText(code, kernel.name, tuple(kernel.options), getattr(kernel, "backend", "nvrtc"))
     given_lines = {number for number, line in enumerate(code.split("\n"), 1) if line.strip() in handed_out}
-    reason = "has too few values that a pencil can work out for certain"
+    reason = f"has fewer than {FEWEST} lines whose values a pencil can work out for certain, and a quiz needs {FEWEST}"
     best: tuple[Trace, list[Question]] | None = None
     recorded = 0
     for given in islice(inputs, MOST_INPUTS):
