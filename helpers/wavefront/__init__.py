@@ -59,5 +59,5 @@ def _cuda(line: str, cell: str) -> None:
     run_cell(line, cell)
 
 
-if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+if sys.modules.get("IPython") and (_shell := sys.modules["IPython"].get_ipython()):
     _shell.register_magic_function(_cuda, "cell", "cuda")

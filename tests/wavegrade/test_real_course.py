@@ -46,14 +46,14 @@ def test_the_sample_class(tmp_path, settings, options, least_accidents):
 
 def assert_status_agrees(tmp_path, notebooks):
     """On every answer of every notebook. The sample class carries the limits that it is graded with."""
-    standing = TermIndex(Term.load(folder := ResultsFolder(tmp_path / "out")), folder)
+    index = TermIndex(Term.load(folder := ResultsFolder(tmp_path / "out")), folder)
     compared = 0
-    for student, places in standing.places.items():
+    for student in index.students:
         with Reviewer(tmp_path / "sample/submissions" / student.id) as reviewer:
-            for place in places:
-                scores, points = standing.tested(place.counted).scores, place.lesson.points
+            for work in index.student_work(student):
+                scores, points = index.tested(work.counted).scores, work.lesson.points
                 graded = {answer_of(name): scores.get(name, 0) in (None, points[name]) for name in points}
-                review = reviewer.review(Path(f"{place.lesson.key}.ipynb"))
+                review = reviewer.review(Path(f"{work.lesson.key}.ipynb"))
                 assert {each.answer: each.done for each in review.verdicts} == graded, f"{student.id}: {review}"
                 compared += 1
     assert compared == notebooks
