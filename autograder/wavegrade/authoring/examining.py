@@ -46,6 +46,9 @@ def examine(
     key = exercise.key(name, seed)
     exercise.is_closed = True
     remarks = [*_about_solution(key, kernels), *_about_precision(exercise, key)]
+    for end in exercise.untested_ends:
+        fix = "Add a small size, or an input in which it decides the result."
+        remarks.append(("note", f"An answer that skips {end} may pass, since its value seldom matters here. {fix}"))
     remarks += _about_starter(key, to_starter(cell), make)
     for edit in exercise.edits:
         try:
@@ -231,7 +234,7 @@ def _about_mutants(exercise: Exercise, key: Key, cell: str, make: Make) -> Itera
     nearby = functools.cache(lambda: [(size, check_of(other)) for size, other in exercise.nearby(key.name)])
     tried = 0
     passing: list[tuple[Any, str]] = []
-    for mutant in mutants(cell):
+    for mutant in mutants(cell, with_short_loops=True):
         try:
             trial = _trial_of_cell(key, mutant.cell, make)
         except Refusal:

@@ -21,6 +21,7 @@ from wavecheck.engine.running.execution import Run
 from wavecheck.engine.running.inputs import Input
 from wavecheck.engine.running.values import is_named_kernel
 from wavegrade.authoring.budget_limits import Limit, checked_limit, checked_number
+from wavegrade.authoring.end_cases import end_cases
 from wavegrade.authoring.precision_cases import precision_cases
 from wavegrade.authoring.solver import Draw, Inputs, Solver
 from wavegrade.errors import Refusal
@@ -91,6 +92,8 @@ class Exercise:
         self.other_answers: list[OtherAnswer] = []
         self.is_closed = False
         """Set once its key has been made, after which an addition would be lost."""
+        self.untested_ends: list[str] = []
+        """The arrays' ends that the solution reads, and that decide no visible result of the last key made."""
         self._inputs = inputs
         self._declared: list[_Declared] = []
         self._ranked_by = ""
@@ -203,7 +206,7 @@ class Exercise:
         worth = checked_number(f"The points of {claim!r}", points)
         self._declared.append(_Declared(claim, list(sizes), list(hidden), worth, hint, inputs, limits))
 
-    def key(self, name: str, seed: str | None, *, with_precision_cases: bool = True) -> Key:
+    def key(self, name: str, seed: str | None, *, with_added_cases: bool = True) -> Key:
         """Run the solution on the visible inputs, and with a `seed` on the hidden ones too, and return the key."""
         if not self._declared:
             raise Refusal('The exercise has no requirement. Add one, such as exercise.require("adds", [5, 100]).')
@@ -222,12 +225,21 @@ class Exercise:
             for each in self._declared
         }
         examples = [example for example, _ in solved.values()]
-        if with_precision_cases and self.solver.derives_tolerance:
+        if with_added_cases and self.solver.derives_tolerance:
             claims = {draw: each.claim for each in self._declared if not each.limits for draw in draws[each.claim]}
             visible = {draw: solved[draw][0] for draw in claims if not draw.hidden}
             for draw, example in precision_cases(self.solver, visible):
                 examples.append(example)
                 cases[claims[draw]].append((example, ()))
+        ends: list[dict[str, bool]] = []
+        for each in self._declared:
+            if with_added_cases and not each.limits:
+                own = {draw: solved[draw][0] for draw in draws[each.claim]}
+                added, decides = end_cases(self.solver, own, f"{seed} {name}")
+                ends.append(decides)
+                examples += added
+                cases[each.claim] += [(example, ()) for example in added]
+        self.untested_ends = sorted({end for each in ends for end in each if not any(one.get(end) for one in ends)})
         examples.sort(key=lambda example: example.hidden)
         requirements = []
         for each in self._declared:
@@ -253,7 +265,7 @@ class Exercise:
             other = copy.copy(self)
             other._declared = [replace(declared, sizes=[size], hidden=[], limits={})]
             with contextlib.suppress(Exception):  # Neither the solution nor its inputs need allow this size.
-                yield size, other.key(name, None, with_precision_cases=False)
+                yield size, other.key(name, None, with_added_cases=False)
 
     def sizes_by_claim(self) -> Iterator[tuple[str, Inputs, list[Any]]]:
         """Yield each requirement's claim, its inputs function and its visible sizes."""

@@ -18,6 +18,7 @@ BUILT_IN_SWAPS = {
     "fmaxf": ["fminf"], "fminf": ["fmaxf"], "<<": [">>"], ">>": ["<<"], "and": ["or"], "or": ["and"],
 }  # fmt: skip
 ATOMIC = re.compile(r"atomicAdd\((.+), ([^,]+)\);")
+LOOP_BOUND = re.compile(r"\bfor\s*\([^;]*;[^;<>]*<[^;<>=&|?]+(?=;)")
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,11 @@ class Mutant:
     cell: str
 
 
-def mutants(cell: str, swaps: Swaps | None = None) -> Iterator[Mutant]:
+def mutants(cell: str, swaps: Swaps | None = None, *, with_short_loops: bool = False) -> Iterator[Mutant]:
     """Yield each mutant of the lines between the solution markers, which are the ones that students write.
 
     `swaps` says what each token may become. By default those are operators, built-ins and the `int` parameters.
+    `with_short_loops` also turns the `< n` of each CUDA `for` into `< n - 1`.
     """
     if swaps is None:
         swaps = SWAPS | BUILT_IN_SWAPS | rotations(list(dict.fromkeys(re.findall(r"\bint (\w+)\s*[,)]", cell))))
@@ -43,7 +45,10 @@ def mutants(cell: str, swaps: Swaps | None = None) -> Iterator[Mutant]:
             comment = marker["comment"] if marker["edge"] == "BEGIN" else ""
         elif comment and not STARTER_LINE.fullmatch(line) and (code := line.partition(comment)[0].rstrip()):
             indent = code[: len(code) - len(code.lstrip())]
-            for changed in dict.fromkeys(_changes(code, swaps, in_cuda=comment == "//")):
+            changes = list(_changes(code, swaps, in_cuda=comment == "//"))
+            if with_short_loops:
+                changes += [f"{code[: loop.end()]} - 1{code[loop.end() :]}" for loop in LOOP_BOUND.finditer(code)]
+            for changed in dict.fromkeys(changes):
                 written = changed or indent + (";" if comment == "//" else "pass")
                 yield Mutant(code.strip(), changed.strip(), "\n".join([*lines[:number], written, *lines[number + 1 :]]))
 

@@ -115,7 +115,7 @@ def test_sums_on_the_host_may_break_a_near_tie_either_way():
 def test_comparing_floats_is_exact(solution):
     exercise = Exercise(solution, lambda rng, n: Call(np.append(rng.random(n, dtype=F).repeat(2), F(0.1))))
     exercise.require("compares", [100])
-    assert [example.tolerances for example in exercise.key("compare", "seed").examples] == [{}, {}]
+    assert {len(example.tolerances) for example in exercise.key("compare", "seed").examples} == {0}
 
 
 @pytest.mark.slow
