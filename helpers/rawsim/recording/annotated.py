@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
-from rawsim.recording.origins import Origins, Verdict, index_inputs
+from rawsim.recording.origins import Origins, Verdict, copies, index_inputs
 from rawsim.recording.text import describe, format_value, quoted, which_launch
 from rawsim.wording import capitalised, code_only, line_name
 
@@ -18,8 +18,12 @@ _ASSIGNMENT = re.compile(r"[^=!<>]=[^=].*;|\batomic\w+\(|\b(return|break|continu
 
 
 def explain_value(recording: Recording, event: Event, is_right: Verdict = lambda event: None) -> str:
-    """Say which thread made a value and on which line, and follow it back. A write that `is_right` ends that."""
-    chain = [each for each in Origins(recording, is_right).chain(event) if each is event or _is_shown(recording, each)]
+    """Say which thread made a value and on which line, and follow it back to the step that worked it out.
+
+    All the inputs of that step are listed, since it is not known which decided. A write that `is_right` ends it sooner.
+    """
+    steps = copies(recording, event, is_right)
+    chain = [each for each in steps if each is event or _is_shown(recording, each)]
     launch = recording.launches[event.launch]
     deed = describe(recording, event) if event.kind != "assign" else f"set {describe(recording, event)}"
     text = f"{capitalised(_who(recording, event))} {deed} on {line_name(launch.source, event.line)}."
@@ -28,7 +32,12 @@ def explain_value(recording: Recording, event: Event, is_right: Verdict = lambda
         who = "" if (step.launch, step.thread) == (later.launch, later.thread) else f"{_who(recording, step)}, "
         line = line_name(recording.launches[step.launch].source, step.line)
         links.append(f"{describe(recording, step).removeprefix('wrote ')} ({who}{line})")
-    return f"{text} That came from {', which came from '.join(links)}." if links else text
+    if links:
+        text += f" That came from {', which came from '.join(links)}."
+    last = chain[: MOST_LINKS + 1][-1]
+    if last is steps[-1] and last.sources and _is_shown(recording, last):
+        text += f" That line used {_listed(recording, last.sources)}."
+    return text
 
 
 def annotated_source(

@@ -6,12 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from rawsim.recording.data_classes import Event, Recording
+from rawsim.wording import code_only
 
 Verdict = Callable[[Event], bool | None]
 """Says whether a write stored a right value, or None if that is not known."""
 
 MOST_OF_A_LINE = 3  # steps, for each variable or array that the line sets
 _PLAIN = ("assign", "argument")
+_INDEX = re.compile(r"\[[^][]*\]")
+# A whole statement that gives one of its operands unchanged, such as `best = max(best, score);`.
+_CHOOSING_CALL = r"(?:(?:\w*_|atomic|f)?(?:max|min)(?:f|_sync)?|__shfl\w+)\(&?"
+_ONLY_CHOOSES = re.compile(
+    rf"\s*(?:(?:if|for) \([^()]*\)\s*)?(?:[\w ]+=|(?=atomic))(?:{_CHOOSING_CALL}|[\w\s,)])+;\s*", re.IGNORECASE
+)
 
 
 def makers(event: Event) -> Iterator[Event]:
@@ -21,6 +28,34 @@ def makers(event: Event) -> Iterator[Event]:
     else:
         for source in event.sources:
             yield from makers(source)
+
+
+def copied_from(recording: Recording, step: Event) -> Event | None:
+    """Return the assignment or write whose value a step passed on unchanged, or None if none is known to be that.
+
+    Arithmetic is not recorded, so equal values prove nothing: `max(diag + s, up - GAP)` may equal `up` by chance.
+    """
+    inputs = [maker for source in step.sources for maker in makers(source)]
+    if len(step.sources) > 1 or len(inputs) > 1:
+        line = code_only(recording.launches[step.launch].source).split("\n")[step.line - 1]
+        if not _ONLY_CHOOSES.fullmatch(_INDEX.sub("", line)):
+            return None
+    elif inputs and inputs[0].note == "unwritten":
+        return inputs[0]
+    equal = [maker for maker in inputs if maker.value == step.value]
+    return max(equal, key=lambda maker: _is_same(maker, step), default=None)
+
+
+def copies(recording: Recording, event: Event, is_right: Verdict) -> list[Event]:
+    """Return the event, the step that it copied its value from, and so on. A write that `is_right` ends that."""
+    steps = [event]
+    while step := copied_from(recording, steps[-1]):
+        if len(steps) > 1 and _is_same(step, steps[-1]):
+            steps.pop()  # it only kept the value that it had
+        steps.append(step)
+        if is_right(step):
+            break
+    return steps
 
 
 def index_inputs(event: Event) -> list[Event]:
@@ -37,10 +72,11 @@ class Origins:
         self._is_right = is_right
         self._weights = _input_counts(recording)
 
-    def chain(self, event: Event) -> list[Event]:
+    def _likely_chain(self, event: Event) -> list[Event]:
         """Return the event, the step that gave it most of its value, the step that gave that its value, and so on.
 
         That is a wrong value if there is one, or else the input that was passed on or added to, as under a `max`.
+        It is a guess from the values, which may choose the steps to show, but must not be told as a fact.
         """
         steps = [event]
         while inputs := [maker for source in steps[-1].sources for maker in makers(source)]:
@@ -84,7 +120,7 @@ class Origins:
             return is_new
 
         for event in events:
-            for step in self.chain(event):
+            for step in self._likely_chain(event):
                 if step.sources:
                     choose(step, MOST_OF_A_LINE - 1)
         heaviest: dict[tuple[int, str], Event] = {}

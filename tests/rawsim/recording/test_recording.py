@@ -97,6 +97,23 @@ def test_a_value_is_followed_across_a_barrier_and_a_shuffle():
     assert "from lane 4's " in annotated_source(recording, [last(recording, "out[1]")])
 
 
+@pytest.mark.parametrize(
+    ("diag", "up", "line"),
+    [
+        (3, 3, "int score = max(diag + s, up - 2);"),
+        (0, 3, "int score = max(diag + s, up - 2);"),
+        (0, 3, "int score = max(up - 2,\ndiag + s);"),
+        (0, 3, "int score = up > s ? up : diag + s;"),
+    ],
+)
+def test_a_value_is_never_said_to_come_from_an_operand_that_lost(diag, up, line):
+    body = f"int up = x[1], diag = x[0], s = 3, mine = 1;\n{line}\nmine = max(mine, score);\nx[0] = mine;"
+    recording = record_launch(kernel("int* x", body), (1,), (1,), (ints(diag, up),))
+    followed, _, used = explain_value(recording, last(recording, "x[0]")).partition(" That line used ")
+    assert f"came from score = {diag + 3}" in followed and "up" not in followed
+    assert f"diag = {diag}" in used and "s = 3" in used
+
+
 def test_a_choice_between_constants_comes_from_its_condition():
     body = "int s = (a[0] == a[1]) ? 3 : -3;\na[2] = s;"
     recording = record_launch(kernel("int* a", body), (1,), (1,), (ints(1, 2, 0),))
