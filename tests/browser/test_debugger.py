@@ -147,3 +147,29 @@ def test_a_large_launch_shows_one_block_and_the_part_of_each_array_that_it_touch
     page.root.get_by_label("blockIdx.y").fill("3")
     page.press("Enter")
     expect(page.root).to_contain_text("Add in_block=(30, 3)")
+
+
+def test_an_elements_value_now_is_told_apart_from_its_later_write(show):
+    page = show(wf.debug(SHIFT, (1,), (2,), (ints(5, 6, 7), ints(6, 7), 2)))
+    page.element("out[0]").click()
+    expect(page.inspector).to_contain_text("before the launch. Later in this launch it is overwritten by thread 0")
+
+
+def test_a_read_that_differs_from_the_array_says_who_wrote_since(show):
+    page = show(wf.debug(RUNNING_TOTAL, (1,), (4,), (ints(1, 1, 1), 3)))
+    page.click("Go to thread 2")
+    expect(page.element("total[1]")).to_have_text("2")
+    expect(page.inspector).to_contain_text("total[1] was 1 when this thread read it. Then thread 1 wrote the 2")
+
+
+def test_a_local_array_is_listed_in_order_and_a_branch_says_where_it_leads(show):
+    body = "int row[12] = {-1};\nif (x > 0) {\nrow[x] = 7;\n}\nout[x] = row[x];"
+    page = show(wf.debug(kernel("int* out", body), (1,), (1,), (zeros(1),)))
+    page.root.get_by_text("if (x > 0)").click()
+    expect(page.inspector).to_contain_text("It goes on to line 7.")
+    expect(page.root.locator(".wfd-threads th", has_text="row[")).to_have_text([f"row[{k}]" for k in range(12)])
+
+
+def test_an_array_opens_where_the_thread_will_write(show):
+    page = show(wf.debug(kernel("int* out", "out[900] = out[0];"), (1,), (1,), (zeros(2, 500),)))
+    expect(page.element("out[900]")).to_be_visible()

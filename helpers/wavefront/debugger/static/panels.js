@@ -172,7 +172,10 @@ export function focusOf({ step, thread, picked, state }, array) {
   const isInside = (event) => event.array === array && event.note !== "outside";
   const now = step.events.filter(isInside);
   const earlier = [...state.own.get(array).keys()].at(-1);
-  const later = () => step.launch.events.find((event) => isInside(event) && event.thread === thread);
+  const later = () => {
+    const own = step.launch.events.filter((event) => isInside(event) && event.thread === thread);
+    return own.find((event) => event.kind === "write") ?? own[0];
+  };
   return now.findLast((event) => event.thread === thread)?.element ?? earlier ?? (now[0] ?? later())?.element ?? 0;
 }
 
@@ -313,10 +316,29 @@ function deeds(view) {
       return html`<p class="${classes({ followed: event === followed })}">${deed}${note}
         ${from.length > 0 && html`<span class="wfd-faint">from</span> ${chips(view, from)}`}${index}</p>`;
     });
+  rows.push(...changedSinceRead(view, events));
   const printed = step.events.filter((event) => event.kind === "print");
   if (printed.length) rows.push(html`<p>Its warp prints:</p><pre>${printed.map((event) => event.value)}</pre>`);
   if (step.barrier) rows.push(html`<p>It waits here until all the threads of its block have come.</p>`);
-  return rows.length ? rows : html`<p class="wfd-faint">It sets nothing here.</p>`;
+  return rows.length ? rows : html`<p class="wfd-faint">It sets nothing here. ${whereNext(step, thread)}</p>`;
+}
+
+/** Explain each element that the thread read in this step, and that its array shows with another thread's new value. */
+function changedSinceRead({ step, thread, state }, events) {
+  return events.flatMap((read) => {
+    const write = read.kind === "read" && state.latest.get(read.array).get(read.element);
+    if (write?.kind !== "write" || write.thread === thread || write.id < read.id) return [];
+    if (write.value === read.value) return [];
+    return html`<p>${eventName(read)} was ${read.value} when this thread read it. Then ${threadName(step.launch, write.thread)}
+      wrote the ${write.value} that the array shows.</p>`;
+  });
+}
+
+/** Say which line a thread runs after this step, which shows the way that it took at a branch. */
+function whereNext(step, thread) {
+  const next = warpSteps(step.launch, thread).find((each) => each.index > step.index && takesPart(each, thread));
+  if (next) return `It goes on to ${lineName(next)}.`;
+  return step.launch.finished ? "It runs no more lines." : "";
 }
 
 /** Return the event that gave the picked element or variable its value, if one was recorded. */
@@ -338,21 +360,26 @@ function pickedValue(view) {
   const value = array ? valueOf(state, array, element) : (made?.value ?? "?");
   const go = (event, label) =>
     html`<button type="button" class="wfd-chip ${event.kind}" data-do="follow ${event.id}">${label}</button>`;
-  let answer = "It was there before the launch.";
+  let answer = "This value was there before the launch.";
   if (made) answer = html`It came from ${go(made, whereText(step, made))}`;
   else if (value === "?") answer = variable ? "This thread has not set it." : "Nothing has written it yet.";
   else if (state.latest.get(array).get(element)?.note === "unrecorded")
     answer = "A thread that was not recorded wrote it.";
   const all = array ? history(step.launch, thread, array, element) : [];
-  const users = (kind, verb) => {
-    const events = all.filter((event) => event.kind === kind);
+  const writes = all.filter((event) => event.kind === "write");
+  const isLater = (event) => event.step.index > step.index;
+  const [soFar, later] = [writes.filter((event) => !isLater(event)), writes.filter(isLater)];
+  const reads = all.filter((event) => event.kind === "read");
+  const users = (events, words) => {
     const more = events.length > MOST_CHIPS && ` and ${events.length - MOST_CHIPS} more`;
     return (
       events.some((event) => event !== made) &&
-      html`<p>${verb} in this launch by ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`
+      html`<p>${words} ${events.slice(0, MOST_CHIPS).map((event) => go(event, threadName(event.launch, event.thread)))}${more}</p>`
     );
   };
-  return html`<p><b>${name} = ${value}</b>${array && placeText(array, element)}. ${answer}</p>${users("write", "Written")}${users("read", "Read")}
+  return html`<p><b>${name} = ${value}</b>${array && placeText(array, element)}. ${answer}</p>
+    ${users(soFar, "Written so far in this launch by")}${users(later, "Later in this launch it is overwritten by")}
+    ${users(reads, "Read in this launch by")}
     ${array && !all.length && html`<p class="wfd-faint">No recorded thread touches it in this launch.</p>`}`;
 }
 

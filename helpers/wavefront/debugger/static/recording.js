@@ -159,10 +159,18 @@ export function valueOf(state, array, element) {
   return state.latest.get(array).get(element)?.value ?? array.values.get(element) ?? unknown;
 }
 
-/** Return the variables that are in scope at a step, those of the running function first. */
+/** Return the variables that are in scope at a step, those of the running function first, and each array in order. */
 export function visibleVariables(state, { lines }) {
   const callLevel = ({ from, to }) => lines.findIndex((line) => from <= line && line < to);
-  return [...state.held.keys()].filter((each) => callLevel(each) >= 0).sort((a, b) => callLevel(a) - callLevel(b));
+  const visible = [...state.held.keys()].filter((each) => callLevel(each) >= 0);
+  const stem = ({ name, from }) => `${name.split("[")[0]} ${from}`;
+  const stems = visible.map(stem);
+  return visible.sort(
+    (a, b) =>
+      callLevel(a) - callLevel(b) ||
+      stems.indexOf(stem(a)) - stems.indexOf(stem(b)) ||
+      a.name.localeCompare(b.name, "en", { numeric: true }),
+  );
 }
 
 /** Return the write by which an earlier launch left this value in an element, if one did. */
