@@ -33,6 +33,7 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     """Return the report with the trace of its failing case, which `wf.debug()` then opens."""
     failing = report.counterexample
     if failing is None:
+        recorder.forget_failure(report.answer)
         return report
     model = check.model(failing.case)
     model.gpu = None  # its costs are known
@@ -42,9 +43,13 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     is_endless = any(each and each.kind == "timeout" for each in (failing.fault, failing.problem))
     # Told of a wrong value, the debugger would wait for the launch to end.
     wrong = None if is_endless else _wrong_element(failing, result, launches)
-    recorder.remember_failure(launches, wrong, f"The check of {report.answer} failed on this input.")
+    kind = failing.problem.kind or ""
+    title = f"The last check of {report.answer} failed on this input."
+    if kind.startswith(MISSED):
+        title += f" The values are right, but it missed its budget for {kind.removeprefix(MISSED)}."
+    recorder.remember_failure(launches, wrong, title, report.answer)
 
-    is_clear = failing.is_named or is_endless or (failing.problem.kind or "").startswith(MISSED)
+    is_clear = failing.is_named or is_endless or kind.startswith(MISSED)
     if is_clear or not launches.kept or isinstance(check.runner, Driver) or not (wrong or failing.fault):
         return replace(report, trace=trace)
     try:

@@ -14,10 +14,10 @@ from rawsim.recording.annotated import annotated_source, explain_value
 from rawsim.recording.data_classes import Array, Event, Fault, RecordedLaunch, Recording, Step, Variable
 from rawsim.recording.replay import capture, launch_start, record_launch, record_launches
 from rawsim.recording.text import describe, thread_story
-from rawsim.runtime.launch_start import Failure, Launches, WrongValue, last_failure, remember_failure
+from rawsim.runtime.launch_start import Failure, Launches, WrongValue, forget_failure, last_failure, remember_failure
 
 __all__ = [
     "Array", "Event", "Failure", "Fault", "Launches", "RecordedLaunch", "Recording", "Step", "Variable", "WrongValue",
-    "annotated_source", "capture", "describe", "explain_value", "last_failure", "launch_start", "record_launch",
-    "record_launches", "remember_failure", "thread_story",
+    "annotated_source", "capture", "describe", "explain_value", "forget_failure", "last_failure", "launch_start",
+    "record_launch", "record_launches", "remember_failure", "thread_story",
 ]  # fmt: skip

@@ -145,20 +145,27 @@ class WrongValue:
 class Failure:
     """What the debugger opens when it is given nothing. `title` says what failed.
 
-    With no launches kept, their arrays were too large.
+    `answer` is the name of the answer whose check failed, and is empty for a launch that faulted. With no launches
+    kept, their arrays were too large.
     """
 
     launches: Launches
     wrong: WrongValue | None = None
     title: str = ""
+    answer: str = ""
 
 
 _last: list[Failure] = []
 
 
-def remember_failure(launches: Launches, wrong: WrongValue | None = None, title: str = "") -> None:
+def remember_failure(launches: Launches, wrong: WrongValue | None = None, title: str = "", answer: str = "") -> None:
     """Make these launches what `last_failure` returns. Nothing is recorded until the debugger is opened."""
-    _last[:] = [Failure(launches, wrong, title)]
+    _last[:] = [Failure(launches, wrong, title, answer)]
+
+
+def forget_failure(answer: str) -> None:
+    """Forget the last failure, which a new check of `answer` has outdated, unless it is another answer's check."""
+    _last[:] = [each for each in _last if each.answer not in ("", answer)]
 
 
 def last_failure() -> Failure | None:

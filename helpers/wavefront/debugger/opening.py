@@ -92,7 +92,8 @@ def _last_failure() -> Failure | Notice:
     failure = last_failure()
     if failure is None:
         return Notice(
-            "No launch has faulted and no kernel has failed a check, so there is nothing to open.\n"
+            "There is nothing to open. wf.debug() opens a launch that has just faulted, or the input on which a check "
+            "has just failed.\n"
             "To step through any launch, call wf.debug(kernel, grid, block, args)."
         )
     if not failure.launches.kept:

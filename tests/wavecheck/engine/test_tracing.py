@@ -10,6 +10,7 @@ import rawsim
 import wavefront as wf
 from tests.support import answer_cells, bank
 from tests.support.lessons import LESSONS
+from tests.support.small_kernels import SHIFT
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
@@ -95,6 +96,24 @@ def test_the_debugger_opens_the_smallest_input_at_the_wrong_value():
     value = report.counterexample.wrong_value
     assert report.counterexample.input.elements < 12 and "wf.debug()" in str(report)
     assert f"best[0] is {value.got}, and should be {value.right}" in str(wf.debug())
+
+
+def test_the_debugger_forgets_a_failure_once_that_answer_passes():
+    report_on("relay", "diag = up;", "diag = left;")
+    assert report_on("skewed").passed and "last check of relay failed" in str(wf.debug())
+    assert report_on("relay").passed and "nothing to open" in str(wf.debug())
+
+
+def test_the_debugger_forgets_a_launchs_fault_once_a_check_passes():
+    with pytest.raises(rawsim.KernelError):
+        SHIFT((1,), (4,), (rawsim.zeros(4, np.int32), rawsim.zeros(4, np.int32), 4))
+    assert wf.debug().recording.launches[0].faults
+    assert report_on("skewed").passed and "nothing to open" in str(wf.debug())
+
+
+def test_the_debugger_names_the_budget_that_was_missed():
+    report_on("summit", "if (threadIdx.x == 0)", "if (threadIdx.x < 1) for (int k = 0; k < 2; k++)")
+    assert "missed its budget for atomics" in str(wf.debug())
 
 
 def test_the_debugger_opens_a_drivers_launches_and_shows_no_solution():

@@ -129,7 +129,7 @@ def test_a_kernel_that_touches_no_memory_opens(parameters, body, args):
 @pytest.mark.parametrize(
     "arguments, notice",
     [
-        ((), "No launch has faulted"),
+        ((), "There is nothing to open"),
         ((wf.record(SHIFT),), "No launch of k has been recorded"),
         ((BROKEN, (1,), (1,), (zeros(1),)), "(?s)does not compile.*No thread ran"),
         ((SHIFT, 1, 4, (zeros(4), zeros(4), 3)), "(?s)tuple.*No thread ran"),
