@@ -95,7 +95,7 @@ def test_ours_is_ten_times_cheaper_and_no_step_depends_on_the_compiler(monkeypat
 
     holds({entry: report_on(entry).cost[1] for entry in ENTRIES})
     monkeypatch.setenv("RAWSIM_FRONTEND", "clang")
-    check, timed = check_of(key()), key().examples[-1]
+    check, timed = check_of(key()), [each for each in key().examples if each.profiled][-1]
     runs = {entry: check.trial(make()).outcome(timed).run for entry, (make, _) in ENTRIES.items()}
     holds({entry: run.costs["seconds"].amount for entry, run in runs.items()})
 
