@@ -1,6 +1,7 @@
 """What the lessons say of speed: against the profile, and against the SASS where nvdisasm is on the PATH."""
 
 import functools
+import re
 
 import pytest
 
@@ -12,13 +13,26 @@ SCORING = wf.Scoring().defines
 ATOMIC, LOCAL = r"REDG?\.|ATOM", "LDL|STL"
 
 
-@functools.cache
-def lesson_10():
+def run_cells(number, wanted):
     names = {"__name__": "__main__"}
-    for cell in lesson(10).cells.values():
-        if cell.kind == "code" and not cell.is_declaration and "figure" not in cell.id and cell.id != "roofline":
+    for cell in lesson(number).cells.values():
+        if cell.kind == "code" and not cell.is_declaration and wanted(cell.id):
             exec(cell.text, names)
     return names
+
+
+@functools.cache
+def lesson_10():
+    return run_cells(10, lambda name: "figure" not in name and name != "roofline")
+
+
+@pytest.mark.slow
+def test_lesson_9s_layout_pays_only_while_its_data_fits_in_the_cache(capsys):
+    run_cells(9, {"setup", "database", "scan", "rank", "interleave", "time"}.__contains__)
+    speeds = re.findall(r": (\d+) billion cells a second", capsys.readouterr().out)
+    short, short_interleaved, whole, whole_interleaved = map(int, speeds)
+    assert 3.5 < short_interleaved / short < 4.5 and 1 <= whole_interleaved / whole < 1.25
+    assert whole_interleaved < short
 
 
 @pytest.mark.slow
