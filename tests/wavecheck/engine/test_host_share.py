@@ -66,6 +66,10 @@ def whole_blocks(x):
     return len(x) // 32 * 32
 
 
+def groups(x, size):
+    return np.pad(x, (0, -len(x) % size)).reshape(-1, size)
+
+
 def stored(value):
     STORE(1, out := cp.zeros(1, np.int32), int(value))
     return out.get()[0]
@@ -160,6 +164,9 @@ PROBLEMS = {
             "every other element": lambda x: total(x[::2]) + x[1::2].sum(),
             "every eleventh element": lambda x: total(x[::11]) + x.sum() - x[::11].sum(),
             "one partial sum used": lambda x: on_gpu(BLOCK_SUMS, x, -(-len(x) // 32))[0] + x[32:].sum(),
+            "groups of 32 summed first": lambda x: total(groups(x, 32).sum(1, np.int32)),
+            "groups of 5 summed first": lambda x: total(groups(x, 5).sum(1, np.int32)),
+            "columns summed first": lambda x: total(groups(x, 10).sum(0, np.int32)),
             "the rest by CuPy": lambda x: total(x[:8]) + int(cp.asarray(x[8:]).sum()),
         },
     ),
@@ -172,6 +179,7 @@ PROBLEMS = {
         },
         {
             "a kernel copies it": lambda x: copied(x.max())[0],
+            "the largest of each group first": lambda x: largest(groups(x, 8).max(1)),
             "the larger of two": lambda x: largest(np.array([x[::2].max(), x[1::2].max(initial=0)], np.int32)),
         },
     ),
@@ -207,6 +215,16 @@ PROBLEMS = {
     "odd numbers": (
         lambda x: on_gpu(COUNT, x, 8)[1::2].sum(),
         {"packed into bits": lambda x: on_gpu(COUNT_ONES, packed_bits(x), 1)[0]},
+        {},
+    ),
+    "sum of squares of sums": (
+        lambda x: total(groups(x, 8).sum(1, np.int32) ** 2),
+        {"folded as the solution does": lambda x: total(np.square(groups(x, 8).sum(1, np.int32)))},
+        {},
+    ),
+    "every eighth": (
+        lambda x: total(np.where(np.arange(len(x)) % 8, 0, x)),
+        {"picked out first": lambda x: total(x[::8])},
         {},
     ),
     "filter": (

@@ -3,11 +3,13 @@
 The driver runs on a changed input while the arrays of its launches are recorded. Then it runs on the real input while
 its kernels read the recorded arrays. What the change moved in the first run and not in the second did not go through
 a kernel. So the host may prepare the input, or finish from what the kernels wrote, and that counts for nothing here.
+But a host that folds groups of elements into one, as a sum does, has done that part of the work: see `_share_folded`.
 
 This needs no right result, and runs beside the student's code. Whatever is in doubt counts for the kernels.
 """
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -59,9 +61,7 @@ class _Experiment:
     values: Result
 
     def host_share(self) -> float:
-        """Return the fraction of the work that the host does, by changing the input and seeing what bypasses the
-        kernels.
-        """
+        """Return the fraction of the work that the host does, before the kernels or around them."""
         other, changed = _changed(self.given, lambda size: np.ones(size, bool), _middling)
         recorder = _Recorder()
         if not changed or (direct := recorder.run(self.work, other, self.effort)) is None or recorder.is_incomplete:
@@ -71,6 +71,8 @@ class _Experiment:
         mixed = replayer.run(self.work, self.given, self.effort)
         if mixed is None or replayer.has_strayed or len(replayer.summaries) > FEW:
             return 0
+        if folded := self._share_folded(replayer.changed_sizes):
+            return folded
         effect = self._effect(other, direct)
         if not any((mask & _differs(mixed, direct, name)).any() for name, mask in effect.items()):
             return 0
@@ -84,6 +86,31 @@ class _Experiment:
             if on_host >= least:
                 share = max(share, on_host)
         return share
+
+    def _share_folded(self, sizes: list[int]) -> float:
+        """Return the share of the input that the host folds away before any kernel sees it, or else 0.
+
+        `sizes` are those of the launches' arrays that depend on the input. Packing makes them small too, but keeps each
+        value's place. After a sum or a maximum, the arrays are the same whichever of two places a value was in.
+        """
+        largest = max(array.size for array in _numeric_arrays(self.given).values())
+        if not 0 < sum(sizes) <= largest * MOST_ON_HOST:
+            return 0
+        # A group is of neighbours, or of elements that are as far apart as there are groups.
+        for apart, change in itertools.product({1, sizes[0]}, (_above_all, _below_all)):
+            level, _ = _changed(self.given, _only(apart), lambda array: np.full(array.shape, array.flat[0]))
+            inputs = level, _changed(level, _only(0), change)[0], _changed(level, _only(apart), change)[0]
+            neither, first, second = map(self._launched_with, inputs)
+            if neither and first and second and not _same(neither, first) and _same(first, second):
+                return 1 - sum(sizes) / largest
+        return 0
+
+    def _launched_with(self, given: Input) -> Result:
+        """Return the arrays of all the driver's launches on the input `given`, or none if it does not end."""
+        recorder = _Recorder()
+        if recorder.run(self.work, given, self.effort) is None:
+            return {}
+        return {str(number): array for number, array in enumerate(itertools.chain(*recorder.arrays))}
 
     def _effect(self, other: Input, direct: Result) -> Result:
         """Return masks of the results that differ when the driver gets the input `other`, on which it gave `direct`.
@@ -142,6 +169,11 @@ def _differs(one: Result, other: Result, name: str) -> np.ndarray:
     return np.asarray(one[name] != other[name])
 
 
+def _same(one: Result, other: Result) -> bool:
+    """Return True if two runs differ in no array by more than rounding."""
+    return not any(_differs(one, other, name).any() for name in one | other)
+
+
 class _Recorder(Interceptor):
     """Runs each launch, and keeps its `arrays` as they were before it.
 
@@ -177,12 +209,14 @@ class _Replayer(Interceptor):
     """Runs each launch on the arrays that were `recorded` for it. The driver sees only what the kernel then writes.
 
     The `summaries` are left as they are. An array joins them if it differs in no more than `summary_size` elements.
-    It `has_strayed` if the driver makes other launches than the recorded ones.
+    It `has_strayed` if the driver makes other launches than the recorded ones. `changed_sizes` has the size of each
+    array that differs at all.
     """
 
     def __init__(self, recorded: list[list[np.ndarray]], summaries: set[Slot] | None = None, summary_size: int = 0):
         self.summaries = set(summaries or ())
         self.has_strayed = False
+        self.changed_sizes: list[int] = []
         self._recorded = enumerate(recorded)
         self._summary_size = summary_size
 
@@ -197,6 +231,8 @@ class _Replayer(Interceptor):
         for number, (array, other) in enumerate(zip(arrays, recorded, strict=True)):
             own = array.get()
             count = np.count_nonzero(~_same_bits(own, other))
+            if count:
+                self.changed_sizes.append(own.size)
             if 0 < count <= self._summary_size:
                 self.summaries.add((launch, number))
             if count and (launch, number) not in self.summaries:
@@ -254,6 +290,11 @@ def _above_all(array: np.ndarray) -> np.ndarray:
 def _below_all(array: np.ndarray) -> np.ndarray:
     """Return an array of this shape, filled with a value below all of `array`'s, or with 0 if it is unsigned."""
     return np.zeros(array.shape) if array.dtype.kind in "bu" else -_above_all(array)
+
+
+def _only(index: int) -> Select:
+    """Return a function that selects the one element at `index`."""
+    return lambda size: np.arange(size) == index
 
 
 def _piece(k: int, size: int) -> np.ndarray:
