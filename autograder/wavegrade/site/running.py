@@ -129,6 +129,7 @@ def _execute(notebook: Notebook, cells: list[NotebookNode]) -> list[list[Noteboo
         timeout=_SECONDS_A_CELL,
         coalesce_streams=True,
         store_widget_state=False,
+        record_timing=False,  # it would change the metadata, which the cache goes by
         extra_arguments=["--log-level=ERROR"],
         on_cell_start=lambda cell, **_: begun.append(cell.metadata.get("name", "")),
     )
