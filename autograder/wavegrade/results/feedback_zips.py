@@ -135,10 +135,16 @@ class FeedbackZips:
         return finished, left_out
 
     def _assignment(self, column: Column) -> int:
-        """Return the Moodle assignment that a column's feedback goes to: its own, or the latest of its lessons."""
-        moodle = self._index.term.moodle
+        """Return the Moodle assignment that a column's feedback goes to: its own, or the latest of its lessons.
+
+        Lessons of which only starters have come belong to no assignment yet, so it is the one that those came from.
+        """
+        term = self._index.term
         lessons = (row.lesson.key for row in next(iter(column.rows.values())))
-        return column.assignment or max((moodle.get(lesson, 0) for lesson in lessons), default=0)
+        if known := column.assignment or max((term.moodle.get(lesson, 0) for lesson in lessons), default=0):
+            return known
+        attempts = (row.counted for rows in column.rows.values() for row in rows if row.counted)
+        return max((term.accounts[each.hand_in.account].assignment for each in attempts), default=0)
 
 
 def _partners(lms: Lms, upload: HandIn, rows: Sequence[Row]) -> Iterator[Student]:
