@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -22,6 +23,8 @@ sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # The workers fill the cores already, and OpenBLAS's threads spin while they wait.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell starts its background jobs with this signal ignored, and the tests of Stop would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,6 @@
 
 import _thread
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -138,10 +137,7 @@ def test_printf_survives_a_bad_string_and_a_flood(capsys):
     [("while (!x[0]) {}", 1), ("while (!x[0]) __syncthreads();", 1), ("", 1 << 22)],
     ids=["a loop", "barriers", "many threads"],
 )
-def test_interrupt_stops_a_launch(body, grid, request):
-    # A shell starts its background jobs with this signal ignored.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
+def test_interrupt_stops_a_launch(body, grid):
     x, over = cp.zeros(4, cp.int32), threading.Event()
     started, ended = "if (!blockIdx.x && !threadIdx.x) x[1] = 1;", "if (blockIdx.x == gridDim.x - 1) x[2] = 1;"
 
