@@ -14,7 +14,7 @@ from rawsim.profiler import reuse, sector_clocks
 from rawsim.profiler.counter_tables import WarpCounts
 from rawsim.profiler.undo import Undo
 from rawsim.profiler.visits import Visits
-from rawsim.reports import after_launch, findings, interrupt
+from rawsim.reports import after_launch, findings
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.runtime import workspace
 from rawsim.runtime.launcher import Call, Launcher
@@ -147,17 +147,7 @@ def _prepare(
 
 def _run(launcher: Launcher, call: Call, plan: Plan, views: bytes, held: list[Allocation]) -> FinishedLaunch | None:
     """Run a prepared launch. Return it as a FinishedLaunch if it left anything to report, or else None."""
-    try:
-        if plan.optimised:
-            eventful = plan.run(plan.head + views)
-        else:
-            eventful, plan = launcher.plans.run_unoptimised(plan, views, held)
-    except KeyboardInterrupt as stop:
-        interrupt.explain(launcher.finished_launch(*call[:3], plan.head + views), stop)
-        raise
-    except BaseException:  # from another signal's handler
-        launcher.workspace.take_findings()
-        raise
+    eventful, plan = launcher.run(call, plan, views, held)
     return launcher.finished_launch(*call[:3], plan.head + views) if eventful else None
 
 

@@ -85,17 +85,7 @@ class Launcher:
                 settings.warps.before_launch(self)
             if self.absent_lanes:
                 self.absent_lanes.prepare([held[index] for index, _ in plan.shadowed], math.prod(grid + block))
-            try:
-                if plan.optimised:
-                    eventful = plan.run(plan.head + views)
-                else:
-                    eventful, plan = self.plans.run_unoptimised(plan, views, held)
-            except KeyboardInterrupt as stop:
-                interrupt.explain(self.finished_launch(grid, block, arguments, plan.head + views), stop)
-                raise
-            except BaseException:  # from another signal's handler
-                self.workspace.take_findings()
-                raise
+            eventful, plan = self.run(call, plan, views, held)
             if settings.tallies:
                 after_launch.tally_launch(settings.tallies, math.prod(grid + block), STATE)
                 if settings.warps:
@@ -112,6 +102,22 @@ class Launcher:
                 self._conclude(finished, unchecked, settings, noted)
             if races:
                 settings.deliver(list(races))
+
+    def run(self, call: Call, plan: Plan, views: bytes, held: list[Allocation]) -> tuple[int, Plan]:
+        """Run a prepared launch, and say where its threads were if it is interrupted.
+
+        Return whether it left anything to report, and the plan that was used.
+        """
+        try:
+            if plan.optimised:
+                return plan.run(plan.head + views), plan
+            return self.plans.run_unoptimised(plan, views, held)
+        except KeyboardInterrupt as stop:
+            interrupt.explain(self.finished_launch(*call[:3], plan.head + views), stop)
+            raise
+        except BaseException:  # from another signal's handler
+            self.workspace.take_findings()
+            raise
 
     def finished_launch(self, grid: Dim3, block: Dim3, arguments: Sequence[Any], packet: bytes) -> FinishedLaunch:
         """Return a FinishedLaunch with copies of the last launch's findings, output and state.
