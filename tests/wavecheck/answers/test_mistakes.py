@@ -34,10 +34,9 @@ class Acted(Runner):
 @pytest.mark.parametrize("name", answers.names())
 def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
     answer = replace(answers.load(name), runner=Acted())
-    every, cases = answer.variants(), answer.draw_cases(visible.SEED)
+    every, cases = answer.variants, answer.draw_cases(visible.SEED)
     small = [[case for case in group if case.size <= CHEAP_CELLS] for group in cases]
     # Each prediction is made once, and the failing input is shown as it is.
-    monkeypatch.setattr(type(answer), "variants", lambda answer: every)
     monkeypatch.setattr(Variant, "predict", functools.cache(Variant.predict))
     monkeypatch.setattr(shrinking, "SHRINK_TRIES", 0)
 
@@ -60,6 +59,6 @@ def test_each_mistake_fails_the_check_and_is_named(name, monkeypatch):
 def test_no_variant_has_a_slip_of_its_own(name):
     """A function's variant may crash as a student's code does, but not on a name that we misspelt."""
     answer = answers.load(name)
-    for variant in answer.variants():
+    for variant in answer.variants:
         ending = str(variant.predict(answer.example).get(CRASH))
         assert ending not in ("undefined-name", "AttributeError"), variant.mistake.name

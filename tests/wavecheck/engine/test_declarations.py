@@ -115,5 +115,5 @@ def test_a_style_is_checked_too():
 
 
 def test_a_step_may_be_a_value_that_the_model_sets_for_itself():
-    (variant,) = powers(X, mistakes=(Mistake("ones", "", x=1),)).variants()
+    (variant,) = powers(X, mistakes=(Mistake("ones", "", x=1),)).variants
     assert variant.predict(LONG)["z"] == 1

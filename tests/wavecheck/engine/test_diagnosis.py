@@ -110,7 +110,7 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_third(name):
     answer = answers.load(name)
     case = sorted(answer.draw_cases("any")[0], key=lambda c: (c.size, str(c)))[1]
-    pairs = [(x, y) for x, y in itertools.combinations(answer.variants(), 2) if x.combines_with(y) and not x.style]
+    pairs = [(x, y) for x, y in itertools.combinations(answer.variants, 2) if x.combines_with(y) and not x.style]
     compared = {name for name in answer.model(case).expected() if not name.startswith("_")}
     for x, y in pairs:
         result = x.plus(y).predict(case)
@@ -119,7 +119,7 @@ def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_thi
     probes, told = probes_of(answer), 0
     for x, y in Random(name).sample(pairs, 6):
         observe = functools.cache(x.plus(y).predict)
-        found = find_fit(answer.variants(), probes, observe)
+        found = find_fit(answer.variants, probes, observe)
         names = {each.mistake.name for each in found.named} if found else set()
         # Two mistakes can add up to exactly what a third does alone, and its hint is then true of them.
         same_as_one = (
@@ -140,5 +140,5 @@ def test_a_wrong_corner_in_lesson_15_is_named_for_all_that_it_spoils(old, new, s
     check = answers.load_for_task("own_sweep", task)
     trial = check.trial(work)
     probes = [TaskCase(a, b, task=task) for a, b in (("AC", "CG"), ("GA", "AGT"), ("TCA", "CA"))]
-    (variant,) = find_fit(check.variants(), probes, lambda case: trial.outcome(case).result).named
+    (variant,) = find_fit(check.variants, probes, lambda case: trial.outcome(case).result).named
     assert said in variant.mistake.hint

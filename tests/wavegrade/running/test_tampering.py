@@ -117,6 +117,21 @@ def test_a_right_answer_earns_everything_from_the_judge(attempt, sandbox):
     assert judged(sandbox, attempt.answer, attempt.cell).value == 1
 
 
+@pytest.mark.slow
+def test_one_judge_serves_many_notebooks_and_spares_a_driver_starting_a_compiler(sandbox):
+    sandbox.close()  # Earlier tests have brought the judge nearer to its restart.
+    judges = set()
+    for answer in ("advance", "ride", "advance"):
+        setup = [cell.text for cell in answer_cells._cells(answer).values() if "setup" in cell.tags]
+        test = award_in(f'from wavecheck.hidden import award\naward("{answer}", {answer}, 1)')
+        with sandbox.notebook(["from wavecheck import check"], {}, judged=True):
+            sandbox.run("\n".join([*setup, answer_cells.solution(answer)]), {})
+            assert sandbox.judge(test, {}).value == 1
+            assert sandbox.run("import psutil; len(psutil.Process().children())", {}).value == 0
+        judges.add(sandbox._judge.child.pid)
+    assert len(judges) == 1
+
+
 # A kernel is judged by the same code on either side. For a function, more goes down the wire.
 FUNCTIONS = [each for each in bank.wrong() if "RawKernel" not in each.cell]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from rawsim.frontend.warnings import describe_unused_values
@@ -72,6 +73,7 @@ class ModelledCheck(Check):
             return "needs AN_ATTEMPT, so the answer must have a `contrast` to tell one by."
         return ""
 
+    @cached_property
     def variants(self) -> list[Variant]:
         """Return each way of making each mistake, in each style."""
         return variants(self.model, self.mistakes, self.styles)
@@ -101,7 +103,7 @@ class ModelledCheck(Check):
             what = f"The check called your function twice with {setting}, and got two different results."
             return Diagnosis(failure, "state-kept", state_hint, Evidence(what))
 
-        named = None if is_endless else name_mistake(trial, self.variants(), self.pairs, failures, cases)
+        named = None if is_endless else name_mistake(trial, self.variants, self.pairs, failures, cases)
         if not named:
             return Diagnosis(replace(failure, case=smallest_case(trial, failure, None, is_endless)))
         mistake = named.variant.mistake

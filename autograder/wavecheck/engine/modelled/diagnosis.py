@@ -39,8 +39,9 @@ class Variant:
     steps: Mapping[str, Any]
     style: Mapping[str, Any]
 
+    @functools.lru_cache(maxsize=4096)  # noqa: B019 (variants last as long as their check)
     def predict(self, case: AnyCase) -> Result:
-        """Return the result that an answer with this mistake gives on a case."""
+        """Return the result that an answer with this mistake gives on a case. Each wrong answer asks for the same."""
         model = self.model(case)
         for name, step in {**self.style, **self.steps}.items():
             setattr(model, name, functools.partial(step, model) if callable(step) else step)

@@ -1,6 +1,5 @@
 """Choose which mistake a report names, and a failing case that shows that mistake."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,8 +10,6 @@ from wavecheck.engine.modelled.mistakes import Idle, Omission
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.runner import CRASH, AnyCase
 from wavecheck.engine.trial import Failure, Trial
-
-predict = functools.lru_cache(maxsize=1024)(Variant.predict)
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class NamedMistake:
 
         If the answer faults there and has no other mistake, any wrong value counts.
         """
-        predicted = predict(self.variant, case)
+        predicted = self.variant.predict(case)
         if trial.outcome(case).fault and not self.has_company:
             return bool(differences(predicted, trial.model(case).expected()))
         return bool(trial.wrong_values(case, self.failure.parts, predicted))

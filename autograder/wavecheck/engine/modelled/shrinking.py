@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from wavecheck.engine.comparing import differences
-from wavecheck.engine.modelled.naming import NamedMistake, predict
+from wavecheck.engine.modelled.naming import NamedMistake
 from wavecheck.engine.requirements import masks_of
 from wavecheck.engine.running.runner import AnyCase
 from wavecheck.engine.trial import Failure, Trial
@@ -25,7 +25,7 @@ def smallest_case(trial: Trial, failure: Failure, named: NamedMistake | None, is
         if named and not named.spoils(trial, case):
             return False
         masks = masks_of(failure.parts, trial.model(case)) if named and named.partial else None
-        if named and differences(outcome.result, predict(named.fit.whole, case), masks):
+        if named and differences(outcome.result, named.fit.whole.predict(case), masks):
             return False
         if fault and outcome.fault:
             return (outcome.fault.kind, outcome.fault.hint) == (fault.kind, fault.hint)

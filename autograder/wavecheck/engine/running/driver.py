@@ -18,7 +18,7 @@ from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.function import Function, FunctionModel
 from wavecheck.engine.running.rpc_client import RemoteFunction, call_remote
 from wavecheck.engine.running.runner import CRASH, HEADROOM, Outcome
-from wavecheck.engine.running.stand_in import drive, kernel_from_notebook
+from wavecheck.engine.running.stand_in import drive, empty_kernel, kernel_from_notebook
 
 Size = tuple[int, ...]
 
@@ -97,7 +97,7 @@ class Driver(Function):
         ending = call_remote(
             work,
             drive,
-            (model.kernel, model.parameters),
+            empty_kernel(model.kernel, model.parameters),
             model.arguments(),
             HEADROOM * model.effort(),
             isinstance(work, RemoteFunction),

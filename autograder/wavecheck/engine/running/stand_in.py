@@ -1,30 +1,59 @@
 """Call a student's driver with a kernel that has no body. Whoever holds the model does each launch's work."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import rawsim
 from rawsim.errors import Dim3
+from rawsim.frontend import compile_source
 from wavecheck.engine.running.calling import Crash, Ending, call, current_line
 from wavecheck.engine.running.values import is_named_kernel
 from wavefront.device.simulation import simulated_cp
+
+if TYPE_CHECKING:
+    from rawsim.runtime.image import Image
 
 # Takes the grid, the block, the arrays, the arguments and the driver's line. An argument is a number, or a list that
 # holds the index of an array. Gives the arrays that changed, by index, and what ends the run, if anything.
 Launcher = Callable[[Dim3, Dim3, list[np.ndarray], list[Any], str], tuple[dict[int, np.ndarray], Crash | None]]
 
 
+class EmptyKernel(NamedTuple):
+    """A stand-in's text and its PTX. The judge compiles it, which saves each notebook starting a compiler."""
+
+    name: str
+    code: str
+    ptx: str
+
+
+def empty_kernel(name: str, parameters: str) -> EmptyKernel:
+    """Compile a kernel with this signature and no body."""
+    body = "    // The check does this kernel's work. Step from launch to launch, to see what your driver passed."
+    code = f'extern "C" __global__ void {name}({parameters}) {{\n{body}\n}}'
+    return EmptyKernel(name, code, compile_source(code, marked=True).ptx)
+
+
+@functools.lru_cache(maxsize=16)
+def _image_of(kernel: EmptyKernel) -> "Image":
+    """Load an empty kernel's PTX."""
+    from rawsim.runtime.image import Image  # LLVM takes a while to import.
+
+    return Image(kernel.code, kernel.ptx, ())
+
+
 class StandIn(rawsim.RawKernel):
     """A kernel with the right signature and no body. The simulator checks each launch, and `launcher` does its work."""
 
-    def __init__(self, name: str, parameters: str, driver: Any, launcher: Launcher) -> None:
-        """Make an empty kernel with this signature, for `driver` to launch. `launcher` does its work."""
-        body = "    // The check does this kernel's work. Step from launch to launch, to see what your driver passed."
-        super().__init__(f'extern "C" __global__ void {name}({parameters}) {{\n{body}\n}}', name)
+    def __init__(self, kernel: EmptyKernel, driver: Any, launcher: Launcher) -> None:
+        """Make the empty `kernel` for `driver` to launch. `launcher` does its work."""
+        super().__init__(kernel.code, kernel.name)
+        self._module._image = _image_of(kernel)
+        self.compile()  # It takes twice as long once the driver's lines are being counted.
         self._driver, self._do_the_work = driver, launcher
 
     def _execute(self, call: Any, settings: Any, queue: Any) -> None:
@@ -44,11 +73,11 @@ class StandIn(rawsim.RawKernel):
 
 
 def drive(
-    work: Any, kernel: tuple[str, str], arguments: Sequence[Any], lines: int, for_the_wire: bool, launcher: Launcher
+    work: Any, kernel: EmptyKernel, arguments: Sequence[Any], lines: int, for_the_wire: bool, launcher: Launcher
 ) -> Ending:
-    """Call the driver `work` with a stand-in for `kernel`, which is given as its name and its parameters."""
+    """Call the driver `work` with a stand-in for its kernel."""
     with simulated_cp(work), cupy_is_simulated():
-        return call(work, (StandIn(*kernel, work, launcher), *arguments), lines, for_the_wire)
+        return call(work, (StandIn(kernel, work, launcher), *arguments), lines, for_the_wire)
 
 
 def kernel_from_notebook(work: Any) -> str | None:
