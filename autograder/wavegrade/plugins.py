@@ -180,24 +180,27 @@ class MakeChecks(_CoursePreprocessor):
         source = self._path(self._course().source_directory, ".", resources)
         if kinds.is_declared(source):
             nb = declarations.with_nbgrader_metadata(nb)
-            made_from = check_cells.source_digest(needed_cells(nb), source.parent)
-            examined = self._examined(nb, source, made_from)
+            examined, made_from = self._examined(nb, source)
             nb.cells = check_cells.with_checks(nb, examined, source.stem + handout.SUFFIX)
             resources["keys"] = {name: each.visible_key for name, each in examined.items()}, made_from
         return nb, resources
 
-    def _examined(self, nb: NotebookNode, source: Path, made_from: str) -> dict[str, Examined]:
-        """Return each exercise's keys: empty for an outline, the last release's if they still fit, or new."""
+    def _examined(self, nb: NotebookNode, source: Path) -> tuple[dict[str, Examined], str]:
+        """Return each exercise's keys, and a digest of what they were made from.
+
+        They are empty for an outline, the last release's if they still fit, or else new.
+        """
         lesson = f"{source.parent.name}/{source.stem}"
         if "solved" in self.config.MakeChecks and lesson not in self.solved:
-            return check_cells.empty_keys(nb)
+            return check_cells.empty_keys(nb), ""
+        made_from = check_cells.source_digest(needed_cells(nb), source.parent)
         if self.last_release and (
             kept := check_cells.released_keys(Path(self.last_release, lesson + handout.SUFFIX), made_from)
         ):
-            return kept
+            return kept, made_from
         seed = self._seed() if self.seed is None else self.seed
         for_students = self.config.ClearHiddenTests.get("enabled", True)
-        return check_cells.examine_notebook(nb, source.parent, seed, for_students=for_students)
+        return check_cells.examine_notebook(nb, source.parent, seed, for_students=for_students), made_from
 
 
 class WriteHandout(_CoursePreprocessor):

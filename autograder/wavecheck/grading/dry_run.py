@@ -1,6 +1,5 @@
 """Grade a saved notebook as the grader will, with each visible check in place of its hidden test."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
@@ -56,7 +55,7 @@ def dry_run(
 
     A notebook with no code of the student's is not run, unless `always`.
     """
-    book, notes = rebuild(copy.deepcopy(released), reading.cells)
+    book, notes = rebuild(released, reading.cells)
     cells = {name_of(cell): cell for cell in book.cells}
     # A hidden test imports what it calls, so a notebook's own `check` must not stand in for ours here either.
     imports = [statement for statement in trusted_imports(book) if "wavecheck" in statement]

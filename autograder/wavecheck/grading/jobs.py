@@ -80,9 +80,10 @@ def preload(wanted: Preload) -> None:
 
     Whatever fails here fails again in the notebook's own cell, where it is reported.
     """
+    names: dict[str, Any] = {}
     for statement in wanted["imports"]:
         with contextlib.suppress(Exception):
-            exec(statement, {})
+            exec(statement, names)
     if "wavecheck.engine" in sys.modules:
         # The package looks this up on each use. As a plain attribute, it can be put back after a cell replaces it.
         vars(wavecheck)["check"] = wavecheck.check

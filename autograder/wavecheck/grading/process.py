@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import functools
-import glob
 import json
 import os
 import select
@@ -13,7 +12,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -144,14 +143,14 @@ class SandboxProcess:
         """
         return FORKS and self._server.status() != psutil.STATUS_RUNNING
 
-    def memory(self) -> int:
-        """Return the bytes used by the notebook's process and all that it started."""
-        return _memory(self._processes())
+    def largest_memory(self) -> int:
+        """Return the bytes used by the largest of the notebook's process and those that it started."""
+        return max((_memory([each]) for each in self._processes()), default=0)
 
     def child_memory(self) -> int:
         """Return the bytes used by the notebook's own process.
 
-        This is quicker than `memory`, which lists all processes.
+        This is quicker than `largest_memory`, which lists all processes.
         """
         return _memory([self.child])
 
@@ -163,7 +162,8 @@ class SandboxProcess:
             return "files"
         # Shared pages take long to tell apart, and matter only if the processes are over the limit with them.
         limit = self.limits.memory_mb * MB
-        return "memory" if sum(_memory([each]) for each in processes) > limit and _memory(processes) > limit else None
+        is_over = _memory(processes) > limit and (len(processes) == 1 or _memory(processes, _unshared_memory) > limit)
+        return "memory" if is_over else None
 
     def stop_if_cancelled(self) -> None:
         """Raise Cancelled if the whole run is ending."""
@@ -274,20 +274,28 @@ def _descendants(process: psutil.Process) -> list[psutil.Process]:
         return process.children(recursive=True)
     found = [process]
     for parent in found:
-        for path in glob.glob(f"/proc/{parent.pid}/task/*/children"):
-            with contextlib.suppress(OSError), open(path) as listing:
+        threads: list[str] = []
+        with contextlib.suppress(OSError):
+            threads = os.listdir(f"/proc/{parent.pid}/task")
+        for thread in threads:
+            with contextlib.suppress(OSError), open(f"/proc/{parent.pid}/task/{thread}/children", "rb", 0) as listing:
                 for pid in listing.read().split():
                     with contextlib.suppress(psutil.Error):
                         found.append(psutil.Process(int(pid)))
     return found[1:]
 
 
-def _memory(processes: Sequence[psutil.Process]) -> int:
-    """Return the bytes that these processes use. On macOS a shared page counts once for each process."""
+def _resident_memory(process: psutil.Process) -> int:
+    """Return the bytes that this process uses, with those that it shares."""
+    return int(process.memory_info().rss)
+
+
+def _memory(processes: Sequence[psutil.Process], measure: Callable[[psutil.Process], int] = _resident_memory) -> int:
+    """Return the sum of `measure` over those of the processes that are still there."""
     memory = 0
     for process in processes:
         with contextlib.suppress(psutil.Error):
-            memory += process.memory_info().rss if len(processes) == 1 else _unshared_memory(process)
+            memory += measure(process)
     return memory
 
 
@@ -296,7 +304,7 @@ def _unshared_memory(process: psutil.Process) -> int:
     if not psutil.MACOS:
         with contextlib.suppress(psutil.AccessDenied):
             return int(process.memory_full_info().uss)
-    return int(process.memory_info().rss)
+    return _resident_memory(process)
 
 
 @functools.lru_cache(maxsize=1)

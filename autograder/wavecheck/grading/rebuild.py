@@ -1,6 +1,5 @@
 """Put a student's work into a fresh copy of the released notebook, and say what had to be repaired."""
 
-import copy
 import html
 import re
 from collections import defaultdict
@@ -41,7 +40,7 @@ REPLACES_THE_CHECKS = re.compile(
 
 def is_unchanged(cell: SavedCell, released: NotebookNode) -> bool:
     """Return True if the student's cell has the text of the released cell, in this release or an earlier one."""
-    if cell.text_hash in _earlier_texts(released):
+    if cell.source == released["source"] or cell.text_hash in _earlier_texts(released):
         return True
     if is_answer(released) and released.cell_type == "markdown":
         # An empty cell is no answer, and nor is "YOUR ANSWER HERE." with a full stop.
@@ -65,12 +64,13 @@ def _differs_only_in_links(cell: SavedCell, released: NotebookNode) -> bool:
 
 def _released_texts(released: NotebookNode) -> list[str]:
     """Return a cell's text as it is released, and as it is posted with no hints."""
-    return [released.source.strip(), *([without_hints(released.source)] if released.cell_type == "markdown" else [])]
+    source = released["source"]
+    return [source.strip(), *([without_hints(source)] if released["cell_type"] == "markdown" else [])]
 
 
 def _earlier_texts(released: NotebookNode) -> list[str]:
     """Return the hashes of the cell's text in earlier releases."""
-    return released.metadata.get("earlier_texts", [])
+    return released["metadata"].get("earlier_texts", [])
 
 
 def _letters(text: str) -> str:
@@ -88,7 +88,10 @@ def restates_an_answer(cell: SavedCell, book: NotebookNode) -> bool:
 
 
 def rebuild(released: NotebookNode, cells: list[SavedCell]) -> tuple[NotebookNode, list[Note]]:
-    """Return the released notebook with the student's answers and added cells in it, and notes on what was repaired."""
+    """Return the released notebook with the student's answers and added cells in it, and notes on what was repaired.
+
+    The notebook and its cells are new, but share their values with `released`: replace a value, and never change one.
+    """
     lesson = {name_of(cell): cell for cell in released.cells}
     restated = [cell for cell in cells if restates_an_answer(cell, released)]
     cells = [cell for cell in cells if cell not in restated]
@@ -143,10 +146,10 @@ def _assemble(
     own: dict[str | None, list[SavedCell]],
 ) -> NotebookNode:
     """Return the rebuilt notebook. `own` has the student's added cells, under the released cell above them."""
-    book = copy.deepcopy(NotebookNode({**released, "cells": []}))
+    book = NotebookNode(released, cells=[])
     book.cells += [_student_cell(cell, ADDED) for cell in own[None]]
     for name, original in lesson.items():
-        book.cells += _merge_cell(copy.deepcopy(original), found.get(name))
+        book.cells += _merge_cell(NotebookNode(original), found.get(name))
         book.cells += [_student_cell(cell, ADDED) for cell in own[name]]
     for number, cell in enumerate(book.cells):
         cell.setdefault("id", f"student-cell-{number}")
@@ -294,7 +297,7 @@ def _merge_cell(original: NotebookNode, cell: SavedCell | None) -> list[Notebook
         return [original]
     if is_answer(original):
         original.source = cell.source if original.cell_type == "code" else _escape_markup(cell.source)
-        original.metadata["tags"] = [*original.metadata.get("tags", ()), ANSWERED]
+        original.metadata = NotebookNode(original.metadata, tags=[*original.metadata.get("tags", ()), ANSWERED])
         return [original]
     if is_locked(original):
         # What was typed into a locked cell may be a helper or an import. It stands first, so ours has the last word.

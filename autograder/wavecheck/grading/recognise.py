@@ -62,6 +62,7 @@ class Recogniser:
         shared = Counter(mark for each in marks.values() for mark in each)
         self._unique_to_lesson = {mark: key for key, each in marks.items() for mark in each if shared[mark] == 1}
         self._known = set(shared)
+        self._answers = {key: _code_answers(released) for key, released in self._lessons.items()}
 
     def __call__(self, filename: str, reading: SavedNotebook) -> list[Match]:
         """Return a match for the lesson that the file is, then for any other lesson whose answers it also holds."""
@@ -71,7 +72,8 @@ class Recogniser:
         for cell in cells:
             marks = (*cell.names, cell.source.strip())
             votes.update({self._unique_to_lesson[mark] for mark in marks if mark in self._unique_to_lesson})
-        answered = {key: share for key, released in lessons.items() if (share := _share_answered(released, cells))}
+        held = _names_held(cells)
+        answered = {key: len(names & held) / len(names) for key, names in self._answers.items() if names & held}
         best = votes.most_common(1)[0][0] if votes else None
         if not best and not answered and (reading.damaged or not cells):
             return [Match(key, NAME_ONLY, True, False) for key in lessons if key.name in filename]
@@ -92,7 +94,7 @@ class Recogniser:
 def _is_named(key: LessonKey, released: NotebookNode, filename: str, cells: list[SavedCell]) -> bool:
     """Return True if the file has this lesson's name, or the cell of one of its answers, checks or tests."""
     names = {answer_of(name) for cell in cells for name in cell.names}
-    return key.name in filename or any(name_of(cell) in names for cell in released.cells if is_code_answer(cell))
+    return key.name in filename or bool(_code_answers(released) & names)
 
 
 def _cell_identifiers(released: NotebookNode) -> set[str]:
@@ -100,18 +102,21 @@ def _cell_identifiers(released: NotebookNode) -> set[str]:
     return {mark for cell in released.cells for mark in (name_of(cell), cell.source.strip())}
 
 
-def _share_answered(released: NotebookNode, cells: list[SavedCell]) -> float:
-    """Return the share of a lesson's code answers that these cells hold or define."""
-    answers = [name_of(cell) for cell in released.cells if is_code_answer(cell)]
-    found = sum(any(name in cell.names or name in cell.defined for cell in cells) for name in answers)
-    return found / max(1, len(answers))
+def _code_answers(released: NotebookNode) -> set[str]:
+    """Return the names of a lesson's code answers."""
+    return {name_of(cell) for cell in released.cells if is_code_answer(cell)}
+
+
+def _names_held(cells: list[SavedCell]) -> set[str]:
+    """Return the names that these cells have or define."""
+    return {name for cell in cells for name in (*cell.names, *cell.defined)}
 
 
 def _holds_own_answer(released: NotebookNode, host: NotebookNode, cells: list[SavedCell]) -> bool:
     """Return True if `cells` answer the lesson `released`, not counting the cells that the lesson `host` came with."""
     given = _cell_identifiers(host)
     own = [cell for cell in cells if given.isdisjoint((*cell.names, cell.source.strip()))]
-    return _share_answered(released, own) > 0
+    return bool(_code_answers(released) & _names_held(own))
 
 
 def _has_work(released: NotebookNode, cells: list[SavedCell]) -> bool:

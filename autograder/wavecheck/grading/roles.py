@@ -1,4 +1,7 @@
-"""What each cell of a lesson is for, by nbgrader's metadata and our tags."""
+"""What each cell of a lesson is for, by nbgrader's metadata and our tags.
+
+These are asked of every cell many times, so they look up keys: a NotebookNode's attributes are ten times as slow.
+"""
 
 from nbformat import NotebookNode
 
@@ -8,17 +11,17 @@ ADDED, EDITED, ANSWERED = "added", "edited", "answered"
 
 def _grading(cell: NotebookNode, key: str) -> bool:
     """Return one of nbgrader's flags in a cell's metadata."""
-    return bool(cell.metadata.get("nbgrader", {}).get(key))
+    return bool(cell["metadata"].get("nbgrader", {}).get(key))
 
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     """Return True if the cell has this tag."""
-    return tag in cell.metadata.get("tags", ())
+    return tag in cell["metadata"].get("tags", ())
 
 
 def name_of(cell: NotebookNode) -> str:
     """Return the cell's grade id, or else its id."""
-    return cell.metadata.get("nbgrader", {}).get("grade_id") or cell.id
+    return cell["metadata"].get("nbgrader", {}).get("grade_id") or cell["id"]
 
 
 def answer_of(name: str) -> str:
@@ -43,7 +46,7 @@ def is_locked(cell: NotebookNode) -> bool:
 
 def is_code_answer(cell: NotebookNode) -> bool:
     """Return True for a code cell that the student fills in."""
-    return is_answer(cell) and cell.cell_type == "code"
+    return is_answer(cell) and cell["cell_type"] == "code"
 
 
 def is_task_code(cell: NotebookNode) -> bool:
@@ -53,7 +56,7 @@ def is_task_code(cell: NotebookNode) -> bool:
 
 def is_test(cell: NotebookNode) -> bool:
     """Return True for a code cell that gives points."""
-    return _grading(cell, "grade") and not is_answer(cell) and cell.cell_type == "code"
+    return _grading(cell, "grade") and not is_answer(cell) and cell["cell_type"] == "code"
 
 
 def is_setup(cell: NotebookNode) -> bool:

@@ -88,11 +88,11 @@ class Sandbox:
         return replace(verdict, error=error, events=events, fatal=theirs.fatal)
 
     def _ensure_judge(self) -> None:
-        """Start the judge process, and restart it after it grows by JUDGE_GROWTH_MB.
+        """Start the judge process, and restart it once it, or its compiler, is JUDGE_GROWTH_MB over its first size.
 
         Until then it keeps what it compiled.
         """
-        if not self._judge.is_in_a_notebook or self._judge.memory() > self._judge_base_memory + JUDGE_GROWTH_MB * MB:
+        if not self._judge.is_in_a_notebook or self._judge.largest_memory() > self._judge_most_memory:
             self._judge_session.close()
             self._judge_session.enter_context(self._judge.notebook((), {}))
             self._judge.send({"kind": "compile", "environment": {}})
@@ -101,4 +101,4 @@ class Sandbox:
                 self._judge.close()
                 reason = trial.error[1] if trial.error else f"Its limit of memory is {self.limits.memory_mb:g} MB."
                 raise SetupError(f"No kernel can be compiled in the sandbox, so nothing was graded. {reason}")
-            self._judge_base_memory: int = self._judge.memory()
+            self._judge_most_memory: int = self._judge.largest_memory() + JUDGE_GROWTH_MB * MB

@@ -70,20 +70,29 @@ def run_all_order(book: NotebookNode, saved: Sequence[SavedCell], tests: Sequenc
 
 @functools.lru_cache(maxsize=256)
 def _without_figures(source: str) -> str:
-    """Return the source without the statements that only show one of our figures. They change nothing, and are slow."""
+    """Return the source without the statements that show one of our figures. They change nothing, and are slow.
+
+    An argument that calls or assigns something may change something, so it stays as a statement of its own.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = parse_python(source[:LONGEST_CELL])
     except UNPARSABLE:
         return source
-    kept = [node for node in tree.body if not (isinstance(node, ast.Expr) and _only_draws(node.value))]
-    return source if len(kept) == len(tree.body) or len(source) > LONGEST_CELL else "\n".join(map(ast.unparse, kept))
+    kept = [node for statement in tree.body for node in _without_drawing(statement)]
+    return source if kept == tree.body or len(source) > LONGEST_CELL else "\n".join(map(ast.unparse, kept))
 
 
-def _only_draws(call: ast.expr) -> bool:
-    """Return True for a call of one of our figures whose arguments call and assign nothing."""
-    effects = [node for node in ast.walk(call) if isinstance(node, ast.Call | ast.NamedExpr)]
-    return isinstance(call, ast.Call) and effects == [call] and DRAWS.fullmatch(ast.unparse(call.func)) is not None
+def _without_drawing(statement: ast.stmt) -> list[ast.stmt]:
+    """Return the statement itself or, if it calls one of our figures, those arguments that call or assign something."""
+    match statement:
+        case ast.Expr(ast.Call(function, arguments, keywords)) if DRAWS.fullmatch(ast.unparse(function)):
+            return [
+                ast.Expr(ast.List([argument]) if isinstance(argument, ast.Starred) else argument)
+                for argument in [*arguments, *(keyword.value for keyword in keywords)]
+                if any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(argument))
+            ]
+    return [statement]
 
 
 def _plain_cell(cell: SavedCell) -> NotebookNode:
@@ -97,15 +106,14 @@ def _order_with_dependencies(
     """Return the indexes of the cells to run, in order, and the set of those that are `wanted` or that those need."""
     order: dict[int, None] = {}
     visited: set[int] = set()
+    tests = {index for index, cell in enumerate(code) if is_test(cell)}
 
     def add_with_needs(index: int, depth: int = 0) -> None:
         """Add a cell to the order, after the nearest cells that define the names which it reads."""
         if index in visited:
             return
         visited.add(index)
-        nearest = [
-            other for other in [*range(index - 1, -1, -1), *range(index + 1, len(code))] if not is_test(code[other])
-        ]
+        nearest = [other for other in [*range(index - 1, -1, -1), *range(index + 1, len(code))] if other not in tests]
         for name in sorted(names[index].reads - names[index].binds):
             source = next((other for other in nearest if name in names[other].binds), None)
             # Lesson cells reuse names. One must not replace what setup or the student has defined already.
@@ -134,14 +142,22 @@ def trusted_imports(book: NotebookNode, with_tests: bool = True) -> list[str]:
 
 @functools.lru_cache(maxsize=256)
 def _imports(source: str) -> tuple[str, ...]:
-    """Return a cell's top-level import statements."""
+    """Return a cell's top-level import statements, and then each attribute of those names that running it looks up.
+
+    A package may import a module only at such a look-up, as for `wf.Scoring`.
+    """
     try:
         body = parse_python(_without_magics(source)).body
     except UNPARSABLE:
         return ()
-    return tuple(ast.unparse(node) for node in body if isinstance(node, ast.Import | ast.ImportFrom))
+    imports = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+    names = {each.asname or each.name for node in imports for each in node.names}
+    nodes = (node for statement in body if isinstance(statement, ast.Assign | ast.Expr) for node in ast.walk(statement))
+    uses = [node for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node.value) in names]
+    return tuple(map(ast.unparse, [*imports, *uses]))
 
 
+@functools.lru_cache(maxsize=256)
 def names_in(source: str) -> Names:
     """Return the global names that a cell defines and uses. A cell that is not Python has none."""
     try:

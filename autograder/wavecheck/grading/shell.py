@@ -6,12 +6,13 @@ import contextlib
 import getpass
 import io
 import json
+import operator
 import os
 import re
 import signal
 import socket
 import sys
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -28,7 +29,9 @@ from wavecheck.grading.notes import REPORT
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
 INSTALLS = re.compile(rf"\b({'|'.join(INSTALLERS)}|apt|apt-get)\d*\s.*\b(install|add)\b")
 MOST_REPORTS = 8
-ABSENT = object()
+
+Snapshot = list[tuple[Any, Mapping[str, object], dict[str, object]]]
+"""Each owner of a part of the checks, with a live view of its names, and the values that some of those had."""
 
 
 class _BoundedOutput(io.TextIOBase):
@@ -151,6 +154,8 @@ class GradingShell(InteractiveShell):
         for name, content in setup["files"].items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(base64.b64decode(content))
+        if numbers := sys.modules.get("numpy.random"):
+            numbers.seed()  # Otherwise each fork would draw the same ones.
         sys.path.insert(0, "")
         os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
         builtins.input = getpass.getpass = self._input
@@ -211,10 +216,10 @@ def _read_requests(channel: socket.socket) -> Iterator[dict[str, Any]]:
             wires = []
 
 
-def _snapshot_checks() -> list[tuple[Any, str, object]]:
-    """Return (owner, name, value) for each function, class and module of the checks, so that mocks can be undone."""
+def _snapshot_checks() -> Snapshot:
+    """Record each function, class and module of the checks, so that mocks can be undone."""
     modules = {name: module for name, module in sys.modules.items() if name.partition(".")[0] == "wavecheck"}
-    places: list[tuple[Any, str, object]] = [(sys.modules, name, module) for name, module in modules.items()]
+    snapshot: Snapshot = [(sys.modules, sys.modules, dict(modules))]
     owners: list[object] = [*modules.values(), *filter(None, [sys.modules.get("wavefront.bio.reference")])]
     owners += [
         value
@@ -224,21 +229,22 @@ def _snapshot_checks() -> list[tuple[Any, str, object]]:
     ]
     for owner in owners:
         parts = vars(owner).items()
-        places += [
-            (owner, name, part) for name, part in parts if callable(part) or isinstance(part, ModuleType | property)
-        ]
-    return places
+        kept = {name: part for name, part in parts if callable(part) or isinstance(part, (ModuleType, property))}
+        snapshot.append((owner, vars(owner), kept))
+    return snapshot
 
 
-def _undo_mocks(places: list[tuple[Any, str, object]]) -> bool:
+def _undo_mocks(snapshot: Snapshot) -> bool:
     """Undo any mocking of the checks, and say whether there was some."""
     mocked = False
-    for owner, name, original in places:
-        table = owner if isinstance(owner, MutableMapping) else vars(owner)
-        if table.get(name, ABSENT) is not original:
-            mocked = True
-            if table is owner:
+    for owner, table, originals in snapshot:
+        # This runs after every cell, over thousands of names, so the usual case stays out of a Python loop.
+        if all(map(operator.is_, map(table.get, originals), originals.values())):
+            continue
+        mocked = True
+        for name, original in originals.items():
+            if isinstance(owner, dict):
                 owner[name] = original
-            else:
+            elif table.get(name) is not original:
                 setattr(owner, name, original)
     return mocked

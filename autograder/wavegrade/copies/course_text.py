@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from wavecheck.grading.cells import SavedCell, as_cells, read_notebook
-from wavegrade.copies.expressions import code_features
+from wavegrade.copies.expressions import code_keys
 from wavegrade.copies.features import word_features
 from wavegrade.copies.statements import cuda_statements, python_statements
 from wavegrade.course.lessons import Lesson
@@ -48,7 +48,7 @@ class CourseText:
         for cell in self._books[lesson]:
             for block, inline in CODE_IN_PROSE.findall(cell.source) if cell.kind == "markdown" else ():
                 pieces += [self._python(block or inline), self._cuda(block or inline)]
-        return {feature.key for statements in pieces for feature in code_features(statements, self._python(starter))}
+        return set().union(*(code_keys(statements, self._python(starter)) for statements in pieces))
 
     def _code_cells(self, lesson: str) -> set[str]:
         """Return the code cells of this lesson, and those of the others that define a kernel or a function."""

@@ -3,10 +3,11 @@
 `b > a` is `a < b`, `x += 1` is `x = 1 + x`, and `a, b = c, d` is two statements. Broken code has features too.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from wavegrade.copies.features import Feature
-from wavegrade.copies.statements import CLOSING, OPENING, Statement, Token, normalise_names
+from wavegrade.copies.statements import CLOSING, OPENING, OTHER, Statement, Token, normalise_names
 
 DEEPEST = 20
 UPDATES = ("+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>=")
@@ -37,6 +38,19 @@ def code_features(statements: Sequence[Statement], starter: Sequence[Statement])
         for whole in _split_assignments(_nest_brackets(statement))
         for feature in whole.with_parts()
     ]
+
+
+def code_keys(statements: Sequence[Statement], starter: Sequence[Statement]) -> set[int]:
+    """Return the keys of `code_features`. This is quicker, where one text is read against many starters."""
+    words = (tuple(each.text for each in statement) for statement in normalise_names(statements, starter))
+    return set().union(*map(_keys_of, words))
+
+
+@functools.lru_cache(maxsize=8192)
+def _keys_of(words: tuple[str, ...]) -> frozenset[int]:
+    """Return the keys of the features of the statement that has these words."""
+    wholes = _split_assignments(_nest_brackets([Token(word, OTHER, 0, 0) for word in words]))
+    return frozenset(feature.key for whole in wholes for feature in whole.with_parts())
 
 
 def _nest_brackets(statement: Statement) -> list[Feature]:

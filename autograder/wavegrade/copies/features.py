@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 LONGEST = 20_000
 """The characters of an answer that are compared."""
@@ -12,8 +12,7 @@ LONGEST = 20_000
 WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[,.]\d+)*|[^\W\d_\u3040-\u9fff]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Feature:
+class Feature(NamedTuple):
     """One piece of an answer, with the pieces that it is made of and where it stands in the text."""
 
     kind: str

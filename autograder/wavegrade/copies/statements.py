@@ -109,10 +109,10 @@ def normalise_names(statements: Sequence[Statement], starter: Sequence[Statement
 
     def renamed(before: str, each: Token, after: str) -> Token:
         """Return the token `each` under its standard name. `before` and `after` are the texts of its neighbours."""
-        from_elsewhere = each.text not in own and (after == "(" or (each.text.isupper() and len(each.text) > 1))
         if each.kind != NAME or before == ".":
             return each
-        return each._replace(text=names.get(each.text) or (each.text if from_elsewhere else ANY_NAME))
+        from_elsewhere = each.text not in own and (after == "(" or (each.text.isupper() and len(each.text) > 1))
+        return Token(names.get(each.text) or (each.text if from_elsewhere else ANY_NAME), NAME, each.start, each.end)
 
     return [[renamed(*each) for each in _in_context(statement) if each[1].kind != TYPE] for statement in statements]
 

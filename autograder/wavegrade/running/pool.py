@@ -4,9 +4,10 @@ import hashlib
 import os
 import queue
 import threading
-from collections.abc import Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, NamedTuple, TypeVar
 
 import psutil
 
@@ -24,6 +25,35 @@ from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import HandIn
 
 WORKER_MB = 400
+
+Item = TypeVar("Item")
+
+
+class _Task(NamedTuple):
+    """A notebook to run, and the name to store its result under."""
+
+    hand_in: HandIn
+    lesson: Lesson
+    fingerprint: str
+
+
+class Shares(Generic[Item]):
+    """Gives each worker its own stretch of a list, since a judge is quickest on a lesson that it has met."""
+
+    def __init__(self, items: Sequence[Item], workers: int) -> None:
+        """Cut `items` into a stretch for each worker."""
+        self._shares = [
+            deque(items[len(items) * k // workers : len(items) * (k + 1) // workers]) for k in range(workers)
+        ]
+        self._lock = threading.Lock()
+
+    def take(self, worker: int) -> Item | None:
+        """Return the worker's next item, or else the last of the longest stretch, or None if all have been taken."""
+        with self._lock:
+            if self._shares[worker]:
+                return self._shares[worker].popleft()
+            longest = max(self._shares, key=len)
+            return longest.pop() if longest else None
 
 
 def default_workers() -> int:
@@ -47,47 +77,52 @@ def grade_all(
     force: bool,
 ) -> Generator[bool, None, None]:
     """Store a result for each hand-in, under its fingerprint. Yields whether each needed a run, as it finishes."""
-    cancel = threading.Event()
-    sandboxes = [isolation.sandbox(settings.limits, cancel) for _ in range(workers)]
-    idle = queue.LifoQueue[Sandbox]()
-    for sandbox in sandboxes:
-        idle.put(sandbox)
-
-    def work(hand_in: HandIn, lesson: Lesson) -> bool:
-        """Grade one hand-in in a free sandbox and store its result. Return False, and do nothing, if it has one
-        already.
-        """
+    needed = []
+    for hand_in, lesson in tasks:
         name = fingerprint(hand_in, lesson, settings, isolation)
-        if not force and not Autograded.read(folder, name).failed and folder.run_path(name, ".ipynb").exists():
-            return False
-        data = folder.read_stored(hand_in.file)
-        beside = {path: folder.read_stored(kept) for path, kept in hand_in.beside.items()}
-        sandbox = idle.get()
-        try:
-            book, result = grade_notebook(lesson, data, sandbox, settings.seed, beside)
-        except Explained:
-            raise
-        except Exception as error:  # One submission never stops the run.
-            book = None
-            result = Autograded.failure(printable(f"{type(error).__name__}: {error}", 300))
-        finally:
-            idle.put(sandbox)
-        result.store(folder, name, book)
-        return True
+        if force or Autograded.read(folder, name).failed or not folder.run_path(name, ".ipynb").exists():
+            needed.append(_Task(hand_in, lesson, name))
+        else:
+            yield False
 
-    waiting = iter(tasks)
-    running = set[Future[bool]]()
+    cancel = threading.Event()
+    sandboxes = [isolation.sandbox(settings.limits, cancel) for _ in range(min(workers, len(needed)))]
+    shares = Shares(sorted(needed, key=lambda task: task.lesson.key), len(sandboxes))
+    finished = queue.SimpleQueue[BaseException | None]()
+
+    def work(worker: int) -> None:
+        """Grade notebooks in one sandbox until none is left. Report each, and any error that ends the run."""
+        try:
+            while not cancel.is_set() and (task := shares.take(worker)):
+                _grade_and_store(task, sandboxes[worker], folder, settings.seed)
+                finished.put(None)
+        except BaseException as error:
+            finished.put(error)
+
     executor = ThreadPoolExecutor(workers)
     try:
-        while True:
-            for task in islice(waiting, 2 * workers - len(running)):
-                running.add(executor.submit(work, *task))
-            if not running:
-                break
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+        for worker in range(len(sandboxes)):
+            executor.submit(work, worker)
+        for _ in needed:
+            if error := finished.get():
+                raise error
+            yield True
     finally:
         cancel.set()
-        executor.shutdown(cancel_futures=True)
+        executor.shutdown()
         for sandbox in sandboxes:
             sandbox.close()
+
+
+def _grade_and_store(task: _Task, sandbox: Sandbox, folder: ResultsFolder, seed: str | None) -> None:
+    """Grade one hand-in and store its result, or a failure if the grader itself went wrong on it."""
+    data = folder.read_stored(task.hand_in.file)
+    beside = {path: folder.read_stored(kept) for path, kept in task.hand_in.beside.items()}
+    try:
+        book, result = grade_notebook(task.lesson, data, sandbox, seed, beside)
+    except Explained:
+        raise
+    except Exception as error:  # One submission never stops the run.
+        book = None
+        result = Autograded.failure(printable(f"{type(error).__name__}: {error}", 300))
+    result.store(folder, task.fingerprint, book)

@@ -9,12 +9,14 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 from tests.support.sandbox import run
 from wavecheck.grading.containment import bubblewrap, choice, landlock, seccomp
 from wavecheck.grading.containment.choice import Containment
 from wavecheck.grading.limits import Limits
 from wavecheck.grading.sandbox import Sandbox
+from wavecheck.grading.schedule import trusted_imports
 from wavegrade.running.isolation import isolate
 
 LIMITS = Limits(seconds=60, memory_mb=400, processes=8, file_mb=2)
@@ -129,6 +131,18 @@ def test_a_notebook_gets_its_files_and_leaves_nothing_to_the_next(sandbox):
     source = "import math, os; math.pi = 3; open('left', 'w').close(); int(open('data/n.txt').read())"
     assert run(sandbox, source, {"data/n.txt": b"7"}).value == 7
     assert run(sandbox, "import math, os; print(math.pi == 3, os.listdir())").printed == "False []\n"
+
+
+def test_what_the_setup_cell_looks_up_is_loaded_beforehand_and_each_notebook_draws_its_own_numbers(sandbox):
+    setup = "import numpy as np, wavefront as wf\nwf.Scoring(), np.random.rand()\ndef draw(): wf.plot_matrix()"
+    book = new_notebook(cells=[new_code_cell(setup, metadata={"tags": ["setup"]}), new_code_cell("import wave")])
+    loaded = "print(*(name in sys.modules for name in ('wavefront.bio.scoring', 'matplotlib', 'wave')))"
+    runs = []
+    for _ in range(2):
+        with sandbox.notebook(trusted_imports(book), {}):
+            runs.append(sandbox.run(f"import numpy, sys; {loaded}; numpy.random.rand()", {}))
+    assert [each.printed for each in runs] == ["True False False\n"] * 2
+    assert runs[0].value != runs[1].value
 
 
 def test_a_file_cannot_grow_past_the_limit(sandbox):

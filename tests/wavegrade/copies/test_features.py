@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wavegrade.copies.expressions import code_features
+from wavegrade.copies.expressions import code_features, code_keys
 from wavegrade.copies.features import word_features
 from wavegrade.copies.statements import python_statements
 
@@ -12,7 +12,10 @@ KERNEL = 'fill = cp.RawKernel(r"""\nextern "C" __global__ void fill(int* H, int 
 
 
 def keys(text, starter=""):
-    return {trait.key for trait in code_features(python_statements(text), python_statements(starter))}
+    statements = python_statements(text), python_statements(starter)
+    found = {trait.key for trait in code_features(*statements)}
+    assert code_keys(*statements) == found
+    return found
 
 
 def in_kernel(body):

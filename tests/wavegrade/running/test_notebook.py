@@ -43,7 +43,10 @@ def run(lessons, sandbox):
     """Returns the points of double and negate, the note, and the whole result."""
 
     def run(content, seed=None):
-        book, result = grade_notebook(lessons["01-scale"], as_bytes(content), sandbox, seed)
+        lesson = lessons["01-scale"]
+        released = json.dumps(lesson.released)
+        book, result = grade_notebook(lesson, as_bytes(content), sandbox, seed)
+        assert json.dumps(lesson.released) == released
         nbformat.validate(json.loads(json.dumps(book)))
         assert len(json.dumps(book)) < 100_000
         return (result.scores["double-points"], result.scores["negate-points"]), joined(result.notes), result
@@ -275,8 +278,11 @@ def test_a_mended_header_runs_everything_again_and_an_edited_view_nothing(tmp_pa
     assert digest_of(packages) != before
 
 
-def test_a_run_from_the_top_leaves_out_only_statements_that_do_nothing_but_draw(lessons, draft):
-    draft.cell("example").source = "H = f()\nwf.plot_matrix(H, A)\nwf.animate(g())\nview = wf.figures.grid(H)"
+def test_a_run_from_the_top_leaves_out_the_figures_but_not_what_their_arguments_do(lessons, draft):
+    draft.cell(
+        "example"
+    ).source = "H = f()\nwf.plot_matrix(H, A)\nwf.animate(g(), *h(), A, d=(d := 2), **k())\nview = wf.figures.grid(H)"
     book = lessons["01-scale"].master
     order = run_all_order(book, read_notebook(as_bytes(draft)).cells, [find(book, "double-points")])
-    assert order[1].source == "H = f()\nwf.animate(g())\nview = wf.figures.grid(H)" and order[-1].id == "double-points"
+    assert order[1].source == "H = f()\ng()\n[*h()]\n(d := 2)\nk()\nview = wf.figures.grid(H)"
+    assert order[-1].id == "double-points"
