@@ -81,7 +81,9 @@ def host_flags(language: str) -> tuple[str, ...]:
     for name, value in pairwise(words):
         if name == "-triple":
             flags.append(f"--target={value}")
-        elif name in ("-isystem", "-D"):
+        elif name == "-isystem":
+            flags += name, os.path.abspath(value)  # zig gives it from the working folder, which may change
+        elif name == "-D":
             flags += name, value
     return tuple(flags)
 

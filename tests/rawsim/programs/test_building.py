@@ -103,6 +103,16 @@ def test_an_error_in_a_header_names_that_file(tmp_path, monkeypatch):
         run_text('#include "k.cuh"\nint main() {}')
 
 
+@slow
+def test_the_compilers_headers_are_found_after_the_working_folder_changes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(Path(toolchain.zig()).parents[1])
+    toolchain.host_flags.cache_clear()
+    toolchain.host_flags("c++")
+    monkeypatch.chdir(tmp_path)
+    run_text('#include <stdio.h>\nint main() { puts("found"); }')
+    assert capsys.readouterr().out == "found\n"
+
+
 def test_a_file_in_utf_16_is_refused_with_the_fix(tmp_path):
     (tmp_path / "wide.cu").write_text("int main() {}", "utf-16")
     with pytest.raises(cp.KernelError, match="save it as UTF-8"):
