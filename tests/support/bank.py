@@ -64,10 +64,10 @@ def wrong():
 
 
 def edits(answer):
-    """The first right answer's cell, and those of the wrong answers that are replacements in it."""
+    """The first right answer's cell, and those wrong answers that are replacements in it, each after its mistake."""
     file = _files()[answer]
     base = answer_cells.filled_in(answer, next(iter(file["right"].values())))
-    return base, [item for items in file["wrong"].values() for item in items if not isinstance(item, str)]
+    return base, [(name, item) for name, items in file["wrong"].items() for item in items if not isinstance(item, str)]
 
 
 def are_apart(cell, *edits):

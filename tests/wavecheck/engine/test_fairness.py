@@ -70,7 +70,7 @@ def test_a_fault_costs_one_requirement(answer, edits, count):
 @pytest.mark.parametrize("answer", bank.with_wrong_answers())
 def test_mending_one_of_two_mistakes_never_loses_points(answer):
     base, edits = bank.edits(answer)
-    pairs = [(x, y) for x, y in itertools.combinations(edits, 2) if bank.are_apart(base, x, y)]
+    pairs = [(x, y) for (_, x), (_, y) in itertools.combinations(edits, 2) if bank.are_apart(base, x, y)]
     assert pairs
 
     @functools.cache
