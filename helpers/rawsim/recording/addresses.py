@@ -43,9 +43,12 @@ class Arrays:
             position = number - FIRST_PARAMETER
             if region.space and 0 <= position < len(program.parameters):
                 offset = offset_of(position, program.parameters, start.arguments)
-                if offset and region.item and (size := region.item.size):  # the whole array is shown
-                    region = replace(region, name=f"({region.name} - {offset // size})")
-                self._add(region, number, *start.pointer(position), position)
+                address, size = start.pointer(position)
+                if not address:  # it is null, or points to no memory of the device
+                    address = offset
+                elif offset and region.item and region.item.size:  # the whole array is shown
+                    region = replace(region, name=f"({region.name} - {offset // region.item.size})")
+                self._add(region, number, address, size, position)
             elif region.space == "shared" and (size := start.shared_mem if number == DYNAMIC_SHARED else region.size):
                 self._add(region, number, base_address(number + 1), size)
             elif region.type and region.name and variables.get(number) in start.memory:  # not the compiler's own
@@ -69,6 +72,18 @@ class Arrays:
             region = Region(f"array {len(self.all) + 1}", "global", type=CType(kind, kind, dtype.itemsize))
             self._add(region, None, base, self._start.memory[base].data.size)
         return candidates[0] if candidates else None
+
+    def pointer_text(self, address: int) -> str:
+        """Return a pointer's value as text, such as `&tile[1][0]`, or in hexadecimal if it points into no array."""
+        candidates = self._by_tag.get(address >> WINDOW_BITS)
+        if not address or not candidates:
+            return f"{address:#x}" if address else "NULL"
+        inside = (each for each in candidates if 0 <= address - each.address < each.array.values.nbytes)
+        located = next(inside, candidates[0])
+        element, rest = divmod(address - located.address, located.array.values.itemsize)
+        if located.array.raw or rest:
+            return f"byte {address - located.address} of {located.array.name}"
+        return f"&{located.array.label(element)}"
 
     def _add(self, region: Region, number: int | None, address: int, size: int, position: int | None = None) -> None:
         """Register the `size` bytes at a device address as an Array, with its dtype, shape and values at launch."""
@@ -107,8 +122,9 @@ def _shape(region: Region, passed: Any, count: int) -> tuple[int, ...]:
     return (count,)
 
 
-# For an offset in a thread's frame: the variable that starts there, its size, and what reads its bits.
-Frame = dict[int, tuple[Variable, int, Callable[[int], Any]]]
+# For an offset in a thread's frame: the variable that starts there, its size, and what reads its bits. A pointer has
+# None for that, since only its launch can say what it points to.
+Frame = dict[int, tuple[Variable, int, Callable[[int], Any] | None]]
 
 
 def frame_variables(program: Program, declared: Callable[[int, Region], Variable | None]) -> Frame:
@@ -116,9 +132,11 @@ def frame_variables(program: Program, declared: Callable[[int, Region], Variable
 
     `declared` finds a region's declaration, or returns None to leave it out.
     """
-    frame = {}
+    frame: Frame = {}
     for number, region in enumerate(program.regions):
         if region.space == "local" and region.type and is_shown(region) and (variable := declared(number, region)):
+            if region.type.kind == "pointer":
+                frame[region.start] = variable, region.type.size, None
             for suffix, offset, dtype in _numbers_in(region.type):
                 part = replace(variable, name=variable.name + suffix)
                 frame[region.start + offset] = part, dtype.itemsize, decoder(dtype)

@@ -46,7 +46,7 @@ class Array:
 
 @dataclass(frozen=True)
 class Variable:
-    """One of a thread's own numbers, such as `i`, `row[2]` or `p.x`. `scope` has the lines that can name it."""
+    """A thread's own number or pointer, such as `i`, `row[2]` or `p.x`. `scope` has the lines that can name it."""
 
     name: str
     function: str
@@ -60,7 +60,7 @@ class Event:
     `sources` are the events that gave it its value, and `index_sources` those that chose its element. A read's source
     is the write that it saw. `sender` is the thread that a shuffle read. A kernel's argument has -1 for its thread and
     its step. `depth` counts the calls of recursive functions that are under way. A declaration with no value is an
-    assignment of None, with the note "unwritten".
+    assignment of None, with the note "unwritten". A pointer's value is text, such as "&H[12]".
     """
 
     kind: Kind

@@ -177,7 +177,9 @@ class EventReader:
                 held[at] = inputs
             for at in range(offset, offset + width):
                 if (found := self._frame.get(at)) and at + found[1] <= offset + width:
-                    event = self._event("assign", point, thread, found[2](bits >> 8 * (at - offset)), inputs)
+                    part = bits >> 8 * (at - offset)
+                    value = found[2](part) if found[2] else self._pointer_text(thread, part)
+                    event = self._event("assign", point, thread, value, inputs)
                     event.variable, event.index_sources, event.depth = found[0], index_inputs, depth
                     for part in range(at, at + found[1], 4):
                         held[part] = (event,)
@@ -188,6 +190,12 @@ class EventReader:
                 if not event.note:
                     self._writes[key] = event, part
                     event.note = "atomic" if point.kind == "atomic" else ""
+
+    def _pointer_text(self, thread: _Thread, address: int) -> str:
+        """Return the value of a pointer variable, as the element or the thread's own variable that it points to."""
+        local = self._in_frame(thread, address)
+        found = self._frame.get(local[1]) if local else None
+        return f"&{found[0].name}" if found else self._arrays.pointer_text(address)
 
     def _unset(self, point: Point, thread: _Thread, address: int, size: int) -> None:
         """Add an "assign" event with the value None for a variable that is declared without a value."""

@@ -287,10 +287,11 @@ class Instrumenter:
 
 
 def is_shown(region: Region) -> bool:
-    """Return True for a local variable that has a name and holds numbers."""
+    """Return True for a local variable that has a name, and holds numbers or is a pointer."""
     leaves = region.type.leaves() if region.type else []
     has_numbers = any(leaf.kind != "pointer" and dtype_of(leaf) for leaf in leaves)
-    return has_numbers and not region.name.startswith("__") and bool(region.name)
+    is_pointer = region.type is not None and region.type.kind == "pointer"
+    return (has_numbers or is_pointer) and not region.name.startswith("__") and bool(region.name)
 
 
 def _log(number: int, *values: Operand) -> Instruction:

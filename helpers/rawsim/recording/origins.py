@@ -93,13 +93,13 @@ class Origins:
 
         A wrong input ranks first, and then one that was copied or added to.
         """
-        others = [each.value or 0 for each in step.sources if each is not maker]
+        value, others = _number(maker), [_number(each) for each in step.sources if each is not maker]
         share = 0
-        if maker.value and maker.value == step.value:
+        if value and value == step.value:
             share = 3 if _is_same(maker, step) else 2
-        elif maker.value and any(maker.value + each == step.value for each in others):
+        elif value and any(value + each == step.value for each in others):
             share = 1
-        return self._is_right(maker) is False, share, self._weights[maker], maker.value or 0
+        return self._is_right(maker) is False, share, self._weights[maker], value
 
     def telling_steps(self, events: Sequence[Event]) -> list[Event]:
         """Choose the few events of each source line that best explain how `events` got their values.
@@ -158,6 +158,11 @@ class Origins:
                     seen.add(maker)
                     found.append(maker)
         return found
+
+
+def _number(event: Event) -> float:
+    """Return an event's value, or 0 if it is unset or a pointer."""
+    return event.value if isinstance(event.value, int | float) else 0
 
 
 def _target(step: Event) -> str:

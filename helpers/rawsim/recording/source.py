@@ -64,28 +64,29 @@ class Declarations:
                 yield _Function(tokens[parameters - 1], text == "__global__", parameters, at)
 
     def _parameters(self, function: _Function) -> Iterator[Marker]:
-        """Record a function's scalar parameters as variables, and yield the markers that keep them in memory.
+        """Record a function's parameters as variables, and yield the markers that keep them in memory.
 
-        A kernel's parameter needs one only if the kernel assigns to it.
+        A pointer, or any parameter of a kernel, needs one only if the function assigns to it.
         """
         tokens = self._tokens
         end = tokens.partner[function.body]
         changed = {
             tokens[at]
             for at in range(function.body, end)
-            if tokens[at + 1] in ASSIGNMENTS or tokens[at - 1] in ("++", "--")
+            if (tokens[at + 1] in ASSIGNMENTS and tokens[at - 1] != "*")
+            or {"++", "--"} & {tokens[at - 1], tokens[at + 1]}
         }
         for parameter in tokens.text(function.parameters + 1, tokens.partner[function.parameters]).split(","):
-            words = parameter.partition("=")[0].split()
+            words = parameter.partition("=")[0].replace("*", " ").split()
             if len(words) > 1 and all(map(str.isidentifier, words)) and words[-1] not in _TYPE_WORDS:
                 self._declare(words[-1], function, function.parameters, end)
-                if words[-1] in changed or not function.is_kernel:
+                if words[-1] in changed or not (function.is_kernel or "*" in parameter):
                     yield [(tokens.spans[function.body][1], f" __RAWSIM_KEEP({words[-1]});")]
 
     def _local(self, function: _Function, declarator: Declarator) -> Iterator[Marker]:
         """Record a local variable, and yield the marker that keeps it in memory.
 
-        An array, a pointer or a reference gets none.
+        An array or a reference gets none.
         """
         tokens = self._tokens
         name = tokens[declarator.name]
@@ -94,7 +95,7 @@ class Declarations:
         in_loop_head = declarator.scope == "for"
         end = self._end_of_loop(declarator.end) if in_loop_head else tokens.partner.get(declarator.block, function.body)
         self._declare(name, function, declarator.name, end)
-        if declarator.is_array or tokens[declarator.name - 1] in ("*", "&", "__restrict__"):
+        if declarator.is_array or tokens[declarator.name - 1] == "&":
             return
         if not in_loop_head:
             yield [(tokens.spans[declarator.end][1], f" __RAWSIM_KEEP({name});")]

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
+from rawsim.analysis.regions import FIRST_PARAMETER
 from rawsim.device.memory import read_string
 from rawsim.errors import KernelError
 from rawsim.frontend.source_markers import find_markers
 from rawsim.layout import Fault
+from rawsim.ptx.offsets import offset_of
 from rawsim.reports import barriers, races, warps
 from rawsim.reports.finished_launch import FinishedLaunch
 from rawsim.reports.recorded_fault import RecordedFault
@@ -22,7 +24,10 @@ def _outside(fault: RecordedFault) -> KernelError:
     place, element = fault.place, fault.element
     doing = f"Out of bounds: {fault.kernel} {fault.verb}"
     if place is None or element is None or not place.address:
-        if place:
+        launch = fault.launch
+        if place and offset_of(fault.record.region - FIRST_PARAMETER, launch.program.parameters, launch.arguments):
+            what = f"{place.name}, which is a host pointer or a freed one"
+        elif place:
             what = f"{place.name}, which is a null pointer"
         else:
             near_null = 1 << 20 if fault.in_program else 1 << 32  # a program's own heap may lie low

@@ -175,3 +175,10 @@ def test_the_debugger_opens_a_launch_after_its_program_has_ended(mistakes, name,
     (error,) = run_program(mistakes, [name], terminal=False).errors
     view = wf.debug()
     assert error.can_be_debugged and view.thread == thread and deed in repr(view)
+
+
+@pytest.mark.parametrize("name", ["host_pointer", "freed_in_kernel"])
+def test_the_debugger_does_not_call_a_host_pointer_or_a_freed_one_null(mistakes, name):
+    run_program(mistakes, [name], terminal=False)
+    text = repr(wf.debug())
+    assert "through x, which is a host pointer or a freed one" in text and "wrote x[0] = 0 (outside" in text

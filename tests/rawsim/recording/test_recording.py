@@ -224,3 +224,19 @@ def test_a_library_string_is_stepped_over(monkeypatch):
     assert "secret" not in annotated_source(recording, [last(recording, "x[1]")])
     assert "secret" not in thread_story(recording, 0, 0) + explain_value(recording, last(recording, "x[1]"))
     assert names(last(recording, "x[1]").sources) == {"x[0]"}
+
+
+@pytest.mark.also_clang
+def test_a_pointer_variable_shows_the_element_that_it_points_to():
+    body = """__shared__ int tile[2][4];
+        int own[2] = {}, *row = tile[1], *none = nullptr, *second = &own[1];
+        int* __restrict__ mine = out + t;
+        int* older = a; a = out; out = older;
+        row[t] = *second + !none;
+        *mine = row[t];"""
+    recording = record_launch(kernel("int* a, int* out", body), (1,), (2,), (ints(0, 0), ints(0, 0)))
+    write = last(recording, "out[1]")
+    assert recording.variables_after(recording.steps[write.step], 1).items() >= {
+        "row": "&tile[1][0]", "none": "NULL", "second": "&own[1]", "mine": "&out[1]", "a": "&out[0]", "out": "&a[0]",
+    }.items()  # fmt: skip
+    assert "(index from mine = &out[1], row = &tile[1][0], t = 1)" in annotated_source(recording, [write])

@@ -55,7 +55,7 @@ template <class T> struct __rawsim_type<T&&> : __rawsim_type<T> {};
                                          : (decltype(__builtin_addressof(name)))__rawsim_same(__builtin_addressof(name))))
 
 // Keeps a variable in memory, for the debugger: see recording/source.py.
-#define __RAWSIM_KEEP(name) (void)(__builtin_is_constant_evaluated() ? nullptr : __rawsim_same(__builtin_addressof(name)))
+#define __RAWSIM_KEEP(name) (void)(__builtin_is_constant_evaluated() ? nullptr : __rawsim_same((const void*)__builtin_addressof(name)))
 
 // What a reference refers to does not end with it.
 template <class T> struct __rawsim_object { enum { value = 1 }; };
