@@ -7,6 +7,7 @@ from wavecheck.engine.awarding import award_points
 from wavecheck.engine.judging import judge
 from wavecheck.engine.report import Report
 from wavecheck.engine.running.rpc_client import cached_for_kernels
+from wavecheck.engine.tracing import add_graded_trace
 from wavefront.tasks import Task, require_term, task_of
 
 __all__ = ["award"]
@@ -36,4 +37,4 @@ def award(answer: str, work: object, points: float, *, task: object = "", term: 
 def _report(work: object, answer: str, task: Task | None, seed: str) -> Report:
     """Judge `work` with the check named `answer`, on the hidden cases that `seed` draws, and return the report."""
     check = answers.load_for_task(answer, task) if task else answers.load(answer)
-    return judge(check, work, seed)
+    return add_graded_trace(judge(check, work, seed), check, work)

@@ -7,6 +7,7 @@ from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
 from wavecheck.engine.report import Report, show
 from wavecheck.engine.running.rpc_client import cached_for_kernels
+from wavecheck.engine.tracing import add_graded_trace
 
 
 def award_points(report: Report, points: float) -> float:
@@ -26,4 +27,5 @@ _load_key = functools.lru_cache(maxsize=16)(storage.loads)
 @cached_for_kernels
 def _report(work: object, key: str) -> Report:
     """Judge the answer `work` against the key that is stored in the text `key`, and return the report."""
-    return judge(check_of(_load_key(key)), work)
+    check = check_of(_load_key(key))
+    return add_graded_trace(judge(check, work), check, work)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from wavecheck.engine.budgets import MISSED
 from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Input
 
@@ -78,3 +79,13 @@ class Counterexample:
     wrong_value: WrongValue | None
     problem: Fault
     is_named: bool
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether the run was stopped for going on too long."""
+        return any(each and each.kind == "timeout" for each in (self.fault, self.problem))
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether steps would add nothing to the report: it is about a known mistake, an endless loop or a budget."""
+        return self.is_named or self.is_endless or (self.problem.kind or "").startswith(MISSED)

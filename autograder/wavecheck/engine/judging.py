@@ -34,7 +34,12 @@ def judge_trial(check: Check, trial: Trial, cases: Cases | None = None, explain:
     statuses = {requirement: status for requirement, status, _ in tried}
     failures = [failure for _, _, failure in tried if failure]
     every_case = list(dict.fromkeys(case for group in cases for case in group))
-    report = Report(check.name, tuple(Verdict(each.claim, statuses[each], each.points) for each in check.requirements))
+    verdicts = []
+    for requirement, own_cases in zip(check.requirements, cases, strict=True):
+        status = statuses[requirement]
+        despite_a_fault = status == "passed" and any(trial.outcome(case).faults for case in own_cases)
+        verdicts.append(Verdict(requirement.claim, status, requirement.points, despite_a_fault))
+    report = Report(check.name, tuple(verdicts))
     if check.ranked_by:
         report = replace(report, cost=_ranking_cost(check, trial, every_case))
     if not failures:

@@ -1,11 +1,11 @@
 """Run a report's failing case again, watched: keep what it prints, hand it to the debugger, and follow it back.
 
-This is for a student's own check, whose answer is in this process, and whose cases are all visible. Grading skips it.
+The report shows that case anyway, so a trace reveals no hidden input. An answer that passes is not run again.
 """
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,40 +26,77 @@ from wavecheck.engine.trial import WRONG_VALUES
 
 MOST_PRINTED_LINES, MOST_PRINTED_WIDTH = 20, 200
 MOST_SPANS = 6
+MOST_GRADED_ELEMENTS, MOST_GRADED_ENTRIES = 4096, 30_000  # of an input and of its log, so that grading stays quick
 HOW_TO_READ = "Your kernel on this input. Under each line are some of the steps that"
 
 
 def add_trace(report: Report, check: Check, work: Any) -> Report:
-    """Return the report with the trace of its failing case, which `wf.debug()` then opens."""
+    """Return the report of a student's own check with the trace of its failing case, which `wf.debug()` then opens."""
     failing = report.counterexample
     if failing is None:
         recorder.forget_failure(report.answer)
         return report
-    model = check.model(failing.case)
-    model.gpu = None  # its costs are known
-    with recorder.capture() as launches, overheard() as printed:
-        result = check.runner.run(work, model).result
-    trace = Trace(_shortened(printed.getvalue()), can_be_debugged=bool(launches.kept))
-    is_endless = any(each and each.kind == "timeout" for each in (failing.fault, failing.problem))
-    # Told of a wrong value, the debugger would wait for the launch to end.
-    wrong = None if is_endless else _wrong_element(failing, result, launches)
+    run = _run_watched(check, work, failing)
     kind = failing.problem.kind or ""
     title = f"The last check of {report.answer} failed on this input."
     if kind.startswith(MISSED):
         title += f" The values are right, but it missed its budget for {kind.removeprefix(MISSED)}."
-    recorder.remember_failure(launches, wrong, title, report.answer)
+    recorder.remember_failure(run.launches, run.wrong, title, report.answer)
+    report = replace(report, trace=Trace(run.printed, can_be_debugged=bool(run.launches.kept)))
+    return report if failing.is_explained or isinstance(check.runner, Driver) else _follow_back(report, failing, run)
 
-    is_clear = failing.is_named or is_endless or kind.startswith(MISSED)
-    if is_clear or not launches.kept or isinstance(check.runner, Driver) or not (wrong or failing.fault):
-        return replace(report, trace=trace)
+
+def add_graded_trace(report: Report, check: Check, work: Any) -> Report:
+    """Return a graded report with the trace of the case that it shows, if that is a kernel's and is small.
+
+    A function, or a kernel with a __device__ variable, gets none: it could have kept a hidden input from another run.
+    """
+    failing = report.counterexample
+    if not failing or failing.is_explained or not failing.input.grid or failing.input.elements > MOST_GRADED_ELEMENTS:
+        return report
     try:
-        recording = recorder.record_launches(launches, wrong)
+        run = _run_watched(check, work, failing)
+        if any(start.has_device_variables for start in run.launches.kept):
+            return report
+        return _follow_back(replace(report, trace=Trace(run.printed)), failing, run, MOST_GRADED_ENTRIES)
+    except Exception:  # The points are settled, and an error in the test would take them all.
+        return report
+
+
+@dataclass(frozen=True)
+class _WatchedRun:
+    """A second run of a failing case: its model, its launches, what it printed, and its wrong element if any."""
+
+    model: Model
+    launches: Launches
+    printed: str
+    wrong: recorder.WrongValue | None
+
+
+def _run_watched(check: Check, work: Any, failing: Counterexample) -> _WatchedRun:
+    """Run the answer on the failing case again, and keep its launches and what it prints."""
+    model = check.model(failing.case)
+    model.gpu = None  # its costs are known
+    with recorder.capture() as launches, overheard() as printed:
+        result = check.runner.run(work, model).result
+    # Told of a wrong value, the debugger would wait for the launch to end.
+    wrong = None if failing.is_endless else _wrong_element(failing, result, launches)
+    return _WatchedRun(model, launches, _shortened(printed.getvalue()), wrong)
+
+
+def _follow_back(report: Report, failing: Counterexample, run: _WatchedRun, most_entries: int | None = None) -> Report:
+    """Record the run, and return the report with the steps that led to its fault or its wrong value."""
+    trace = report.trace
+    if not run.launches.kept or not (run.wrong or failing.fault):
+        return report
+    try:
+        recording = recorder.record_launches(run.launches, run.wrong, most_entries=most_entries)
     except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
         return replace(report, trace=replace(trace, can_be_debugged=False))
     if failing.problem is not WRONG_VALUES:
         return _follow_fault(report, trace, recording)
-    if wrong:
-        trace = _follow_wrong_value(trace, recording, wrong, failing, model)
+    if run.wrong:
+        trace = _follow_wrong_value(trace, recording, run.wrong, failing, run.model)
     # General advice would only draw the eye from what is known of this answer.
     return replace(report, trace=trace, general_advice="" if trace.findings else report.general_advice)
 

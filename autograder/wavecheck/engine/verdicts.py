@@ -10,11 +10,22 @@ Status = Literal["passed", "failed", "skipped"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether one requirement passed, and what it is worth beside the others."""
+    """Whether one requirement passed, and what it is worth beside the others.
+
+    It may pass `despite_a_fault` on its cases, for which another requirement loses points.
+    """
 
     claim: str
     status: Status
     points: float = 1
+    despite_a_fault: bool = False
+
+    @property
+    def text(self) -> str:
+        """The claim, with what a reader must know of its status."""
+        if self.status == "skipped":
+            return f"{self.claim} (not tried yet)"
+        return f"{self.claim} (apart from a fault, which is counted only once)" if self.despite_a_fault else self.claim
 
 
 @dataclass(frozen=True)

@@ -85,8 +85,29 @@ def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: Thr
     if other is fault.site:
         return "Both write it in the same statement. Give each thread an element of its own, or use an atomic."
     if program.divergence.after or (fault.place and fault.place.region.space == "shared"):
-        return "No __syncthreads() comes between the two, so on a GPU either can be first."
+        return _barrier_advice(fault, paths, other)
     return "A GPU runs threads in any order, so the result can change from run to run."
+
+
+def _barrier_advice(fault: RecordedFault, paths: Paths, other: Site) -> str:
+    """Return why the kernel's block barriers, if it has any, do not keep two racing accesses apart."""
+    steps = (step for block in fault.launch.program.flow.blocks for step in block.code)
+    barriers = [step for step in steps if is_block_barrier(step) and step.line]
+    if not barriers or "__syncthreads" not in fault.launch.source:
+        return "No __syncthreads() comes between the two, so on a GPU either can be first."
+    loops = paths.loops_around(other.step) & paths.loops_around(fault.site.step)
+    inside = [step for step in barriers if loops <= paths.loops_around(step)]
+    lines = sorted({step.line for step in inside or barriers})
+    which = f"The __syncthreads() on {' and on '.join(map(fault.line, lines))} {'is' if len(lines) == 1 else 'are'}"
+    if not inside:
+        return f"{which} outside the loop that both are in, so one thread can be rounds ahead of another."
+    ways = (other.step, fault.site.step), (fault.site.step, other.step)
+    if loops and all(paths.leads(start, end, is_block_barrier) for start, end in ways):
+        return f"{which} in a branch that a round of the loop can skip. Then nothing keeps the two apart."
+    return (
+        f"{which} not between the two, so on a GPU either can be first. Is a barrier in the wrong place, or is one of "
+        "these threads using the wrong element?"
+    )
 
 
 def _is_syncwarp(step: Instruction) -> bool:

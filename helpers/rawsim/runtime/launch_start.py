@@ -58,6 +58,12 @@ class LaunchStart:
         }
         self.nbytes = sum(each.data.size for each in self.memory.values())
 
+    @property
+    def has_device_variables(self) -> bool:
+        """Whether the kernel uses a __device__ variable, which keeps its value from one launch to the next."""
+        regions = self.kernel._load().program.regions
+        return any(each.symbol and each.space == "global" and each.name and each.type for each in regions)
+
     def pointer(self, position: int) -> tuple[int, int]:
         """Return the device address of a pointer argument, and how many bytes it may reach."""
         record, start, size = VIEW.unpack_from(self._views, position * VIEW.size)

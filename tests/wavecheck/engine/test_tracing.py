@@ -11,6 +11,7 @@ import wavefront as wf
 from tests.support import answer_cells, bank
 from tests.support.lessons import LESSONS
 from tests.support.small_kernels import SHIFT
+from wavecheck.engine.awarding import award_exercise
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge
 from wavecheck.engine.recorded import storage
@@ -153,3 +154,61 @@ def test_a_ladder_has_only_inputs_that_can_be_made_and_never_fails_an_answer():
     assert {2, 4} <= sizes and not {1, 3} & sizes
     assert judge(check_of(key), twice("out[threadIdx.x] = n < 20 ? 0 : 2 * x[threadIdx.x]")).passed
     assert "`n` = 2," in judge(check_of(key), twice("out[threadIdx.x] = 0")).smallest
+
+
+def test_a_tick_says_so_if_a_fault_shows_on_its_cases_too():
+    early = "    if (i == 0 ||", "    int early = a[i - 1];\n    if (early > 9) return;\n    if (i == 0 ||"
+    text = words(answer_cells.failure("one_pass", edited("one_pass", *early)))
+    assert "read a[-1]" in text and "spare threads (apart from a fault, which is counted only once)" in text
+    assert "apart from" not in words(answer_cells.failure("one_pass", edited("one_pass", "- GAP", "- 2")))
+
+
+BARRIER = "        }\n        __syncthreads();"
+
+
+@pytest.mark.parametrize(
+    ("edits", "said"),
+    [
+        ((BARRIER, "}\n", "atomicMax", "__syncthreads(); atomicMax"), "on line 13 and on line 29 are outside the loop"),
+        (
+            (BARRIER, "}\nif (d == m + n) __syncthreads();"),
+            "on line 22 is in a branch that a round of the loop can skip",
+        ),
+        (("last[i - 1]", "now[i - 1]"), "on line 22 is not between the two"),
+    ],
+)
+def test_a_race_says_why_the_barriers_that_are_there_do_not_help(edits, said):
+    assert f"The __syncthreads() {said}" in words(answer_cells.failure("one_block", edited("one_block", *edits)))
+
+
+def graded(key, work, capsys):
+    award_exercise(work, 1, storage.dumps(key))
+    return " ".join(capsys.readouterr().out.split())
+
+
+def test_a_graded_report_follows_a_wrong_value_back(capsys):
+    text = graded(released_key("relay"), edited("relay", "left, 1)", "left, 2)"), capsys)
+    assert "from lane 0's left =" in text and "wf.debug" not in text
+    answer_cells.share("one_pass", edited("one_pass", "+ s;", "+ s + 7;"))
+    assert "Your kernel on this input" in capsys.readouterr().out
+
+
+STASH = 'extern "C" __global__', '__device__ int kept;\nextern "C" __global__'
+
+
+def test_a_graded_report_has_no_trace_that_could_show_a_hidden_input(capsys):
+    key, wrong = released_key("relay"), ("left, 1)", "left, 2)")
+    hidden = replace(key, examples=tuple(replace(each, hidden=True) for each in key.examples))
+    keeping = edited("relay", *wrong, *STASH, "diag = up;", 'diag = up; printf("kept %d", atomicMax(&kept, m));')
+    for text in (graded(hidden, edited("relay", *wrong), capsys), graded(key, keeping, capsys)):
+        assert "0 of 3" in text and "Your kernel on this input" not in text and "kept" not in text
+
+
+def test_grading_runs_no_right_answer_again_and_survives_an_error_in_a_trace(monkeypatch, capsys):
+    calls = []
+    monkeypatch.setattr("rawsim.recording.capture", lambda: calls.append(1) or 1 / 0)
+    assert answer_cells.share("one_pass", edited("one_pass")) == 1 and not calls
+    assert (
+        answer_cells.share("one_pass", edited("one_pass", "out[i * width + j] = 0", "out[i * width + j] = 7")) == 0.75
+    )
+    assert calls

@@ -50,8 +50,8 @@ def _verdict(verdict: Verdict) -> str:
     sign, colour = SIGNS[verdict.status]
     icon = f'<span role="img" aria-label="{verdict.status}" style="color:rgb({colour});font-weight:bold">{sign}</span>'
     if verdict.status == "skipped":
-        return f'<div style="opacity:.7">{icon} {inline(verdict.claim)} (not tried yet)</div>'
-    return f"<div>{icon} {inline(verdict.claim)}</div>"
+        return f'<div style="opacity:.7">{icon} {inline(verdict.text)}</div>'
+    return f"<div>{icon} {inline(verdict.text)}</div>"
 
 
 def inline(text: str) -> str:

@@ -19,9 +19,7 @@ DEBUG = "To step through this input, run `wf.debug()` in a new cell."
 def render(report: Judgement) -> str:
     """Return a report as plain text."""
     lines = [report.headline]
-    for verdict in report.verdicts:
-        not_tried = " (not tried yet)" if verdict.status == "skipped" else ""
-        lines.append(f"  {SIGNS[verdict.status]} {verdict.claim}{not_tried}")
+    lines += [f"  {SIGNS[verdict.status]} {verdict.text}" for verdict in report.verdicts]
     paragraphs = [_wrapped(text) for text in (report.note, report.proved, *report.warnings, report.hint)]
     if evidence := report.evidence:
         smallest = report.smallest and f"The smallest failing input: {report.smallest}."
