@@ -27,7 +27,7 @@ from wavecheck.engine.judging import judge_trial
 from wavecheck.engine.trial import Trial
 from wavecheck.student.visible import SEED
 
-RESULTS = ("both", "one", "neither", "masked", "false")
+RESULTS = ("both", "one", "neither", "masked", "as a third", "false")
 FAULTS = {"bounds": "Out of bounds:", "race": "Race:", "barrier": "Divergent ", "uninitialized": "Unwritten memory:"}
 
 
@@ -95,7 +95,8 @@ def behave_alike(one: Trial, other: Trial, cases: Sequence[object]) -> bool:
 def tried(subject: Subject, x: Edit, y: Edit) -> tuple[str, float, str]:
     """Check an answer with both mistakes. Return which of RESULTS its report is, the CPU seconds, and its hint.
 
-    A pair is "masked" if the report names one, and the answer behaves as it does with that one alone.
+    A pair is "masked" if the report names one, and the answer behaves as it does with that one alone. It is
+    "as a third" if the report names just one other mistake, which it does only when that has the very same behaviour.
     """
     start = time.process_time()
     trial, cases = trial_of(subject, x, y), subject.check.draw_cases(SEED, with_example=True)
@@ -103,7 +104,7 @@ def tried(subject: Subject, x: Edit, y: Edit) -> tuple[str, float, str]:
     seconds, text = time.process_time() - start, " ".join(str(report).split())
     named = [each for each in (x, y) if each.words in text]
     if any(hint in report.hint for hint in subject.hints - {x.words, y.words}):
-        return "false", seconds, report.hint
+        return "as a third" if report.hint in subject.hints else "false", seconds, report.hint
     if len(named) == 1 and behave_alike(trial, trial_of(subject, *named), [case for each in cases for case in each]):
         return "masked", seconds, report.hint
     return RESULTS[2 - len(named)], seconds, report.hint

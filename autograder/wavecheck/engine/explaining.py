@@ -21,6 +21,7 @@ OVER_ON_A_HIDDEN_INPUT = (
     "This holds on the inputs of your own check. On one that only grading uses, the values are right and the budget "
     "is missed."
 )
+OTHER_FAULT = "There is also a fault on another input, from this mistake or from a second one. With {setting}:"
 
 
 def add_explanation(
@@ -47,6 +48,7 @@ def add_explanation(
         report = replace(report, listing=model.listing())
     if trial.fails(failure.case, failure.parts):  # and does not only miss a budget
         report = replace(report, warnings=check.runner.warnings(trial.work, model, trial.outcome(failure.case)))
+    report = replace(report, other_fault=_other_fault(trial, failure, cases))
     if diagnosis.mistake:
         return replace(report, mistake=diagnosis.mistake, hint=diagnosis.hint)
     if problem is not WRONG_VALUES:
@@ -59,6 +61,18 @@ def describe(check: Check, trial: Trial, case: AnyCase, problem: Fault, parts: S
     if problem is not WRONG_VALUES:
         return Evidence(problem.message)
     return check.explain(trial.model(case), trial.outcome(case).result, trial.wrong_values(case, parts))
+
+
+def _other_fault(trial: Trial, failure: Failure, cases: Sequence[AnyCase]) -> str:
+    """Return a fault of a kind that none of the failure's cases has, with its input, or "". Nothing is run for this."""
+    outcomes = {case: trial.outcomes[case] for case in (failure.case, *cases) if case in trial.outcomes}
+    own = {fault.kind for case in (failure.case, *failure.cases) if case in outcomes for fault in outcomes[case].faults}
+    for case, outcome in outcomes.items():
+        fault = outcome.fault
+        if fault and fault.kind not in own and not fault.is_minor and not (model := trial.model(case)).hidden:
+            headline_and_line = "\n\n".join(fault.message.split("\n\n")[:2])
+            return f"{OTHER_FAULT.format(setting=model.setting())}\n\n{headline_and_line}"
+    return ""
 
 
 def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:

@@ -34,6 +34,7 @@ class Judgement:
 
     `hint` belongs to a named mistake or a fault, and `advice` stands in when no mistake is named. That rests on
     evidence, but `general_advice` is the same for any answer. `smallest` and `listing` give the failing input.
+    `other_fault` is one that this input does not show, and that may be another mistake.
     `warnings` point at lines that do not mean what they seem to, and `note` is about the notebook.
     """
 
@@ -49,6 +50,7 @@ class Judgement:
     listing: str = ""
     trace: Trace = field(default_factory=Trace)
     note: str = ""
+    other_fault: str = ""
     warnings: tuple[str, ...] = ()
     cost: tuple[str, float] | None = None
     """The figure that ranks right answers, and this one's amount of it."""

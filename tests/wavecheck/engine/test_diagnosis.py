@@ -106,7 +106,7 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in answers.names() if answers.load(name).pairs])
+@pytest.mark.parametrize("name", answers.names())
 def test_two_mistakes_together_give_a_whole_result_and_are_never_blamed_on_a_third(name):
     answer = answers.load(name)
     case = sorted(answer.draw_cases("any")[0], key=lambda c: (c.size, str(c)))[1]

@@ -47,8 +47,7 @@ MISTAKES = (
         "list-not-built",
         "Your list has one count at most. Is each count appended inside the loop, with the list made before it "
         "and the `return` after it?",
-        {"last": lambda c: 2},
-        {"last": lambda c: 1},
+        *({"kept": kept} for kept in (slice(1), slice(-1, None), slice(0))),
     ),
     Mistake(
         "diagonals-counted-from-zero",

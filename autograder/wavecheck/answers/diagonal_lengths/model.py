@@ -13,6 +13,8 @@ from wavecheck.engine.running.values import as_numbers, describe_object
 class Lengths(FunctionModel):
     """The model of `diagonal_lengths`, which counts the inner cells of each diagonal."""
 
+    kept = slice(None)  # the diagonals whose counts end up in the list
+
     def arguments(self) -> tuple[int, int]:
         """Return the arguments that the student's function is called with: m and n."""
         return self.case.m, self.case.n
@@ -52,7 +54,8 @@ class Lengths(FunctionModel):
     def returned(self) -> list[int]:
         """Return the number of inner cells on each diagonal, from the first to the last."""
         m, n = self.sizes()
-        return [self.count(self.top(d, m, n), self.bottom(d, m, n)) for d in range(self.first(), self.last() + 1)]
+        diagonals = range(self.first(), self.last() + 1)[self.kept]
+        return [self.count(self.top(d, m, n), self.bottom(d, m, n)) for d in diagonals]
 
     def read(self, value: Any) -> Result:
         """Return the answer's list as the array `lengths`. Raise `Stop` unless it is a list of numbers."""

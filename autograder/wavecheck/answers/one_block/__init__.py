@@ -90,6 +90,6 @@ CHECK = LessonCheck(
     requirements=(BEST_SCORE, NO_RACE, ANY_SIZE, ANY_SCORING),
     mistakes=MISTAKES,
     explain=lambda model, got, wrong: best_only.explain(model.case, "best[0]", got["best"][0]),
-    pairs=False,
+    by_parts=False,
     lookalikes=("always-match", "one-sequence-twice"),
 )

@@ -103,5 +103,5 @@ CHECK = LessonCheck(
     requirements=(BEST_SCORES, ANY_LENGTHS, ANY_LAYOUT, ANY_SCORING),
     mistakes=MISTAKES,
     explain=explain,
-    pairs=False,
+    by_parts=False,
 )

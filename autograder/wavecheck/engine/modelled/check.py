@@ -36,7 +36,7 @@ class ModelledCheck(Check):
     `styles` are other right ways to take some steps. One `pointers` looks for the move that gives H's score, and
     another for the largest move. Both are right, but with GAP added in each they give different wrong results.
 
-    `pairs=False` stops the search for two mistakes at once, where a result is as little as one number.
+    `by_parts=False` names no mistake from one requirement's values alone, where a result is as little as one number.
 
     `lookalikes` names the mistakes that here always give the same results as some other, so that no report can name
     them. They stay, because without them that other would be named when it is not the cause.
@@ -45,7 +45,7 @@ class ModelledCheck(Check):
     example: AnyCase
     mistakes: tuple[Mistake, ...]
     styles: tuple[Mapping[str, Any], ...] = ()
-    pairs: bool = True
+    by_parts: bool = True
     contrast: Contrast | None = None
     lookalikes: tuple[str, ...] = ()
 
@@ -103,7 +103,7 @@ class ModelledCheck(Check):
             what = f"The check called your function twice with {setting}, and got two different results."
             return Diagnosis(failure, "state-kept", state_hint, Evidence(what))
 
-        named = None if is_endless else name_mistake(trial, self.variants, self.pairs, failures, cases)
+        named = None if is_endless else name_mistake(trial, self.variants, self.by_parts, failures, cases)
         if not named:
             return Diagnosis(replace(failure, case=smallest_case(trial, failure, None, is_endless)))
         mistake = named.variant.mistake

@@ -18,7 +18,7 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import Masks, differences
 from wavecheck.engine.modelled.mistakes import Mistake
 from wavecheck.engine.requirements import Part, masks_of
-from wavecheck.engine.running.runner import CRASH, AnyCase, Model
+from wavecheck.engine.running.runner import AnyCase, Model
 
 LEAST_DIFFERENCES = 3
 # A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.
@@ -86,7 +86,6 @@ def find_fit(
     probes: Sequence[AnyCase],
     observe: Callable[[AnyCase], Result],
     parts: Sequence[Part] = (),
-    try_pairs: bool = True,
 ) -> Fit | None:
     """Return the variant, or the pair, that predicts what `observe` gives on every probe, or None.
 
@@ -134,11 +133,11 @@ def find_fit(
         return Fit(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
 
     telling = [case for case in telling if case.size <= CHEAP_CELLS]
-    # Among so many pairs, one is bound to crash wherever the student's code does.
-    if not try_pairs or all(CRASH in observe(case) for case in telling):
+    # Among so many pairs, one is bound to crash or to give the same number every time, if the student's code does.
+    if len({_contents(observe(case)) for case in telling}) < LEAST_DIFFERENCES:
         return None
 
-    sample = [telling[len(telling) * k // 6] for k in range(3)]
+    sample = [telling[len(telling) * k // 6] for k in range(1, 6)]
 
     def distance(variant: Variant) -> float:
         """Return how far the variant's predictions are from the answer's results, on a sample of the probes."""
@@ -159,6 +158,11 @@ def find_fit(
     if stands_out(both, right) and stands_out(both, x.predict) and stands_out(both, y.predict):
         return Fit(both, _common_mistakes(pairs), True)
     return None
+
+
+def _contents(result: Result) -> tuple[bytes, ...]:
+    """Return the values of a result in a form that can go in a set."""
+    return tuple(np.asarray(array).tobytes() for array in result.values())
 
 
 def _common_mistakes(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import differences
-from wavecheck.engine.modelled.diagnosis import Fit, Variant, find_fit
+from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Fit, Variant, find_fit
 from wavecheck.engine.modelled.mistakes import Idle, Omission
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.runner import CRASH, AnyCase
@@ -43,32 +43,35 @@ class NamedMistake:
 
 
 def name_mistake(
-    trial: Trial, variants: Sequence[Variant], try_pairs: bool, failures: Sequence[Failure], cases: Sequence[AnyCase]
+    trial: Trial, variants: Sequence[Variant], by_parts: bool, failures: Sequence[Failure], cases: Sequence[AnyCase]
 ) -> NamedMistake | None:
-    """Name the mistake that explains the whole result, or else the values of one failed requirement."""
+    """Name the mistake that explains the whole result, or else, if `by_parts`, one failed requirement's values."""
 
     def observe(case: AnyCase) -> Result:
         """Return the answer's result on a case."""
         return trial.outcome(case).result
 
     probes = sorted(cases, key=lambda case: case.size)
-    fit = find_fit(variants, probes, observe, try_pairs=try_pairs)
+    fit = find_fit(variants, probes, observe)
     if not fit:
-        # What a race leaves depends on the order of the threads, which a variant need not predict.
+        # What a race leaves depends on the order of the threads, which a variant need not predict. Where few runs are
+        # free of one, the small ones may do: their threads are one warp, and run in step.
         race_free = [case for case in probes if not trial.outcome(case).raced]
+        if len(race_free) < len(probes) / 3:
+            race_free = [case for case in probes if case in race_free or case.size <= CHEAP_CELLS]
         if len(probes) / 3 <= len(race_free) < len(probes):
-            fit = find_fit(variants, race_free, observe, try_pairs=try_pairs)
+            fit = find_fit(variants, race_free, observe)
     if fit and (named := _mistake_shown_by(trial, failures[0], fit, partial=False)):
         return named
-    # A result of one number says too little, and a fault explains itself better than another requirement can.
-    if not try_pairs:
+    if not by_parts:
         return None
+    # A fault explains itself better than another requirement can.
     for failure in failures[:1] if trial.outcome(failures[0].case).fault else failures:
         # Many a driver that is wrong in other ways returns the same few scores. Its launches tell more.
         if not failure.parts or (isinstance(trial.runner, Driver) and failure.requirement.is_basic):
             continue
         probes = sorted(failure.cases, key=lambda case: case.size)
-        if any(CRASH in observe(case) or trial.outcome(case).raced for case in probes):
+        if any(CRASH in observe(case) for case in probes):
             continue
         fit = find_fit(variants, probes, observe, failure.parts)
         if fit and (named := _mistake_shown_by(trial, failure, fit, partial=True)):

@@ -38,6 +38,7 @@ def render(report: Judgement) -> str:
     parts += [_callout(text, BLUE) for text in (report.advice, *trace.findings)]
     parts.append(_prose(trace.chain))
     parts.append(trace.steps and _prose(trace.title) + _steps(trace.steps))
+    parts.append(_prose(report.other_fault))
     parts.append(report.general_advice and _prose(f"{GENERAL} {report.general_advice}"))
     if trace.can_be_debugged:
         parts.append(_prose(DEBUG))

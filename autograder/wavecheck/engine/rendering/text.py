@@ -29,6 +29,7 @@ def render(report: Judgement) -> str:
     paragraphs.append(trace.printed and f"{PRINTED}\n{textwrap.indent(trace.printed, '    ')}")
     paragraphs += [_wrapped(text) for text in (report.advice, *trace.findings, trace.chain)]
     paragraphs.append(trace.steps and f"{_wrapped(trace.title)}\n{trace.steps}")
+    paragraphs.append(_wrapped(report.other_fault))
     paragraphs.append(report.general_advice and _wrapped(f"{GENERAL} {report.general_advice}"))
     if trace.can_be_debugged:
         paragraphs.append(_wrapped(DEBUG))
