@@ -13,6 +13,7 @@ import numpy as np
 import rawsim
 from rawsim import recording as recorder
 from rawsim.recording import Event, Launches, Recording, origins
+from rawsim.recording.runs import MOST_ENTRIES_OF_A_CHECK
 from rawsim.wording import line_name
 from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.budgets import MISSED
@@ -41,9 +42,15 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     title = f"The last check of {report.answer} failed on this input."
     if kind.startswith(MISSED):
         title += f" The values are right, but it missed its budget for {kind.removeprefix(MISSED)}."
-    recorder.remember_failure(run.launches, run.wrong, title, report.answer)
-    report = replace(report, trace=Trace(run.printed, can_be_debugged=bool(run.launches.kept)))
-    return report if failing.is_explained or isinstance(check.runner, Driver) else _follow_back(report, failing, run)
+    recording, can_be_debugged = None, bool(run.launches.kept)
+    if not failing.is_explained and not isinstance(check.runner, Driver):
+        try:
+            recording = _record(run, failing, MOST_ENTRIES_OF_A_CHECK)
+        except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
+            can_be_debugged = False
+    recorder.remember_failure(run.launches, run.wrong, title, report.answer, recording)
+    report = replace(report, trace=Trace(run.printed, can_be_debugged=can_be_debugged))
+    return _follow_back(report, failing, run, recording)
 
 
 def add_graded_trace(report: Report, check: Check, work: Any) -> Report:
@@ -58,7 +65,8 @@ def add_graded_trace(report: Report, check: Check, work: Any) -> Report:
         run = _run_watched(check, work, failing)
         if any(start.has_device_variables for start in run.launches.kept):
             return report
-        return _follow_back(replace(report, trace=Trace(run.printed)), failing, run, MOST_GRADED_ENTRIES)
+        recording = _record(run, failing, MOST_GRADED_ENTRIES)
+        return _follow_back(replace(report, trace=Trace(run.printed)), failing, run, recording)
     except Exception:  # The points are settled, and an error in the test would take them all.
         return report
 
@@ -78,21 +86,26 @@ def _run_watched(check: Check, work: Any, failing: Counterexample) -> _WatchedRu
     model = check.model(failing.case)
     model.gpu = None  # its costs are known
     with recorder.capture() as launches, overheard() as printed:
-        result = check.runner.run(work, model).result
+        outcome = check.runner.run(work, model)
+    for start in launches.kept if failing.input.grid and not outcome.faults else ():
+        start.ends = start.is_faultless = True
     # Told of a wrong value, the debugger would wait for the launch to end.
-    wrong = None if failing.is_endless else _wrong_element(failing, result, launches)
+    wrong = None if failing.is_endless else _wrong_element(failing, outcome.result, launches)
     return _WatchedRun(model, launches, _shortened(printed.getvalue()), wrong)
 
 
-def _follow_back(report: Report, failing: Counterexample, run: _WatchedRun, most_entries: int | None = None) -> Report:
-    """Record the run, and return the report with the steps that led to its fault or its wrong value."""
-    trace = report.trace
+def _record(run: _WatchedRun, failing: Counterexample, most_entries: int) -> Recording | None:
+    """Record the run's launches, or return None if there is neither a wrong element nor a fault to follow back."""
     if not run.launches.kept or not (run.wrong or failing.fault):
+        return None
+    return recorder.record_launches(run.launches, run.wrong, most_entries=most_entries)
+
+
+def _follow_back(report: Report, failing: Counterexample, run: _WatchedRun, recording: Recording | None) -> Report:
+    """Return the report with the recorded steps that led to its fault or its wrong value."""
+    trace = report.trace
+    if recording is None:
         return report
-    try:
-        recording = recorder.record_launches(run.launches, run.wrong, most_entries=most_entries)
-    except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
-        return replace(report, trace=replace(trace, can_be_debugged=False))
     if failing.problem is not WRONG_VALUES:
         return _follow_fault(report, trace, recording)
     if run.wrong:

@@ -27,7 +27,7 @@ LOG = Log()
 def log_point(code: Code, who: Value, point: Value, a: Value, b: Value, c: Value, d: Value) -> None:
     """Emit the routine that adds a thread's entry to the debugger's log: a log point's number and four values.
 
-    If the log is full, the entry is only counted.
+    Once the log is full, or its threads' blocks are done, the launch's budget is taken away, so that it soon stops.
     """
     log = Fields(Log, code.address_of(LOG))
     thread = state(code).block * setup(code).threads + Thread.at(who).number
@@ -35,6 +35,8 @@ def log_point(code: Code, who: Value, point: Value, a: Value, b: Value, c: Value
         with code.when(thread.eq(0)):  # a long launch is undone, and starts again as optimised code
             log.count = 0
             log.prints = 0
+        with code.when(state(code).block * setup(code).threads >= log.end_thread):
+            setup(code).budget = 0
         code.give()
     prints = (point & PRINTF).ne(0)
     a = prints.choose(log.prints, a)
@@ -46,3 +48,5 @@ def log_point(code: Code, who: Value, point: Value, a: Value, b: Value, c: Value
         for index, word in enumerate((point & PRINTF - 1, thread, a, b, c, d)):
             code.store(entry + 8 * index, word)
     log.count += 1
+    with code.when(log.count > log.capacity):
+        setup(code).budget = 0

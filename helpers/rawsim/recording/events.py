@@ -60,6 +60,7 @@ class EventReader:
         self._arrays, self._frame, self._writes, self._printed = arrays, frame, writes, printed
         self._block_size = launch.block_size
         self._threads: dict[int, _Thread] = {}
+        self._pointers: dict[int, str] = {}
         self._local_regions = {number + 1 for number, region in enumerate(program.regions) if region.space == "local"}
         self.events: list[Event] = []
         self._arguments: Held = {}
@@ -193,9 +194,11 @@ class EventReader:
 
     def _pointer_text(self, thread: _Thread, address: int) -> str:
         """Return the value of a pointer variable, as the element or the thread's own variable that it points to."""
-        local = self._in_frame(thread, address)
-        found = self._frame.get(local[1]) if local else None
-        return f"&{found[0].name}" if found else self._arrays.pointer_text(address)
+        if address not in self._pointers:
+            local = self._in_frame(thread, address)
+            found = self._frame.get(local[1]) if local else None
+            self._pointers[address] = f"&{found[0].name}" if found else self._arrays.pointer_text(address)
+        return self._pointers[address]
 
     def _unset(self, point: Point, thread: _Thread, address: int, size: int) -> None:
         """Add an "assign" event with the value None for a variable that is declared without a value."""

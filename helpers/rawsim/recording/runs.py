@@ -20,6 +20,7 @@ from rawsim.runtime.launch_start import LaunchStart, WrongValue
 from rawsim.settings import Settings, current
 
 MOST_ENTRIES = 120_000  # in the logs of one recording. With their events, that is about 70 MB
+MOST_ENTRIES_OF_A_CHECK = 60_000  # so that its failing input opens within a second
 MOST_ROUNDS = 10_000_000  # of loops, in all threads of a launch, unless step_budget says otherwise
 _ENTRIES_OF_AN_ENDLESS_LOOP = 10_000
 
@@ -28,7 +29,7 @@ _ENTRIES_OF_AN_ENDLESS_LOOP = 10_000
 class Log:
     """The entries of some threads, and what they printed. It `fits` if no entry was dropped for lack of room.
 
-    It is `faithful` if the launch left the same memory as it does with no log.
+    It is `faithful` unless it is of the whole launch, and that left other memory than it does with no log.
     """
 
     entries: np.ndarray
@@ -46,11 +47,11 @@ class Run:
         self._budget = current().budget or (None if is_known_to_end else MOST_ROUNDS)
         self.start = start
         self.threads = math.prod(start.grid + start.block)
-        self._findings: list[KernelError] | None = None
-        self._digest = 0
+        self._findings: list[KernelError] | None = [] if start.is_faultless else None
+        self._digest: int | None = None
 
     def findings(self) -> list[KernelError]:
-        """Return the launch's faults, likeliest cause first. The first call runs the launch with all checks."""
+        """Return the launch's faults, likeliest cause first. If unknown, they take a run with all checks."""
         if self._findings is None:
             self._findings = []
             self._digest = self._run(self.start.kernel._load(), self._findings)
@@ -81,8 +82,12 @@ class Run:
             finally:
                 LOG.capacity = 0
             printed = [printf.output([each], 1) for each in workspace.printed()]
-            faithful = digest == self._digest or self.is_endless
-            return Log(entries[: LOG.count].copy(), printed, threads, LOG.count <= len(entries), faithful)
+            count = LOG.count
+        fits = count <= len(entries)
+        is_whole = fits and len(threads) == self.threads and not address and not self.is_endless
+        if is_whole and self._digest is None:
+            self._digest = self._run(self.start.kernel._load(), [])
+        return Log(entries[:count].copy(), printed, threads, fits, not is_whole or digest == self._digest)
 
     def log_what_fits(self, thread: int, has_target: bool, room: int) -> Log:
         """Return the largest log that fits in `room` entries: of the launch, of `thread`'s block, or of its warp.

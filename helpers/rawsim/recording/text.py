@@ -49,14 +49,16 @@ def thread_story(recording: Recording, launch: int, thread: int, most_steps: int
     heading = f"{recorded.kernel}{which_launch(recording, launch)}, {recorded.thread_name(thread)}"
     if thread not in recorded.threads:
         return f"{heading} was not recorded."
+    steps, half = recording.steps_of(thread, launch), most_steps // 2
+    is_cut = len(steps) > most_steps
     told = []
-    for step in recording.steps_of(thread, launch):
+    for step in steps[:half] + steps[-half:] if is_cut else steps:
         deeds = [describe(recording, event) for event in step.events if event.thread == thread]
         if step.barrier:
             deeds.append("waited for its block")
         told.append(quoted(recorded, step.lines[0]) + (f"\n{'':9}{'; '.join(deeds)}" if deeds else ""))
-    if len(told) > most_steps:
-        told[most_steps // 2 : -(most_steps // 2)] = [f"     ... {len(told) - most_steps // 2 * 2:,} more steps ..."]
+    if is_cut:
+        told.insert(half, f"     ... {len(steps) - 2 * half:,} more steps ...")
     return "\n".join([f"{heading}:", *told])
 
 

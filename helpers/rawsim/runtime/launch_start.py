@@ -34,7 +34,7 @@ class LaunchStart:
     """A launch of a RawKernel, with a copy of all the memory that it can reach, by device address.
 
     `number` counts from 0 among a driver's launches. `exact` is False if the copy was made after the launch.
-    `ends` is True once the launch has been seen to run to its end.
+    `ends` is True once the launch has been seen to run to its end, and `is_faultless` if all checks then passed.
     `addresses` has, by position, where each argument lay if it was copied here from another device.
     """
 
@@ -46,7 +46,7 @@ class LaunchStart:
         self.arguments, self.shared_mem, views, held = call[2:]
         self.number = 0
         self.exact = True
-        self.ends = False
+        self.ends = self.is_faultless = False
         self.addresses: dict[int, int] = {}
         self._views, self._held = views, held
         self._others = list(exposed) if kernel._load().program.has_loose_pointers else []
@@ -152,21 +152,24 @@ class Failure:
     """What the debugger opens when it is given nothing. `title` says what failed.
 
     `answer` is the name of the answer whose check failed, and is empty for a launch that faulted. With no launches
-    kept, their arrays were too large.
+    kept, their arrays were too large. `recording` is what the debugger opens at first, if a check has already made that.
     """
 
     launches: Launches
     wrong: WrongValue | None = None
     title: str = ""
     answer: str = ""
+    recording: Any = None
 
 
 _last: list[Failure] = []
 
 
-def remember_failure(launches: Launches, wrong: WrongValue | None = None, title: str = "", answer: str = "") -> None:
-    """Make these launches what `last_failure` returns. Nothing is recorded until the debugger is opened."""
-    _last[:] = [Failure(launches, wrong, title, answer)]
+def remember_failure(
+    launches: Launches, wrong: WrongValue | None = None, title: str = "", answer: str = "", recording: Any = None
+) -> None:
+    """Make these launches what `last_failure` returns."""
+    _last[:] = [Failure(launches, wrong, title, answer, recording)]
 
 
 def forget_failure(answer: str) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 import rawsim
 from rawsim import cells
+from rawsim.layout import STATE
 from rawsim.recording import (
     WrongValue,
     annotated_source,
@@ -240,3 +241,12 @@ def test_a_pointer_variable_shows_the_element_that_it_points_to():
         "row": "&tile[1][0]", "none": "NULL", "second": "&own[1]", "mine": "&out[1]", "a": "&out[0]", "out": "&a[0]",
     }.items()  # fmt: skip
     assert "(index from mine = &out[1], row = &tile[1][0], t = 1)" in annotated_source(recording, [write])
+
+
+@pytest.mark.parametrize(("most_entries", "is_finished"), [(100, False), (20_000, True)])
+def test_a_launch_is_not_run_on_once_its_log_is_full_or_its_block_is_done(most_entries, is_finished):
+    with capture() as launches:
+        kernel("int* out", "for (int i = 0; i < 1000; i++) out[t] += i;")((300,), (1,), (rawsim.zeros(300, np.int32),))
+    launches.kept[0].is_faultless = True
+    (launch,) = record_launches(launches, most_entries=most_entries).launches
+    assert launch.finished == is_finished and not launch.faults and STATE.block < 30

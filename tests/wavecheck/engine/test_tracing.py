@@ -212,3 +212,9 @@ def test_grading_runs_no_right_answer_again_and_survives_an_error_in_a_trace(mon
         answer_cells.share("one_pass", edited("one_pass", "out[i * width + j] = 0", "out[i * width + j] = 7")) == 0.75
     )
     assert calls
+
+
+def test_the_debugger_opens_the_recording_that_the_check_made(monkeypatch):
+    report_on("relay", "left, 1)", "left, 2)")
+    monkeypatch.delattr("wavefront.debugger.opening.record_launches")
+    assert wf.debug().recording.wrong.name == "best[0]"
