@@ -43,14 +43,19 @@ def _suffix(value: Value) -> str:
 
 
 class Value:
-    """An operand in generated code. A vector has `count` items of the type `item`, and a scalar has a count of 0."""
+    """An operand in generated code. A vector has `count` items of the type `item`, and a scalar has a count of 0.
 
-    __slots__ = ("code", "count", "item", "text", "type")
+    A vector of conditions that was made from an integer's bits keeps that integer, in `packed`, and logic is done on
+    it. Without AVX-512, LLVM would take the bits apart one by one.
+    """
+
+    __slots__ = ("code", "count", "item", "packed", "text", "type")
 
     def __init__(self, code: Code, type: str, text: str) -> None:
         """Wrap an LLVM operand of the function `code`, given its type, such as "i64", and its text, such as "%v3"."""
         self.code, self.type, self.text = code, type, text
         self.count, self.item = 0, type
+        self.packed: Value | None = None
         if type[0] == "<":
             count, self.item = type[1:-1].split(" x ")
             self.count = int(count)
@@ -91,6 +96,9 @@ class Value:
         if other == 0 and opcode == "add":
             return self
         a, b = self.paired(other)
+        if a.packed is not None or b.packed is not None:
+            assert opcode in ("and", "or", "xor")
+            return a.mask().op(opcode, b.mask()).unpacked()
         if opcode == "add" and a.text.isdigit() and b.text.isdigit():
             return self.code.value(int(a.text) + int(b.text), a.type)
         return self.code.emit(a.type, f"{opcode} {a}, {b.text}")
@@ -118,7 +126,10 @@ class Value:
         """Emit a `select`: the result is `yes` where this condition holds, and `no` elsewhere."""
         item = next((x.item for x in (yes, no) if isinstance(x, Value)), I64)
         yes, no = self.code.value(yes, item).splat(self.count).paired(no)
-        return self.code.emit(yes.type, f"select {self}, {yes}, {no}{_WEIGHTS[None]}")
+        if self.count and item == I1:
+            return self & yes | ~self & no
+        near = self if self.packed is None else self.packed.unpacked()  # LLVM sees one basic block at a time
+        return self.code.emit(yes.type, f"select {near}, {yes}, {no}{_WEIGHTS[None]}")
 
     def intrinsic(self, name: str, *others: Value) -> Value:
         """Emit a call to an LLVM intrinsic such as "umax", whose first operand and result have this value's type.
@@ -135,11 +146,15 @@ class Value:
 
     def mask(self) -> Value:
         """Emit code that packs a vector of conditions into an integer, with the first in its lowest bit."""
+        if self.packed is not None:
+            return self.packed
         return self.cast_whole("bitcast", f"i{self.count}") if self.count else self
 
     def unpacked(self) -> Value:
         """Emit code that turns an integer's bits into a vector of conditions."""
-        return self.cast_whole("bitcast", vector_of(self.bits, I1))
+        conditions = self.cast_whole("bitcast", vector_of(self.bits, I1))
+        conditions.packed = self
+        return conditions
 
     def any(self) -> Value:
         """Emit a test of whether any item of a vector of conditions holds."""
@@ -147,6 +162,8 @@ class Value:
 
     def at(self, index: Value | int) -> Value:
         """Emit code that extracts item `index` of a vector. A scalar is returned as it is."""
+        if self.packed is not None:
+            return (self.packed >> self.code.value(index).resize(self.count)).resize(1)
         return self.code.emit(self.item, f"extractelement {self}, {self.code.value(index)}") if self.count else self
 
     def picked(self, indices: Iterable[int], other: Value | None = None) -> Value:
@@ -317,7 +334,13 @@ class Code:
 
         The others are read and written back, so all must be in bounds.
         """
-        self.store(address, active.choose(values, self.load(address, vector_of(active.count, values.item))))
+        values, full = values.splat(active.count), active.mask().eq(-1)
+        with self.when(full, likely=True):
+            self.store(address, values)
+        with self.when(~full):
+            # If it were not volatile, LLVM would use AVX2's masked store, which takes AMD's processors 40 steps.
+            before = self.emit(values.type, f"load volatile {values.type}, {self.pointer(address)}, align 1")
+            self.store(address, active.choose(values, before))
 
     def call(self, type: str, name: str, *arguments: Value | int) -> Value:
         """Emit a call to the function `name`, declare it, and return its result of type `type`."""

@@ -23,6 +23,7 @@ from rawsim.analysis.regions import Region, Regions, plain_name
 from rawsim.analysis.short_addresses import shorten_shared_addresses
 from rawsim.analysis.signals import releases
 from rawsim.analysis.sites import Site, find_sites
+from rawsim.analysis.subnormals import never_subnormal
 from rawsim.analysis.unwritten import classify_loads
 from rawsim.analysis.variables import readable
 from rawsim.layout import SPACES
@@ -102,6 +103,11 @@ class Program:
         """The registers that may be read before they are written."""
         live = live_registers(self.flow)
         return live[self.flow.blocks[0]].union(*(live[block] for block in self.flow.functions.values()))
+
+    @cached_property
+    def never_subnormal(self) -> set[Reg]:
+        """The registers that never hold a subnormal float."""
+        return never_subnormal([step for block in self.flow.blocks for step in block.code])
 
     @cached_property
     def printing_lines(self) -> set[int]:

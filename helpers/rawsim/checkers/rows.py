@@ -112,10 +112,13 @@ class Row:
             for index, part in enumerate(parts):
                 self.code.store(address + index * part.bits // 8, part)
             return
-        count, vectors = self.count, [part.splat(self.count) for part in parts]
+        if len(parts) == 1:
+            self.code.store_where(address, parts[0], self.active)
+            return
+        count, before = self.count, self.load(address, parts[0].bits, len(parts))
+        whole = joined([self.active.choose(new, old) for new, old in zip(parts, before, strict=True)])
         order = [part * count + lane for lane in range(count) for part in range(len(parts))]
-        whole = joined(vectors).picked(order) if len(parts) > 1 else vectors[0]
-        self.code.store_where(address, whole, self.active.picked(index % count for index in order))
+        self.code.store(address, whole.picked(order))
 
 
 def joined(vectors: list[Value]) -> Value:

@@ -41,6 +41,11 @@ def _flushed(bits: Value, flush: bool) -> Value:
     return (bits & 0x7F800000).eq(0).choose(bits & 0x80000000, bits) if flush and bits.bits == 32 else bits
 
 
+def _source(op: Operation, index: int) -> Value:
+    """Emit code for a source operand as a float, flushed to zero if the instruction says so and it may be subnormal."""
+    return as_float(op[index], "ftz" in op.mods and op.step.ins[index] not in op.context.program.never_subnormal)
+
+
 def _number(code: Code, value: float, type: str) -> Value:
     """Return an LLVM constant of the type "float" or "double"."""
     return Value(code, type, "0x" + struct.pack(">d", value).hex())
@@ -98,7 +103,7 @@ def _arithmetic(compute: Callable[..., Value]) -> Lowering:
         """Emit the instruction: cast its operands to floats, compute in its rounding mode, and return the bits."""
         if "f16" in op.type:
             return in_halves(op, compute, *(op[index] for index in range(len(op.step.ins))))
-        inputs = [as_float(op[index], "ftz" in op.mods) for index in range(len(op.step.ins))]
+        inputs = [_source(op, index) for index in range(len(op.step.ins))]
         return _finish(op, _rounded(op, compute, *inputs), op.bits)
 
     return lower
@@ -133,7 +138,7 @@ def _set_comparison(op: Operation) -> Value:
     """Emit the float comparison of a PTX `setp` or `set`, and return the condition."""
     if op.type == "f16x2" or (op.step.op == "set" and op.choice(BITS) == "f16"):
         raise op.unsupported()
-    return _compare(_PREDICATES[op.mods[0]], as_float(op[0], "ftz" in op.mods), as_float(op[1], "ftz" in op.mods))
+    return _compare(_PREDICATES[op.mods[0]], _source(op, 0), _source(op, 1))
 
 
 def _test(op: Operation) -> Value:
@@ -171,7 +176,7 @@ def convert(op: Operation) -> Value | None:
     if op.type[0] != "f":
         value = _rounded(op, lambda x: x.cast("sitofp" if op.signed else "uitofp", held), op[0])
         return _finish(op, value if op.signed else value.intrinsic("fabs"), bits)  # rounding down can give -0
-    value = as_float(op[0], "ftz" in op.mods)
+    value = _source(op, 0)
     if whole := op.choice(_TO_INTEGER):
         value = value.intrinsic(_TO_INTEGER[whole])
     if target[0] == "f":

@@ -197,7 +197,7 @@ class _Access:
         code, context, length = self.code, self.context, self.context.shapes.row
         start, type = index * length, vector_of(length, f"i{self.op.bits}")
         lanes = context.lanes & (1 << length) - 1 << start
-        loaded = [code.variable(type=type) for _ in self.op.step.outs]
+        loaded = [code.variable(code.value(0, f"i{self.op.bits}").splat(length), type) for _ in self.op.step.outs]
         with code.when(lanes.ne(0) if length < WARP else code.value(1, "i1"), likely=True):
             count = length if side_by_side else 0
             place = self.offset_of(self.address_of(index, 0, length - 1, doubt), doubt, count)
