@@ -309,13 +309,20 @@ class Code:
             Value(self, "ptr", f"inttoptr ({value} to ptr)") if value.text.isdigit() else value.cast("inttoptr", "ptr")
         )
 
-    def load(self, address: Value | int, type: str = I64) -> Value:
-        """Emit a load of a `type` from an integer address, and return the value."""
-        return self.emit(type, f"load {type}, {self.pointer(address)}, align 1")
+    def load(self, address: Value | int, type: str = I64, volatile: bool = False) -> Value:
+        """Emit a load of a `type` from an integer address, and return it. LLVM leaves a `volatile` one as it is."""
+        return self.emit(type, f"load {'volatile ' * volatile}{type}, {self.pointer(address)}, align 1")
 
-    def store(self, address: Value | int, value: Value | int) -> None:
-        """Emit a store of `value` at an integer address."""
-        self.do(f"store {self.value(value)}, {self.pointer(address)}, align 1")
+    def store(self, address: Value | int, value: Value | int, volatile: bool = False) -> None:
+        """Emit a store of `value` at an integer address. LLVM leaves a `volatile` one as it is."""
+        self.do(f"store {'volatile ' * volatile}{self.value(value)}, {self.pointer(address)}, align 1")
+
+    def vector(self, items: list[Value]) -> Value:
+        """Emit code that puts scalars together as a vector."""
+        whole = Value(self, vector_of(len(items), items[0].type), "poison")
+        for index, item in enumerate(items):
+            whole = self.emit(whole.type, f"insertelement {whole}, {item}, i32 {index}")
+        return whole
 
     def fill(self, address: Value | int, byte: Value | int, size: Value | int) -> None:
         """Emit a memset of `size` bytes at an address."""
@@ -339,8 +346,7 @@ class Code:
             self.store(address, values)
         with self.when(~full):
             # If it were not volatile, LLVM would use AVX2's masked store, which takes AMD's processors 40 steps.
-            before = self.emit(values.type, f"load volatile {values.type}, {self.pointer(address)}, align 1")
-            self.store(address, active.choose(values, before))
+            self.store(address, active.choose(values, self.load(address, values.type, volatile=True)))
 
     def call(self, type: str, name: str, *arguments: Value | int) -> Value:
         """Emit a call to the function `name`, declare it, and return its result of type `type`."""

@@ -46,7 +46,7 @@ PAIR = 16  # bytes for each element: an entry for the write, then one for a read
 SPACES = {space: number for number, space in enumerate(("global", "shared", "local", "const", "param"))}
 READS, WRITES, ATOMIC, MAY_READ_UNSET = 1, 2, 4, 8
 READS_WHOLE, KEEPS_MARKS, COPIES_MARKS = 16, 32, 64  # see analysis/unwritten.py
-KEEPS_EVERY_READ, KEEPS_SECOND_READ = 128, 256  # see checkers/read_rules.py
+KEEPS_EVERY_READ, KEEPS_SECOND_READ, KEEPS_NO_READ = 128, 256, 512  # see checkers/read_rules.py
 BLOCK_SCOPE, ACQUIRES, WAITS, RELEASES = 1, 2, 4, 8  # see races.signals_table
 UNKNOWN = -1  # a region that has to be looked up
 Variables: Any = ctypes.c_uint64 * 16  # see Program.variables
@@ -194,6 +194,7 @@ class State(Record):
     epoch_start: int
     departed: int  # whether a thread has finished since the last barrier
     signalling: int  # the block's number of threads once one has fenced or acquired, and until then 0
+    second_readers: int  # in the log; see checkers/second_readers.py
     last_block_found: int  # see happens_before.block_of
     clocks_top: int  # this and the next three: see checkers/vector_clocks.py
     join_credit: int

@@ -13,7 +13,7 @@ def _passed_on(step: Instruction) -> tuple[Operand, ...]:
 
 
 def _keeps_normal(step: Instruction) -> bool:
-    """Return True if an instruction's result is no subnormal float, provided that the registers it passes on are not."""
+    """Return True if an instruction gives no subnormal float, unless a register that it passes on has one."""
     if any(register.bits != 32 for register in step.writes()):
         return False
     if step.op in _FLUSHING:

@@ -1,17 +1,38 @@
 """The part of races.check_race that needs no report and no extra entries, for a row of lanes at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from rawsim import layout
-from rawsim.checkers import extra_entries, second_readers
+from rawsim.checkers import extra_entries, prefetch, second_readers
 from rawsim.checkers.happens_before import warp_clock
-from rawsim.checkers.rows import Row
-from rawsim.ir import I1, I64, Code, Value
-from rawsim.layout import HAS_EXTRAS, PAIR, SEEN, SEVERAL, THREAD_SHIFT, TICK, WARP, state
+from rawsim.checkers.rows import SHORTEST_ROW, Row, for_lanes
+from rawsim.ir import I1, I8, I32, I64, Code, Value
+from rawsim.layout import HAS_EXTRAS, PAIR, SEEN, SEVERAL, THREAD_SHIFT, TICK, WARP, late_routine, state
 
 _THREAD_AND_FLAGS = TICK - (1 << THREAD_SHIFT)
 _THREAD_BITS = HAS_EXTRAS - (1 << THREAD_SHIFT)
 _WARP_BITS = HAS_EXTRAS - (WARP << THREAD_SHIFT)
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """Whether an access is to shared memory, and whether its kernel may have barriers, and __syncwarp()."""
+
+    shared: Value | bool
+    barriers: bool
+    syncwarps: bool
+
+    @property
+    def in_block(self) -> bool:
+        """Whether a barrier can order an entry that is recent enough to matter."""
+        return self.barriers and self.shared is not True
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether a recent entry is only in order if it is the thread's own."""
+        return not (self.in_block or self.syncwarps)
 
 
 @dataclass(frozen=True)
@@ -29,17 +50,21 @@ class Times:
     met: Value | None
 
     @classmethod
-    def read(cls, code: Code, thread: Value, shared: Value | bool, barriers: bool, syncwarps: bool) -> "Times":
+    def read(cls, code: Code, thread: Value, ordering: Ordering) -> "Times":
         """Emit loads of the times of the last launch, block, barrier and __syncwarp(), for an access's race check."""
         now = state(code)
-        floor = code.value(shared, "i1").choose(now.epoch_start, now.launch_start)
-        block_start = now.block_start if barriers and shared is not True else None
-        met = warp_clock(code, thread).intrinsic("umax", now.epoch_start) if syncwarps else None
+        floor = code.value(ordering.shared, I1).choose(now.epoch_start, now.launch_start)
+        block_start = now.block_start if ordering.in_block else None
+        met = warp_clock(code, thread).intrinsic("umax", now.epoch_start) if ordering.syncwarps else None
         return cls(now.now, floor, now.epoch_start, block_start, met)
+
+    def is_recent(self, entry: Value) -> Value:
+        """Emit a test of whether a shadow entry is not from before `floor`. AVX2 compares only with a sign."""
+        return entry.compare("sge", self.floor)
 
     def is_earlier(self, entry: Value, mine: Value) -> Value:
         """Emit a test of whether the access in a shadow entry, and its overflow, happens before every lane's access."""
-        earlier = entry < self.floor
+        earlier = ~self.is_recent(entry)
         if self.block_start is not None:
             earlier |= entry - self.block_start < self.epoch_start - self.block_start
         if self.met is not None:
@@ -49,7 +74,7 @@ class Times:
 
     def is_like(self, entry: Value, mine: Value, bits: int) -> Value:
         """Emit a test of whether a shadow entry is from since the last barrier, and equals `mine` in these `bits`."""
-        return ((entry ^ mine) & bits).eq(0) & (entry >= self.epoch_start)
+        return ((entry ^ mine) & bits).eq(0) & entry.compare("sge", self.epoch_start)
 
 
 def _my_entry(row: Row, times: Times, site: Value) -> Value:
@@ -58,11 +83,85 @@ def _my_entry(row: Row, times: Times, site: Value) -> Value:
     return mine + row.code.constants((lane << THREAD_SHIFT for lane in range(row.count)), I64) if row.count else mine
 
 
-def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
+def check(row: Row, pair: Value, site: Value, how: Value, writes: bool, ordering: Ordering) -> None:
     """Emit the fast race check and shadow update for a plain access to consecutive elements, or to one.
 
     `pair` is the address of the first element's shadow entries.
     """
+    code = row.code
+    if row.active is None:
+        _check_row(row, pair, Times.read(code, row.thread, ordering), site, how, writes)
+        return
+    routine = _consecutive(writes, ordering.is_simple)
+    doubted = routine(code, pair, row.active.mask(), row.thread, site, how, ordering.shared)
+    code.jump_if(doubted.ne(0), row.doubt, likely=False)
+
+
+def check_scattered(
+    row: Row, pairs: Value, indices: Value, site: Value, how: Value, writes: bool, ordering: Ordering
+) -> None:
+    """Emit the fast race check and shadow update for a warp's plain access to any elements.
+
+    `indices` is the address of a 32-bit number for each lane, which counts elements from the shadow entries at `pairs`.
+    """
+    assert row.active is not None
+    routine = _scattered(writes, ordering.is_simple)
+    doubted = routine(row.code, pairs, row.active.mask(), row.thread, site, how, ordering.shared, indices)
+    row.code.jump_if(doubted.ne(0), row.doubt, likely=False)
+
+
+@cache
+def _consecutive(writes: bool, simple: bool) -> Callable[..., Value]:
+    """Return a function that emits a call to the routine that checks lanes' consecutive elements for races."""
+
+    def body(code: Code, pair: Value, lanes: Value, first: Value, site: Value, how: Value, shared: Value) -> None:
+        """Emit the routine, which returns 1 if it is in doubt."""
+        times, doubt = Times.read(code, first, Ordering(shared.ne(0), not simple, not simple)), code.label()
+        with code.count(0, WARP, SHORTEST_ROW) as start:
+            some = (lanes >> start).resize(SHORTEST_ROW)
+            for case, active in ((some.eq(-1), code.value(-1, I8)), (some.ne(-1) & some.ne(0), some)):
+                with code.when(case):
+                    _check_row(
+                        Row(first + start, doubt, active.unpacked()), pair + start * PAIR, times, site, how, writes
+                    )
+        code.give(0)
+        code.place(doubt)
+        code.give(1)
+
+    return late_routine(f"check_consecutive_{writes:d}_{simple:d}", body)
+
+
+@cache
+def _scattered(writes: bool, simple: bool) -> Callable[..., Value]:
+    """Return a function that emits a call to the routine that checks lanes' scattered elements for races."""
+
+    def body(
+        code: Code, pairs: Value, lanes: Value, first: Value, site: Value, how: Value, shared: Value, indices: Value
+    ) -> None:
+        """Emit the routine, which returns 1 if it is in doubt."""
+        times, doubt = Times.read(code, first, Ordering(shared.ne(0), not simple, not simple)), code.label()
+
+        def pair_of(lane: Value | int) -> Value:
+            """Emit code for the address of the shadow entries of a lane's element."""
+            return pairs + code.load(indices + lane * 4, I32).resize(64) * PAIR
+
+        def check_lane(lane: Value) -> None:
+            """Emit one lane's check."""
+            _check_row(Row(first + lane, doubt), pair_of(lane), times, site, how, writes)
+
+        for_lanes(lanes.resize(32), check_lane, prefetch.SHADOW)
+        if writes:
+            with code.when(lanes.resize(32).eq(-1) & shared.eq(0)):
+                prefetch.SHADOW.plan(pair_of(0), pair_of(1) - pair_of(0))
+        code.give(0)
+        code.place(doubt)
+        code.give(1)
+
+    return late_routine(f"check_scattered_{writes:d}_{simple:d}", body)
+
+
+def _check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
+    """Emit the comparison of a row's shadow entries at `pair` with its accesses, and their update."""
     code, mine, (write, read) = row.code, _my_entry(row, times, site), row.load(pair, 64, 2)
     alone = code.value(1, I1) if row.others is None else row.others.eq(0)
     keeps_every, keeps_second = ((how & flag).ne(0) for flag in (layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ))
@@ -80,42 +179,42 @@ def check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writ
             row.store(pair if writes else pair + 8, [entry])
 
     for entry in (write, read) if writes else (write,):
-        with code.when(row.where(entry >= times.floor).any(), likely=False):
+        with code.when(row.where(times.is_recent(entry)).any()):
             row.doubt_if(~is_ordered(entry))
     if writes:
         row.doubt_if(~alone)
         record(mine)
         return
-    with code.when(~row.where(read >= times.floor).any() & (alone | ~(keeps_every | keeps_second))):
-        record(mine)
-        code.jump(done)
+    replacing = code.label()
+    with code.when(alone | ~(keeps_every | keeps_second)):
+        code.jump_if(~row.where(times.is_recent(read)).any(), replacing)
     replaced = is_ordered(read)
-    with code.when(keeps_every):
-        row.doubt_if(~(replaced & alone))
+    code.jump_if(~row.where(~(replaced & alone)).any(), replacing, likely=False)
+    code.jump_if(keeps_every, row.doubt, likely=False)
+    if not row.count and row.others is None:  # which LLVM does not work out
+        replaced = code.value(0, I1)
     first = replaced.choose(mine, read)
-    second = row.where(times.is_like(first, mine, _WARP_BITS | SEVERAL) & ~(replaced & alone))
-    with code.when(keeps_second & second.any()):
-        row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
-        _keep_second(row, pair + 8, first, mine, second)
-        record(second.choose(first | SEVERAL, first))
-        code.jump(done)
+    with code.when(keeps_second, likely=True):
+        second = row.where(times.is_like(first, mine, _WARP_BITS | SEVERAL) & ~(replaced & alone))
+        with code.when(second.any(), likely=True):
+            row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
+            _keep_second(row, pair + 8, first, mine.at(0), second)
+            record(second.choose(first | SEVERAL, first))
+            code.jump(done)
     with code.when(row.where(replaced).any()):
         record(first)
+    code.jump(done)
+    code.place(replacing)
+    record(mine)
     code.place(done)
 
 
 def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value) -> None:
     """Emit code that records the lanes `wanted` as their elements' second readers; see second_readers.py."""
-    code, place = row.code, second_readers.place(row.code, slot)
-    if row.count:
-        row.doubt_if(slot // PAIR % second_readers.RUN > second_readers.RUN - row.count)
-        slots = slot + code.constants(range(0, row.count * PAIR, PAIR), I64)
-        code.store_where(place, second_readers.word(slots, mine), wanted)
-        return
-    if row.others is not None:  # if the first of these lanes is the first reader, the next is the second
+    if row.others is not None:  # if the first of these lanes is the first reader, the next is second
         following = mine & ~(WARP - 1 << THREAD_SHIFT) | row.others.lowest_bit().resize(64) << THREAD_SHIFT
         mine = ((first ^ mine) & _THREAD_BITS).eq(0).choose(following, mine)
-    code.store(place, second_readers.word(slot, mine))
+    second_readers.add(row.code, slot, mine, wanted.mask().resize(64) if row.count else 1)
 
 
 def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:

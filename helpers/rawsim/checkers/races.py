@@ -66,6 +66,10 @@ class Races(Hooks):
         """Emit code that records the fence of an access with release semantics. Emit nothing for another access."""
         self.fence(request.site.step)
 
+    def end_warp_turn(self) -> None:
+        """Emit code that forgets the warp's second readers."""
+        second_readers.end_turn(self.code)
+
     @staticmethod
     def called_access(code: Code, access: CalledAccess) -> None:
         """Emit the race check of each element that a thread accesses, and an atomic flag's acquire and release."""
@@ -215,7 +219,7 @@ def _keep(code: Code, slot: Value, entry: Value, shared: Value, every: Value) ->
     same_warp = (main >= now.epoch_start) & (other // WARP).eq(me // WARP)
     with code.when(~every & scope.eq(_PLAIN) & main_scope.eq(_PLAIN) & (main & HAS_EXTRAS).eq(0)):
         with code.when(same_warp & (main & SEVERAL).eq(0)):
-            code.store(second_readers.place(code, slot), second_readers.word(slot, entry))
+            second_readers.add(code, slot, entry)
             code.store(slot, main | SEVERAL)
         code.jump(done)
     with code.when(run.warps_interleave.ne(0) | same_warp | (scope < main_scope)):

@@ -70,12 +70,16 @@ class ReadRules:
     def flags(self, site: Site, block: Block) -> int:
         """Return the flag for how many readers of an element shadow memory must keep at this access.
 
-        It is layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ, or 0 if one reader is enough.
+        It is layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ, or 0 if one reader is enough. It is
+        layout.KEEPS_NO_READ for a shared array that nothing writes between the same two barriers. That load can race
+        only once threads have met at different barriers, so the quick checks pass it over until there is a fault.
         """
         fenced = self._program.has_fences and "global" in self._program.spaces(site)
         if block in self._interleaved or fenced or self._reaches(site, self._atomic_loads):
             return layout.KEEPS_EVERY_READ
-        return layout.KEEPS_SECOND_READ if self._reaches(site, self._stores[block]) else 0
+        if self._reaches(site, self._stores[block]):
+            return layout.KEEPS_SECOND_READ
+        return layout.KEEPS_NO_READ if self._program.spaces(site) == {"shared"} else 0
 
     @cached_property
     def _signals(self) -> list[int]:

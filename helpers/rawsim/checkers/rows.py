@@ -8,9 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rawsim import layout
-from rawsim.checkers import prefetch
+from rawsim.checkers.prefetch import Prefetcher
 from rawsim.ir import Code, Fields, Value, vector_of
 from rawsim.layout import Memory
+
+SHORTEST_ROW = 8  # lanes: so many are taken at a time, which is about what AVX2's registers hold
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,46 @@ class Window:
         items = items if size is None else size // width
         return cls(memory, start, offset, items, memory.data, memory.unwritten, memory.shadow)
 
+    def pairs(self, width: int) -> Value:
+        """Emit code for the address of the first item's shadow entries, if each item of `width` bytes has a pair."""
+        return self.shadow + self.offset // width * layout.PAIR
 
-def for_lanes(lanes: Value, action: Callable[[Value], object], unrolled: int = 8, shadowed: bool | None = None) -> None:
+
+def for_lanes(
+    lanes: Value,
+    action: Callable[[Value], object],
+    ahead: Prefetcher | None = None,
+    together: Callable[[list[Value]], object] | None = None,
+) -> None:
     """Emit a loop over the lanes of a 32-bit mask, whose body `action` emits.
 
-    A full warp's loop is unrolled, so keep `action` short. Unless `shadowed` is None, it also gets on with what
-    prefetch.py has planned.
+    A full warp's loop is unrolled, so keep `action` short. It then gets on with what `ahead` has planned, and if there
+    is `together`, that emits each round's lanes.
     """
     code, full = lanes.code, lanes.eq(-1)
-    with code.when(full), code.count(0, layout.WARP, unrolled) as first:
-        for step in range(unrolled):
-            action(first + step)
-        if shadowed is not None:
-            prefetch.fetch(code, shadowed)
+    with code.when(full, likely=True), code.count(0, layout.WARP, SHORTEST_ROW) as first:
+        some = [first + step for step in range(SHORTEST_ROW)]
+        if together:
+            together(some)
+        else:
+            for lane in some:
+                action(lane)
+        if ahead:
+            ahead.fetch(code)
     with code.when(~full), code.each_bit(lanes) as lane:
         action(lane)
+
+
+def gather(lanes: Value, host_of: Callable[[Value], Value], bits: int, row: Value, ahead: Prefetcher | None) -> None:
+    """Emit code that copies each lane's item of `bits` from its host address to the lanes' array at `row`."""
+    code = lanes.code
+
+    def copy(some: list[Value]) -> None:
+        """Emit the copy for neighbouring lanes, with one store. A load of a vector would wait for several."""
+        items = code.vector([code.load(host_of(lane), f"i{bits}") for lane in some])
+        code.store(row + some[0] * (bits // 8), items, volatile=True)
+
+    for_lanes(lanes, lambda lane: copy([lane]), ahead, copy)
 
 
 def item_index(offset: Value, width: int) -> Value:

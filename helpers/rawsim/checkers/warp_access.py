@@ -12,9 +12,9 @@ from rawsim import layout
 from rawsim.checkers import prefetch, quick_races, unwritten
 from rawsim.checkers.access import access
 from rawsim.checkers.locate import locate
-from rawsim.checkers.quick_races import Times
+from rawsim.checkers.quick_races import Ordering, Times
 from rawsim.checkers.rows import Row, Window, for_lanes, item_index
-from rawsim.ir import I8, I64, Code, Value, Variable, vector_of
+from rawsim.ir import I8, I32, I64, Code, Value, Variable, vector_of
 from rawsim.layout import (
     LANE_WORDS,
     PAIR,
@@ -130,16 +130,21 @@ class _QuickAccess:
         space = window.memory.space
         if self.kind & WRITES:
             code.jump_if(space >= SPACES["local" if self.kind & READS else "const"], unusual, likely=False)
-        result, self.left = code.variable(0), code.variable(lanes)  # `left` has the lanes that are still to do
+        result, self.lanes = code.variable(0), lanes
         with code.when(space.eq(SPACES["local"])):
             frame, unit = warp.frames, window.memory.unit
             self.each_lane(result, slowly, lambda offset, lane: frame + local_place(offset, unit, lane))
         if self.checking:
             self.granularity = code.load(setup(code).granularities + region.get(), I8).resize(64)
-            self.times = Times.read(code, self.first, space.eq(SPACES["shared"]), barriers=True, syncwarps=True)
-            with code.when(self.granularity.ne(0) & window.shadow.ne(0)):
+            self.ordering = Ordering(space.eq(SPACES["shared"]), barriers=True, syncwarps=True)
+            self.times = Times.read(code, self.first, self.ordering)
+            may_race = (how & layout.KEEPS_NO_READ).eq(0) | state(code).faulted.ne(0)
+            with code.when(self.granularity.ne(0) & window.shadow.ne(0) & may_race):
                 with code.when(self.granularity.eq(self.width)):
-                    self.try_whole_warp(lanes, shadowed=True)
+                    if self.kind == READS | WRITES:  # an atomic's check cannot be made twice
+                        self.each_lane(result, slowly, shadowed=True, one_pair=True)
+                    else:
+                        self.try_whole_warp(lanes, shadowed=True)
                 self.each_lane(result, slowly, shadowed=True)
         self.try_whole_warp(lanes, shadowed=False)
         self.each_lane(result, slowly)
@@ -155,48 +160,43 @@ class _QuickAccess:
         code.jump_if(lanes.intrinsic("ctpop") <= _FEW_LANES, doubt)
         row, leader = Row(self.first, doubt, lanes.resize(32).unpacked()), lanes.lowest_bit()
         offsets = code.load(code.address_of(layout.ADDRESSES), vector_of(WARP, I64)) - window.start
-        row.doubt_if(item_index(offsets, width) >= window.items)
+        indices = item_index(offsets, width)
+        row.doubt_if(indices >= window.items)
         if self.kind != READS | WRITES and width <= 8:
             start = _address(code, leader) - leader * width - window.start
             apart = row.where(offsets.ne(start + code.constants(range(0, WARP * width, width), I64))).any()
             with code.when(~apart & (start // width + WARP <= window.items)):
                 self.make(row, start + window.offset, code.value(0), shadowed, one_pair=True)
                 code.give(0)
-        self.scattered(row, offsets + window.offset, shadowed)
+        self.scattered(row, indices.resize(32), shadowed)
         code.give(0)
         code.place(doubt)
 
-    def scattered(self, row: Row, places: Value, shadowed: bool) -> None:
-        """Emit the checks and the loads or stores for lanes that are in bounds, at the arbitrary offsets `places`."""
+    def scattered(self, row: Row, indices: Value, shadowed: bool) -> None:
+        """Emit the checks and the loads or stores for lanes that are in bounds, at the arbitrary items `indices`."""
         assert row.active is not None
-        code, window, lanes, kept = self.code, self.window, row.active.mask(), self.code.scratch(LANE_WORDS)
-        code.store(kept, places)
+        code, window, lanes, kept = self.code, self.window, row.active.mask(), self.code.scratch(4 * WARP)
+        code.store(kept, indices)
+        one = Row(self.first, row.doubt)
 
-        def check_and_move(lane: Value) -> None:
-            """Emit one lane's fast checks and its load or store.
-
-            In doubt, leave it and later lanes to the slow path.
-            """
-            done = code.label()
-            with code.unless_doubted(done) as doubt:
-                self.make(Row(self.first + lane, doubt), code.load(kept + lane * 8), lane, shadowed, one_pair=True)
-            self.left.set(self.left.get() >> lane << lane)
-            code.jump(row.doubt)
-            code.place(done)
-
-        def move(lane: Value) -> None:
-            """Emit one lane's load or store, with no check for races or unwritten bytes."""
-            self.move(Row(self.first, row.doubt), code.load(kept + lane * 8), lane)
+        def place_of(lane: Value) -> Value:
+            """Emit code for the offset of a lane's item in the allocation."""
+            return window.offset + code.load(kept + lane * 4, I32).resize(64) * self.width
 
         if self.checking:
-            for_lanes(lanes, check_and_move, unrolled=4 if shadowed else 1, shadowed=True if shadowed else None)
-        else:
-            for_lanes(lanes, move, shadowed=False)
+            with code.when(window.marks.ne(0)), code.each_bit(lanes) as lane:
+                self.check_marks(one, place_of(lane))
+        if shadowed:
+            access = self.site, self.how, self.kind == WRITES, self.ordering
+            quick_races.check_scattered(row, window.pairs(self.width), kept, *access)
+        if self.checking and self.kind == WRITES:
+            with code.when(window.marks.ne(0)), code.each_bit(lanes) as lane:
+                self.clear_marks(one, place_of(lane))
+        for_lanes(lanes, lambda lane: self.move(one, place_of(lane), lane), prefetch.DATA)
         if self.kind == WRITES:
-            first, stride = places.at(0), places.at(1) - places.at(0)
             with code.when(lanes.eq(-1) & window.memory.space.eq(SPACES["global"])):
-                shadow = window.shadow + first // self.width * PAIR, stride.op("sdiv", self.width) * PAIR
-                prefetch.plan(code, window.data + first, stride, shadow if shadowed else None)
+                first = place_of(code.value(0))
+                prefetch.DATA.plan(window.data + first, place_of(code.value(1)) - first)
 
     def each_lane(
         self,
@@ -204,18 +204,19 @@ class _QuickAccess:
         slowly: Callable[[Value], Value],
         place_of: Callable[[Value, Value], Value] = lambda offset, lane: offset,
         shadowed: bool = False,
+        one_pair: bool = False,
     ) -> None:
-        """Emit a loop that checks and makes the access for each lane that is left, and then a return.
+        """Emit a loop that checks and makes the access for each lane, and then a return.
 
         A lane in doubt goes to `slowly`.
         """
         code, window = self.code, self.window
-        with code.each_bit(self.left.get()) as lane:
+        with code.each_bit(self.lanes) as lane:
             done = code.label()
             with code.unless_doubted(done) as doubt:
                 row, offset = Row(self.first + lane, doubt), _address(code, lane) - window.start
                 row.doubt_if(item_index(offset, self.width) >= window.items)
-                self.make(row, place_of(offset + window.offset, lane), lane, shadowed)
+                self.make(row, place_of(offset + window.offset, lane), lane, shadowed, one_pair)
             result.add(slowly(code.value(1) << lane))
             code.place(done)
         code.give(result.get())
@@ -266,7 +267,7 @@ class _QuickAccess:
         if self.kind == READS | WRITES:
             quick_races.check_atomic(row, pair, self.times, self.site)
         else:
-            quick_races.check_row(row, pair, self.times, self.site, self.how, self.kind == WRITES)
+            quick_races.check(row, pair, self.site, self.how, self.kind == WRITES, self.ordering)
 
 
 @routine

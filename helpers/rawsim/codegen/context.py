@@ -172,6 +172,10 @@ class Context(ABC):
             return _SPECIALS[operand.name](self).resize(bits)
         raise Unsupported(f"the PTX register %{operand.name}")
 
+    def address(self, operand: Operand) -> Value:
+        """Emit code for the address operand of a load, a store or an atomic, as `read` does."""
+        return self.read(operand, 64)
+
     def write(self, operand: Operand, value: Value, signed: bool = False) -> None:
         """Emit code that sets a PTX register to `value` in the running lanes.
 

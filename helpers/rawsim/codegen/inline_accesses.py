@@ -3,7 +3,8 @@
 x[k]                    one item for all lanes
 a[ty][k], b[k][tx]      for each row of the block, one item or neighbouring items
 a local r[k]            neighbouring items, since the lanes' copies of a local array are interleaved
-x[anything]             item by item if no race is looked for, or one item if a lane runs alone
+x[n - t]                neighbouring items backwards, if it is a load and no race is looked for
+x[anything]             item by item
 """
 
 from collections.abc import Callable
@@ -15,14 +16,14 @@ from rawsim.analysis.affine import Wide
 from rawsim.analysis.shapes import ONE_THREAD
 from rawsim.analysis.sites import ACCESSES, Site
 from rawsim.checkers import prefetch, quick_races, unwritten
-from rawsim.checkers.quick_races import Times
-from rawsim.checkers.rows import Row, Window, for_lanes, item_index, joined
+from rawsim.checkers.quick_races import Ordering
+from rawsim.checkers.rows import SHORTEST_ROW, Row, Window, for_lanes, gather, item_index, joined
 from rawsim.codegen.context import Operation
 from rawsim.codegen.vector_registers import VectorContext
 from rawsim.ir import I32, Value, vector_of
-from rawsim.layout import PAIR, WARP
+from rawsim.layout import PAIR, WARP, state
 
-_SHORTEST_ROW = 8  # each row has its own copy of the code
+_REACH = 1 << 29  # items: a sum of four numbers up to this cannot wrap round in 32 bits
 _MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
 
 
@@ -71,25 +72,28 @@ class InlineAccesses:
             return Window.of(context.view(number), width, start, size)
         return Window.of(context.view(number), width)
 
-    def way(self, op: Operation, site: Site) -> Callable[[int, str], None] | None:
+    def way(self, op: Operation, site: Site, how: int) -> Callable[[str], None] | None:
         """Return the function that emits an access's inline fast path, or None if it can have none.
 
-        That function takes the access's flags and the slow path's label.
+        `how` has the access's flags. That function takes the slow path's label.
         """
         if site.number not in self._regions:
             return None
         context, region = self._context, self._regions[site.number]
-        shadowed, space = bool(self._granularities[region]), context.program.regions[region].space
-        access = _Access(context, op, site, space, self._windows[region, site.width], shadowed)
+        shadowed = bool(self._granularities[region]) and not how & layout.KEEPS_NO_READ
+        space = context.program.regions[region].space
+        access = _Access(context, op, site, how, space, self._windows[region, site.width], shadowed)
         shape, row = context.shapes.of(op.step.ins[0], 64), context.shapes.row
         if context.shapes.is_uniform(op.step.ins[0]):
             return access.local_item if space == "local" else access.one_item
         if space == "local":
             return None
-        together: Callable[[int, str], None] | None = None
-        if isinstance(shape, Wide) and row >= _SHORTEST_ROW and _stride(shape, "x") in (0, site.width):
-            together = partial(access.rows, _stride(shape, "x") != 0, _stride(shape, "y") == 0)
-        elif access.parts == 1 and not shadowed:
+        together: Callable[[str], None] | None = None
+        strides = (0, site.width, -site.width) if site.reads and not shadowed else (0, site.width)
+        if isinstance(shape, Wide) and row >= SHORTEST_ROW and (stride := _stride(shape, "x")) in strides:
+            assert isinstance(stride, int)
+            together = partial(access.rows, stride // site.width, _stride(shape, "y") == 0)
+        elif access.parts == 1:
             together = access.scattered
         return partial(access.alone_or, together) if context.block in context.shapes.lone_loops else together
 
@@ -101,7 +105,7 @@ class _Access:
     """
 
     def __init__(
-        self, context: VectorContext, op: Operation, site: Site, space: str, window: Window, shadowed: bool
+        self, context: VectorContext, op: Operation, site: Site, how: int, space: str, window: Window, shadowed: bool
     ) -> None:
         """Prepare to emit one access's fast path.
 
@@ -109,7 +113,10 @@ class _Access:
         """
         self.context, self.code, self.op, self.site = context, context.code, op, site
         self.space, self.window, self.shadowed = space, window, shadowed
-        self.stride: Value | None = None  # in bytes from lane to lane, once `places` has found one
+        self.how = how
+        self.ordering = Ordering(
+            space == "shared", bool(context.program.divergence.after), context.program.has_syncwarps
+        )
         self.parts = 8 * site.width // op.bits
 
     def values(self) -> list[Value]:
@@ -136,14 +143,14 @@ class _Access:
         others = None if self.context.shapes.row == ONE_THREAD else lanes & lanes - 1
         return Row(self.context.first + lanes.lowest_bit().resize(64), doubt, others=others)
 
-    def one_item(self, how: int, doubt: str) -> None:
+    def one_item(self, doubt: str) -> None:
         """Emit the fast path for an access whose lanes all use one address. A store writes the last lane's value."""
         lanes = self.context.lanes
         last = lanes.intrinsic("ctlz", self.code.value(1, "i1")) ^ WARP - 1
         place = self.offset_of(self.op.source(0, 64), doubt)
-        self.take(self.make(self.shared_item(lanes, doubt), place, how, [each.at(last) for each in self.values()]))
+        self.take(self.make(self.shared_item(lanes, doubt), place, [each.at(last) for each in self.values()]))
 
-    def alone_or(self, together: Callable[[int, str], None] | None, how: int, doubt: str) -> None:
+    def alone_or(self, together: Callable[[str], None] | None, doubt: str) -> None:
         """Emit a scalar fast path for when only one lane is running.
 
         For several, emit `together`, or else a jump to the slow path at `doubt`.
@@ -152,44 +159,40 @@ class _Access:
         with code.when((context.lanes & context.lanes - 1).eq(0)):
             lane = context.lanes.lowest_bit().resize(64)
             with context.one_lane(lane):
-                address, values = self.op.source(0, 64), self.values()
-            self.take(self.make(Row(context.first + lane, doubt), self.offset_of(address, doubt), how, values))
+                address, values = context.address(self.op.step.ins[0]), self.values()
+            self.take(self.make(Row(context.first + lane, doubt), self.offset_of(address, doubt), values))
             code.jump(done)
         if together:
-            together(how, doubt)
+            together(doubt)
         else:
             code.jump(doubt)
         code.place(done)
 
-    def local_item(self, how: int, doubt: str) -> None:
+    def local_item(self, doubt: str) -> None:
         """Emit the fast path for a local-memory access in which each lane uses the same offset of its own copy."""
         context = self.context
         row = Row(context.first, doubt, None if context.shapes.row == ONE_THREAD else context.lanes.unpacked())
         place = context.frames + self.offset_of(self.op.source(0, 64), doubt) * WARP
-        self.take(self.make(row, place, how, self.values()))
+        self.take(self.make(row, place, self.values()))
 
-    def rows(self, side_by_side: bool, all_alike: bool, how: int, doubt: str) -> None:
+    def rows(self, step: int, all_alike: bool, doubt: str) -> None:
         """Emit the fast path for an access as one vector or scalar for each run of lanes that share threadIdx.y.
 
-        With `side_by_side`, a run's addresses are consecutive, and otherwise equal. With `all_alike`, every run has the
-        same addresses.
+        `step` is 1, 0 or -1: the items from one lane to the next. With `all_alike`, every run has the same addresses.
         """
         code, context, length = self.code, self.context, self.context.shapes.row
-        # The first row's readers can stand for the other rows', unless a write may follow.
-        keeps_more = how & (layout.KEEPS_EVERY_READ | layout.KEEPS_SECOND_READ) and self.shadowed
-        if all_alike and length < WARP and side_by_side and self.site.reads and not keeps_more:
+        if all_alike and length < WARP and step == 1 and self.site.reads and not self.shadowed:
             first_row = context.lanes % (1 << length)
             repeated = first_row * sum(1 << start for start in range(0, WARP, length))
             code.jump_if((context.lanes & ~repeated).ne(0), doubt, likely=False)
-            others = (context.lanes ^ first_row) if self.shadowed else None
-            row = Row(context.first, doubt, first_row.resize(length).unpacked(), others)
-            values = self.make(row, self.offset_of(self.address_of(0, 0, length - 1, doubt), doubt, length), how, [])
+            row = Row(context.first, doubt, first_row.resize(length).unpacked())
+            values = self.make(row, self.offset_of(self.address_of(0, 0, length - 1, doubt), doubt, length), [])
             self.take([value.picked(lane % length for lane in range(WARP)) for value in values])
             return
-        loaded = [self.row(index, side_by_side, how, doubt) for index in range(WARP // length)]
+        loaded = [self.row(index, step, doubt) for index in range(WARP // length)]
         self.take([joined(list(part)) for part in zip(*loaded, strict=True)])
 
-    def row(self, index: int, side_by_side: bool, how: int, doubt: str) -> list[Value]:
+    def row(self, index: int, step: int, doubt: str) -> list[Value]:
         """Emit the checks and the load or store for run `index` of the lanes that share threadIdx.y.
 
         Return what it loads.
@@ -199,16 +202,19 @@ class _Access:
         lanes = context.lanes & (1 << length) - 1 << start
         loaded = [code.variable(code.value(0, f"i{self.op.bits}").splat(length), type) for _ in self.op.step.outs]
         with code.when(lanes.ne(0) if length < WARP else code.value(1, "i1"), likely=True):
-            count = length if side_by_side else 0
-            place = self.offset_of(self.address_of(index, 0, length - 1, doubt), doubt, count)
-            if side_by_side:
-                row = Row(context.first + start, doubt, (lanes >> start).resize(length).unpacked())
+            address = self.address_of(index, 0, length - 1, doubt) + min(step, 0) * (length - 1) * self.site.width
+            place = self.offset_of(address, doubt, length if step else 0)
+            if step:
+                active = (lanes >> start).resize(length)
+                row = Row(
+                    context.first + start, doubt, (active if step > 0 else active.intrinsic("bitreverse")).unpacked()
+                )
                 values = [each.picked(range(start, start + length)) if each.count else each for each in self.values()]
             else:
                 row, last = self.shared_item(lanes, doubt), lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
                 values = [each.at(last) for each in self.values()]
-            for variable, value in zip(loaded, self.make(row, place, how, values), strict=True):
-                variable.set(value.splat(length))
+            for variable, value in zip(loaded, self.make(row, place, values), strict=True):
+                variable.set(value.picked(reversed(range(length))) if step < 0 else value.splat(length))
         return [variable.get() for variable in loaded]
 
     def address_of(self, row: int, first: Value | int, last: Value | int, doubt: str) -> Value:
@@ -232,24 +238,32 @@ class _Access:
         """Emit a test of whether the array has a map of unwritten bytes. Shared and local memory always do."""
         return self.window.marks.ne(0) if self.space not in ("shared", "local") else self.code.value(1, "i1")
 
-    def make(self, row: Row, place: Value, how: int, values: list[Value]) -> list[Value]:
+    def has_shadow(self) -> Value:
+        """Emit a test of whether the array has shadow memory. One that is too large has none."""
+        return self.window.shadow.ne(0) if self.space == "global" else self.code.value(1, "i1")
+
+    def doubt_after_fault(self, doubt: str) -> None:
+        """Emit a jump to the slow path for a load whose race check is left out until there is a fault."""
+        if self.how & layout.KEEPS_NO_READ:
+            self.code.jump_if(state(self.code).faulted.ne(0), doubt, likely=False)
+
+    def make(self, row: Row, place: Value, values: list[Value]) -> list[Value]:
         """Emit the checks for unwritten bytes and races, and then the load or store, for `row`'s lanes.
 
         `place` is their offset in the allocation. Return what is loaded.
         """
-        code, program, window, site = self.code, self.context.program, self.window, self.site
+        code, window, site = self.code, self.window, self.site
         bits, checking = self.op.bits, self.context.build.checking
         if checking and (site.reads or self.space == "local"):
             with code.when(self.has_marks()):
                 unwritten.check_row(row, window.marks + place, bits, self.parts, site.reads)
+        self.doubt_after_fault(row.doubt)
         if self.shadowed:
-            with code.when(window.shadow.ne(0) if self.space == "global" else code.value(1, "i1"), likely=True):
-                barriers, shared = bool(program.divergence.after), self.space == "shared"
-                times = Times.read(code, self.context.first, shared, barriers, program.has_syncwarps)
+            with code.when(self.has_shadow(), likely=True):
                 pair = window.shadow + place // site.width * PAIR
                 if self.space == "global":
                     prefetch.following_rows(pair, row.count * PAIR)
-                quick_races.check_row(row, pair, times, code.value(site.number), code.value(how), site.writes)
+                quick_races.check(row, pair, code.value(site.number), code.value(self.how), site.writes, self.ordering)
         if site.reads:
             return row.load(window.data + place, bits, self.parts)
         if checking:
@@ -258,55 +272,91 @@ class _Access:
         row.store(window.data + place, values)
         return []
 
-    def scattered(self, how: int, doubt: str) -> None:
+    def scattered(self, doubt: str) -> None:
         """Emit the fast path for arbitrary addresses: one bounds check for all lanes, then a load or store for each.
 
         Gathers and scatters are no quicker.
         """
         code, context, window, site = self.code, self.context, self.window, self.site
-        place_of, size, items = self.places(doubt), self.op.bits // 8, context.scratch(1)
-        one = Row(context.first, doubt)
-        if site.writes:
-            code.store(items, self.op[1].splat(WARP))
-        elif context.build.checking:
+        form, indices, items = context.form(self.op.step.ins[0], 64), context.scratch(0), context.scratch(1)
+        stride, one = None, Row(context.first, doubt)
+        if isinstance(form, Wide) and context.shapes.row == WARP:
+            start, stride = self.strided(form, doubt)
+            if self.shadowed:
+                steps = code.constants(range(WARP), I32) * (stride // site.width).resize(32)
+                code.store(indices, steps + ((start - window.offset) // site.width).resize(32))
+        else:
+            # An idle lane gets the first item, so that a load can do all lanes, with no loop to mispredict.
+            code.store(indices, context.lanes.unpacked().choose(self.indices(doubt), 0))
+
+        def place_of(lane: Value) -> Value:
+            """Emit code for the offset of a lane's item in the allocation."""
+            if stride is not None:
+                return start + lane * stride
+            return window.offset + code.load(indices + lane * 4, I32).resize(64) * site.width
+
+        if context.build.checking and site.reads:
             with code.when(self.has_marks()), code.each_bit(context.lanes) as lane:
                 unwritten.check_row(one, window.marks + place_of(lane), self.op.bits, 1, reads=True)
-
-        def move(lane: Value) -> None:
-            """Emit the copy of one lane's item between the array and the scratch row."""
-            ends = window.data + place_of(lane), items + lane * size
-            target, source = ends if site.writes else ends[::-1]
-            one.store(target, one.load(source, self.op.bits))
-
-        prefetches = self.stride is not None and self.space == "global" and not context.program.has_loops
-        fetching = prefetches and site.reads and not context.build.checking
-        for_lanes(context.lanes, move, unrolled=4, shadowed=False if fetching else None)
-        if prefetches and site.writes and self.stride is not None:
-            prefetch.plan(code, window.data + place_of(code.value(0)), self.stride)
+        self.doubt_after_fault(doubt)
+        if self.shadowed:
+            with code.when(self.has_shadow(), likely=True):
+                row, pairs = Row(context.first, doubt, context.lanes.unpacked()), window.pairs(site.width)
+                access = code.value(site.number), code.value(self.how), site.writes, self.ordering
+                quick_races.check_scattered(row, pairs, indices, *access)
+        if context.build.checking and site.writes:
+            with code.when(self.has_marks()), code.each_bit(context.lanes) as lane:
+                unwritten.clear_row(one, window.marks + place_of(lane), self.op.bits, 1)
+        prefetches = stride is not None and self.space == "global" and not context.program.has_loops
+        ahead, bits = prefetch.DATA if prefetches else None, self.op.bits
         if site.reads:
-            self.take([context.load_lanes(items, self.op.bits)])
-
-    def places(self, doubt: str) -> Callable[[Value], Value]:
-        """Emit a bounds check of all lanes, which jumps to `doubt` if it fails.
-
-        Return a function that emits a lane's offset in the allocation.
-        """
-        code, context, window = self.code, self.context, self.window
-        form = context.form(self.op.step.ins[0], 64)
-        if isinstance(form, Wide) and context.shapes.row == WARP:
-            first = context.lanes.lowest_bit()
-            last = context.lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
-            start, stride = self.address_of(0, first, last, doubt), context.evaluate(_stride(form, "x"), 64)
-            # A huge stride could wrap round, and leave both ends inside the array with lanes between them outside.
-            odd = stride.ne(stride.resize(32).resize(64, signed=True)) | (stride % self.site.width).ne(0)
-            code.jump_if(odd, doubt, likely=False)
-            self.offset_of(start + stride * (last - first).resize(64), doubt)
-            place = self.offset_of(start, doubt) - stride * first.resize(64)
-            self.stride = stride
-            return lambda lane: place + lane * stride
-        offsets, row = self.op.source(0, 64) + (code.value(self.op.step.offset) - window.start), context.scratch(0)
-        Row(context.first, doubt, context.lanes.unpacked()).doubt_if(
-            item_index(offsets, self.site.width) >= window.items
+            lanes = code.value(-1, I32) if stride is None else context.lanes
+            gather(lanes, lambda lane: window.data + place_of(lane), bits, items, ahead)
+            self.take([context.load_lanes(items, bits)])
+            return
+        code.store(items, self.op[1].splat(WARP))
+        for_lanes(
+            context.lanes,
+            lambda lane: one.store(window.data + place_of(lane), one.load(items + lane * site.width, bits)),
+            ahead,
         )
-        code.store(row, offsets)
-        return lambda lane: code.load(row + lane * 8) + window.offset
+        if ahead and stride is not None:
+            ahead.plan(window.data + start, stride)
+
+    def strided(self, form: Wide, doubt: str) -> tuple[Value, Value]:
+        """Emit a bounds check of the first and last lanes of a strided access, which jumps to `doubt` if it fails.
+
+        Return lane 0's offset in the allocation, and the bytes from one lane to the next.
+        """
+        code, context = self.code, self.context
+        first = context.lanes.lowest_bit()
+        last = context.lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
+        start, stride = self.address_of(0, first, last, doubt), context.evaluate(_stride(form, "x"), 64)
+        # A huge stride could wrap round, and leave both ends inside the array with lanes between them outside.
+        odd = stride.ne(stride.resize(32).resize(64, signed=True)) | (stride % self.site.width).ne(0)
+        code.jump_if(odd, doubt, likely=False)
+        self.offset_of(start + stride * (last - first).resize(64), doubt)
+        return self.offset_of(start, doubt) - stride * first.resize(64), stride
+
+    def indices(self, doubt: str) -> Value:
+        """Emit a bounds check of each lane, which jumps to `doubt` if it fails. Return their items' 32-bit indices."""
+        code, context, window, width = self.code, self.context, self.window, self.site.width
+        form, row = context.indexed(self.op.step.ins[0], 64), Row(context.first, doubt, context.lanes.unpacked())
+        origin = window.start - self.op.step.offset
+        if not isinstance(form, Wide) or not all(
+            isinstance(term.scale, int) and 0 < abs(term.scale) < _REACH and not term.scale % width
+            for term in form.terms
+        ):
+            indices = item_index(self.op.source(0, 64) - origin, width)
+            row.doubt_if(indices >= window.items)
+            return indices.resize(32)
+        base = item_index(context.evaluate(form.base, 64) - origin + _REACH * width, width)
+        code.jump_if(base >= 2 * _REACH, doubt, likely=False)
+        indices, wrong = (base - _REACH).resize(32), code.value(0, "i1")
+        for term in form.terms:
+            assert isinstance(term.scale, int)
+            index, reach = context.evaluate(term.of, 32), _REACH * width // abs(term.scale)
+            wrong |= index + reach >= 2 * reach if term.signed else index >= reach
+            indices += index * (term.scale // width)
+        row.doubt_if(wrong | (indices >= window.items.intrinsic("umin", code.value(1 << 31)).resize(32)))
+        return indices

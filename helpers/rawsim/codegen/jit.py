@@ -128,6 +128,7 @@ def _routines(*bodies: Callable[..., None]) -> llvm.ExecutionEngine:
     functions = [Code(f"rawsim_{body.__name__}", body.__code__.co_argcount - 1, symbols) for body in bodies]
     for body, code in zip(bodies, functions, strict=True):
         body(code, *code.parameters)
+        _link_late_routines(code)
     for name in _PYTHON:
         llvm.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
     for address, name in symbols.items():
@@ -138,12 +139,17 @@ def _routines(*bodies: Callable[..., None]) -> llvm.ExecutionEngine:
     return engine
 
 
+def _link_late_routines(code: Code) -> None:
+    """Compile and link those of the routines that a function calls which are only made at their first use."""
+    for name in code.declarations.keys() & LATE_ROUTINES.keys():
+        _routines(LATE_ROUTINES[name])
+
+
 def make_executable(code: Code, optimised: bool) -> Executable:
     """Compile a launch's LLVM function and the routines that it calls, and return it as callable machine code."""
     enter = _routines(*ROUTINES).get_function_address("rawsim_enter")
     if any(f"rawsim_{body.__name__}" in code.declarations for body in COUNTING_ROUTINES):
         _routines(*COUNTING_ROUTINES)
-    for name in code.declarations.keys() & LATE_ROUTINES.keys():
-        _routines(LATE_ROUTINES[name])
+    _link_late_routines(code)
     engine = _link(_object_code(module_text([code]), optimised))
     return Executable(entry.as_function(engine.get_function_address(code.name), enter), engine)

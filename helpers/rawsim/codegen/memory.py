@@ -68,7 +68,7 @@ class _Request(Request):
     def addresses(self) -> Value:
         """Emit code that stores each lane's device address in layout.ADDRESSES, and return that array's address."""
         op, place = self._op, self._op.code.address_of(layout.ADDRESSES)
-        self._context.spill(place, lambda: op.source(0, 64) + op.step.offset if op.step.offset else op.source(0, 64))
+        self._context.spill(place, lambda: self._context.address(op.step.ins[0]) + op.step.offset)
         return place
 
     def pattern(self) -> Value | None:
@@ -165,12 +165,12 @@ class Accesses:
         if how & layout.KEEPS_MARKS:
             self._marked[site.number] = code.variable(0, I32)
         copied = self._copied_lanes(site)
-        inline, done = self._inline and self._inline.way(op, site), code.label()
+        inline, done = self._inline and self._inline.way(op, site, how), code.label()
         if inline:
             with code.unless_doubted(done) as doubt:
                 if copied is not None:
                     code.jump_if(copied.ne(0), doubt, likely=False)
-                inline(how, doubt)
+                inline(doubt)
         request.addresses()
         for part in range(len(op.step.ins) - 1 if op.step.op == "st" else 0):
             context.spill(code.address_of(layout.HANDED, part * LANE_WORDS), lambda part=part: op[1 + part])  # type: ignore[misc]

@@ -40,6 +40,7 @@ class VectorContext(Context):
         self._masked: set[Reg] = set()
         self._order = {r: None for block in program.flow.blocks for step in block.code for r in step.writes()}
         self._scratch: list[Value] = []
+        self._indexed: dict[Reg, Wide] = {}  # see `indexed`
         # In a loop over lanes: the rows in which it finds its operands, and leaves its results.
         self._inputs: dict[Reg, Value] = {}
         self._outputs: dict[Reg, Value] = {}
@@ -47,7 +48,17 @@ class VectorContext(Context):
     def enter(self, node: int) -> None:
         """Set the basic block whose code is emitted next, and which registers it must write under the lanes' mask."""
         super().enter(node)
-        self._masked = self.shapes.masked.get(node, set())
+        self._masked, self._indexed = self.shapes.masked.get(node, set()), {}
+
+    def start_turn(self, index: Value) -> None:
+        """Start a warp's turn, and clear the registers that are written under a mask.
+
+        Otherwise LLVM would keep their lanes from one turn to the next.
+        """
+        super().start_turn(index)
+        for register in filter(set().union(*self.shapes.masked.values()).__contains__, self._order):
+            variable = self._vector(register)
+            variable.set(Value(self.code, variable.type, "zeroinitializer"))
 
     def start_warp(self) -> None:
         """Emit code that zeroes the registers that may be read before they are set, so that results repeat."""
@@ -93,6 +104,21 @@ class VectorContext(Context):
                 numbers[0] = super().read(operand, bits)
         return affine.with_parts(shape, numbers)
 
+    def indexed(self, operand: Operand, bits: int) -> Form | None:
+        """Return an operand as `form` does, but let a vector stand for a 32-bit value that has no pattern.
+
+        So an address that this basic block has made from such an index need not be a vector of 64 bits.
+        """
+        form = self.form(operand, bits)
+        if form is not None or not isinstance(operand, Reg) or operand.bits != bits:
+            return form
+        return Affine(self.read(operand, bits), 0, 0) if bits == 32 else self._indexed.get(operand)
+
+    def address(self, operand: Operand) -> Value:
+        """Emit code for an access's address, afresh from its indices, so that no vector of 64 bits is kept for it."""
+        form = self.indexed(operand, 64)
+        return super().address(operand) if form is None else self.evaluate(form, 64)
+
     @contextmanager
     def one_lane(self, lane: Value) -> Iterator[None]:
         """Make the code emitted in the `with` block read only this lane's values, as scalars."""
@@ -118,7 +144,8 @@ class VectorContext(Context):
                     total += place(self.shapes.row) * self.evaluate(stride, 32)
             return total
         assert isinstance(form, int | Value)
-        return self.code.value(form, f"i{bits}")
+        value = self.code.value(form, f"i{bits}")
+        return value if self.lane is None else value.at(self.lane)
 
     def read(self, operand: Operand, bits: int) -> Value:
         """Emit code for the value of a PTX operand at `bits` wide.
@@ -142,6 +169,7 @@ class VectorContext(Context):
 
     def write_register(self, register: Reg, value: Value) -> None:
         """Emit code that sets a PTX register in the running lanes."""
+        self._indexed.pop(register, None)
         if not self._is_varying(register):
             self._assign(register, value.at(self.lanes.lowest_bit()) if value.count else value)
         elif self.lane is not None:
@@ -218,7 +246,11 @@ class VectorContext(Context):
             assert form is not None
             self._assign(step.writes()[0], form)
         elif _suits_vectors(step) or all(map(self.shapes.is_uniform, step.ins)):
+            is_wide = [register.bits for register in step.writes()] == [64]
+            address = self.shapes.follow(step, self.indexed) if is_wide else None
             self.perform(step, lowering)
+            if isinstance(address, Wide):
+                self._indexed[step.writes()[0]] = address
         else:
             with self.each_lane(step):
                 self.perform(step, lowering)

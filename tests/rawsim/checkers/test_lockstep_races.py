@@ -49,6 +49,21 @@ def test_all_programs_of_up_to_three_accesses(array, fast):
         assert all(each.kind == "race" and each.locations[0].thread != each.locations[1].thread for each in found)
 
 
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_second_reader_is_named_after_thousands_of_others(step, fast):
+    code = f"""extern "C" __global__ void k(int* x, int n) {{
+        int t = threadIdx.x, sum = 0;
+        for (int i = t; i < n; i += 32) {{ sum += x[{step} * i];
+            sum += x[{step} * (i + 1)]; }}
+        if (t == 13) x[{step} * t] = sum;
+    }}"""
+    n = 1 << 14 if step == 1 else 1 << 11
+    with pytest.raises(cp.KernelError) as raised, optimised() if fast else nullcontext():
+        cp.RawKernel(code, "k")((1,), (32,), (cp.zeros(step * (n + 1), cp.int32), n))
+    assert [(each.line, each.thread[0]) for each in raised.value.locations] == [(5, 13), (4, 12)]
+
+
 def test_a_race_is_found_when_its_second_reader_has_been_forgotten():
     code = """extern "C" __global__ void k(int* x, int n) {
         int t = threadIdx.x, sum = 0;

@@ -66,6 +66,12 @@ ELEMENTS = [
     "(x + a)[2]",
     "x[a + t * (t - b)]",
     "x[x[t] * b + a]",
+    "x[(a - t) + c]",
+    "x[(unsigned)(a - t) + c]",
+    "x[(a + (t ^ 1) * b) + c]",
+    "x[(unsigned)(a + (t ^ 1) * b) + c]",
+    "x[c - 3LL * (a + (t ^ 1) * b) + (t & 2)]",
+    "*(int*)((char*)x + c + 4LL * (a + (t ^ 1)))",
 ]
 
 
@@ -117,6 +123,32 @@ def test_a_goto_into_a_loop(fast):
     with optimised() if fast else cp.checks("all"):
         jumping((1,), (40,), (out,))
     assert out.tolist() == [101 * t - 100 * (t % 2) for t in range(40)]
+
+
+def test_a_load_with_no_store_between_its_barriers_races_once_threads_meet_at_different_ones():
+    body = """__shared__ int s[64]; int t = threadIdx.x; s[t] = 0; __syncthreads();
+    if (t < 32) { __syncthreads();
+        x[t] = s[t + 32];
+        __syncthreads();
+    } else { __syncthreads();
+        s[t] = t;
+        __syncthreads(); }"""
+    with optimised(), cp.findings() as found:
+        kernel(body, "int* x")((1,), (64,), (cp.zeros(64, cp.int32),))
+    (race,) = (error for error in found if error.kind == "race")
+    assert {each.line for each in race.locations} == {4, 7}
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    "source", ["y", "n ? y : 2 * y", "n ? 1e-40f : 2 * y", "__int_as_float(n)", "__uint_as_float((unsigned)(n + 0.0f))"]
+)
+def test_a_subnormal_is_flushed_wherever_it_comes_from(source, fast):
+    body = f"float y = x[threadIdx.x], z = 3 * y; for (int i = 0; i < n; i++) z = {source}; x[threadIdx.x] = z * 1e30f;"
+    x = cp.full(32, 1e-40, cp.float32)
+    with optimised() if fast else cp.checks("all"):
+        kernel(body, "float* x, int n")((1,), (32,), (x, 5))
+    assert x.tolist() == [0] * 32
 
 
 @pytest.mark.slow

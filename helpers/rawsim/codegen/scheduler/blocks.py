@@ -11,7 +11,7 @@ from rawsim.layout import MAX_THREADS, POISON_BYTE, SETUP, TICK, WARP, routine, 
 
 _COUNTERS = ("found", "faulted", "spent", "work", "unpolled", "printed", "traced_count", "overflowed")
 _TALLIED = ("busy_threads", "bytes_read", "bytes_written")
-CLOCK_LIMIT = 1 << 63
+CLOCK_LIMIT = 1 << 62  # so that the quick checks can compare entries with a sign
 
 
 @routine
