@@ -34,7 +34,8 @@ class Schedule:
         self._flow = flow
         self.loops = loops(flow)
         self._arrange(self._loops_side_by_side())
-        if not self._only_latches_lead_back():
+        self.loops_are_side_by_side = self._only_latches_lead_back()
+        if not self.loops_are_side_by_side:
             self._arrange(self._latches_last())
 
     def _arrange(self, nodes: list[Node]) -> None:

@@ -20,6 +20,7 @@ from rawsim.layout import WARP
 from rawsim.ptx.syntax import BITS, Address, Instruction, Not, Operand, Reg, Special
 
 ONE_THREAD, RAGGED = -1, 0  # in place of a row's length
+_MOST_COPIED = 600  # instructions of one kernel; see Shapes.lone_loops
 # The instructions whose results depend on their operands alone. A carry flag is a further, hidden operand.
 PURE = {
     *("mov", "cvta", "cvt", "selp", "set", "setp", "testp", "narrow", "widen"),
@@ -52,7 +53,8 @@ class Shapes:
     """The shapes of one kernel's registers, in blocks whose `row_length` is `row`.
 
     `divergent` has the nodes at whose branch lanes may part, and `masked` the registers that each node must leave
-    alone in other lanes. `live` has those that a node, or a finding after it, may read.
+    alone in other lanes. `live` has those that a node, or a finding after it, may read. `lone_loops` has the
+    headers of the loops that also get scalar code.
     """
 
     def __init__(self, program: Program, schedule: Schedule, row: int) -> None:
@@ -76,15 +78,21 @@ class Shapes:
         self.lone_loops = self._lone_loops(schedule)
 
     def _lone_loops(self, schedule: Schedule) -> set[Block]:
-        """Return the blocks of the loops that a lane may well run alone: those after a test such as `t == 0`."""
-        starts = [block for block in self._program.flow.blocks if any(map(self._singles_out, block.code))]
-        return reachable(starts, lambda block: block.successors) & set().union(*schedule.loops.values())
+        """Return the headers of the loops that get a second, scalar copy, for a lane that is left alone in them.
 
-    def _singles_out(self, step: Instruction) -> bool:
-        """Return True for an == or != test of a value that is affine in threadIdx, such as `t == 0`."""
-        if step.op != "setp" or step.mods[0] not in ("eq", "ne"):
-            return False
-        return any(isinstance(self.of(operand, BITS[step.type]), Affine | affine.Wide) for operand in step.ins[:2])
+        Those are the first innermost loops that come after lanes may have parted, and in which they never stop.
+        """
+        if self._program.has_calls or not schedule.loops_are_side_by_side:
+            return set()
+        parted = reachable((schedule.nodes[node].block for node in self.divergent), lambda block: block.successors)
+        heads, room = set(), _MOST_COPIED
+        for head in (block for block in self._program.flow.blocks if block in schedule.loops and block in parted):
+            body = schedule.loops[head]
+            size = sum(len(block.code) for block in body)
+            if size <= room and body & schedule.loops.keys() == {head} and not any(block.pauses for block in body):
+                heads.add(head)
+                room -= size
+        return heads
 
     def _masked(self, block: Block, waiting: set[int]) -> set[Reg]:
         """Return the registers that a basic block writes and that lanes waiting at the nodes `waiting` still need."""

@@ -66,6 +66,11 @@ class Branches:
         self._arrive(node, target, self._context.lanes, self.waiting[node])
         self._go(self.waiting[node] | {target}, occupied=target)
 
+    def leave_loop(self, latch: int, target: int) -> None:
+        """Emit a branch of the running lanes to `target`, out of a copy of the loop that they entered at its `latch`."""
+        self._arrive(None, target, self._context.lanes, self.waiting[latch])
+        self._go(self.waiting[latch] | {target}, occupied=target)
+
     def part(self, node: int, taken: Value) -> None:
         """Emit a divergent branch: the lanes `taken` go to the block's first successor, and the rest to its second."""
         pending = set(self.waiting[node])

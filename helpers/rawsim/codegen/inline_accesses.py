@@ -4,7 +4,7 @@ x[k]                    one item for all lanes
 a[ty][k], b[k][tx]      for each row of the block, one item or neighbouring items
 a local r[k]            neighbouring items, since the lanes' copies of a local array are interleaved
 x[n - t]                neighbouring items backwards, if it is a load and no race is looked for
-x[anything]             item by item
+x[anything]             item by item, or one item in the copy of a loop for a lone lane
 """
 
 from collections.abc import Callable
@@ -84,18 +84,17 @@ class InlineAccesses:
         space = context.program.regions[region].space
         access = _Access(context, op, site, how, space, self._windows[region, site.width], shadowed)
         shape, row = context.shapes.of(op.step.ins[0], 64), context.shapes.row
+        if context.is_alone:
+            return access.lone_item
         if context.shapes.is_uniform(op.step.ins[0]):
             return access.local_item if space == "local" else access.one_item
         if space == "local":
             return None
-        together: Callable[[str], None] | None = None
         strides = (0, site.width, -site.width) if site.reads and not shadowed else (0, site.width)
         if isinstance(shape, Wide) and row >= SHORTEST_ROW and (stride := _stride(shape, "x")) in strides:
             assert isinstance(stride, int)
-            together = partial(access.rows, stride // site.width, _stride(shape, "y") == 0)
-        elif access.parts == 1:
-            together = access.scattered
-        return partial(access.alone_or, together) if context.block in context.shapes.lone_loops else together
+            return partial(access.rows, stride // site.width, _stride(shape, "y") == 0)
+        return access.scattered if access.parts == 1 else None
 
 
 class _Access:
@@ -150,23 +149,14 @@ class _Access:
         place = self.offset_of(self.op.source(0, 64), doubt)
         self.take(self.make(self.shared_item(lanes, doubt), place, [each.at(last) for each in self.values()]))
 
-    def alone_or(self, together: Callable[[str], None] | None, doubt: str) -> None:
-        """Emit a scalar fast path for when only one lane is running.
-
-        For several, emit `together`, or else a jump to the slow path at `doubt`.
-        """
-        code, context, done = self.code, self.context, self.code.label()
-        with code.when((context.lanes & context.lanes - 1).eq(0)):
-            lane = context.lanes.lowest_bit().resize(64)
-            with context.one_lane(lane):
-                address, values = context.address(self.op.step.ins[0]), self.values()
-            self.take(self.make(Row(context.first + lane, doubt), self.offset_of(address, doubt), values))
-            code.jump(done)
-        if together:
-            together(doubt)
-        else:
-            code.jump(doubt)
-        code.place(done)
+    def lone_item(self, doubt: str) -> None:
+        """Emit the fast path for a lane that runs alone."""
+        context, lane = self.context, self.context.lane
+        assert lane is not None
+        place = self.offset_of(self.op.source(0, 64), doubt)
+        if self.space == "local":
+            place = context.frames + place * WARP + lane * self.site.width
+        self.take(self.make(Row(context.first + lane, doubt), place, self.values()))
 
     def local_item(self, doubt: str) -> None:
         """Emit the fast path for a local-memory access in which each lane uses the same offset of its own copy."""

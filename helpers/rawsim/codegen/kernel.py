@@ -112,19 +112,13 @@ class _Kernel:
         self.pauses.regroup(node)
         block, targets = context.block, context.schedule.targets[node]
         if context.schedule.nodes[node].is_latch:
-            light = all(
-                is_pure(step) or step.op == "bra" for each in context.schedule.loops[block] for step in each.code
-            )
-            self.fuel.burn(context.lanes, self.line_of_loop(block), lambda: context.thread, light)
+            self.charge_round(block)
+            if isinstance(context, VectorContext) and block in context.shapes.lone_loops:
+                with self.code.when((context.lanes & context.lanes - 1).eq(0), likely=False):
+                    self.write_lone_loop(context, node)
             branches.jump(node, targets[0])
             return
-        for hooks in context.hooks:
-            hooks.enter(block)
-        for step in block.code:
-            if step.op in PAUSES:
-                self.pauses.lower(node, Operation(context, step))
-            elif step.op != "bra":
-                self.write_step(step)
+        self.write_steps(node)
         if not targets:
             branches.leave(node)
         elif len(targets) == 1:
@@ -135,6 +129,46 @@ class _Kernel:
             with self.code.when(context.read(block.code[-1].ins[1], 1)):
                 branches.jump(node, targets[0])
             branches.jump(node, targets[1])
+
+    def write_steps(self, node: int) -> None:
+        """Emit a basic block's hooks and instructions, up to its closing branch."""
+        context = self.context
+        for hooks in context.hooks:
+            hooks.enter(context.block)
+        for step in context.block.code:
+            if step.op in PAUSES:
+                self.pauses.lower(node, Operation(context, step))
+            elif step.op != "bra":
+                self.write_step(step)
+
+    def write_lone_loop(self, context: VectorContext, latch: int) -> None:
+        """Emit a scalar copy of a loop, in which the one lane that is at its latch makes the rest of its rounds."""
+        code, schedule = self.code, context.schedule
+        head = schedule.targets[latch][0]
+        exits = sorted({target for node in range(head, latch) for target in schedule.targets[node] if target > latch})
+        labels = {node: code.label() for node in (*range(head, latch + 1), *exits)}
+        with context.alone(head, latch):
+            for node in range(head, latch + 1):
+                context.enter(node)
+                code.place(labels[node])
+                if node == latch:
+                    self.charge_round(context.block)
+                else:
+                    self.write_steps(node)
+                *taken, otherwise = schedule.targets[node]
+                if taken:
+                    code.jump_if(context.read(context.block.code[-1].ins[1], 1), labels[taken[0]])
+                code.jump(labels[otherwise])
+            for target in exits:
+                code.place(labels[target])
+                context.rejoin(target)
+                self.branches.leave_loop(latch, target)
+
+    def charge_round(self, head: Block) -> None:
+        """Emit code that charges the running lanes' round of the loop with this header to the budget."""
+        context = self.context
+        light = all(is_pure(step) or step.op == "bra" for each in context.schedule.loops[head] for step in each.code)
+        self.fuel.burn(context.lanes, self.line_of_loop(head), lambda: context.thread, light)
 
     def line_of_loop(self, head: Block) -> int | None:
         """Return a source line by which to name the loop with this header, or None if it has none."""

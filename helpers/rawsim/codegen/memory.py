@@ -163,7 +163,7 @@ class Accesses:
         for hooks in context.hooks:
             hooks.request(request)
         if how & layout.KEEPS_MARKS:
-            self._marked[site.number] = code.variable(0, I32)
+            self._marked.setdefault(site.number, code.variable(type=I32)).set(0)  # a loop may have two copies
         copied = self._copied_lanes(site)
         inline, done = self._inline and self._inline.way(op, site, how), code.label()
         if inline:

@@ -40,6 +40,8 @@ class VectorContext(Context):
         self._masked: set[Reg] = set()
         self._order = {r: None for block in program.flow.blocks for step in block.code for r in step.writes()}
         self._scratch: list[Value] = []
+        self._lone: dict[Reg, Variable] | None = None  # see `alone`
+        self._changed: set[Reg] = set()  # by the lone lane
         self._indexed: dict[Reg, Wide] = {}  # see `indexed`
         # In a loop over lanes: the rows in which it finds its operands, and leaves its results.
         self._inputs: dict[Reg, Value] = {}
@@ -126,6 +128,36 @@ class VectorContext(Context):
         yield
         self.lane = outer
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether the code that is being emitted is for a lane that runs alone."""
+        return self._lone is not None
+
+    @contextmanager
+    def alone(self, first: int, stop: int) -> Iterator[None]:
+        """Emit the `with` block for the one running lane, with scalars for the varying registers of a range of nodes.
+
+        Each way out of it must `rejoin`.
+        """
+        steps = [step for node in self.schedule.nodes[first:stop] for step in node.block.code]
+        used = dict.fromkeys(register for step in steps for register in (*step.reads(), *step.writes()))
+        self._changed = {register for step in steps for register in step.writes()}
+        with self.one_lane(self.lanes.lowest_bit().resize(64)):
+            self._lone = {
+                register: self.code.variable(
+                    self.read_register(register) if register in self.shapes.live[first] else 0, f"i{register.bits}"
+                )
+                for register in filter(self._is_varying, used)
+            }
+            yield
+        self._lone = None
+
+    def rejoin(self, node: int) -> None:
+        """Emit code that puts what a lone lane has changed, and still needs at `node`, back into the warp's vectors."""
+        for register, variable in (self._lone or {}).items():
+            if register in self._changed and register in self.shapes.live[node]:
+                self._write_vector(register, variable.get(), masked=True)
+
     def evaluate(self, form: Form, bits: int) -> Value:
         """Emit code for the value of an affine function of the lane's index.
 
@@ -144,8 +176,7 @@ class VectorContext(Context):
                     total += place(self.shapes.row) * self.evaluate(stride, 32)
             return total
         assert isinstance(form, int | Value)
-        value = self.code.value(form, f"i{bits}")
-        return value if self.lane is None else value.at(self.lane)
+        return self.code.value(form, f"i{bits}")
 
     def read(self, operand: Operand, bits: int) -> Value:
         """Emit code for the value of a PTX operand at `bits` wide.
@@ -160,6 +191,8 @@ class VectorContext(Context):
         """Emit code for a PTX register's value: a vector, or a scalar if it is uniform or in a loop over lanes."""
         if (form := self.form(register, register.bits)) is not None:
             return self.evaluate(form, register.bits)
+        if self._lone and register in self._lone:
+            return self._lone[register].get()
         if register in self._inputs:
             return self.load_lanes(self._inputs[register], max(register.bits, 8)).resize(register.bits)
         value = self._vector(register).get()
@@ -172,16 +205,24 @@ class VectorContext(Context):
         self._indexed.pop(register, None)
         if not self._is_varying(register):
             self._assign(register, value.at(self.lanes.lowest_bit()) if value.count else value)
-        elif self.lane is not None:
+        elif self._lone and register in self._lone:
+            self._lone[register].set(value)
+        elif self.lane is not None and not self.is_alone:
             value = value.resize(max(register.bits, 8))
             if register not in self._outputs:
                 self._outputs[register] = self._next_row()
             self.code.store(self._outputs[register] + self.lane * (value.bits // 8), value)
         else:
-            variable, value = self._vector(register), value.splat(WARP)
-            if register in self._masked or register is CARRY:
-                value = self.lanes.unpacked().choose(value, self.read_register(register))
-            variable.set(value.mask() if register.bits == 1 else value)
+            self._write_vector(register, value, register in self._masked or register is CARRY)
+
+    def _write_vector(self, register: Reg, value: Value, masked: bool) -> None:
+        """Emit code that sets a register's vector: in the running lanes if `masked`, and otherwise in all."""
+        variable, value = self._vector(register), value.splat(WARP)
+        if masked:
+            value = self.lanes.unpacked().choose(
+                value, variable.get().unpacked() if register.bits == 1 else variable.get()
+            )
+        variable.set(value.mask() if register.bits == 1 else value)
 
     def _assign(self, register: Reg, form: Form) -> None:
         """Emit code that sets a register to an affine function of the lane, kept as coefficients or as a vector."""
@@ -212,6 +253,9 @@ class VectorContext(Context):
 
         The operands of `step` go through memory.
         """
+        if self.is_alone:
+            yield
+            return
         for register in filter(self._is_varying, dict.fromkeys(step.reads() if step else ())):
             row = self._next_row()
             self.code.store(row, self.read(register, max(register.bits, 8)))
@@ -246,7 +290,7 @@ class VectorContext(Context):
             assert form is not None
             self._assign(step.writes()[0], form)
         elif _suits_vectors(step) or all(map(self.shapes.is_uniform, step.ins)):
-            is_wide = [register.bits for register in step.writes()] == [64]
+            is_wide = [register.bits for register in step.writes()] == [64] and not self.is_alone
             address = self.shapes.follow(step, self.indexed) if is_wide else None
             self.perform(step, lowering)
             if isinstance(address, Wide):
