@@ -133,6 +133,14 @@ def convert(form: Form, bits: int, signed: bool) -> Form | None:
     return total
 
 
+def stride(address: Wide, axis: str) -> Number:
+    """Return the bytes between neighbouring lanes' addresses along threadIdx's `axis`, which is "x" or "y"."""
+    total: Number = 0
+    for term in address.terms:
+        total = plus(total, times(term.scale, resized(getattr(term.of, axis), 64), 64), 64)
+    return total
+
+
 def follow(step: Instruction, source: Source) -> Form | None:
     """Return an integer instruction's result as an affine function of the lane's index, or None if it is not one.
 

@@ -87,6 +87,13 @@ class Request(ABC):
         """
 
     @abstractmethod
+    def spacing(self) -> tuple[Value, Value] | None:
+        """Emit code for the first running lane's device address, and the bytes from each lane's to the next one's.
+
+        Return None unless they are known to be evenly spaced, apart from an index that overflows.
+        """
+
+    @abstractmethod
     def lanes_in(self, *spaces: str) -> Value | None:
         """Emit code for the mask of the lanes whose address is in these memory spaces, or return None if none ever is.
 

@@ -27,14 +27,6 @@ _REACH = 1 << 29  # items: a sum of four numbers up to this cannot wrap round in
 _MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
 
 
-def _stride(address: Wide, axis: str) -> affine.Number:
-    """Return the bytes between neighbouring lanes' addresses along threadIdx's `axis`, which is "x" or "y"."""
-    stride: affine.Number = 0
-    for term in address.terms:
-        stride = affine.plus(stride, affine.times(term.scale, affine.resized(getattr(term.of, axis), 64), 64), 64)
-    return stride
-
-
 class InlineAccesses:
     """The windows on one kernel's regions, which are loaded at the start of a launch."""
 
@@ -91,9 +83,9 @@ class InlineAccesses:
         if space == "local":
             return None
         strides = (0, site.width, -site.width) if site.reads and not shadowed else (0, site.width)
-        if isinstance(shape, Wide) and row >= SHORTEST_ROW and (stride := _stride(shape, "x")) in strides:
+        if isinstance(shape, Wide) and row >= SHORTEST_ROW and (stride := affine.stride(shape, "x")) in strides:
             assert isinstance(stride, int)
-            return partial(access.rows, stride // site.width, _stride(shape, "y") == 0)
+            return partial(access.rows, stride // site.width, affine.stride(shape, "y") == 0)
         return access.scattered if access.parts == 1 else None
 
 
@@ -321,7 +313,7 @@ class _Access:
         code, context = self.code, self.context
         first = context.lanes.lowest_bit()
         last = context.lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
-        start, stride = self.address_of(0, first, last, doubt), context.evaluate(_stride(form, "x"), 64)
+        start, stride = self.address_of(0, first, last, doubt), context.evaluate(affine.stride(form, "x"), 64)
         # A huge stride could wrap round, and leave both ends inside the array with lanes between them outside.
         odd = stride.ne(stride.resize(32).resize(64, signed=True)) | (stride % self.site.width).ne(0)
         code.jump_if(odd, doubt, likely=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rawsim import layout
-from rawsim.analysis.affine import Wide
+from rawsim.analysis.affine import Wide, stride
 from rawsim.analysis.short_addresses import OFFSET_BITS
 from rawsim.analysis.sites import Site
 from rawsim.checkers import unwritten
@@ -84,6 +84,17 @@ class _Request(Request):
             return None
         with context.one_lane(context.code.value(0)):
             return context.evaluate(form, 64) % 16 << WARP | context.lanes.resize(64)
+
+    def spacing(self) -> tuple[Value, Value] | None:
+        """Emit code for the first running lane's address and the step between lanes. Return None if it is uneven."""
+        context, form = self._context, self._context.form(self._op.step.ins[0], 64)
+        if form is None or not isinstance(context, VectorContext):
+            return None
+        if isinstance(form, Wide) and context.shapes.row != WARP:
+            return None
+        with context.one_lane(context.lanes.lowest_bit().resize(64)):
+            step = stride(form, "x") if isinstance(form, Wide) else 0
+            return context.evaluate(form, 64) + self._op.step.offset, context.evaluate(step, 64)
 
     def lanes_in(self, *spaces: str) -> Value | None:
         """Emit code for the mask of the running lanes whose address is in these memory spaces.

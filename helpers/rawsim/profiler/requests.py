@@ -388,6 +388,78 @@ def count_shared(code: Code, number: Value, addresses: Value, lanes: Value, warp
 
 
 @counting_routine
+def count_even(code: Code, number: Value, first: Value, step: Value, lanes: Value, warp: Value) -> None:
+    """Emit the routine that counts a request to global memory by neighbouring lanes whose addresses are `step` apart.
+
+    `first` is the first of those addresses, and the access is no atomic. The routine knows lanes that use one item,
+    items in a row, or a line each. It returns 0 if it has counted nothing, as for a request that would be the example.
+    """
+    tables = _tables(code)
+    access, totals = Access.at(tables.accesses, number), Totals.at(tables.counts)
+    width, count, declined = access.width, lanes.intrinsic("ctpop"), code.label()
+    last, uses = first + step * (count - 1), SectorUses(code, totals, access.region)
+    in_order = (lanes >> lanes.lowest_bit()).eq((code.value(1) << count) - 1)
+    aligned = (width - 4 <= 12) & ((first | step) & width - 1).eq(0)
+    code.jump_if(~(in_order & aligned & (step < 1 << 32)), declined, likely=False)
+    code.jump_if(~(uses.select_allocation(first) & uses.holds(last)), declined, likely=False)
+
+    def count_all(start: Value, apart: Value | int, sectors: Value, lines: Value, passes: Value, words: Value) -> None:
+        """Emit code that touches a sector every `apart` bytes from `start`, adds to the counts, and returns."""
+        example = Example.at(tables.examples + number * EXAMPLE_SIZE)
+        code.jump_if(_rank(sectors - _least_sectors(words), lanes, shared=False) > example.rank, declined, likely=False)
+        uses.start(warp)
+        with code.count(start, last + 1, apart) as address:
+            uses.touch(address)
+        with code.when(_count_sectors(code, number, uses, sectors, lines, passes, words)):
+            _path(code).waits |= access.wait
+        code.give(1)
+
+    one, each = code.value(1), width >> 2
+    with code.when(step.eq(0)):
+        count_all(last, 1, one, one, one, each)
+    with code.when(step.eq(width)):
+        sectors, lines = (last // size - first // size + 1 for size in (SECTOR, LINE))
+        count_all(first & -SECTOR, SECTOR, sectors, lines, (count * each + (WARP - 1)) // WARP, count * each)
+    with code.when(step >= LINE):
+        shift = (step >> 2 | WARP).lowest_bit()  # a lane has the bank of the one that is 32 >> shift before it
+        count_all(first, step, count, count, ((count << shift) + (WARP - 1)) // WARP, count * each)
+    code.place(declined)
+
+
+def _least_sectors(words: Value) -> Value:
+    """Emit code for the sectors that so many words would take side by side."""
+    return (words + 7) // 8
+
+
+def _count_sectors(
+    code: Code, number: Value, uses: SectorUses, sectors: Value, lines: Value, passes: Value, words: Value
+) -> Value:
+    """Emit code that adds a request to its access's counts, once `uses` has touched its sectors.
+
+    Return a test of whether it has to wait for L2.
+    """
+    tables = _tables(code)
+    access, counts = Access.at(tables.accesses, number), AccessCounts.at(tables.access_counts, number)
+    writes, totals = access.writes.ne(0), Totals.at(tables.counts)
+    stores, onward = writes & access.atomic.eq(0), writes.choose(sectors, uses.new_to_block.get())
+    cycles = passes.intrinsic("umax", (lines + _LINES_A_CYCLE - 1) // _LINES_A_CYCLE)
+    counts.requests += 1
+    counts.sectors += sectors
+    counts.least_sectors += _least_sectors(words)
+    counts.global_cycles += cycles
+    counts.global_one_cycle += cycles.eq(1).resize(64)
+    counts.array_bytes = uses.array_bytes.get()
+    with code.when(~stores):
+        uses.count_read(sectors)
+    with code.when(onward.ne(0)):
+        counts.l2_sectors += onward
+        totals.sectors_touched += uses.new_to_launch.get()
+        counts.sectors_fetched += stores.choose(0, uses.new_to_launch.get())
+        _count_on_path(code, counts)
+    return onward.ne(0)
+
+
+@counting_routine
 def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp: Value) -> None:
     """Emit the routine that counts the sectors, cycles and atomics of one warp's request to global memory.
 
@@ -400,38 +472,8 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         Totals.at(tables.counts),
     )
     sectors, lines, passes, words = (code.variable(0) for _ in range(4))
-    uses, done = SectorUses(code, totals, access.region, warp), code.label()
-    first, step = code.load(addresses), code.load(addresses + 8) - code.load(addresses)
-    with code.when(lanes.eq(_ALL_LANES) & access.width.eq(4) & ((step | first) % 4).eq(0) & (step <= 4)):
-        # A warp on one word, or on 32 in a row, uses each bank at most once, and has nothing to gather either.
-        steps = step.eq(0).choose(0, code.constants(range(0, 4 * WARP, 4), I64))
-        last = first + step * (WARP - 1)
-        even = ~(code.load(addresses, _ADDRESSES) - first).ne(steps).any()
-        with code.when(even), code.when(uses.select_allocation(first) & uses.holds(last)):
-            with code.count(first & -SECTOR, last + 1, SECTOR) as address:
-                uses.touch(address)
-            passes.set(1)
-            words.set(step.eq(0).choose(1, WARP))
-            sectors.set(last // SECTOR - first // SECTOR + 1)
-            lines.set(last // LINE - first // LINE + 1)
-            code.jump(done)
-    with code.when(lanes.eq(_ALL_LANES) & (step >= LINE)):
-        # A warp that steps down a column has a line for each lane, and nothing to gather.
-        last, apart = code.load(addresses + ADDRESSES - 8), f"<{WARP - 1} x i64>"
-        steps = code.load(addresses + 8, apart) - code.load(addresses, apart)
-        uneven = (steps ^ (step).splat(WARP - 1)).reduce("or").resize(64)
-        with code.when(uneven.eq(0) & (step < 1 << 32) & (step % 4).eq(0)):
-            with (
-                code.when(uses.select_allocation(first) & uses.holds(last)),
-                code.count(first, last + 1, step) as address,
-            ):
-                uses.touch(address)
-            even = step >> 2 | WARP
-            passes.set(even & code.value(0) - even)  # the greatest common divisor of 32 and the step in words
-            words.set(access.words.intrinsic("ctpop") * WARP)
-            sectors.set(WARP)
-            lines.set(WARP)
-            code.jump(done)
+    uses = SectorUses(code, totals, access.region)
+    uses.start(warp)
     lines.set(_gather_lines(code, addresses, lanes, access.words))
     _weigh_lines(code, lines.get(), passes, words)
     with code.count(0, lines.get()) as index:
@@ -440,24 +482,7 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         sectors.add(used.intrinsic("ctpop"))
         with code.when(uses.select_allocation(address), likely=True), code.each_bit(used) as bit:
             uses.touch(address + (bit >> 3) * SECTOR)
-    code.place(done)
-    new_to_block, new_to_launch = uses.new_to_block, uses.new_to_launch
-    stores, least = access.writes.ne(0) & access.atomic.eq(0), (words.get() + 7) // 8
-    cycles = passes.get().intrinsic("umax", (lines.get() + _LINES_A_CYCLE - 1) // _LINES_A_CYCLE)
-    onward = access.writes.ne(0).choose(sectors.get(), new_to_block.get())
-    counts.requests += 1
-    counts.sectors += sectors.get()
-    counts.least_sectors += least
-    counts.global_cycles += cycles
-    counts.global_one_cycle += cycles.eq(1).resize(64)
-    counts.l2_sectors += onward
-    counts.array_bytes = uses.array_bytes.get()
-    totals.sectors_touched += new_to_launch.get()
-    counts.sectors_fetched += stores.choose(0, new_to_launch.get())
-    with code.when(stores.eq(0)):
-        uses.count_read(sectors.get())
-    with code.when(onward.ne(0)):
-        _count_on_path(code, counts)
+    waits = _count_sectors(code, number, uses, sectors.get(), lines.get(), passes.get(), words.get())
     with code.when(access.atomic.ne(0), likely=False):
         counts.atomics += lanes.intrinsic("ctpop")
         updating = _updating_lanes(access, lanes)
@@ -466,8 +491,8 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
             target = code.load(addresses + lane * 8)
             _count_update(code, totals, target, 0)
             _count_update(code, counts, target ^ number * SCRAMBLE, 1 << _COUNTER_BITS)
-    _offer_example(code, number, addresses, lanes, warp, sectors.get() - least, shared=False)
-    code.give(onward.ne(0).resize(64))
+    _offer_example(code, number, addresses, lanes, warp, sectors.get() - _least_sectors(words.get()), shared=False)
+    code.give(waits.resize(64))
 
 
 def _count_update(code: Code, record: Fields, target: Value, first_counter: int) -> None:
@@ -483,14 +508,19 @@ def _count_update(code: Code, record: Fields, target: Value, first_counter: int)
         record.hottest_across = record.hottest_across.intrinsic("umax", across)
 
 
+def _rank(waste: Value, lanes: Value, shared: bool) -> Value:
+    """Emit code for how good an example of waste a request is."""
+    # The ragged end of a loop often has one sector to spare, which must not put it before a full warp.
+    spare = waste.ne(0).resize(64)
+    return ((waste if shared else waste - spare) * (2 * WARP) + lanes.intrinsic("ctpop")) * 2 + spare
+
+
 def _offer_example(
     code: Code, number: Value, addresses: Value, lanes: Value, warp: Value, waste: Value, shared: bool
 ) -> None:
     """Emit code that saves this request as the example for instruction `number`, if it is the most wasteful yet."""
     now, example = state(code), Example.at(_tables(code).examples + number * EXAMPLE_SIZE)
-    # The ragged end of a loop often has one sector to spare, which must not put it before a full warp.
-    spare = waste.ne(0).resize(64)
-    rank = ((waste if shared else waste - spare) * (2 * WARP) + lanes.intrinsic("ctpop")) * 2 + spare
+    rank = _rank(waste, lanes, shared)
     with code.when(rank > example.rank, likely=False):
         first = code.load(addresses + lanes.lowest_bit() * 8)
         region = region_of(code, Access.at(_tables(code).accesses, number).region, first)

@@ -74,8 +74,8 @@ def region_of(code: Code, likely: Value, address: Value) -> Value:
 class SectorUses:
     """The sectors of one request: how many are new to the block and to the launch, and when the rest were used."""
 
-    def __init__(self, code: Code, totals: Fields, region: Value, warp: Value) -> None:
-        """Emit the counters for one warp's request to global memory, and advance that warp's time by one request."""
+    def __init__(self, code: Code, totals: Fields, region: Value) -> None:
+        """Emit the counters for one warp's request to global memory, which is likely to be to the array `region`."""
         self._code, self._totals = code, totals
         self.new_to_block, self.new_to_launch, self._new_pairs = (code.variable(0) for _ in range(3))
         self._last_in_block, self._last_in_launch = code.variable(0), code.variable(0)
@@ -83,7 +83,10 @@ class SectorUses:
         self._base, self.array_bytes, self._clocks = (code.variable(0) for _ in range(3))
         self._block_start, self._launch_start = state(code).block_start, state(code).launch_start
         self._lately = self._block_start.intrinsic("umax", self._launch_start + _LATELY) - _LATELY
-        self._now = self._block_start | _advance_time(code, totals, warp)
+
+    def start(self, warp: Value) -> None:
+        """Emit code that advances a warp's time by this request. It must come before `touch`."""
+        self._now = self._block_start | _advance_time(self._code, self._totals, warp)
 
     def select_allocation(self, address: Value) -> Value:
         """Emit code that looks up the allocation of an address, for `touch` to use.
@@ -110,13 +113,16 @@ class SectorUses:
         """Emit code that timestamps the sector at an address, and counts it if it is new to the block or the launch."""
         sector = (address - self._base.get()) // SECTOR
         clocks, partner = SectorClocks.at(self._clocks.get(), sector), SectorClocks.at(self._clocks.get(), sector ^ 1)
-        last = clocks.touched
-        new_to_block, new_to_launch = last < self._block_start, last < self._launch_start
-        self.new_to_block.add(new_to_block.resize(64))
+        last, done = clocks.touched, self._code.label()
+        with self._code.when(last >= self._block_start, likely=True):
+            self._last_in_block.set(last)
+            self._code.jump(done)
+        new_to_launch = last < self._launch_start
+        self.new_to_block.add(1)
         self.new_to_launch.add(new_to_launch.resize(64))
         self._new_pairs.add((new_to_launch & (partner.touched < self._lately)).resize(64))
-        self._last_in_block.set(new_to_block.choose(self._last_in_block.get(), last))
-        self._last_in_launch.set((new_to_block ^ new_to_launch).choose(last, self._last_in_launch.get()))
+        self._last_in_launch.set(new_to_launch.choose(self._last_in_launch.get(), last))
+        self._code.place(done)
         clocks.touched = self._now
 
     def count_read(self, sectors: Value) -> None:
@@ -125,12 +131,13 @@ class SectorUses:
         The gap of its last sector stands for the others.
         """
         totals = self._totals
-        totals.pairs_fetched += self._new_pairs.get()
-        totals.sectors_read_first += self.new_to_block.get()
         gap = (self._now - self._last_in_block.get()).intrinsic("abs", self._code.value(0, I1))
         self._add(totals.place("gaps_in_block"), gap, sectors - self.new_to_block.get())
-        ticks = (self._block_start >> CLOCK_SHIFT) - (self._last_in_launch.get() >> CLOCK_SHIFT)
-        self._add(totals.place("gaps_between_blocks"), ticks, self.new_to_block.get() - self.new_to_launch.get())
+        with self._code.when(self.new_to_block.get().ne(0), likely=False):
+            totals.pairs_fetched += self._new_pairs.get()
+            totals.sectors_read_first += self.new_to_block.get()
+            ticks = (self._block_start >> CLOCK_SHIFT) - (self._last_in_launch.get() >> CLOCK_SHIFT)
+            self._add(totals.place("gaps_between_blocks"), ticks, self.new_to_block.get() - self.new_to_launch.get())
 
     def _add(self, histogram: Value, gap: Value, sectors: Value) -> None:
         """Emit code that adds `sectors` to the histogram's bucket for `gap`. The bucket is the gap's length in bits."""

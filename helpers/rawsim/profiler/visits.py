@@ -45,6 +45,9 @@ class Visits(Hooks):
                 counts.repeats += 1
                 code.jump(done)
             counts.pattern = pattern
+        if self.program.spaces(site) == {"global"} and not site.atomic and (spacing := request.spacing()):
+            counted = requests.count_even(code, number, *spacing, running.lanes, running.first // WARP)
+            code.jump_if(counted.ne(0), done, likely=True)
         requests.count_request(code, number, request.addresses(), running.lanes, running.first // WARP)
         code.place(done)
 
