@@ -7,6 +7,7 @@ The part `against_pocl` needs a Python that has PoCL, named by POCL_PYTHON:
 """
 
 import itertools
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -15,10 +16,11 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any, Literal
 
+import llvmlite.binding as llvm
 import numpy as np
 
 import rawsim as cp
@@ -28,6 +30,12 @@ from benchmarks.published_kernels import SGEMM, Rung
 
 SIDE = 8_000
 Row = tuple[str, str, str]
+LEVELS: tuple[Literal["bounds", "all"], ...] = ("bounds", "all")
+# Multiples of PoCL's time, at each level. With 128-bit vectors, the target is what one thread at a time took.
+AVX512_TARGETS = np.array([(0.4, 0.7), (0.3, 0.7), (0.25, 0.3), (0.6, 2.0), *[(0.5, 1.0)] * len(kernels.OTHERS)])
+AVX2_TARGETS = 1.7 * AVX512_TARGETS
+NARROW_TARGETS = np.array([(4.8, 6.0), (2.5, 2.8), (1.0, 1.0), (0.53, 1.8)])
+WORKS = kernels.TUNED + kernels.OTHERS
 
 
 def timed(
@@ -59,27 +67,59 @@ def on_simulator(each: kernels.Work, setting: Callable[[], Any]) -> tuple[float,
     return min(seconds[1:]), float(arrays[0].get().sum(dtype=np.float64))
 
 
-def against_pocl() -> Iterator[Row]:
+@cache
+def on_pocl(name: str) -> tuple[float, float]:
+    """The seconds on one core of PoCL, and the sum of the result."""
+    command = [os.environ["POCL_PYTHON"], kernels.__file__, name]
+    seconds, total = subprocess.check_output(command, env=os.environ | {"POCL_CPU_MAX_CU_COUNT": "1"}).split()
+    return float(seconds), float(total)
+
+
+def at_each_level(number: int, processor: str = "") -> list[tuple[float, float]]:
+    """`on_simulator` for one of WORKS. A lesser `processor` can only be chosen in a new process."""
+    if processor:
+        os.environ["RAWSIM_CPU"] = processor
+    return [on_simulator(WORKS[number], partial(cp.checks, level)) for level in LEVELS]
+
+
+def pocl_rows(vectors: str, targets: np.ndarray, run: Callable[[int], list[tuple[float, float]]]) -> Iterator[Row]:
+    """A row for each of the first WORKS that `targets` has a row for."""
     if "POCL_PYTHON" not in os.environ:
-        yield "against PoCL", "POCL_PYTHON is not set: see the top of benchmarks/simulator.py", ""
+        yield f"against PoCL, {vectors}", "POCL_PYTHON is not set: see the top of benchmarks/simulator.py", ""
         return
-    targets = ["0.4 / 0.7", "0.3 / 0.7", "0.25 / 0.3", "0.6 / 2.0", *["0.5 / 1.0"] * len(kernels.OTHERS)]
-    for each, target in zip(kernels.TUNED + kernels.OTHERS, targets, strict=True):
-        command = [os.environ["POCL_PYTHON"], kernels.__file__, each.name]
-        printed = subprocess.check_output(command, env=os.environ | {"POCL_CPU_MAX_CU_COUNT": "1"})
-        peer, total = map(float, printed.split())
-        runs = [on_simulator(each, partial(cp.checks, level)) for level in ("bounds", "all")]
+    for number, (each, target) in enumerate(zip(WORKS, targets, strict=False)):
+        (peer, total), runs = on_pocl(each.name), run(number)
         assert all(np.isclose(got, total, rtol=1e-3) for _, got in runs), each.name
-        ratios = " / ".join(f"{seconds / peer:.2f}" for seconds, _ in runs)
-        yield f"{each.name}, bounds / all checks, against {peer:.2f} s on one core of PoCL", ratios, f"≤ {target}"
+        yield (
+            f"{each.name}, {vectors}, bounds / all checks, against {peer:.2f} s on one core of PoCL",
+            " / ".join(f"{seconds / peer:.2f}" for seconds, _ in runs),
+            "≤ {:.3g} / {:.3g}".format(*target),
+        )
+
+
+def against_pocl() -> Iterator[Row]:
+    has_avx512 = llvm.get_host_cpu_features().get("avx512bw")
+    vectors, targets = ("AVX-512", AVX512_TARGETS) if has_avx512 else ("no AVX-512", AVX2_TARGETS)
+    yield from pocl_rows(vectors, targets, at_each_level)
+
+
+def narrower_vectors() -> Iterator[Row]:
+    for vectors, feature, processor, targets in (
+        ("AVX2", "avx2", "x86-64-v3", AVX2_TARGETS[: len(kernels.TUNED)]),
+        ("128-bit vectors", "sse4.2", "x86-64-v2", NARROW_TARGETS),
+    ):
+        if not llvm.get_host_cpu_features().get(feature):
+            yield vectors, f"this processor cannot run code for {processor}", ""
+            continue
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            yield from pocl_rows(vectors, targets, lambda n, cpu=processor: pool.apply(at_each_level, (n, cpu)))  # type: ignore[misc]
 
 
 def against_gcc() -> Iterator[Row]:
     peer, score = timed(on_dna(work.compiled_by_gcc(), SIDE))
     yield f"the compact loop order in C, `gcc -O2`, {SIDE:,}²", f"{peer:.2f} s", ""
-    levels: tuple[Literal["bounds", "all"], ...] = ("bounds", "all")
     for (sweep, level), target in zip(
-        itertools.product((work.compact, work.tiled), levels), (1.5, 6, 8, 20), strict=True
+        itertools.product((work.compact, work.tiled), LEVELS), (1.5, 6, 8, 20), strict=True
     ):
         with cp.checks(level):
             seconds, got = timed(on_dna(sweep, SIDE))
@@ -145,8 +185,13 @@ def extremes() -> Iterator[Row]:
     for lines in (500, 2_000):
         body = "".join(f"x[t] += {k};\n" for k in range(lines))
         yield f"the first launch of {lines:,} lines of accesses", f"{timed(partial(run, body), 1)[0]:.1f} s", "in step"
-    one_lane = "if (t == 5) for (int i = 0; i < 20000000; i++) x[t] += x[32 + (x[t] + i) % 64] ^ i;"
-    yield "20 million rounds in one lane", f"{timed(partial(run, one_lane), 2)[0]:.2f} s", ""
+    for name, loop in work.LONE_LOOPS.items():
+        ratios = []
+        for level in LEVELS:
+            with cp.checks(level):
+                lane, thread = (timed(partial(run, f"if (t <= x[999]) {{ {loop} }}", 1, n))[0] for n in (32, 1))
+            ratios.append(f"{lane / thread:.1f}×")
+        yield f"one active lane against a block of one thread, bounds / all checks: {name}", " / ".join(ratios), "≤ 4×"
     locking = "while (atomicCAS(x, 0, 1)) {} __threadfence(); x[1]++; __threadfence(); atomicExch(x, 0);"
     x.fill(0)
     yield "65,536 threads take one lock", f"{timed(partial(run, locking, 256, 256))[0]:.2f} s", ""
@@ -191,7 +236,7 @@ def main() -> None:
     print(f"{cp.compiler_version()}\n\n| Work | Measured | Target |\n|---|---|---|")
     parts = {
         part.__name__: part
-        for part in (against_pocl, against_gcc, against_numba, latencies, growth, extremes, profiles)
+        for part in (against_pocl, narrower_vectors, against_gcc, against_numba, latencies, growth, extremes, profiles)
     }
     for name in sys.argv[1:] or parts:
         for row in parts[name]():

@@ -1,4 +1,4 @@
-"""The Smith-Waterman sweeps that benchmarks/simulator.py times. Each takes base codes and returns the best score."""
+"""The loops and sweeps that benchmarks/simulator.py times. A sweep takes base codes and returns the best score."""
 
 import ctypes
 import os
@@ -65,6 +65,13 @@ void tile(const int* a, const int* b, int* top, int* left, int* corners, int* be
     if (t == 0) corners[r] = S[0][TILE];
 }
 """
+# Each makes 10 million rounds in thread `t`, and leaves x[999] alone.
+_ROUNDS = "for (int i = 0; i < 10000000; i++)"
+LONE_LOOPS = {
+    "global memory": f"{_ROUNDS} x[t] += x[32 + (x[t] + i & 63)] ^ i;",
+    "a local array": f"int r[64] = {{}}; {_ROUNDS} r[i & 63] += r[r[i + 1 & 63] & 63] + i; x[t] = r[3];",
+    "arithmetic": f"unsigned h = t; {_ROUNDS} h = h * 1664525 + (h >> 7) + i; x[t] = h;",
+}
 
 
 def diagonals(m: int, n: int) -> Iterator[tuple[int, int, int]]:

@@ -125,6 +125,40 @@ def test_a_goto_into_a_loop(fast):
     assert out.tolist() == [101 * t - 100 * (t % 2) for t in range(40)]
 
 
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_lane_that_is_left_alone_in_a_loop_rejoins_the_others_by_each_way_out(fast):
+    body = """int t = threadIdx.x, sum = t, r[4] = {}; bool odd = false; long long wide = 0;
+    for (int turn = 0; turn < 3; turn++) {
+        for (int i = 0; i < (t == 7 + turn ? 50 : t & 3); i++) {
+            r[i & 3] += i; sum += r[sum & 3]; odd = !odd; wide += (long long)sum << 30;
+            if (turn == 1 && i == 20) goto next;
+            if (turn == 2 && i == 30) goto end;
+        }
+        sum += 1000;
+    next: sum += odd;
+    }
+    sum += 5;
+    end: out[t] = sum + (wide >> 30);"""
+
+    def expected(t):
+        total, r, odd, wide = t, [0] * 4, False, 0
+        for turn in range(3):
+            rounds = (50, 21, 31)[turn] if t == 7 + turn else t & 3
+            for i in range(rounds):
+                r[i & 3] += i
+                total += r[total & 3]
+                odd, wide = not odd, wide + total
+            if rounds == 31:
+                return total + wide
+            total += 1000 * (rounds != 21) + odd
+        return total + 5 + wide
+
+    out = cp.zeros(40, cp.int32)
+    with optimised() if fast else cp.checks("all"):
+        kernel(body, "int* out")((1,), (40,), (out,))
+    assert out.tolist() == list(map(expected, range(40)))
+
+
 def test_a_load_with_no_store_between_its_barriers_races_once_threads_meet_at_different_ones():
     body = """__shared__ int s[64]; int t = threadIdx.x; s[t] = 0; __syncthreads();
     if (t < 32) { __syncthreads();

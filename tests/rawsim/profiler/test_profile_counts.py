@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import rawsim as cp
+from rawsim.codegen import memory
 from rawsim.frontend import compile_source
+from rawsim.settings import optimised
 
 TYPES = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "unsigned long long", 16: "uint4"}
 ROUNDS, SIZE = 5, 1024
@@ -203,3 +205,25 @@ def test_a_pointer_that_may_be_global_or_shared_counts_where_it_leads():
         cp.RawKernel(code, "k")((1,), (32,), (cp.zeros(32, cp.int32), cp.zeros(32, cp.int32), 8))
     line = report.lines[7]
     assert (line.requests, line.sectors, line.shared_requests, line.shared_passes) == (2, 3 + 4, 1, 8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("item", TYPES.values())
+def test_evenly_spaced_requests_count_as_they_do_address_by_address(item, monkeypatch):
+    code = f"""extern "C" __global__ void k(void* out, const void* in, int step, int low, int high) {{
+        int t = threadIdx.x;
+        if (t >= low && t < high && t != high - low)
+            for (int i = 0; i < 5; i++) (({item}*)out)[t + 64 * i] = ((const {item}*)in)[t * step + 3 * i];
+    }}"""
+    arrays = cp.zeros(4 * 320, cp.float32), cp.zeros(4 * 4200, cp.float32)
+
+    def profiles(kernel):
+        for step in (0, 1, 2, 8, 32, 33, 36, 64):
+            for ends in ((0, 64), (3, 22), (20, 45)):
+                with optimised(), cp.profile() as report:
+                    kernel((1,), (64,), (*arrays, step, *ends))
+                yield report.sectors, report.seconds, str(report)
+
+    quickly = list(profiles(cp.RawKernel(code, "k")))
+    monkeypatch.setattr(memory._Request, "spacing", lambda self: None)
+    assert quickly == list(profiles(cp.RawKernel(code + "\n// built again", "k")))
