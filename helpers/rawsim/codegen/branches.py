@@ -67,7 +67,7 @@ class Branches:
         self._go(self.waiting[node] | {target}, occupied=target)
 
     def leave_loop(self, latch: int, target: int) -> None:
-        """Emit a branch of the running lanes to `target`, out of a copy of the loop that they entered at its `latch`."""
+        """Emit a branch of the running lanes to `target`, out of a loop's copy, which they entered at `latch`."""
         self._arrive(None, target, self._context.lanes, self.waiting[latch])
         self._go(self.waiting[latch] | {target}, occupied=target)
 
