@@ -173,3 +173,18 @@ def test_a_local_array_is_listed_in_order_and_a_branch_says_where_it_leads(show)
 def test_an_array_opens_where_the_thread_will_write(show):
     page = show(wf.debug(kernel("int* out", "out[900] = out[0];"), (1,), (1,), (zeros(2, 500),)))
     expect(page.element("out[900]")).to_be_visible()
+
+
+def test_a_write_that_differs_from_the_array_says_who_wrote_since(show):
+    page = show(wf.debug(kernel("int* best", "atomicMax(best, x + 5);"), (1,), (3,), (zeros(1),)))
+    page.press("End", "ArrowUp")
+    expect(page.element("best[0]")).to_have_text("7")
+    expect(page.inspector).to_contain_text("best[0] was 5 once this thread had written it. Then thread 2 wrote the 7")
+
+
+def test_a_pointer_names_its_row_and_is_shown_once_if_the_warp_agrees_on_it(show):
+    body = "__shared__ int rows[2][4];\nint *now = rows[1], *mine = out + x;\n*mine = now[x] = 1;"
+    page = show(wf.show_threads(kernel("int* out", body), (1,), (2,), (zeros(2),)))
+    expect(page.root.locator(".wfd-array th", has_text="now")).to_have_text("now → 1")
+    expect(page.row("now")).to_have_text(["&rows[1][0]"])
+    expect(page.row("mine")).to_have_text(["&out[0]", "&out[1]"])

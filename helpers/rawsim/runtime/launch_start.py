@@ -152,7 +152,7 @@ class Failure:
     """What the debugger opens when it is given nothing. `title` says what failed.
 
     `answer` is the name of the answer whose check failed, and is empty for a launch that faulted. With no launches
-    kept, their arrays were too large. `recording` is what the debugger opens at first, if a check has already made that.
+    kept, their arrays were too large. `recording` is theirs, if a check has already made one.
     """
 
     launches: Launches

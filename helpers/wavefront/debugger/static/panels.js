@@ -9,6 +9,7 @@ import {
   elementName,
   eventName,
   history,
+  isPointer,
   laneOf,
   lineName,
   origin,
@@ -67,7 +68,7 @@ export function toolbar(view, canGo) {
     sizes.some((size) => size > 1) &&
     html`<span class="wfd-index">${name}${range(0, axesUsed(sizes)).map(
       (axis) =>
-        html`<input type="number" data-do="${name} ${axis}" aria-label="${name}.${"xyz"[axis]}" title="${name}.${"xyz"[axis]}"
+        html`${axesUsed(sizes) > 1 && html`<span class="wfd-faint">.${"xyz"[axis]}</span>`}<input type="number" data-do="${name} ${axis}" aria-label="${name}.${"xyz"[axis]}" title="${name}.${"xyz"[axis]}"
           min="0" max="${sizes[axis] - 1}" value="${unravel(number, sizes)[axis]}">`,
     )}</span>`;
   return html`${pair("line", "←", "→")}
@@ -87,16 +88,17 @@ export function heading({ recording, step: { launch } }) {
 export function notices({ recording, step, message }) {
   const faulty = step.launch.faults.length ? step.launch : recording.launches.find((each) => each.faults.length);
   const where = faulty !== step.launch && `In launch ${faulty?.number}: `;
+  const shareALine = faulty && !recording.wrong;
   const faults = (faulty?.faults ?? []).map(({ text, places }) => {
     const jumps = places.map(([thread, index]) =>
       button(`go ${index} ${thread}`, `Go to ${threadName(faulty, thread)}`, "Go to the fault (F)"),
     );
-    return html`<div class="wfd-fault"><details><summary>✗ ${where}${firstLine(text)}</summary>
+    return html`<div class="wfd-fault"><details><summary>✗ ${shareALine && `${recording.wrongText} `}${where}${firstLine(text)}</summary>
       <pre>${text.slice(firstLine(text).length).replace(/^\n+/, "")}</pre></details><span>${jumps}</span></div>`;
   });
   const wrong = recording.wrong && button("wrong", "Go to the wrong value", "Go to where it was written (W)");
   const notes = [...recording.notes, message].filter(Boolean).join(" ");
-  return html`${recording.wrongText && html`<div class="wfd-fault"><p>✗ ${recording.wrongText}</p><span>${wrong}</span></div>`}
+  return html`${!shareALine && recording.wrongText && html`<div class="wfd-fault"><p>✗ ${recording.wrongText}</p><span>${wrong}</span></div>`}
     ${faults}${notes && html`<div class="wfd-note">${notes}</div>`}`;
 }
 
@@ -148,7 +150,7 @@ function cellWidth(launch, array) {
 /** Return the rows and columns that an array is drawn in, and how many of each there is room to show at once. */
 export function layoutOf({ step: { launch }, arraysWidth }, array) {
   const { shape, size, space } = array;
-  const room = Math.max(4, Math.floor((arraysWidth - 40) / cellWidth(launch, array)));
+  const room = Math.max(4, Math.floor((arraysWidth - (launch.hasPointers ? 90 : 40)) / cellWidth(launch, array)));
   if (shape.length < 2) {
     const columns = size <= room ? Math.max(1, size) : 2 ** Math.floor(Math.log2(Math.min(room, 32)));
     const rows = Math.ceil(size / columns);
@@ -223,9 +225,14 @@ function arrayPanel(view, array, number) {
       picked: picked?.array === array && picked.element === element,
       fault: fault?.array === array.name && fault.element === element,
     });
-    return html`<td class="${style}" data-do="element ${number} ${element}" title="${elementName(array, element)} = ${value}${placeText(array, element)}">${short(value)}</td>`;
+    return html`<td class="${style}" data-do="element ${number} ${element}" title="${elementName(array, element)} = ${value}${placeText(array, element)}${value === "?" && ": nothing has written it yet"}">${short(value)}</td>`;
   };
   const isFlat = array.shape.length < 2;
+  const pointers = visibleVariables(state, step).map((each) => [each.name, state.held.get(each).get(thread)?.value]);
+  const pointingAt = (element) => {
+    const names = pointers.filter(([, value]) => value === `&${elementName(array, element)}`).map(([name]) => name);
+    return names.length > 0 && html`<span class="wfd-pointer">${names.join(", ")} →</span> `;
+  };
   const pager = (label, down, across, enabled) =>
     button(
       `page ${number} ${top + down * tall} ${left + across * wide}`,
@@ -236,7 +243,7 @@ function arrayPanel(view, array, number) {
   const size = isFlat ? `${array.size} element${array.size === 1 ? "" : "s"}` : array.shape.join(" × ");
   const stray = outside.find((event) => event.thread === thread) ?? outside[0];
   return html`<div class="wfd-array">
-    <div><b>${array.name}</b> <span class="wfd-faint">${array.space === "global" ? "" : `${array.space}, `}${size}</span>
+    <div>${isFlat && pointingAt(0)}<b>${array.name}</b> <span class="wfd-faint">${array.space === "global" ? "" : `${array.space}, `}${size}</span>
       ${stray && html`<span class="wfd-red">${eventName(stray)} is outside</span>`}
       ${rows > tall && [pager("↑", -1, 0, top > 0), pager("↓", 1, 0, top + tall < rows)]}
       ${columns > wide && [pager("←", 0, -1, left > 0), pager("→", 0, 1, left + wide < columns)]}</div>
@@ -246,7 +253,7 @@ function arrayPanel(view, array, number) {
       <tr>${rows > 1 && html`<th></th>`}${range(left, left + wide).map((column) => html`<th>${column}</th>`)}</tr>
       ${range(top, top + tall).map(
         (row) =>
-          html`<tr>${rows > 1 && html`<th>${isFlat ? row * columns : row}</th>`}${range(left, left + wide).map((column) => cell(row * columns + column))}</tr>`,
+          html`<tr>${rows > 1 && html`<th>${!isFlat && pointingAt(row * columns)}${isFlat ? row * columns : row}</th>`}${range(left, left + wide).map((column) => cell(row * columns + column))}</tr>`,
       )}</table>`
     }</div>`;
 }
@@ -263,7 +270,8 @@ export function arrays(view) {
 function chip({ recording, step }, event) {
   const { launch } = event;
   const sender = event.sender === null ? "the warp" : `lane ${laneOf(launch, event.sender)}`;
-  const label = event.kind === "receive" ? `${event.value} from ${sender}` : `${eventName(event)} = ${event.value}`;
+  const own = event.sender === event.thread ? " (itself)" : "";
+  const label = event.kind === "receive" ? `${event.value} from ${sender}${own}` : `${eventName(event)} = ${event.value}`;
   const target = origin(event);
   if (!target.step) return html`<span class="wfd-chip" title="An argument of the launch">${label}</span>`;
   const note = recording.noteTexts[event.note];
@@ -312,25 +320,26 @@ function deeds(view) {
         html` <i>${recording.noteTexts[event.note]}</i>`;
       const deed = isInput(event)
         ? html`${event.kind === "read" ? "reads" : "receives"} ${chip(view, event)}`
-        : html`${event.kind === "write" ? "writes" : event.note ? "declares" : "sets"} <b class="wfd-made ${event.kind}">${eventName(event)} = ${event.value}</b>`;
+        : html`${event.kind === "write" ? "writes" : event.note ? "declares" : "sets"} <b class="wfd-made ${event.kind}">${eventName(event)} = ${event.value}</b>${event.array && event.note !== "outside" && placeText(event.array, event.element)}`;
       return html`<p class="${classes({ followed: event === followed })}">${deed}${note}
         ${from.length > 0 && html`<span class="wfd-faint">from</span> ${chips(view, from)}`}${index}</p>`;
     });
-  rows.push(...changedSinceRead(view, events));
+  rows.push(...changedSince(view, events));
   const printed = step.events.filter((event) => event.kind === "print");
   if (printed.length) rows.push(html`<p>Its warp prints:</p><pre>${printed.map((event) => event.value)}</pre>`);
   if (step.barrier) rows.push(html`<p>It waits here until all the threads of its block have come.</p>`);
   return rows.length ? rows : html`<p class="wfd-faint">It sets nothing here. ${whereNext(step, thread)}</p>`;
 }
 
-/** Explain each element that the thread read in this step, and that its array shows with another thread's new value. */
-function changedSinceRead({ step, thread, state }, events) {
-  return events.flatMap((read) => {
-    const write = read.kind === "read" && state.latest.get(read.array).get(read.element);
-    if (write?.kind !== "write" || write.thread === thread || write.id < read.id) return [];
-    if (write.value === read.value) return [];
-    return html`<p>${eventName(read)} was ${read.value} when this thread read it. Then ${threadName(step.launch, write.thread)}
-      wrote the ${write.value} that the array shows.</p>`;
+/** Explain each element that the thread used in this step, and that its array shows with another thread's new value. */
+function changedSince({ step, thread, state }, events) {
+  const lastUses = new Map(events.filter((event) => event.array).map((event) => [eventName(event), event]));
+  return [...lastUses].flatMap(([name, use]) => {
+    const write = state.latest.get(use.array).get(use.element);
+    if (write?.kind !== "write" || write.thread === thread || write.id < use.id) return [];
+    if (write.value === use.value) return [];
+    return html`<p>${name} was ${use.value} ${use.kind === "read" ? "when this thread read" : "once this thread had written"} it.
+      Then ${threadName(step.launch, write.thread)} wrote the ${write.value} that the array shows.</p>`;
   });
 }
 
@@ -411,14 +420,19 @@ function warpTable({ recording, step, thread, picked, state }) {
     const twins = variables.filter((other) => other !== variable && other.name === variable.name);
     let which = variable.owner !== variables[0].owner && `in ${variable.owner}`;
     if (twins.some((other) => other.owner === variable.owner)) which = `of line ${launch.source[variable.from - 1][1]}`;
-    const cells = threads.map((each) => {
-      const event = state.held.get(variable).get(each);
+    const held = state.held.get(variable);
+    const [first] = held.values();
+    // A pointer is wide, so one that the whole warp agrees on is shown once.
+    const isShared = isPointer(first) && threads.every((each) => held.get(each)?.value === first.value);
+    const cells = (isShared ? [thread] : threads).map((each) => {
+      const event = held.get(each);
       const more = {
+        ...(isShared && { "wfd-shared": true, idle: false, chosen: false }),
         changed: event?.step === step,
         sent: sent.has(event),
         picked: picked?.variable === variable && each === thread,
       };
-      return html`<td class="${style(each, more)}" title="${event?.value}" data-do="variable ${recording.variables.indexOf(variable)} ${each}">${event && short(event.value)}</td>`;
+      return html`<td class="${style(each, more)}" colspan="${isShared ? threads.length : 1}" title="${event?.value}" data-do="variable ${recording.variables.indexOf(variable)} ${each}">${event && short(event.value)}</td>`;
     });
     return html`<tr><th scope="row" title="in ${variable.owner}">${variable.name}${which && html` <span class="wfd-faint">${which}</span>`}</th>${cells}</tr>`;
   });
@@ -426,7 +440,7 @@ function warpTable({ recording, step, thread, picked, state }) {
     html`<tr class="wfd-received"><th scope="row">${name}</th>${threads.map((each) => html`<td class="${style(each)}" data-do="thread ${each}">${received.has(each) && text(received.get(each))}</td>`)}</tr>`;
   const isShuffle = [...received.values()].some((event) => event.sender !== null);
   return html`<table role="grid" tabindex="0" data-grid="warp" aria-label="Variables. Left and right pick a thread, up and down a variable, and Enter goes to where it was set.">
-    <thead><tr><th>threadIdx</th>${threads.map((each) => html`<th scope="col" class="${style(each)}" data-do="thread ${each}" title="lane ${each - step.first}">${label(each)}</th>`)}</tr></thead>
+    <thead><tr><th>threadIdx${axesUsed(launch.block) > 1 && ` ${[..."xyz"].slice(0, axesUsed(launch.block))}`}</th>${threads.map((each) => html`<th scope="col" class="${style(each)}" data-do="thread ${each}" title="lane ${each - step.first}">${label(each)}</th>`)}</tr></thead>
     ${rows}${isShuffle && extra("from lane", (event) => laneOf(launch, event.sender))}${received.size > 0 && extra("receives", (event) => short(event.value))}</table>`;
 }
 
@@ -479,7 +493,7 @@ export function tabs({ recording, step, state, tab, shown }) {
     ([name, label]) =>
       html`<button type="button" data-do="${name}Tab" aria-pressed="${String(name === tab)}">${label}</button>`,
   )}${tab === "block" && html`<select data-do="show" aria-label="What to show for each thread"><option value="-1">threads that write</option>${choices}</select>`}
-    <span class="wfd-spring"></span><span class="wfd-faint">Click a value to see where it came from. Keys: ← → line, ↑ ↓ thread.</span>`;
+    <span class="wfd-spring"></span><span class="wfd-faint">Click a value to see where it came from. Striped threads are idle. Keys: ← → line, ↑ ↓ thread.</span>`;
 }
 
 export const threadsPanel = (view) => ({ warp: warpTable, block: blockTable, output })[view.tab](view);

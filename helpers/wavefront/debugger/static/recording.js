@@ -19,6 +19,8 @@ function indexText(number, sizes) {
   return used.length > 1 ? `(${used.join(", ")})` : `${used[0]}`;
 }
 
+export const isPointer = (event) => event.kind === "assign" && /^(&|NULL|0x|byte )/.test(event.value);
+
 function valuesByElement(runs) {
   const values = new Map();
   for (const [first, run] of runs) run.forEach((value, k) => values.set(first + k, value));
@@ -60,6 +62,7 @@ export class Recording {
       else event.variable = this.variables[target];
       if (note === "unwritten" || note === "absent" || (note === "outside" && kind === "read")) event.value = "?";
       if (kind === "write") event.array.isWritten = true;
+      if (isPointer(event)) launch.hasPointers = true;
       this.events.push(event);
       event.step?.events.push(event);
       if (event.step) launch.events.push(event);
