@@ -13,7 +13,7 @@ import numpy as np
 import rawsim
 from rawsim import recording as recorder
 from rawsim.recording import Event, Launches, Recording, origins
-from rawsim.recording.runs import MOST_ENTRIES_OF_A_CHECK
+from rawsim.recording.runs import MOST_ENTRIES
 from rawsim.wording import line_name
 from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.budgets import MISSED
@@ -45,7 +45,7 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     recording, can_be_debugged = None, bool(run.launches.kept)
     if not failing.is_explained and not isinstance(check.runner, Driver):
         try:
-            recording = _record(run, failing, MOST_ENTRIES_OF_A_CHECK)
+            recording = _record(run, failing, MOST_ENTRIES)
         except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
             can_be_debugged = False
     recorder.remember_failure(run.launches, run.wrong, title, report.answer, recording)

@@ -58,9 +58,9 @@ def _runs_on(line: str, following: str) -> bool:
     return is_open or (line[-1] != ";" and following[0] in "=+-*/?:,&|<>")
 
 
-def is_pencil_number(value: float) -> bool:
-    """Return True for a whole number or a number of quarters, of at most four digits."""
-    return abs(value) < 10_000 and float(value * 4).is_integer()
+def is_pencil_number(value: float | str) -> bool:
+    """Return True for a whole number or a number of quarters, of at most four digits. A pointer's text is neither."""
+    return not isinstance(value, str) and abs(value) < 10_000 and float(value * 4).is_integer()
 
 
 class Listing:

@@ -20,7 +20,6 @@ from rawsim.runtime.launch_start import LaunchStart, WrongValue
 from rawsim.settings import Settings, current
 
 MOST_ENTRIES = 120_000  # in the logs of one recording. With their events, that is about 70 MB
-MOST_ENTRIES_OF_A_CHECK = 60_000  # so that its failing input opens within a second
 MOST_ROUNDS = 10_000_000  # of loops, in all threads of a launch, unless step_budget says otherwise
 _ENTRIES_OF_AN_ENDLESS_LOOP = 10_000
 

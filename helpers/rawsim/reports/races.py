@@ -97,7 +97,7 @@ def _barrier_advice(fault: RecordedFault, paths: Paths, other: Site) -> str:
         return "No __syncthreads() comes between the two, so on a GPU either can be first."
     loops = paths.loops_around(other.step) & paths.loops_around(fault.site.step)
     inside = [step for step in barriers if loops <= paths.loops_around(step)]
-    lines = sorted({step.line for step in inside or barriers})
+    lines = sorted({step.line for step in inside or barriers if step.line})
     which = f"The __syncthreads() on {' and on '.join(map(fault.line, lines))} {'is' if len(lines) == 1 else 'are'}"
     if not inside:
         return f"{which} outside the loop that both are in, so one thread can be rounds ahead of another."

@@ -11,7 +11,6 @@ import numpy as np
 
 import rawsim
 from rawsim.recording import Failure, Launches, last_failure, record_launches
-from rawsim.recording.runs import MOST_ENTRIES_OF_A_CHECK
 from wavefront.debugger.recorded import Recorded, start_on_simulator
 from wavefront.debugger.view import Debugger
 from wavefront.errors import InputError
@@ -57,10 +56,8 @@ def _open(
         number = _launch_number(found.launches, launch)
         start = min(found.launches.kept, key=lambda each: abs(each.number - (number or 0)))
         block_number = None if in_block is None else _block_number(start.grid, in_block)
-        if launch is None and in_block is None and found.answer:
-            most = MOST_ENTRIES_OF_A_CHECK
-            recording = found.recording or record_launches(found.launches, found.wrong, most_entries=most)
-        else:
+        recording = found.recording
+        if recording is None or launch is not None or in_block is not None:
             recording = record_launches(found.launches, found.wrong, launch=number, block=block_number)
     except rawsim.KernelError as refusal:
         return Notice(f"{refusal}\n\nNo thread ran, so there are none to show yet.", RED)

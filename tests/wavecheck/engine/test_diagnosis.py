@@ -89,7 +89,7 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
 
         def returned(self):
             m = self.case.m
-            return [self.x * self.y if m == 1 else self.x - self.y if m == 2 else self.x + 2 * self.y] * 3
+            return [self.x * self.y if m == 1 else self.x - self.y if m == 2 else self.x + (m - 1) * self.y] * 3
 
         def read(self, value):
             return {"values": np.array(value)}
@@ -97,10 +97,10 @@ def test_a_case_on_which_two_mistakes_cancel_is_not_shown_as_failing():
     def explain(model, got, wrong):
         return Evidence(str(wrong["values"]))
 
-    right = Requirement("is 0", lambda rng: PROBES[:3], "", whole("values"), needs=())
+    right = Requirement("is 0", lambda rng: PROBES, "", whole("values"), needs=())
     mistakes = Mistake("x", "", x=1), Mistake("y", "", y=1)
     answer = ModelledCheck("sum", Function(("m",)), Sum, (right,), explain, example=PROBES[0], mistakes=mistakes)
-    work = {1: [1] * 3, 2: [0] * 3, 3: [3] * 3}
+    work = {1: [1] * 3, 2: [0] * 3, 3: [3] * 3, 4: [4] * 3}
     report = judging.judge(answer, lambda m: work[m], "", with_example=False)
     assert report.mistake == "x" and "(m = 3)" in report.smallest
 
