@@ -129,7 +129,8 @@ def test_each_way_to_go_wrong_when_a_line_is_deleted():
     assert deleted(traced, 8, 1) == [("goes wrong", "7")]
     assert deleted(traced, 4, 1) == []
     assert deleted(trace("if (t >= n) return;", "out[t] = x[t - 1 + (t < 1)];", threads=6), 3, 5) == []
-    assert deleted(trace("if (t >= n) return;", "int v = x[t];", threads=6), 3, 5) == [("outside", "x[5]")]
+    traced = trace("if (t >= n) return;", "int v = x[t];", "if (v == 7) count[0] = 1;", threads=6)
+    assert deleted(traced, 3, 5) == [("outside", "x[5]")]
 
 
 def test_a_write_that_several_threads_make_has_no_one_author():
