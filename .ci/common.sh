@@ -9,7 +9,8 @@ trap 'rm -rf "$scratch"' EXIT
 unset PYTHONDONTWRITEBYTECODE
 pip_install() { uv pip install --quiet --no-compile-bytecode "$@"; }
 
-wine=(wine:wine /usr/lib/wine/wine64:wine64)
+# Without its preloader, Wine now and then finds its addresses taken, and cannot start a process.
+wine=(wine:wine /usr/lib/wine/wine64:wine64 /usr/lib/wine/wine64-preloader:wine64-preloader)
 qemu=(qemu-aarch64-static:qemu-user-static)
 
 # need PROGRAM:PACKAGE... installs the Debian package of each program that is missing.

@@ -264,11 +264,14 @@ def test_a_graph_costs_less_than_its_launches_and_copies_cost_too():
 @pytest.mark.slow
 @pytest.mark.parametrize("ladder", LADDERS, ids=lambda ladder: ladder.name)
 def test_a_published_ladder_comes_out_in_its_order(ladder):
-    figures = [ladder.figure(estimate(ladder, rung).seconds) for rung in ladder.rungs]
-    assert all(np.diff(figures) > 0) and all(np.diff([rung.published for rung in ladder.rungs]) > 0)
+    is_clang = "clang" in cp.compiler_version()
+    # The divergent reduction was timed with a slow `%`, which clang turns into an `&`.
+    rungs = [rung for rung in ladder.rungs if not (is_clang and rung.name == "divergent")]
+    figures = [ladder.figure(estimate(ladder, rung).seconds) for rung in rungs]
+    assert all(np.diff(figures) > 0) and all(np.diff([rung.published for rung in rungs]) > 0)
     if ladder in (SGEMM, REDUCTION):
-        most = 2 if "clang" in cp.compiler_version() else 1.35
-        ratios = [figure / rung.published for figure, rung in zip(figures, ladder.rungs, strict=True)]
+        most = 2 if is_clang else 1.35
+        ratios = [figure / rung.published for figure, rung in zip(figures, rungs, strict=True)]
         assert all(1 / most < ratio < most for ratio in ratios), ratios
 
 
