@@ -1,10 +1,9 @@
-"""Measure `wavegrade grade`: against stock nbgrader, as the class grows, and as the term does."""
+"""Measure `wavegrade grade`: against stock nbgrader, as the class grows, and as the term does. Run nothing else."""
 
 import argparse
 import contextlib
 import csv
 import os
-import resource
 import shutil
 import tempfile
 import time
@@ -13,10 +12,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 import psutil
 from nbgrader.api import Gradebook
 
 from benchmarks.long_term import WEEKS, LongTerm
+from wavecheck.grading.roles import is_code_answer
 from wavecheck.student.search_path import path_with_our_commands
 from wavegrade.course.course import CONFIG, Course
 from wavegrade.sample.classroom import EXPECTED, write_sample
@@ -37,7 +38,10 @@ ENVIRONMENT = os.environ | {
 
 @dataclass(frozen=True)
 class Cost:
-    """What some commands took. `cpu_seconds` and `total_mb` include all the processes that they start."""
+    """What some commands took. `total_mb` includes all the processes that they start.
+
+    `cpu_seconds` are the whole machine's, less the benchmark's own, since no parent is told those of a killed sandbox.
+    """
 
     seconds: float
     cpu_seconds: float
@@ -48,8 +52,7 @@ class Cost:
 def measure(commands: Sequence[Sequence[str]], folder: Path) -> Cost:
     """Run the commands side by side, and return their times and their peak memory."""
     start, grader, total = time.monotonic(), 0, 0
-    waited_for = _cpu_seconds_of_children()
-    seen: dict[psutil.Process, float] = {}
+    cpu_before = _cpu_seconds_of_others()
     with tempfile.TemporaryFile("w+") as log:
         runs = [psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log) for command in commands]
         while running := [run for run in runs if run.poll() is None]:
@@ -57,21 +60,29 @@ def measure(commands: Sequence[Sequence[str]], folder: Path) -> Cost:
                 own = sum(run.memory_info().rss for run in running)
                 children = [child for run in running for child in run.children(recursive=True)]
                 grader = max(grader, own)
-                for process in [*running, *children]:
-                    seen[process] = sum(process.cpu_times()[:2])
                 total = max(total, own + sum(child.memory_full_info().pss for child in children))
             time.sleep(0.25)
         if any(run.wait() for run in runs):
             log.seek(0)
             raise SystemExit(f"{' '.join(commands[0])} failed:\n{log.read()[-3000:]}")
-    # The system's count lacks a process that was killed with its parent, and the samples lack each one's last moments.
-    cpu_seconds = max(_cpu_seconds_of_children() - waited_for, sum(seen.values()))
-    return Cost(time.monotonic() - start, cpu_seconds, grader / MB, total / MB)
+    return Cost(time.monotonic() - start, _cpu_seconds_of_others() - cpu_before, grader / MB, total / MB)
 
 
-def _cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _cpu_seconds_of_others() -> float:
+    machine = psutil.cpu_times()
+    return float(machine.user + machine.nice + machine.system - time.process_time())
+
+
+def make_kernels_differ(submissions: Path) -> None:
+    """Put the student's name in each kernel that they wrote. The grader judges the same text only once."""
+    released = (nbformat.read(path, 4) for path in (COURSE.root / "notebooks" / ASSIGNMENT).glob("*.ipynb"))
+    given = {cell.source for book in released for cell in book.cells}
+    for path in submissions.glob("*/*.ipynb"):
+        book = nbformat.read(path, 4)
+        for cell in book.cells:
+            if is_code_answer(cell) and cell.source not in given:
+                cell.source = cell.source.replace("__global__", f"/* {path.parent.name} */ __global__")
+        nbformat.write(book, path)
 
 
 def ours(folder: Path, only: Sequence[str]) -> Cost:
@@ -121,6 +132,7 @@ def throughput(size: int) -> None:
             write_sample(
                 COURSE, Settings(), [ASSIGNMENT], folder := Path(scratch), size, accidents=False, mistakes=mistakes
             )
+            make_kernels_differ(folder / "submissions")
             students = sorted(path.name for path in (folder / "submissions").iterdir())
             peer = stock(folder, students[:MOST_FOR_STOCK]).cpu_seconds / min(size, MOST_FOR_STOCK)
             own = ours(folder, [ASSIGNMENT]).cpu_seconds / size
