@@ -13,7 +13,6 @@ import numpy as np
 import rawsim
 from rawsim import recording as recorder
 from rawsim.recording import Event, Launches, Recording, origins
-from rawsim.recording.runs import MOST_ENTRIES
 from rawsim.wording import line_name
 from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.budgets import MISSED
@@ -45,7 +44,7 @@ def add_trace(report: Report, check: Check, work: Any) -> Report:
     recording, can_be_debugged = None, bool(run.launches.kept)
     if not failing.is_explained and not isinstance(check.runner, Driver):
         try:
-            recording = _record(run, failing, MOST_ENTRIES)
+            recording = _record(run, failing)
         except rawsim.KernelError:  # the recorder refuses this kernel, and the report stands without it
             can_be_debugged = False
     recorder.remember_failure(run.launches, run.wrong, title, report.answer, recording)
@@ -94,7 +93,7 @@ def _run_watched(check: Check, work: Any, failing: Counterexample) -> _WatchedRu
     return _WatchedRun(model, launches, _shortened(printed.getvalue()), wrong)
 
 
-def _record(run: _WatchedRun, failing: Counterexample, most_entries: int) -> Recording | None:
+def _record(run: _WatchedRun, failing: Counterexample, most_entries: int | None = None) -> Recording | None:
     """Record the run's launches, or return None if there is neither a wrong element nor a fault to follow back."""
     if not run.launches.kept or not (run.wrong or failing.fault):
         return None

@@ -58,7 +58,8 @@ class VectorContext(Context):
         Otherwise LLVM would keep their lanes from one turn to the next.
         """
         super().start_turn(index)
-        for register in filter(set().union(*self.shapes.masked.values()).__contains__, self._order):
+        masked = set().union(*self.shapes.masked.values())
+        for register in (each for each in self._order if each in masked):
             variable = self._vector(register)
             variable.set(Value(self.code, variable.type, "zeroinitializer"))
 
