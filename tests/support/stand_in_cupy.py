@@ -12,7 +12,7 @@ class ndarray:
         self._inner = args[0] if isinstance(args[0], rawsim.ndarray) else rawsim.ndarray(*args)
 
     def __getattr__(self, name):
-        if name not in ("data", "dtype", "flags", "get", "shape", "size", "strides", "tolist"):
+        if name not in ("data", "dtype", "flags", "get", "set", "shape", "size", "strides", "tolist"):
             raise AttributeError(name)
         return getattr(self._inner, name)
 
@@ -23,10 +23,26 @@ class ndarray:
         self._inner[key] = _inner(value)
 
 
+class RawModule:
+    def __init__(self, *, code, options=(), backend="nvrtc", name_expressions=None):
+        self.code, self.options, self.backend = code, options, backend
+        self.name_expressions = name_expressions and tuple(name_expressions)
+        # Other code has other variables.
+        self._inner = rawsim.RawModule(code=f"{code}\n// CuPy's", options=options, name_expressions=name_expressions)
+        self.get_global = self._inner.get_global
+
+    def get_function(self, name):
+        return RawKernel(self.code, name, self.options, self.backend, self.name_expressions)
+
+
 class RawKernel:
-    def __init__(self, code, name, options=(), backend="nvrtc"):
+    def __init__(self, code, name, options=(), backend="nvrtc", _expressions=None):
         self.code, self.name, self.options, self.backend = code, name, options, backend
-        self._inner, self.launches = rawsim.RawKernel(code, name, options, backend), []
+        self._inner = rawsim.RawKernel(f"{code}\n// CuPy's", name, options, backend, name_expressions=_expressions)
+        self._expressions, self.launches = _expressions, []
+
+    def __getstate__(self):
+        return {"name_expressions": self._expressions}
 
     @property
     def max_dynamic_shared_size_bytes(self):
@@ -48,7 +64,7 @@ def _inner(value):
 
 def install(monkeypatch):
     cupy = ModuleType("cupy")
-    cupy.ndarray, cupy.RawKernel = ndarray, RawKernel
+    cupy.ndarray, cupy.RawKernel, cupy.RawModule = ndarray, RawKernel, RawModule
     for make in (rawsim.asarray, rawsim.empty, rawsim.zeros):
         setattr(cupy, make.__name__, lambda first, *more, make=make: ndarray(make(_inner(first), *more)))
     cupy.cuda = SimpleNamespace(

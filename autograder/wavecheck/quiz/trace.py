@@ -19,7 +19,7 @@ from wavecheck.engine.running.inputs import Input
 from wavecheck.engine.running.wire import KernelText
 from wavecheck.quiz.inputs import LONGEST_SHOWN
 from wavecheck.quiz.listing import Listing, is_pencil_number
-from wavefront.device.simulation import simulated_kernel
+from wavefront.device.kernels import simulated_kernel
 
 MOST_ROUNDS = 100_000  # of loops, in all threads
 _TESTS_OR_TRUNCATES = re.compile(r"[<>]|[=!]=|\b(int|long|unsigned)\b|floor|ceil|round|trunc|rint")

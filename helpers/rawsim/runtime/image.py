@@ -27,6 +27,8 @@ from rawsim.runtime import turns
 from rawsim.runtime.launcher import Launcher
 from rawsim.wording import code_only, paragraphs, quote
 
+_COMPILERS_OWN = "$", "_$", "__"  # how the names of its variables start
+
 
 def load(source: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> "Image":
     """Compile a source, or find it among those compiled before."""
@@ -100,7 +102,7 @@ class Image:
         """Use the __device__ and __constant__ variables of another compilation of the same code."""
         for symbol, allocation in other._variables.items():
             mine = self._module.variables.get(symbol)
-            if mine and mine.size == allocation.size and not symbol.startswith(("$", "_$", "__")):
+            if mine and mine.size == allocation.size and not symbol.startswith(_COMPILERS_OWN):
                 self._variables[symbol] = allocation
 
     def optimised(
@@ -159,6 +161,19 @@ class Image:
                 "compile", f"No __device__ or __constant__ variable is named {name!r}. The code has: {names}."
             )
         return self._variable(symbol)
+
+    def variable_sizes(self) -> dict[str, int]:
+        """Return the bytes of each __device__ or __constant__ variable that the host could fill.
+
+        The compiler's own are left out, and so are those that start with an address, which holds only here.
+        """
+        return {
+            name: variable.size
+            for name, variable in self._module.variables.items()
+            if variable.space in ("global", "const")
+            and not name.startswith(_COMPILERS_OWN)
+            and not any(isinstance(item, Symbol) for item in variable.initial)
+        }
 
     def _variable(self, symbol: str) -> Allocation:
         """Return the memory of a __device__ or __constant__ variable, allocated and initialised at its first use."""

@@ -8,7 +8,7 @@ import rawsim
 from rawsim.recording import Launches, launch_start
 from rawsim.runtime.launch_start import LaunchStart
 from wavefront.device.copying import address_of, copy_arguments, is_array
-from wavefront.device.simulation import simulated_kernel
+from wavefront.device.kernels import simulated_kernel
 
 
 class Recorded:

@@ -1,6 +1,6 @@
 """Copy arrays to CuPy or to the simulator. Arrays that share memory still do, since that can make a race."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -41,14 +41,20 @@ def copy_arguments(arguments: Any, cp: ModuleType) -> tuple[Any, ...]:
     return tuple(copies.get(id(argument), argument) for argument in arguments)
 
 
-def copies_of(arrays: Iterable[Any], cp: ModuleType) -> dict[int, Any]:
-    """Copy each NumPy or device array to one of `cp`'s. Return the copies by the id of the original."""
+def copies_of(arrays: Iterable[Any], cp: ModuleType, homes: Mapping[int, Any] = {}) -> dict[int, Any]:
+    """Copy each NumPy or device array to one of `cp`'s. Return the copies by the id of the original.
+
+    An array whose id is in `homes` is copied into that array, and so are its views. The others get new memory.
+    """
     copies = {}
     for group in _overlapping_groups(arrays):
-        start = _byte_bounds(group[0])[0]
-        if not isinstance(group[0], np.ndarray):
-            start -= start % ALIGNMENT
-        memory = cp.empty(max(_byte_bounds(array)[1] for array in group) - start, np.uint8).data
+        if settled := [array for array in group if id(array) in homes]:
+            start, memory = address_of(settled[0]), homes[id(settled[0])].data
+        else:
+            start = _byte_bounds(group[0])[0]
+            if not isinstance(group[0], np.ndarray):
+                start -= start % ALIGNMENT
+            memory = cp.empty(max(_byte_bounds(array)[1] for array in group) - start, np.uint8).data
         for array in group:
             pointer = memory + (address_of(array) - start)
             copies[id(array)] = cp.ndarray(array.shape, array.dtype, pointer, array.strides)

@@ -10,7 +10,8 @@ from typing import Any
 
 import rawsim
 from wavefront.device import backend
-from wavefront.device.simulation import is_kernel, moved_to
+from wavefront.device.kernels import is_kernel, variables_kept
+from wavefront.device.simulation import moved_to
 from wavefront.errors import InputError
 from wavefront.profiles.outputs import Outputs, host_copies, outputs_of
 from wavefront.profiles.page import Measured, ProfileView
@@ -50,7 +51,8 @@ def profile(
         names = [parameter.name for parameter in launch.kernel._load().program.parameters]
         arguments = dict(zip(names, copies, strict=False))
         run = functools.partial(launch.kernel, launch.grid, launch.block, copies, **options)
-        report, result, outputs = _profiled(run, arguments, gpu, sample)
+        with variables_kept(rawsim, launch.kernel):
+            report, result, outputs = _profiled(run, arguments, gpu, sample)
     elif callable(what):
         with moved_to(rawsim, what, args, options, on_copies=True) as (driver, copies, named):
             arguments = dict(zip(_parameters(driver), copies, strict=False)) | named

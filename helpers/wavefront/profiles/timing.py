@@ -10,7 +10,8 @@ import numpy as np
 
 from rawsim.device.gpus import GPUS
 from wavefront.device.copying import is_array
-from wavefront.device.simulation import is_kernel, moved_to
+from wavefront.device.kernels import is_kernel
+from wavefront.device.simulation import moved_to
 
 _TIMED_RUNS = 3  # after one to warm up
 

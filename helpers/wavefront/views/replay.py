@@ -14,7 +14,7 @@ from rawsim.recording.runs import MOST_ROUNDS, name_the_limit
 from rawsim.settings import current, trace
 from rawsim.traces import TracedLaunch
 from wavefront.device.copying import copy_arguments
-from wavefront.device.simulation import simulated_kernel
+from wavefront.device.kernels import simulated_kernel, variables_kept
 
 _ROUNDS_TRACED_OF_AN_ENDLESS_LOOP = 50_000
 
@@ -63,7 +63,8 @@ class Snapshot:
         budget = rounds or current().budget or MOST_ROUNDS
         with rawsim.checks("all"), rawsim.step_budget(budget), rawsim.findings() as found:
             try:
-                self.kernel(self.grid, self.block, args, shared_mem=self.shared_mem)
+                with variables_kept(rawsim, self.kernel):
+                    self.kernel(self.grid, self.block, args, shared_mem=self.shared_mem)
             except rawsim.KernelError as refusal:
                 return [refusal]
         if not current().budget:

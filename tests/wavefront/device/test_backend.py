@@ -14,7 +14,8 @@ import wavefront
 from wavecheck.student.commands import main
 from wavecheck.student.commands.doctor import Facts, advice
 from wavefront.device import backend, machine
-from wavefront.device.simulation import simulated_cp, simulated_kernel
+from wavefront.device.kernels import simulated_kernel
+from wavefront.device.simulation import simulated_cp
 
 NO_DRIVER = "cudaErrorInsufficientDriver: CUDA driver version is insufficient for CUDA runtime version"
 ADD = 'extern "C" __global__ void add(int* x) { x[threadIdx.x] += STEP; }'

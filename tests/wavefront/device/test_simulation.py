@@ -1,4 +1,7 @@
-"""A driver on the simulator does what it does when it is called, wherever its arrays and kernels are."""
+"""A driver on the simulator does what it does when it is called, wherever its arrays and kernels are.
+
+With a GPU these tests use real CuPy, and otherwise a stand-in.
+"""
 
 import sys
 
@@ -11,8 +14,9 @@ from tests.support import stand_in_cupy
 from wavefront.device import backend
 from wavefront.device.simulation import simulated_cp
 
-NOTEBOOK = """
+NOTEBOOK = '''
 from functools import partial
+import numpy as np
 add = cp.RawKernel('extern "C" __global__ void add(int* x) { x[threadIdx.x] += 1; }', "add")
 H = cp.zeros((2, 4), "i4")
 kept = {"kernel": add, "launch": [(1,), (4,), (H[1],)]}
@@ -34,7 +38,32 @@ def in_a_dict(kernel):
 def importing(kernel):
     import cupy
     kernel((1,), (4,), (cupy.zeros(4, "i4"),))
-"""
+
+module = cp.RawModule(name_expressions=["scale<int>"], code="""
+    __constant__ int factor[2];
+    __device__ int launches;
+    template <class T> __global__ void scale(T* x) { x[0] = factor[1]; x[1] = ++launches; }""")
+scale = module.get_function("scale<int>")
+factor, launches = (cp.ndarray((n,), "i4", module.get_global(name)) for n, name in ((2, "factor"), (1, "launches")))
+factor.set(np.int32([0, 5]))
+launches.set(np.int32([10]))
+
+def scaled(kernel):
+    x = cp.zeros(2, "i4")
+    kernel((1,), (1,), (x,))
+    return x.get().tolist()
+
+def filled_before(kernel): return scaled(module.get_function("scale<int>"))
+def given_the_module(kernel, given): return scaled(given.get_function("scale<int>"))
+
+def filling_by_name(kernel):
+    cp.ndarray((2,), "i4", module.get_global("factor")).set(np.int32([0, 7]))
+    return scaled(scale)
+
+def filling_a_view(kernel):
+    factor[1:].set(np.int32([7]))
+    return scaled(kernel)
+'''
 CALLS = [
     "run, add, H, H[1]",
     "by_name, add",
@@ -46,13 +75,25 @@ CALLS = [
     "partial(run, whole=H, row=H[1]), add",
 ]
 ADDED = [[0] * 4, [1] * 4]
+with_variables = pytest.mark.parametrize(
+    ("call", "factor"),
+    [
+        ("scaled, scale", 5),
+        ("filled_before, add", 5),
+        ("given_the_module, add, module", 5),
+        ("filling_by_name, add", 7),
+        ("filling_a_view, scale", 7),
+    ],
+)
 
 
 @pytest.fixture(params=["simulator", "beside a GPU"])
 def notebook(request, monkeypatch):
-    monkeypatch.setitem(sys.modules, "cupy", rawsim)  # as in the grader
-    monkeypatch.setattr(backend, "chosen_backend", lambda: backend.Backend(rawsim, False, ""))
-    names = {"cp": rawsim if request.param == "simulator" else stand_in_cupy.install(monkeypatch)}
+    on_gpu = request.param != "simulator"
+    cp = rawsim if not on_gpu else stand_in_cupy.install(monkeypatch) if backend.cupy_failure() else sys.modules["cupy"]
+    monkeypatch.setitem(sys.modules, "cupy", cp)  # the grader puts the simulator there
+    monkeypatch.setattr(backend, "chosen_backend", lambda: backend.Backend(cp, on_gpu, ""))
+    names = {"cp": cp}
     exec(NOTEBOOK, names)
     before = dict(names)
     yield names
@@ -70,6 +111,25 @@ def test_a_bill_changes_the_arrays_and_counts_only_the_drivers_copies(notebook, 
     bill = wf.bill(*eval(call, notebook))
     assert bill.result == notebook["H"].tolist() == ADDED
     assert (bill.launches, bill.copies_to_device, bill.copies_to_host) == (1, 0, 1)
+
+
+@with_variables
+def test_a_profile_sees_a_modules_variables_and_leaves_them_as_they_were(notebook, call, factor):
+    assert wf.profile(*eval(call, notebook)).result == [factor, 11]
+    assert (notebook["factor"].tolist(), notebook["launches"].tolist()) == ([0, 5], [10])
+
+
+@with_variables
+def test_a_bill_sees_a_modules_variables_and_changes_them(notebook, call, factor):
+    assert wf.bill(*eval(call, notebook)).result == [factor, 11]
+    assert (notebook["factor"].tolist(), notebook["launches"].tolist()) == ([0, factor], [11])
+
+
+def test_one_launch_of_a_template_kernel_sees_its_variables(notebook):
+    examined = wf.examine(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
+    assert not examined.findings and examined.arrays["x"].tolist() == [5, 11]
+    wf.profile(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
+    assert notebook["launches"].tolist() == [10]
 
 
 def test_a_check_is_not_charged_for_moving_an_array(notebook):

@@ -21,7 +21,8 @@ from wavecheck.engine.running.stand_in import cupy_is_simulated
 from wavecheck.engine.running.values import DEEPEST, from_data
 from wavecheck.engine.running.wire import record
 from wavefront.device.copying import is_on_device
-from wavefront.device.simulation import simulated_cp, simulated_kernel
+from wavefront.device.kernels import simulated_kernel
+from wavefront.device.simulation import simulated_cp
 
 RETURNED = "the result"
 MOST_FAULTS = 8  # of a function, which may repeat one in thousands of launches

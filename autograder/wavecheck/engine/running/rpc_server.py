@@ -11,7 +11,7 @@ from typing import Any
 from rawsim.cells import cells_of
 from wavecheck.engine.running.values import as_data, describe_object, is_named_kernel
 from wavecheck.engine.running.wire import NotebooksEnd, RemoteKernel
-from wavefront.device.simulation import shared_limit_of
+from wavefront.device.kernels import shared_limit_of
 
 # A comment is matched too, so that an include inside one is passed over.
 INCLUDE = re.compile(r'/\*(?s:.*?)\*/|//.*|^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
