@@ -13,7 +13,8 @@ _GLOBAL = [f"pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st", "atom", "re
 METRICS = {
     "requests": [f"l1tex__t_requests_{each}" for each in _GLOBAL],
     "sectors": [f"l1tex__t_sectors_{each}" for each in _GLOBAL],
-    "shared_requests": [f"smsp__inst_executed_op_shared_{op}.sum" for op in ("ld", "st")],
+    # Without pred_on_any, an instruction counts even if no lane of the warp takes part.
+    "shared_requests": [f"smsp__inst_executed_op_shared_{op}_pred_on_any.sum" for op in ("ld", "st")],
     "shared_passes": [f"l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{op}.sum" for op in ("ld", "st")],
     "instructions": ["smsp__inst_executed.sum"],
     "registers": ["launch__registers_per_thread"],

@@ -23,12 +23,13 @@ CASES = [
             out[256 + t] = a < b ? __habs(a) : __hmin(b, 2);
             out[320 + t] = __hadd_sat(a, b);
             a *= b;
-            out[384 + t] = ++a;
+            out[384 + t] = a;
+            out[448 + t] = ++b;  // a GPU would fuse ++a with the product, and round only once
         }""",
         block=64, x=A, y=B, scale=float16(0.3),
         out=Out([
             A + B, A - B, -A * float16(0.3), FUSED, np.where(A < B, abs(A), np.minimum(B, 2)), (A + B).clip(0, 1),
-            A * B + 1,
+            A * B, B + 1,
         ]),
     ),
     correct(
