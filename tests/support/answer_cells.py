@@ -19,7 +19,7 @@ REGION = re.compile(r"^( *)(?://|###) BEGIN SOLUTION\n(.*?)^ *(?://|###) END SOL
 _cells_run = itertools.count()
 # Each message searches every cell that is remembered, and the tests run thousands.
 REMEMBERED = 20
-_answer_cells = []
+_answer_cells, _setup_cells = [], []
 
 
 @functools.cache
@@ -48,13 +48,15 @@ def filled_in(answer, code):
 
 @functools.cache
 def _setup(answer):
-    namespace = {}
+    """What the lesson's setup cells define, and those cells as linecache holds them."""
+    namespace, cells = {}, {}
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()):
         patch.setenv("WAVEFRONT_BACKEND", "sim")
         for cell in _cells(answer).values():
             if "setup" in cell.tags:
-                _run(cell.text, namespace)
-    return namespace
+                filename = _run(cell.text, namespace)
+                cells[filename] = linecache.cache.pop(filename)
+    return namespace, cells
 
 
 def _run(cell, namespace):
@@ -67,7 +69,13 @@ def _run(cell, namespace):
 
 def run_cell(answer, cell, **names):
     """The object that the cell defines."""
-    namespace = _setup(answer) | names
+    defined, setup_cells = _setup(answer)
+    # Lessons type the same string on different lines, so only this one's setup may be remembered.
+    while _setup_cells:
+        linecache.cache.pop(_setup_cells.pop(), None)
+    _setup_cells.extend(setup_cells)
+    linecache.cache.update(setup_cells)
+    namespace = defined | names
     _answer_cells.append(_run(cell, namespace))
     if len(_answer_cells) > REMEMBERED:
         linecache.cache.pop(_answer_cells.pop(0), None)

@@ -111,7 +111,7 @@ def test_mending_one_of_two_mistakes_never_loses_points(answer):
             "outside any",
         ),
         ("diagonal", ("int i =", "i ="), "as in `int i = ...;`", "CELL_SCORE"),
-        ("advance", ("(n + 1)", "width"), "line 3 of CELL_SCORE belongs to another function", "Did you mean"),
+        ("advance", ("(n + 1)", "width"), "line 5 of CELL_SCORE belongs to another function", "Did you mean"),
         ("scan", ("int score =", "int diag = diag + 1;\nint score ="), "a second `diag`", "can be read before"),
         ("tile_sweep", ("kernel((", "print(("), "never launched", "of its own"),
         ("diagonal", ("d - i;", "d - i - t;"), "had t=1, i=2, j=0", "by hand"),
