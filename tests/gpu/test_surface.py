@@ -111,6 +111,15 @@ def test_events_order_two_streams_and_time_them(cp):
     assert end.done and cp.cuda.get_elapsed_time(start, end) > 0 and x.item() == 10
 
 
+def test_the_event_that_a_stream_makes_has_a_time_and_one_made_without_timing_has_none(cp):
+    stream = cp.cuda.Stream()
+    start, untimed, end = stream.record(), stream.record(cp.cuda.Event(disable_timing=True)), stream.record()
+    end.synchronize()
+    assert cp.cuda.get_elapsed_time(start, end) >= 0
+    with pytest.raises(RuntimeError):
+        cp.cuda.get_elapsed_time(start, untimed)
+
+
 def test_a_kernel_knows_what_it_takes(cp):
     kernel = cp.RawKernel(
         """__constant__ int table[8];

@@ -105,7 +105,7 @@ class Stream(Partial):
 
     def record(self, event: Event | None = None) -> Event:
         """Record an event, or a new one, on this stream, and return it."""
-        event = event or Event(disable_timing=True)
+        event = event or Event()
         event.record(self)
         return event
 
@@ -272,7 +272,7 @@ class Event(Partial):
 def get_elapsed_time(start_event: Event, end_event: Event) -> float:
     """Return the milliseconds between two events on the simulator, which say nothing about a GPU."""
     if not (start_event._timed and end_event._timed):
-        raise RuntimeError("An event made with disable_timing=True, or by stream.record(), has no time.")
+        raise RuntimeError("An event made with disable_timing=True has no time.")
     if start_event._time is None or end_event._time is None:
         raise RuntimeError("get_elapsed_time() needs two recorded events. Call .record() on each, outside a capture.")
     end_event.synchronize()  # CuPy would have raised unless it was done
