@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -79,9 +79,13 @@ def pair(side: int) -> tuple[np.ndarray, np.ndarray]:
     return a, np.where(random.random(side) < 0.2, noise, a)
 
 
+@cache
+def score_of_pair(side: int) -> int:
+    return best_score(*pair(side))
+
+
 def on_a_pair(name: str, side: int, score: Callable[[np.ndarray, np.ndarray], Any]) -> Rung:
-    a, b = pair(side)
-    return Rung(f"{name}, {side:,}²", side * side, partial(score, a, b), partial(best_score, a, b))
+    return Rung(f"{name}, {side:,}²", side * side, partial(score, *pair(side)), partial(score_of_pair, side))
 
 
 def skewed_sweep(kernel: Any, a: np.ndarray, b: np.ndarray) -> int:

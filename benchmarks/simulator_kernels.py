@@ -26,8 +26,8 @@ class Work:
 
     @property
     def cuda(self) -> str:
-        """The whole source."""
-        return f'extern "C" __global__ void k{self.code}'
+        """The whole source. `code` may be that, or start at the kernel's parameters."""
+        return f'extern "C" __global__ void k{self.code}' if self.code.startswith("(") else self.code
 
 
 def reals(*shape: int) -> np.ndarray:

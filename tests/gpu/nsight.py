@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.published_kernels import LADDERS, REDUCTION
 
 ROOT = Path(__file__).parents[2]
+LEAST_REGISTERS = 16  # ncu gives those of the launch, which has this many even if the code uses fewer
 _GLOBAL = [f"pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st", "atom", "red")]
 METRICS = {
     "requests": [f"l1tex__t_requests_{each}" for each in _GLOBAL],

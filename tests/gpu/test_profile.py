@@ -48,7 +48,7 @@ def test_the_counts_are_nsight_computes(cp, ladder, rung):
     report, real = profile(ladder, rung, nsight.small(ladder), gpu), nsight.read(printed)
     assert not differences(report, real, joins_loads=ladder is SGEMM), f"{report}\nNsight Compute: {real}"
     if gpu and report.registers:
-        assert report.registers == real["registers"]
+        assert max(report.registers, nsight.LEAST_REGISTERS) == real["registers"]
 
 
 @on_a_gpu_only

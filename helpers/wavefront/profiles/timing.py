@@ -18,8 +18,9 @@ _TIMED_RUNS = 3  # after one to warm up
 
 def model_of(device: str) -> str | None:
     """Return the profile's name for a device, if it has one: "A100" for "NVIDIA A100-SXM4-40GB"."""
-    words = f" {device.replace('-', ' ')} "
-    return next((known for known in GPUS if f" {known} " in words and f" {known} Ti " not in words), None)
+    words = f" {device.replace('-', ' ').replace('H100 80GB HBM3', 'H100 SXM')} "
+    fitting = [known for known in GPUS if f" {known} " in words and f" {known} Ti " not in words]
+    return max(fitting, key=len, default=None)
 
 
 def device_name(cp: ModuleType) -> str:

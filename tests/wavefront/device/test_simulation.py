@@ -170,7 +170,8 @@ def test_a_copy_of_unwritten_memory_is_unwritten():
 
 @pytest.mark.parametrize("maker", ["cp", "rawsim"])
 def test_a_raised_limit_on_shared_memory_goes_with_its_kernel(notebook, maker):
-    raised = (rawsim if maker == "rawsim" else notebook["cp"]).RawKernel(notebook["add"].code, "add")
+    code = f"{notebook['add'].code} // in CuPy, kernels of the same code share their limit"
+    raised = (rawsim if maker == "rawsim" else notebook["cp"]).RawKernel(code, "add")
     raised.max_dynamic_shared_size_bytes = 60_000
     launch = (1,), (4,), (notebook["H"],)
     assert wf.profile(raised, *launch, shared_mem=60_000).sectors == 2
