@@ -23,6 +23,7 @@ MAX_DEPTH = 511
 FIRST_ALLOCATION_TAG, TAGS = 1 << 21, 1 << 25
 MAX_THREADS, WARP = 1024, 32
 SECTOR = 32  # bytes: the least that a GPU moves to or from global memory
+LINE = 128  # bytes that a cache keeps under one address: four sectors
 POISON_BYTE = 0x5A
 UNWRITTEN, RETURNED = 1, 2  # the mark of a byte that nothing has written, and of one whose variable has ended
 FILLER = POISON_BYTE * 0x01010101  # what a shuffle reads from a lane that takes no part

@@ -8,6 +8,7 @@
 5. `cuda_occupancy.h` of CUDA 12.9.
 6. NVIDIA's forum: forums.developer.nvidia.com/t/understanding-l1-tex-cache-sectors-req/312884.
 7. The convolutions' times and hardware counters in github.com/AutoTuningAssociation/benchmark_hub.
+8. Our own times of an H100 SXM, from the probes of benchmarks/on_a_gpu.py.
 """
 
 from dataclasses import dataclass
@@ -16,9 +17,8 @@ from typing import Any
 KiB, MiB = 1 << 10, 1 << 20
 
 # Seconds, on every GPU.
-LAUNCH = 5e-6  # of a kernel or of a whole graph, from Python: assumed. From C, [2] gives 2.0 to 2.7 µs
-GRAPH_NODE = 1.2e-6  # for each kernel in a graph: [2] gives 1.1 to 1.3 µs
-COPY = 10e-6  # before the first byte moves: assumed
+LAUNCH = 5e-6  # of a kernel or of a whole graph, from Python: [8] gives 5.3 to 5.6 µs. From C, [2] gives 2.0 to 2.7 µs
+COPY = 10e-6  # before the first byte moves: [8] gives 10 µs to the host, and 14 to the device
 # A card that has been idle runs at its `start_clock`. In [7] the clock rises after about 0.13 s of launches, and a time
 # is the mean of 32 in a row. So this much of each launch is taken to run at that clock.
 WARM_UP = 4e-3
@@ -33,7 +33,7 @@ BLOCK_START = 350  # cycles from the end of one block to the start of the next i
 
 @dataclass(frozen=True, eq=False)
 class Gpu:
-    """A GPU. Rates are in bytes a second and latencies in cycles. From `architecture` on, all is for one SM."""
+    """A GPU. Rates are in bytes a second, and latencies in cycles. `architecture` to `least_shared` are for one SM."""
 
     name: str
     sms: int
@@ -55,6 +55,16 @@ class Gpu:
     shared: int
     l1_and_shared: int  # they divide one memory between them
     least_shared: int
+    graph_node: float = 1.2e-6  # seconds for each kernel in a graph: [2] gives 1.1 to 1.3 µs
+    # The rest were measured only in [8]. Other cards probably pay such costs too, but the defaults leave them out: a
+    # guess that raised a T4's estimates would take points under budgets that are handed out.
+    l2_line_cost: int = 1  # the fewest sectors' time that L2 takes over a request to one line
+    l2_write_cost: int = 1  # as a multiple of a read's
+    atomic_cycles: tuple[float, float] = 1, 1  # between two updates of an integer, and of a float
+    atomic_span: int = 0  # so many neighbouring bytes share one unit of L2, and so one queue of atomics
+    spin_requests: int = 2  # that a loop of compare-and-swap makes, for each of a plain atomic's
+    block_interval: float = 0  # cycles between the starts of two blocks, anywhere on the GPU
+    waits_for_lost_data: bool = False  # L1 keeps room for whole lines, and a warp waits for what L1 has lost
 
 
 # Blocks and shared memory are from [5], warps from [1] and [2], and `request_cycles` from gpu-strides in [2].
@@ -78,10 +88,11 @@ _A100: dict[str, Any] = {
     "warps": 64, "blocks": 32, "shared": 164 * KiB, "l1_and_shared": 192 * KiB, "least_shared": 0,
 }  # fmt: skip
 _H100: dict[str, Any] = {
-    "architecture": 90, "single_lanes": 128, "double_lanes": 64,  # assumed
-    "request_cycles": 1, "shared_pass_cycles": 1,  # assumed to be the A100's
+    "architecture": 90, "single_lanes": 128, "double_lanes": 64, "request_cycles": 1, "shared_pass_cycles": 1,  # [8]
     "l2_latency": 266, "dram_latency": 652,  # gpu-latency in [2]
     "warps": 64, "blocks": 32, "shared": 228 * KiB, "l1_and_shared": 256 * KiB, "least_shared": 0,
+    "l2_line_cost": 2, "l2_write_cost": 2, "atomic_cycles": (1.45, 3.5), "atomic_span": 512, "spin_requests": 6,
+    "block_interval": 1.2, "waits_for_lost_data": True, "graph_node": 0.6e-6,
 }  # fmt: skip
 
 # SMs, clocks and the size of L2 are from [1], or [2] for the A100 and H100. The rate of copies is the T4's in [1], and
@@ -103,7 +114,10 @@ GPUS = {
         Gpu("A6000", 84, 1.80e9, 1.41e9, 6 * MiB, 2400e9, 652e9, 12.6e9, **_AMPERE),
         Gpu("A100", 108, 1.41e9, 0.765e9, 40 * MiB, 5400e9, 1381e9, 12.6e9, **_A100),
         Gpu("H100", 114, 1.755e9, 1.755e9, 50 * MiB, 7000e9, 1704e9, 12.6e9, **_H100),
-        Gpu("H100 SXM", 132, 1.98e9, 1.98e9, 50 * MiB, 9145e9, 3017e9, 12.6e9, **_H100),
+        # [8]. The rate of copies depends on the host: it was 3.4 to 9.3 GB/s.
+        Gpu("H100 SXM", 132, 1.98e9, 1.98e9, 50 * MiB, 8400e9, 3150e9, 5.2e9, **_H100),
+        # The same chip. DRAM is taken to reach the same 94% of the 4.8 TB/s in its data sheet.
+        Gpu("H200", 132, 1.98e9, 1.98e9, 60 * MiB, 8400e9, 4510e9, 5.2e9, **_H100),
     )
 }
 

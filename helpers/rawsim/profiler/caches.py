@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rawsim.device.gpus import Gpu
-from rawsim.layout import SECTOR
+from rawsim.layout import LINE, SECTOR
 from rawsim.profiler.counter_tables import GAP_BUCKETS
 from rawsim.profiler.static_costs import StaticCosts
 
@@ -25,10 +25,15 @@ _DOUBLINGS = 12
 
 @dataclass(frozen=True)
 class Traffic:
-    """The bytes that a launch moves through L2 and DRAM, and the share of its reads from L2 that go on to DRAM."""
+    """What a launch asks of L2 and DRAM, in bytes of plain reads.
+
+    `l1_losses` is the share of a block's repeated reads that L1 has lost, and `l2_misses` the share of the reads from
+    L2 that go on to DRAM.
+    """
 
     l2: np.ndarray
     dram: np.ndarray
+    l1_losses: np.ndarray
     l2_misses: np.ndarray
 
 
@@ -49,7 +54,11 @@ def traffic(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts
     totals, accesses, scale = counts["totals"], counts["accesses"], shapes["blocks"] / shapes["ran"]
     at_once, l2_room = np.minimum(resident * gpu.sms, shapes["blocks"]), gpu.l2_size / SECTOR
     in_block = totals["gaps_in_block"], totals["sectors_read_first"], totals["time_in_blocks"]
-    past_l1 = _lost(*in_block, l1_size(gpu, shapes) / SECTOR / resident)
+    l1_room = l1_size(gpu, shapes) / SECTOR / resident
+    if gpu.waits_for_lost_data:
+        sectors, lines = (np.maximum(accesses[name] @ ~known.writes, 1) for name in ("l2_sectors", "l2_lines"))
+        l1_room *= sectors / (lines * LINE / SECTOR)
+    past_l1 = _lost(*in_block, l1_room)
     past_l2 = np.minimum(past_l1, _lost(*in_block, l2_room / at_once))
 
     def in_launch(counted: np.ndarray) -> np.ndarray:
@@ -69,10 +78,17 @@ def traffic(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts
     spills_over = touched > l2_room  # if not, the data is taken to be in L2 already
     first_reads = np.maximum(totals["sectors_read_first"] * scale, 1)
     return Traffic(
-        l2=(accesses["l2_sectors"].sum(1) + past_l1) * scale * SECTOR,
+        l2=(l2_load(gpu, accesses, known).sum(1) + past_l1) * scale * SECTOR,
         dram=np.where(spills_over, read + written, 0) * SECTOR,
+        l1_losses=past_l1 / np.maximum(totals["gaps_in_block"].sum(1), 1),
         l2_misses=np.where(spills_over, np.minimum(read / first_reads, 1), 0),
     )
+
+
+def l2_load(gpu: Gpu, accesses: np.ndarray, known: StaticCosts) -> np.ndarray:
+    """Return for how long each access keeps L2 busy, in the time of one sector's read."""
+    sectors = np.maximum(accesses["l2_sectors"], accesses["l2_lines"] * gpu.l2_line_cost)
+    return np.asarray(sectors * np.where(known.writes, gpu.l2_write_cost, 1))
 
 
 def l1_size(gpu: Gpu, shapes: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
 from rawsim.analysis.sites import ACCESSES, Site
+from rawsim.device.gpus import GPUS, Gpu
 from rawsim.layout import UNKNOWN, WARP, Record, record
 from rawsim.profiler import costs
 from rawsim.profiler.atomics import Atomic
@@ -73,12 +74,14 @@ class AccessCounts(Record):
     global_cycles: int
     global_one_cycle: int  # requests of a single cycle
     l2_sectors: int
+    l2_lines: int  # that those lie in
     sectors_fetched: int  # those that a read is the first in the launch to touch
     array_bytes: int  # of the allocation that it last went to
     same_across: int  # this and the next: see counting_run._count_sharing
     same_down: int
     atomics: int
     atomic_updates: int  # what is left of those once lanes are merged
+    atomic_passes: int  # through a sector in L2, which updates each of its words once in a pass
     merges: int  # requests whose lanes are merged by extra instructions
     hottest: int  # this and the next: as in Totals, for this access alone
     hottest_across: int
@@ -181,10 +184,10 @@ def _is_step(step: Instruction) -> bool:
 class _Description:
     """What no launch changes: each access's site, the BasicBlock and Access records, and the steps for tally()."""
 
-    def __init__(self, program: Program, architecture: int) -> None:
-        """Build the tables of a kernel's basic blocks and memory accesses, with their costs on an architecture."""
+    def __init__(self, program: Program, gpu: Gpu) -> None:
+        """Build the tables of a kernel's basic blocks and memory accesses, with their costs on a GPU."""
         self.sites = [site for block in program.flow.blocks for site in followed_sites(program, block)]
-        self.static_costs = known = StaticCosts(program, architecture, self.sites)
+        self.static_costs = known = StaticCosts(program, gpu, self.sites)
         basic_blocks, first = [], 0
         for block, cycles in zip(program.flow.blocks, known.cycles, strict=True):
             count = len(followed_sites(program, block))
@@ -219,12 +222,12 @@ _described = lru_cache(maxsize=32)(_Description)
 class WarpCounts:
     """One program's tables. After a launch that was given `address`, `last` holds its counts.
 
-    `architecture` matters only to an optimised program, whose atomics ptxas compiles differently for each.
+    `gpu` matters only to an optimised program, which ptxas compiles differently for each architecture.
     """
 
-    def __init__(self, program: Program, architecture: int = 0) -> None:
+    def __init__(self, program: Program, gpu: Gpu = GPUS["T4"]) -> None:
         """Allocate the counters that a profiled launch of this kernel fills, for each basic block and each access."""
-        self.program, known = program, _described(program, architecture)
+        self.program, known = program, _described(program, gpu)
         self.sites, self.steps, self.static_costs = known.sites, known.steps, known.static_costs
         self._basic_blocks, self._accesses = known.basic_blocks, known.accesses
         self.last = np.zeros((), self.dtype(np.int64))

@@ -28,7 +28,7 @@ class KernelTotals:
         """Start empty totals for one kernel's launches on `gpu`. `resources` has its registers and spills, if known."""
         self._gpu, self._program, self._source, self._resources = gpu, program, source, resources
         self.registers = resources.registers if resources else None
-        self.tables = WarpCounts(program, gpu.architecture)
+        self.tables = WarpCounts(program, gpu)
         self._waiting_shapes: list[int] = []
         self._waiting_counts, self._last = bytearray(), self.tables.last.reshape(1).view(np.uint8).data
         self.launches = self._blocks = self._skipped_blocks = 0

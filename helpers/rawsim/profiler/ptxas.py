@@ -25,6 +25,7 @@ _FOLDS = {
     ("sum", "sum"),  # IADD3
     ("logic", "logic"),  # LOP3
 }
+_DPX_SINCE, _DPX_FOLDS = 90, {("max", "max"), ("min", "min")}  # VIMNMX3
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class MachineCode:
     widths: dict[int, int]
 
 
-def machine_code(program: Program) -> MachineCode:
+def machine_code(program: Program, architecture: int) -> MachineCode:
     """Estimate the SASS that ptxas would make of a program: each instruction's cost, and the predicated regions.
 
     Code from -G is left as it is.
@@ -52,7 +53,7 @@ def machine_code(program: Program) -> MachineCode:
     if not program.for_counts:
         return MachineCode(work, [[block] for block in blocks], set(), {})
     joined, widths = joined_loads(blocks)
-    _fold(code, work)
+    _fold(code, work, _FOLDS | _DPX_FOLDS if architecture >= _DPX_SINCE else _FOLDS)
     work |= dict.fromkeys(joined, Work())
     regions = _predicate(program.flow, work)
     if first := next((step for step in code if step.op not in costs.NOT_PTX), None):
@@ -62,7 +63,7 @@ def machine_code(program: Program) -> MachineCode:
 
 
 def _kind(step: Instruction) -> str:
-    """Classify an instruction as a sum, product, shift or logic that ptxas may fuse with another, or return ""."""
+    """Classify an instruction as a sum, a product or another kind that ptxas may fuse with a second, or return ""."""
     if step.type[0] == "f":
         may_fuse = "rn" not in step.mods
         return {"mul": "float product", "add": "float sum", "sub": "float sum"}.get(step.op, "") if may_fuse else ""
@@ -72,10 +73,12 @@ def _kind(step: Instruction) -> str:
         return "product"
     if step.op == "shl" and isinstance(step.ins[1], int):
         return "shift"
+    if step.op in ("min", "max") and step.type in ("s32", "u32"):
+        return step.op
     return "logic" if step.op in _LOGIC else ""
 
 
-def _fold(code: list[Instruction], work: dict[int, Work]) -> None:
+def _fold(code: list[Instruction], work: dict[int, Work], folds: set[tuple[str, str]]) -> None:
     """Update the costs in `work` for each pair of PTX instructions that ptxas fuses into one, such as mul and add."""
     made, uses = written_once(code), users(code)
     paired: set[int] = set()  # each instruction takes in one other at most
@@ -96,7 +99,7 @@ def _fold(code: list[Instruction], work: dict[int, Work]) -> None:
             ):  # a comparison takes in one more predicate
                 work[id(step)] = Work()
                 paired.add(id(step))
-            elif only_use and kinds in _FOLDS:
+            elif only_use and kinds in folds:
                 if kinds[0] == "product":
                     work[id(step)] = work[id(source)]
                 work[id(source)] = Work()

@@ -14,6 +14,7 @@ from rawsim.checkers.locate import locate
 from rawsim.ir import I8, I32, I64, Code, Fields, Value, Variable
 from rawsim.layout import (
     CLOCK_SHIFT,
+    LINE,
     SCRAMBLE,
     SECTOR,
     SPACES,
@@ -43,7 +44,6 @@ from rawsim.profiler.counter_tables import (
 )
 from rawsim.profiler.reuse import SectorUses, region_of
 
-LINE = 128  # bytes
 _LINES_A_CYCLE = 4  # that L1 can look up; source 6 in device/gpus.py
 _MISS = 256  # about the cycles that a miss takes, only to tell which of two path is the longer
 _COUNTER_BITS = 11
@@ -453,6 +453,7 @@ def _count_sectors(
         uses.count_read(sectors)
     with code.when(onward.ne(0)):
         counts.l2_sectors += onward
+        counts.l2_lines += lines.intrinsic("umin", onward)
         totals.sectors_touched += uses.new_to_launch.get()
         counts.sectors_fetched += stores.choose(0, uses.new_to_launch.get())
         _count_on_path(code, counts)
@@ -487,12 +488,28 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
         counts.atomics += lanes.intrinsic("ctpop")
         updating = _updating_lanes(access, lanes)
         counts.atomic_updates += updating.intrinsic("ctpop")
+        counts.atomic_passes += _atomic_passes(code, addresses, updating)
         with code.each_bit(updating) as lane:
             target = code.load(addresses + lane * 8)
             _count_update(code, totals, target, 0)
             _count_update(code, counts, target ^ number * SCRAMBLE, 1 << _COUNTER_BITS)
     _offer_example(code, number, addresses, lanes, warp, sectors.get() - _least_sectors(words.get()), shared=False)
     code.give(waits.resize(64))
+
+
+def _atomic_passes(code: Code, addresses: Value, lanes: Value) -> Value:
+    """Emit code that sums, over the sectors that `lanes` update, the most lanes that share one address in each."""
+    every, passes = code.load(addresses, _ADDRESSES), code.variable(0)
+    with code.each_bit(lanes) as lane:
+        apart = every ^ code.load(addresses + lane * 8).splat(WARP)
+        same, near = ((apart < code.value(size).splat(WARP)).mask().resize(64) & lanes for size in (1, SECTOR))
+        with code.when(near.lowest_bit().eq(lane)):
+            most = code.variable(same.intrinsic("ctpop"))
+            with code.each_bit(near & ~same) as other:
+                twins = every.eq(code.load(addresses + other * 8).splat(WARP)).mask().resize(64) & lanes
+                most.set(most.get().intrinsic("umax", twins.intrinsic("ctpop")))
+            passes.add(most.get())
+    return passes.get()
 
 
 def _count_update(code: Code, record: Fields, target: Value, first_counter: int) -> None:

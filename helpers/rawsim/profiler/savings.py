@@ -13,7 +13,7 @@ from functools import reduce
 import numpy as np
 
 from rawsim.device.gpus import BLOCK_START, Gpu
-from rawsim.profiler import costs, time_model
+from rawsim.profiler import caches, costs, time_model
 from rawsim.profiler.costs import Work
 from rawsim.profiler.counter_tables import WarpCounts
 from rawsim.ptx.syntax import Instruction
@@ -60,7 +60,7 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
     ) * tables.static_costs.repeats
     through_l1 = _rest(by_line(busy) + Work(*work.T).exchanges * gpu.request_cycles)
 
-    stored = accesses["least_sectors"] * [site.writes for site in tables.sites]
+    stored = accesses["least_sectors"] * tables.static_costs.writes
     written = stored * sums.counts["totals"]["sectors_written"] / (stored.sum() or 1)
 
     # Other lines may update the same address as this one, or have a busy one of their own.
@@ -71,7 +71,7 @@ def savings(gpu: Gpu, tables: WarpCounts, sums: Sums, first_line: int) -> dict[i
     left = {
         "instructions": time_model.issue_cycles(gpu, Work(*(work.sum(0) - work).T)) / (issue or 1),
         **dict.fromkeys(time_model.THROUGH_L1, through_l1),
-        "L2": _rest(by_line(accesses["l2_sectors"])),
+        "L2": _rest(by_line(caches.l2_load(gpu, accesses, tables.static_costs))),
         "DRAM": _rest(by_line(accesses["sectors_fetched"] + written)),
         "atomics": others / (hottest or 1),
         "latency": _path_left(gpu, tables, sums, index, first_line),

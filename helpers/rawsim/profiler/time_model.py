@@ -44,7 +44,7 @@ def estimate(
     gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts, resources: Resources | None
 ) -> Estimate:
     """Estimate, for each launch, the seconds taken by instruction issue, L1, L2, DRAM, atomics and latency."""
-    totals, accesses, blocks, ran = counts["totals"], counts["accesses"], shapes["blocks"], shapes["ran"]
+    accesses, blocks, ran = counts["accesses"], shapes["blocks"], shapes["ran"]
     scale, warps = blocks / ran, np.ceil(shapes["threads"] / WARP)
     together, longest = _paths(counts, known, scale, gpu.l2_latency)
     busy_blocks = together / np.maximum(longest, 1)
@@ -58,7 +58,7 @@ def estimate(
     uneven = np.ceil(resident * warps / ISSUE_WIDTH) * ISSUE_WIDTH / (resident * warps)
     cycles = {"instructions": issue_cycles(gpu, done) * uneven * on_one_sm}
     cycles |= {name: part * on_one_sm for name, part in _l1_cycles(gpu, accesses, known, done).items()}
-    cycles["atomics"] = hottest(shapes, totals)
+    cycles["atomics"] = _atomic_cycles(gpu, shapes, counts, known)
 
     moved = caches.traffic(gpu, shapes, counts, known, resident)
     local_l2, local_dram = _local_traffic(
@@ -67,9 +67,12 @@ def estimate(
     cycles["L2"] = (moved.l2 + local_l2) / gpu.l2_rate * gpu.clock
     miss = gpu.l2_latency + moved.l2_misses * (gpu.dram_latency - gpu.l2_latency)
     together, longest = _paths(counts, known, scale, miss)
+    if gpu.waits_for_lost_data:
+        hits = np.maximum(counts["basic_blocks"]["on_path"] @ known.chained_loads - counts["totals"]["path_misses"], 0)
+        longer = 1 + hits * moved.l1_losses * miss * scale / np.maximum(together, 1)
+        together, longest = together * longer, longest * longer
     waves = (together + blocks * gpus.BLOCK_START) / (gpu.sms * shapes["resident"])
-    # A miss of L1 that is due to its size adds traffic, but no wait.
-    cycles["latency"] = np.maximum(longest + gpus.BLOCK_START, waves)
+    cycles["latency"] = np.max([longest + gpus.BLOCK_START, waves, blocks * gpu.block_interval], axis=0)
 
     dram = (moved.dram + local_dram) / gpu.dram_rate
     overlap = _overlap(resident, warps, known.has_barriers)
@@ -141,6 +144,18 @@ def _l1_cycles(gpu: Gpu, accesses: np.ndarray, known: StaticCosts, done: Work) -
         ]
     )
     return {name: np.where(parts.argmax(0) == n, parts.sum(0), 0) for n, name in enumerate(THROUGH_L1)}
+
+
+def _atomic_cycles(gpu: Gpu, shapes: np.ndarray, counts: np.ndarray, known: StaticCosts) -> np.ndarray:
+    """Return the cycles of the longest queue of global atomics: at one address, or at one unit of L2."""
+    at_one_address, accesses = hottest(shapes, counts["totals"]) * min(gpu.atomic_cycles), counts["accesses"]
+    if not gpu.atomic_span:
+        return at_one_address
+    units = np.maximum(np.ceil(accesses["array_bytes"] / gpu.atomic_span), 1)
+    at_one_unit = accesses["atomic_passes"] / units * (shapes["blocks"] / shapes["ran"])[:, None]
+    updates = np.maximum(at_one_unit, hottest(shapes, accesses.T).T)
+    by_array = (updates * np.take(gpu.atomic_cycles, known.floats)) @ known.arrays
+    return np.asarray(np.maximum(at_one_address, by_array.max(1, initial=0)))
 
 
 def hottest(shapes: np.ndarray, records: np.ndarray) -> np.ndarray:

@@ -145,8 +145,8 @@ def _contended(kernel: KernelProfile, gpu: Gpu) -> Advice:
     """Advise on atomics that update the same place."""
     line = _worst_line(kernel, lambda counts: counts.seconds if counts.atomics else -1)
     return Advice(
-        f"Atomics bound it: on {_line_name(kernel, line)} many threads update the same place, and they have to take "
-        "turns.",
+        f"Atomics bound it: on {_line_name(kernel, line)} many threads update the same few places, and they have to "
+        "take turns.",
         "Combine values first, in each thread and then in each warp or block, and let one thread make the atomic.",
         line,
     )
@@ -180,6 +180,17 @@ def _doubles(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
         f"{gpu.single_lanes // gpu.double_lanes} times as fast.",
         "Use float if it is precise enough. A constant such as 0.5 is a double, and 0.5f is a float.",
         line,
+    )
+
+
+def _too_many_blocks(kernel: KernelProfile, gpu: Gpu) -> Advice | None:
+    """Advise on blocks that finish as fast as the GPU can start them, if they do."""
+    if kernel.launches * kernel.blocks * gpu.block_interval / gpu.clock < 0.99 * kernel.terms["latency"]:
+        return None
+    return Advice(
+        f"Starting blocks bounds it: a launch has {kernel.blocks:,}, which the {gpu.name} starts one at a time, and "
+        "each has little to do.",
+        "Use fewer blocks: make them larger, or let each thread take several elements.",
     )
 
 
@@ -225,7 +236,7 @@ _DIAGNOSES: dict[str, tuple[Callable[[KernelProfile, Gpu], Advice | None], ...]]
     "L2": (_scattered,),
     "DRAM": (_scattered,),
     "atomics": (_contended,),
-    "latency": (_too_few_threads, _idle_blocks, _low_occupancy),
+    "latency": (_too_many_blocks, _too_few_threads, _idle_blocks, _low_occupancy),
 }
 _OTHERWISE = {
     "instructions": (

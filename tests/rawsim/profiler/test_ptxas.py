@@ -33,7 +33,7 @@ def source(statement):
 
 def imitated(statement):
     program = cp.RawKernel(source(statement), "k")._optimised(75)[0].program
-    work = machine_code(program).work
+    work = machine_code(program, 75).work
     branches = sum(work[id(step)].slots for block in program.flow.blocks for step in block.code if step.op == "bra")
     return total_work(work.values()).slots, branches
 
