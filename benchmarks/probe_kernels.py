@@ -68,7 +68,7 @@ def _atomics() -> Iterator[Work]:
     """Yield atomic sums in few and in many places."""
     for places in (1, 32, 1024, 1 << 20):
         yield Work(
-            f"atomics: {places:,} global counters",
+            f"atomics: global counters, {places:,}",
             f"(int* y, const int* x, int n) {{ {_THREAD} atomicAdd(y + x[t], 1); }}",
             lambda places=places: [np.zeros(places, np.int32), integers(places, 1 << 21)],  # type: ignore[misc]
             lambda: [((1 << 13,), (256,), (0,))],

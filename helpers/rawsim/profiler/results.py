@@ -126,10 +126,10 @@ def in_words(cause: str) -> str:
 def measured_error(gpu: str) -> str:
     """Return the sentence on how far the time model's estimates were from real times.
 
-    benchmarks/measured_gpus.py gives these figures.
+    benchmarks/on_a_gpu.py gives these figures.
     """
-    untested = f" None was on the {gpu}." if gpu in ("T4", "H100") else ""
+    untested = "" if gpu == "H100 SXM" else f" None was timed on the {gpu}."
     return (
-        "Against 174 times of three other kernels on real GPUs, estimates were typically within 10%, and at worst 2.4 "
-        f"times off.{untested}"
+        "On 24 kernels that the model was not tuned on, timed on an H100 SXM, estimates were typically within 15%, and "
+        f"at worst 5.8 times off.{untested}"
     )

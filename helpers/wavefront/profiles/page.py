@@ -24,6 +24,7 @@ ROW = "background:none"
 CELL = "padding:1px 8px;border:none;white-space:nowrap;vertical-align:middle;max-width:none"
 TABLE = "border-collapse:collapse;table-layout:auto;margin:4px 0;color:inherit;font-size:12.5px"
 HEAD = f"{CELL};font-weight:normal;opacity:0.75;white-space:normal;vertical-align:bottom;border-bottom:1px solid #8886"
+_SHORT = 100e-6  # seconds. Waking an idle GPU and waiting for it took 8 to 12 µs more than a launch, on an H100
 _WORDS = (
     "A warp is 32 threads, its lanes, that run together. Each of its loads and stores is one request. Global memory "
     "moves in sectors of 32 bytes, and shared memory serves a request in passes. Shaded figures are worth a look. A "
@@ -82,9 +83,10 @@ class ProfileView:
     @property
     def headline(self) -> str:
         """The page's first line: the estimate, and the measured time if there is one."""
-        measured = (
-            f" Measured on the {self.measured.device}: {duration(self.measured.seconds)}." if self.measured else ""
-        )
+        measured = ""
+        if self.measured:
+            measured = f" Measured on the {self.measured.device}: {duration(self.measured.seconds)}"
+            measured += ", of which about 10 µs go on the timing itself." if self.measured.seconds < _SHORT else "."
         sampled = ", from a sample of its blocks" if _is_sampled(self.report) else ""
         return f"{self.name}: an estimated {duration(self.report.seconds)} on the {self.report.gpu}{sampled}.{measured}"
 

@@ -31,15 +31,15 @@ def source(statement):
         x[t] = a; x[t + 32] = __float_as_int(f); }}"""
 
 
-def imitated(statement):
-    program = cp.RawKernel(source(statement), "k")._optimised(75)[0].program
-    work = machine_code(program, 75).work
+def imitated(statement, architecture=75):
+    program = cp.RawKernel(source(statement), "k")._optimised(architecture)[0].program
+    work = machine_code(program, architecture).work
     branches = sum(work[id(step)].slots for block in program.flow.blocks for step in block.code if step.op == "bra")
     return total_work(work.values()).slots, branches
 
 
-def real(statement):
-    code = sass(source(statement), 75)["k"]
+def real(statement, architecture=75):
+    code = sass(source(statement), architecture)["k"]
     return count(code, r"(?!NOP|MOV|IMAD\.MOV|ULDC|BSSY|BSYNC|BMOV)[A-Z]"), count(code, "BRA")
 
 
@@ -48,3 +48,9 @@ def real(statement):
 def test_what_a_statement_adds(statement, compiled):
     added = tuple(more - less for more, less in zip(compiled(statement), compiled(""), strict=True))
     assert added == CASES[statement]
+
+
+@pytest.mark.parametrize("compiled", [imitated, pytest.param(real, marks=[needs_nvdisasm, pytest.mark.slow])])
+@pytest.mark.parametrize("statement", ["a = max(max(a, b), c);", "a = min(a, min(b, c));"])
+def test_an_h100_takes_the_largest_or_the_least_of_three_at_once(statement, compiled):
+    assert [compiled(statement, each)[0] - compiled("", each)[0] for each in (80, 90)] == [2, 1]

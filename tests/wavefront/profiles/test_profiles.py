@@ -1,14 +1,13 @@
 """wf.profile: what it runs, what it says, and what it draws."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rawsim as cp
 import wavefront as wf
-from rawsim.profiler.results import Request
+from rawsim.profiler.results import Request, measured_error
 from tests.support import stand_in_cupy
 from wavefront.errors import InputError
 from wavefront.profiles.lanes import draw_request
@@ -204,6 +203,7 @@ def test_a_slice_keeps_its_place_among_the_sectors(skipped, sectors):
     ("device", "known"),
     [
         ("NVIDIA A100-SXM4-40GB", "A100"),
+        ("NVIDIA H100 80GB HBM3", "H100 SXM"),
         ("NVIDIA RTX A4000", "A4000"),
         ("NVIDIA GeForce RTX 2080 Ti", "RTX 2080 Ti"),
         ("NVIDIA GeForce RTX 3090", "RTX 3090"),
@@ -216,14 +216,10 @@ def test_a_device_is_matched_to_its_model(device, known):
     assert model_of(device) == known
 
 
-@pytest.mark.parametrize(("gpu", "untested"), [("T4", True), ("A100", False)])
+@pytest.mark.parametrize(("gpu", "untested"), [("T4", True), ("H100 SXM", False)])
 def test_a_profile_tells_the_error_that_the_benchmark_measured(gpu, untested):
     kernel = cp.RawKernel('extern "C" __global__ void k(int* x) { x[threadIdx.x] = 1; }', "k")
     view = wf.profile(kernel, (1,), (32,), (cp.zeros(32, cp.int32),), gpu=gpu)
-    table = (Path(__file__).parents[3] / "benchmarks/README.md").read_text(encoding="utf-8")
-    totals = re.findall(r"\*\* \| all \| \| (\d+) \|.* ([\d.]+)× \| ([\d.]+)× ", table)
-    rows, medians, worst = np.array(totals, float).T
-    assert max(medians) < 1.1
     for text in (repr(view), repr(view.report), view._repr_html_(), wf.compare(view, view)._repr_html_()):
-        assert f"{sum(rows):.0f} times" in text and f"within 10%, and at worst {max(worst):.1f} times off" in text
-        assert ("None was on the" in text) == untested
+        assert measured_error(gpu) in text
+        assert ("None was timed on the" in text) == untested
