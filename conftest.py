@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Generator
@@ -23,6 +24,9 @@ sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # The workers fill the cores already, and OpenBLAS's threads spin while they wait.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests expect the simulator, even beside a GPU. Those in tests/gpu choose for themselves.
+if shutil.which("nvidia-smi"):
+    os.environ.setdefault("WAVEFRONT_BACKEND", "sim")
 # A shell starts its background jobs with this signal ignored, and the tests of Stop would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -52,6 +52,12 @@ class Outcome:
     notes: list[str]
 
 
+def cause_of_crash(number: int) -> str:
+    """Return words for what the signal of this number says of the program that it ended."""
+    name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    return _CRASHES.get("SIGSEGV" if name == "SIGBUS" else name, f"it got {name}")
+
+
 def run_program(build: Build, arguments: Sequence[str], terminal: bool, stdin: IO[bytes] | None = None) -> Outcome:
     """Run a program to its end, or to its first fault. HostProcess says what `terminal` and `stdin` mean."""
     with HostProcess([build.executable, *arguments], terminal, stdin) as process:
@@ -172,12 +178,10 @@ class _Runtime:
         if number == signal.SIGINT:
             raise KeyboardInterrupt
         if number > 0:
-            name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
-            cause = _CRASHES.get("SIGSEGV" if name == "SIGBUS" else name, f"it got {name}")
             where = (
                 f" on {self._run.line_name(self._run.line)}, or in something that it calls" if self._run.line else ""
             )
-            self._fault = self._run.error("launch", f"The program crashed{where}: {cause}.")
+            self._fault = self._run.error("launch", f"The program crashed{where}: {cause_of_crash(number)}.")
         return 128 + number if number > 0 else status
 
     def outcome(self, status: int) -> Outcome:

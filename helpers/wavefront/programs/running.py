@@ -14,7 +14,7 @@ from rawsim.frontend.compiled import Crashed, Refused
 from rawsim.programs import toolchain
 from rawsim.programs.build import Program, build
 from rawsim.programs.process import HostProcess
-from rawsim.programs.runtime import Outcome, run_program
+from rawsim.programs.runtime import Outcome, cause_of_crash, run_program
 from wavefront.device import backend, machine
 from wavefront.errors import InputError, SetupError
 from wavefront.programs.options import compiler_options
@@ -88,4 +88,7 @@ def _run_on_gpu(
             status = process.wait()
     note = "It was compiled by nvcc, and ran on the GPU. For the simulator's checks, add --simulator."
     notes = [*filter(None, [log.replace(scratch + os.sep, "").strip()]), note]
-    return Outcome(128 - status if status < 0 else status, [], notes)
+    if status < 0:
+        crash = rawsim.KernelError("launch", f"The program crashed: {cause_of_crash(-status)}.")
+        return Outcome(128 - status, [crash], notes)
+    return Outcome(status, [], notes)

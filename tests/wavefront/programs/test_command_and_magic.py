@@ -32,6 +32,7 @@ NVCC = """#!/bin/sh
 for last; do :; done
 case "$*" in *-DBROKEN*) echo "echo.cu(2): error: broken"; exit 2;; esac
 printf '#!/bin/sh\\necho "%s; $*"; exit 3' "$*" >"$last"
+case "$*" in *-DCRASH*) printf '#!/bin/sh\\nkill -SEGV $$' >"$last";; esac
 chmod +x "$last"
 """
 
@@ -103,6 +104,8 @@ def test_beside_a_gpu_nvcc_compiles_it(beside_a_gpu, no_compiler, capfd):
     assert "ran on the GPU" in shown.err
     assert main(["run", "echo.cu", "-DBROKEN"]) == 1
     assert "echo.cu(2): error: broken" in capfd.readouterr().err
+    assert main(["run", "echo.cu", "-DCRASH"]) == 139
+    assert "The program crashed: it used memory that is not its own" in capfd.readouterr().err
     with pytest.raises(ProgramFailed, match="exit status 3"):
         run_cell("", WRONG)
     assert "cell.cu" in capfd.readouterr().out
