@@ -1,7 +1,7 @@
 """Cell updates a second on every rung of the course, beside CPU aligners: `python -m benchmarks.ladder`.
 
 It needs only what the GPU check needs. On the simulator it runs small inputs, which proves the scores and no more.
-`--estimates H100` runs nothing in full, and gives the profile's estimate for each rung at the size that a GPU gets.
+`--estimates T4` runs nothing in full, and gives the profile's estimate for each rung at the size that a GPU gets.
 """
 
 import argparse
@@ -235,7 +235,7 @@ def main() -> None:
         rungs = (rung for family in (pairwise, databases) for rung in family(ON_A_GPU))
         estimates = {rung.name: estimate(rung, options.estimates) for rung in rungs}
         lines = [f"\n| Rung | GCUPS, estimated for the {options.estimates} |\n|---|---|"]
-        lines += [f"| {name} | {each:,.2f} |" for name, each in estimates.items()]
+        lines += [f"| {name} | {each:,.3f} |" for name, each in estimates.items()]
         print(json.dumps(estimates) if options.json else "\n".join(lines))
         return
     sizes = ON_A_GPU if wf.on_gpu() else SIMULATED
@@ -243,9 +243,9 @@ def main() -> None:
     estimates = estimates_elsewhere(model_of(device_name(wf.cp)) if wf.on_gpu() else None)
     print("\n| Rung | GCUPS | × NumPy sweep | GCUPS, estimated |\n|---|---|---|---|")
     for name, each in rates.items():
-        estimated = f"{estimates[name]:,.2f}" if name in estimates else ""
+        estimated = f"{estimates[name]:,.3f}" if name in estimates else ""
         print(f"| {name} | {each:,.3f} | {each / next(iter(rates.values())):,.1f} | {estimated} |")
-    aside = " These rates are the simulator's, and not a GPU's. For a GPU's, as estimated, add --estimates H100."
+    aside = " These rates are the simulator's, and not a GPU's. For a GPU's, as estimated, add --estimates T4."
     print("\nEvery score is right." + ("" if wf.on_gpu() else aside))
 
 

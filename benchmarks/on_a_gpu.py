@@ -28,7 +28,7 @@ from benchmarks.measured_gpus import summary
 from benchmarks.probe_kernels import PROBES
 from benchmarks.published_kernels import LADDERS, TRANSPOSE, Ladder, Rung
 from benchmarks.simulator_kernels import OTHERS, TUNED, Work, reals
-from rawsim.device.gpus import GPUS
+from rawsim.device.gpus import GRAPH_NODE
 from wavefront.profiles.timing import device_name, model_of
 
 TIMES = ROOT / "benchmarks/gpu_times"
@@ -111,7 +111,7 @@ def estimate(work: Work, gpu: str) -> tuple[float, str | None]:
         for call in calls:
             kernel(*call)
     own = report.kernels["k"]
-    return own.seconds + len(calls) * GPUS[gpu].graph_node, max(own.causes, key=own.causes.__getitem__)
+    return own.seconds + len(calls) * GRAPH_NODE, max(own.causes, key=own.causes.__getitem__)
 
 
 def save_times() -> None:

@@ -18,6 +18,7 @@ KiB, MiB = 1 << 10, 1 << 20
 
 # Seconds, on every GPU.
 LAUNCH = 5e-6  # of a kernel or of a whole graph, from Python: [8] gives 5.3 to 5.6 µs. From C, [2] gives 2.0 to 2.7 µs
+GRAPH_NODE = 1.2e-6  # for each kernel in a graph: [2] gives 1.1 to 1.3 µs
 COPY = 10e-6  # before the first byte moves: [8] gives 10 µs to the host, and 14 to the device
 # A card that has been idle runs at its `start_clock`. In [7] the clock rises after about 0.13 s of launches, and a time
 # is the mean of 32 in a row. So this much of each launch is taken to run at that clock.
@@ -55,7 +56,6 @@ class Gpu:
     shared: int
     l1_and_shared: int  # they divide one memory between them
     least_shared: int
-    graph_node: float = 1.2e-6  # seconds for each kernel in a graph: [2] gives 1.1 to 1.3 µs
     # The rest were measured only in [8]. Other cards probably pay such costs too, but the defaults leave them out: a
     # guess that raised a T4's estimates would take points under budgets that are handed out.
     l2_line_cost: int = 1  # the fewest sectors' time that L2 takes over a request to one line
@@ -92,7 +92,7 @@ _H100: dict[str, Any] = {
     "l2_latency": 266, "dram_latency": 652,  # gpu-latency in [2]
     "warps": 64, "blocks": 32, "shared": 228 * KiB, "l1_and_shared": 256 * KiB, "least_shared": 0,
     "l2_line_cost": 2, "l2_write_cost": 2, "atomic_cycles": (1.45, 3.5), "atomic_span": 512, "spin_requests": 6,
-    "block_interval": 1.2, "waits_for_lost_data": True, "graph_node": 0.6e-6,
+    "block_interval": 1.2, "waits_for_lost_data": True,
 }  # fmt: skip
 
 # SMs, clocks and the size of L2 are from [1], or [2] for the A100 and H100. The rate of copies is the T4's in [1], and

@@ -76,10 +76,9 @@ class Profile:
             for name, seconds in kernel.causes.items():
                 causes[name] = causes.get(name, 0.0) + seconds
         in_graphs = max(0, sum(kernel.launches for kernel in kernels) - bill.launches)
-        gpu = gpus.named(self.gpu)
-        causes["launches"] = (bill.launches + bill.graph_launches) * gpus.LAUNCH + in_graphs * gpu.graph_node
+        causes["launches"] = (bill.launches + bill.graph_launches) * gpus.LAUNCH + in_graphs * gpus.GRAPH_NODE
         causes["copies"] = (bill.copies_to_device + bill.copies_to_host) * gpus.COPY
-        causes["copies"] += (bill.bytes_to_device + bill.bytes_to_host) / gpu.host_rate
+        causes["copies"] += (bill.bytes_to_device + bill.bytes_to_host) / gpus.named(self.gpu).host_rate
         return {name: causes[name] for name in sorted(causes, key=lambda name: -causes[name]) if causes[name]}
 
     @property

@@ -180,7 +180,7 @@ class Kernels:
         blocks = [block for _, block in launch.pointers.values() if block]
         self._managed.take_over(blocks, program.has_loose_pointers, self._work)
         if self._run.is_timing:
-            self._run.seconds += self._estimate(launch) + (GPU.graph_node if in_graph else gpus.LAUNCH)
+            self._run.seconds += self._estimate(launch) + (gpus.GRAPH_NODE if in_graph else gpus.LAUNCH)
 
     def _estimate(self, launch: _Launch) -> float:
         """Return a kernel's estimated seconds, from a sample that is undone. A repeated launch is not counted again."""
