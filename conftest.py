@@ -1,10 +1,12 @@
 """How the tests are run. nbval and xdist may be absent, since the GPU check runs with pytest alone."""
 
+import functools
 import gc
 import os
 import shutil
 import signal
 import sys
+import tempfile
 from collections.abc import Generator
 from pathlib import Path
 
@@ -49,8 +51,19 @@ def pytest_configure(config: pytest.Config) -> None:
         # Lax mode runs every cell, and compares the output of those tagged nbval-check-output.
         config.option.nbval_lax = True
         config.option.nbval_current_env = True
+        if hasattr(config, "workerinput") and sys.platform != "win32":
+            _connect_kernels_by_files(config)
     if hasattr(config, "workerinput"):
         config.option.loadgroup = True  # a worker reads only the command line
+
+
+def _connect_kernels_by_files(config: pytest.Config) -> None:
+    """A kernel's ports are chosen before it opens them. By then another worker may have one, and the kernel dies."""
+    from nbval import kernel
+
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    kernel.KernelManager = functools.partial(kernel.KernelManager, transport="ipc", ip=f"{folder.name}/kernel")
 
 
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
