@@ -6,6 +6,8 @@ keeps it clear of infinities and of the subnormals that a GPU flushes to zero.
 
 from random import Random
 
+import numpy as np
+
 INTEGERS = ("signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long long", "u64", "bool")
 FLOATS = ("float", "double")
 INPUTS, OUTPUTS = 6, 12
@@ -124,3 +126,11 @@ def function(seed):
     lines += [f"out[{k}] = {'bits' * (type in FLOATS)}(v{k});" for k, type in enumerate(types)]
     lines += [f"for (int k = 0; k < 5; k++) out[6 + k] = table[k];\nout[11] = {writer.value('u64')};"]
     return f"{helper}\nDEVICE void f{seed}(const u64* in, u64* out) {{\n" + "\n".join(lines) + "\n}\n"
+
+
+def inputs(seed, threads):
+    """A row of words for each thread. Half of the rows have edge values."""
+    random = np.random.default_rng(seed)
+    words = random.integers(0, 2**64, (threads, INPUTS), np.uint64)
+    words[: threads // 2] = random.choice(np.array(EDGES, np.uint64), (threads // 2, INPUTS))
+    return words

@@ -11,7 +11,7 @@ import pytest
 
 import rawsim as cp
 from rawsim.settings import optimised
-from tests.rawsim.codegen.random_kernels import EDGES, INPUTS, OUTPUTS, PRELUDE, function
+from tests.rawsim.codegen.random_kernels import INPUTS, OUTPUTS, PRELUDE, function, inputs
 
 COUNT, BATCH, THREADS = int(os.environ.get("RANDOM_KERNELS", 48)), 8, 64
 ON_THE_HOST = """
@@ -41,9 +41,7 @@ def test_no_bit_differs(first, tmp_path):
     subprocess.run(command, input=ON_THE_HOST + PRELUDE + "".join(entries), text=True, check=True)
     library = ctypes.CDLL(str(tmp_path / "k.so"))
     for seed in seeds:
-        random = np.random.default_rng(seed)
-        words = random.integers(0, 2**64, (THREADS, INPUTS), np.uint64)
-        words[: THREADS // 2] = random.choice(np.array(EDGES, np.uint64), (THREADS // 2, INPUTS))
+        words = inputs(seed, THREADS)
         wanted, got = np.zeros((THREADS, OUTPUTS), np.uint64), cp.empty((THREADS, OUTPUTS), cp.uint64)
         library[f"k{seed}"](words.ctypes, wanted.ctypes)
         code = PRELUDE + function(seed)

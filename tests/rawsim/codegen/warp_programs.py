@@ -122,11 +122,16 @@ def program(seed):
     )
 
 
-def outcome(cp, code, block):
-    """Return the arrays that a launch leaves, and its findings."""
+def arrays_left(cp, code, block):
+    """Return the arrays that a launch leaves."""
     rng = np.random.default_rng(0)
     inputs = rng.integers(-99, 99, SIZE, np.int32), rng.integers(0, 256, SIZE, np.uint8)
     out, g, sums = cp.zeros(SIZE, cp.int32), cp.arange(SIZE, dtype=cp.int32), cp.zeros(8, cp.int32)
+    cp.RawKernel(code, "k")((2,), block, (out, g, *map(cp.asarray, inputs), sums, 3))
+    return [each.get().tolist() for each in (out, g, sums)]
+
+
+def outcome(cp, code, block):
+    """Return the arrays that a launch leaves on the simulator, and its findings."""
     with cp.findings() as found:
-        cp.RawKernel(code, "k")((2,), block, (out, g, *map(cp.asarray, inputs), sums, 3))
-    return [each.get().tolist() for each in (out, g, sums)], found
+        return arrays_left(cp, code, block), found
