@@ -17,6 +17,7 @@ HOST = np.arange(12, dtype=np.int32).reshape(3, 4)
         "x.sum()", "x.sum(axis=0)", "x.max(axis=1)", "x.argmax()", "x.mean()", "x.cumsum()", "xp.maximum(x, 5)",
         "xp.where(x > 5, x, 0)", "xp.concatenate([x, x])", "xp.sort(-x.ravel())", "x @ x.T",
         "xp.asfortranarray(x)", "xp.linalg.norm(x[0, :2] * 1.0)", "xp.isclose(x, x.tolist())",
+        "x[:x[0, 2]]", "x[x[0, 1]:, ::x[0, 2]]", "xp.stack(divmod(x, 5))",
     ],
 )  # fmt: skip
 def test_an_expression_gives_a_device_array_with_numpys_values(cp, expression):
@@ -45,6 +46,20 @@ def test_an_expression_gives_a_device_array_with_numpys_values(cp, expression):
 def test_what_cupy_refuses_is_refused(cp, statement, error):
     with pytest.raises(error):
         exec(statement, {"cp": cp, "np": np, "HOST": HOST, "x": cp.asarray(HOST)})
+
+
+@pytest.mark.parametrize("statement", ["x[x > 9] = HOST[0, :2]", "x[[2, 0]] = HOST[:2]", "x[0, [1, 3]] = [7, 8]"])
+def test_an_index_by_arrays_takes_values_from_the_host(cp, statement):
+    x, wanted = cp.asarray(HOST), HOST.copy()
+    for each in (x, wanted):
+        exec(statement, {"HOST": HOST, "x": each})
+    assert x.tolist() == wanted.tolist() != HOST.tolist()
+
+
+def test_a_launchs_sizes_may_be_on_the_device(cp):
+    x, sizes = cp.zeros(8, cp.int32), cp.asarray(HOST[0])
+    cp.RawKernel(ADD, "add")((sizes[2],), (sizes.max(),), (x, 1))
+    assert x.tolist() == [1] * 6 + [0] * 2
 
 
 def test_allclose_and_the_assertions_take_a_host_array_beside_a_device_array(cp):

@@ -211,13 +211,17 @@ class ndarray:
         return self._derive(lambda: self._host[key], key, indices)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        """Set elements from a number or a device array. Raise ValueError for a list or a NumPy array."""
+        """Set elements from a number or a device array. As in CuPy, only an index by arrays takes the host's too."""
         inputs = [*device_arrays(value), *device_arrays(key)]
         key = ... if key is ... else _index(key)
         if isinstance(value, list | tuple | np.ndarray) and np.ndim(value):
-            raise ValueError(
-                f"Part of a device array cannot be set from {_kind(value)}. Wrap it in cp.asarray() first."
-            )
+            if key is ... or not any(isinstance(part, list | np.ndarray) and np.ndim(part) for part in key):
+                raise ValueError(
+                    f"Part of a device array cannot be set from {_kind(value)}. Wrap it in cp.asarray() first."
+                )
+            value = np.array(value, self.dtype)
+            streams.refuse_capture("Copying from the host")
+            add_to_tallies(copies_to_device=1, bytes_to_device=value.nbytes)
         source = value._host if isinstance(value, ndarray) else value
         self._write("an assignment", lambda: self._host.__setitem__(key, source), inputs, key)
 
@@ -309,8 +313,15 @@ def _holes(inputs: Sequence[ndarray]) -> unwritten.Holes:
 
 def _index(key: Any) -> tuple[Any, ...]:
     """Return an index as NumPy takes it, with an Ellipsis so that even a single element is an array."""
-    parts = [part._host if isinstance(part, ndarray) else part for part in (key if type(key) is tuple else (key,))]
+    parts = list(map(_index_part, key if type(key) is tuple else (key,)))
     return tuple(parts) if any(part is ... for part in parts) else (*parts, ...)
+
+
+def _index_part(part: Any) -> Any:
+    """Return the index for one axis. A slice's bounds may be on the device, as in `kept[:count[0]]`."""
+    if type(part) is slice:
+        return slice(*(int(x) if isinstance(x, ndarray) else x for x in (part.start, part.stop, part.step)))
+    return part._host if isinstance(part, ndarray) else part
 
 
 def validate_layout(shape: Any, dtype: DTypeLike | None) -> tuple[tuple[int, ...], np.dtype]:

@@ -162,6 +162,7 @@ ROUTINES.update(copyto=_copyto, shape=lambda a: a.shape, ndim=lambda a: a.ndim, 
 _members = {name: wrap_computation(name, getattr(np.ndarray, name)) for name in [*_METHODS.split(), "flatten"]}
 _members |= {name: _wrap_view(name, getattr(np.ndarray, name)) for name in [*_VIEW_METHODS.split(), "view"]}
 _members |= {f"__{method}__": ROUTINES[name] for method, name in _ONE_WAY.items()}
+_members["__divmod__"] = lambda self, other: (self // other, self % other)
 for _method, _name in _BINARY.items():
     _members |= _operators(_method, ROUTINES[_name])
 for _name, _member in _members.items():
