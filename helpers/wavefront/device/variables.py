@@ -1,16 +1,18 @@
-"""Find what a driver can reach: in its arguments, and in the notebook's variables that its code names.
+"""Find what a driver can reach: in its arguments, and in the variables that its code names.
 
 Tuples, lists, dicts and partials are looked into. An array in any other object, as in `self.H`, is not found.
 """
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 _DEEPEST = 6  # a list may hold itself
+_OURS = "rawsim", "wavefront", "wavecheck", "wavegrade", "cupy"  # whose insides must stay as they are
 
 
 class Variable(NamedTuple):
@@ -69,24 +71,39 @@ def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
 def reachable_variables(start: Any, namespace: dict[str, Any]) -> Iterator[Variable]:
     """Yield the globals, enclosed variables and defaults that the functions in `start` use, directly or not.
 
-    Only functions that were defined in `namespace` are followed.
+    Only functions that were defined in `namespace`, or in the user's own files, are followed.
     """
     pending, seen = [start], set()
     while pending:
         for each in filter(callable, nested_values(pending.pop())):
             function = inspect.unwrap(getattr(each, "__func__", each))
-            if not inspect.isfunction(function) or function.__globals__ is not namespace or function in seen:
+            if not inspect.isfunction(function) or function in seen:
+                continue
+            if function.__globals__ is not namespace and not _is_users(function.__globals__):
                 continue
             seen.add(function)
-            variables = [
-                dict_variable(namespace, name) for name in set(_names_used(function.__code__)) if name in namespace
-            ]
+            variables = list(_named_in(function.__globals__, set(_names_used(function.__code__))))
             variables += [_attribute_variable(function, name) for name in ("__defaults__", "__kwdefaults__")]
             for cell in function.__closure__ or ():
                 with suppress(ValueError):  # it has no value yet
                     variables.append(_attribute_variable(cell, "cell_contents"))
             pending += [variable.value for variable in variables]
             yield from variables
+
+
+def _is_users(namespace: dict[str, Any]) -> bool:
+    """Return True for the globals of a notebook, or of a file that is neither an installed library's nor ours."""
+    file, package = str(namespace.get("__file__")), str(namespace.get("__name__")).partition(".")[0]
+    is_installed = "site-packages" in file or "dist-packages" in file or package in sys.stdlib_module_names
+    return not is_installed and package not in _OURS
+
+
+def _named_in(namespace: dict[str, Any], names: set[str]) -> Iterator[Variable]:
+    """Yield the variables that have these names, in `namespace` and in the user's modules among them."""
+    for name in names & namespace.keys():
+        yield dict_variable(namespace, name)
+        if isinstance(module := namespace[name], ModuleType) and _is_users(vars(module)):
+            yield from _named_in(vars(module), names - {name})
 
 
 def _names_used(code: CodeType) -> Iterator[str]:

@@ -4,6 +4,7 @@ With a GPU these tests use real CuPy, and otherwise a stand-in.
 """
 
 import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -140,6 +141,18 @@ def test_a_check_is_not_charged_for_moving_an_array(notebook):
 
 def test_a_driver_may_import_cupy_itself(notebook):
     assert wf.bill(notebook["importing"], notebook["add"]).launches == 1
+
+
+@pytest.mark.parametrize("call", ["helper()", "mine.helper()", "mine.cp.asarray(mine.START)"])
+def test_a_driver_may_use_the_students_own_module(notebook, call):
+    mine = ModuleType("mine")
+    mine.__file__, mine.cp = "/lessons/mine.py", notebook["cp"]
+    exec("START = cp.zeros(4, 'i4')\ndef helper(): return cp.asarray(START)", vars(mine))
+    names = {"mine": mine, "helper": mine.helper}
+    exec(f"def driver(kernel):\n    kernel((1,), (4,), (x := {call},))\n    return x.tolist()", names)
+    assert wf.profile(names["driver"], notebook["add"]).result == [1] * 4 and mine.START.tolist() == [0] * 4
+    assert wf.bill(names["driver"], notebook["add"]).result == mine.START.tolist() == [1] * 4
+    assert mine.cp is notebook["cp"]
 
 
 def test_an_array_that_the_driver_does_not_name_stays_where_it_is(notebook):
