@@ -75,6 +75,7 @@ _TURING: dict[str, Any] = {
     "l2_latency": 236, "dram_latency": 574,  # [3], and assumed to be the A100's
     "warps": 32, "blocks": 16, "shared": 64 * KiB, "l1_and_shared": 96 * KiB, "least_shared": 32 * KiB,
 }  # fmt: skip
+_T4: dict[str, Any] = _TURING | {"shared_pass_cycles": 1}
 _AMPERE: dict[str, Any] = {
     "architecture": 86, "single_lanes": 128, "double_lanes": 2,
     "request_cycles": 2, "shared_pass_cycles": 1,
@@ -102,7 +103,7 @@ GPUS = {
     for gpu in (
         # DRAM: [1]. L2: assumed to be the A6000's for each SM and cycle. A T4 probably takes 2 cycles for a pass, as
         # its generation does. That would double some estimates, and so take points under budgets that are handed out.
-        Gpu("T4", 40, 1.59e9, 1.59e9, 4 * MiB, 1040e9, 234e9, 6.3e9, **_TURING | {"shared_pass_cycles": 1}),
+        Gpu("T4", 40, 1.59e9, 1.59e9, 4 * MiB, 1040e9, 234e9, 6.3e9, **_T4),
         # The clock is that of its counters in [7], and above the 1.545 GHz of [1]. L2 and DRAM are assumed to reach 85%
         # of the peak in [7], and 90% of that in [1].
         Gpu("RTX 2080 Ti", 68, 1.78e9, 1.78e9, 5632 * KiB, 2050e9, 554e9, 12.6e9, **_TURING),
