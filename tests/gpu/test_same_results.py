@@ -13,7 +13,10 @@ import rawsim
 from tests.rawsim.codegen import random_kernels, test_opcodes, warp_programs
 from tests.rawsim.codegen.ptx_manual import Instruction, number
 
-pytestmark = pytest.mark.parametrize("cp", ["gpu"], indirect=True)
+pytestmark = [
+    pytest.mark.parametrize("cp", ["gpu"], indirect=True),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning"),  # NumPy warns of the edge values
+]
 SEEDS = range(int(os.environ.get("RANDOM_KERNELS", 48)))
 ALWAYS_APPROXIMATE = {"sin", "cos", "ex2", "lg2", "rsqrt"}  # the simulator gives these exactly
 emitted = test_opcodes.emitted
