@@ -117,8 +117,6 @@ GPUS = {
         Gpu("H100", 114, 1.755e9, 1.755e9, 50 * MiB, 7000e9, 1704e9, 12.6e9, **_H100),
         # [8]. The rate of copies depends on the host: it was 3.4 to 9.3 GB/s.
         Gpu("H100 SXM", 132, 1.98e9, 1.98e9, 50 * MiB, 8400e9, 3150e9, 5.2e9, **_H100),
-        # The same chip. DRAM is taken to reach the same 94% of the 4.8 TB/s in its data sheet.
-        Gpu("H200", 132, 1.98e9, 1.98e9, 60 * MiB, 8400e9, 4510e9, 5.2e9, **_H100),
     )
 }
 

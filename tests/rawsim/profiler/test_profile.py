@@ -79,7 +79,7 @@ def test_a_sample_is_spread_over_the_rows_and_columns_of_a_grid():
 
 @pytest.mark.parametrize("bad", [{"gpu": "V100"}, {"gpu": None}, *({"sample": n} for n in (0, -1, 0.5, True, "2"))])
 def test_bad_settings_are_refused(bad):
-    with pytest.raises(ValueError, match=r'"T4", .* or "H200"|how many blocks'), cp.profile(**bad):
+    with pytest.raises(ValueError, match=r'"T4", .* or "H100 SXM"|how many blocks'), cp.profile(**bad):
         pass
 
 
