@@ -56,10 +56,9 @@ def test_an_index_by_arrays_takes_values_from_the_host(cp, statement):
     assert x.tolist() == wanted.tolist() != HOST.tolist()
 
 
-def test_a_launchs_sizes_may_be_on_the_device(cp):
-    x, sizes = cp.zeros(8, cp.int32), cp.asarray(HOST[0])
-    cp.RawKernel(ADD, "add")((sizes[2],), (sizes.max(),), (x, 1))
-    assert x.tolist() == [1] * 6 + [0] * 2
+def test_a_launchs_sizes_may_not_be_on_the_device(cp):
+    with pytest.raises(getattr(cp, "KernelError", TypeError), match="whole numbers|as an integer"):
+        cp.RawKernel(ADD, "add")((cp.asarray(HOST)[0, 2],), (2,), (cp.zeros(8, cp.int32), 1))
 
 
 def test_allclose_and_the_assertions_take_a_host_array_beside_a_device_array(cp):

@@ -72,7 +72,7 @@ def _padded(name: str, sizes: Any) -> Dim3:
 
 
 def _size(name: str, size: Any) -> int:
-    """Return one size as an int. CuPy takes max(1, size), so anything up to 1 is 1. It may be on the device."""
+    """Return one size as an int. CuPy takes max(1, size), so anything up to 1 is 1."""
     if isinstance(size, float):
         if size <= 1:
             return 1
@@ -82,7 +82,7 @@ def _size(name: str, size: Any) -> int:
             "In Python / always gives a float. To divide and round up, write (count + size - 1) // size.",
         )
     try:
-        return max(1, operator.index(size.item() if getattr(size, "ndim", None) == 0 else size))
+        return max(1, operator.index(size))
     except TypeError:
         kind = f"{type(size).__module__}.{type(size).__name__}".removeprefix("builtins.")
         raise KernelError("launch", f"Bad launch: the {name} needs whole numbers, not a {kind}. Use int().") from None
