@@ -24,11 +24,13 @@ from wavecheck.engine.check import Check
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge_trial
+from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.trial import Trial
 from wavecheck.student.visible import SEED
 
 RESULTS = ("both", "one", "neither", "masked", "as a third", "false")
 FAULTS = {"bounds": "Out of bounds:", "race": "Race:", "barrier": "Divergent ", "uninitialized": "Unwritten memory:"}
+DRIVER_FAULTS = FAULTS | {"uninitialized": "that nothing had written."}  # a stand-in kernel's words have no headline
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def modelled(name: str) -> Subject:
     check = answers.load(name)
     hints = {each.name: each.hint for each in check.mistakes if each.name != "starter"}
     cell, named = bank.edits(name)
-    edits = [Edit(words, edit) for mistake, edit in named if (words := (FAULTS | hints).get(mistake))]
+    faults = DRIVER_FAULTS if isinstance(check.runner, Driver) else FAULTS
+    edits = [Edit(words, edit) for mistake, edit in named if (words := (faults | hints).get(mistake))]
     return Subject(check, cell, edits, set(hints.values()))
 
 
@@ -70,11 +73,12 @@ def declared(name: str) -> Subject:
 
 
 def pairs(subject: Subject) -> Iterator[tuple[Edit, Edit]]:
-    """Yield each two edits that make different mistakes, and give the same code in either order."""
+    """Yield each two edits that make different mistakes, and give the same valid Python in either order."""
     for x, y in itertools.combinations(subject.edits, 2):
-        with contextlib.suppress(AssertionError):  # one removes what the other replaces
+        with contextlib.suppress(AssertionError, SyntaxError):  # one removes or indents what the other replaces
             one, other = ([*first.replacements, *then.replacements] for first, then in ((x, y), (y, x)))
             if x.words != y.words and bank.edited(subject.cell, one) == bank.edited(subject.cell, other):
+                ast.parse(bank.edited(subject.cell, one))
                 yield x, y
 
 
@@ -102,7 +106,7 @@ def tried(subject: Subject, x: Edit, y: Edit) -> tuple[str, float, str]:
     trial, cases = trial_of(subject, x, y), subject.check.draw_cases(SEED, with_example=True)
     report = judge_trial(subject.check, trial, cases)
     seconds, text = time.process_time() - start, " ".join(str(report).split())
-    named = [each for each in (x, y) if each.words in text]
+    named = [each for each in (x, y) if each.words in text or each.words in report.hint]  # text wraps at hyphens
     if any(hint in report.hint for hint in subject.hints - {x.words, y.words}):
         return "as a third" if report.hint in subject.hints else "false", seconds, report.hint
     if len(named) == 1 and behave_alike(trial, trial_of(subject, *named), [case for each in cases for case in each]):
