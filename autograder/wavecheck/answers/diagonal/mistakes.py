@@ -6,8 +6,9 @@ from wavecheck.engine.modelled.mistakes import Mistake
 MISTAKES = (
     Mistake(
         "diagonal-reversed",
-        "Your values are right, but bottom first. Thread 0 owns the top cell, in row `i_start`.",
-        row=lambda c: c.i_start + c.count - 1 - c.t,
+        "Your values come bottom first. Thread 0 owns the top cell, in row `i_start`, and `values[0]`.",
+        {"row": lambda c: c.i_start + c.count - 1 - c.t},
+        {"place": lambda c: c.count - 1 - c.t},
     ),
     Mistake(
         "values-indexed-by-cell",

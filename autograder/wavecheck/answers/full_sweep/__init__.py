@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from random import Random
 
-from wavecheck.answers.full_sweep.mistakes import MISTAKES
+from wavecheck.answers.full_sweep.mistakes import FAULT_EFFECTS, MISTAKES
 from wavecheck.answers.full_sweep.model import FullSweep, explain
 from wavecheck.answers.models import inputs, launching
 from wavecheck.answers.models.cases import Case
@@ -54,6 +54,7 @@ CHECK = LessonCheck(
     example=Case(*inputs.EXAMPLE),
     requirements=(MATRIX, ORDER, GRID),
     mistakes=MISTAKES,
+    fault_effects=FAULT_EFFECTS,
     explain=explain,
     contrast=launching.CONTRAST,
 )

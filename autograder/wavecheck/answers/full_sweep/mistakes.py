@@ -2,7 +2,10 @@
 
 from wavecheck.answers.full_sweep.model import FullSweep
 from wavecheck.answers.models import launching
-from wavecheck.engine.modelled.mistakes import Mistake, starter
+from wavecheck.answers.models.memory import blank
+from wavecheck.engine.modelled.mistakes import FaultEffect, Mistake, starter
+
+FAULT_EFFECTS = (FaultEffect("uninitialized", {"new_matrix": lambda c: blank(c.case.finished.shape)}),)
 
 MISTAKES = (
     starter("launches nothing, and returns zeros", order=lambda c: []),

@@ -79,6 +79,10 @@ class FullSweep(launching.Sweeper):
         """Return the grid and the block of each launch."""
         return (*map(self.blocks, self.counts(), self.block), 1), self.block
 
+    def new_matrix(self) -> np.ndarray:
+        """Return a matrix as it is before the first launch."""
+        return np.zeros_like(self.case.finished)
+
     def swap(self, H: np.ndarray, out: np.ndarray) -> Buffers:
         """Return the matrices that the next launch reads and writes."""
         return out, H
@@ -90,7 +94,7 @@ class FullSweep(launching.Sweeper):
     def returned(self) -> np.ndarray:
         """Launch each diagonal in turn, swapping two matrices, and return the finished one."""
         case = self.case
-        H, out = np.zeros_like(case.finished), np.zeros_like(case.finished)
+        H, out = self.new_matrix(), self.new_matrix()
         grid, block = self.shape()
         for d in self.order():
             self.try_launch(self.as_launched(grid), block, H, out, *case.codes, case.m, case.n, d)

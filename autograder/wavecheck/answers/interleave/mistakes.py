@@ -23,13 +23,13 @@ MISTAKES = (
         "sequences-sorted-not-indices",
         "Your columns are sorted, but `order` is just 0, 1, 2 and so on. It must say where each column's sequence "
         "was in the list that you were given, so sort the indices.",
-        order=_as_given,
-        placed=lambda c, order: enumerate(Interleave.order(c)),
+        reported=lambda c, order: _as_given(c),
     ),
     Mistake(
         "shortest-first",
         "Your `order` goes from shortest to longest, as `sorted` and `np.argsort` do unless told otherwise.",
-        order=lambda c: Interleave.order(c)[::-1],
+        {"order": lambda c: Interleave.order(c)[::-1]},
+        {"order": lambda c: np.argsort(c.lengths, kind="stable")},
     ),
     Mistake(
         "only-reversed",

@@ -40,6 +40,10 @@ class Interleave(FunctionModel):
         """Return each column of the table, with the index of the sequence that goes into it."""
         return enumerate(order)
 
+    def reported(self, order: np.ndarray) -> np.ndarray:
+        """Return the order as the function gives it back."""
+        return order
+
     def height(self) -> int:
         """Return how many rows the table has."""
         return self.lengths.max()
@@ -54,7 +58,7 @@ class Interleave(FunctionModel):
         table: np.ndarray = np.zeros((self.height(), len(order)), self.dtype)
         for t, index in self.placed(order):
             table[: self.lengths[index], t] = self.sequences[index]
-        return order, self.stored(table)
+        return self.reported(order), self.stored(table)
 
     def read(self, value: Any) -> Result:
         """Return what is compared of the answer's (order, bases). Raise `Stop` if either is malformed."""

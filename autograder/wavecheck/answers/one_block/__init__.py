@@ -6,7 +6,7 @@ from random import Random
 from wavecheck.answers.models import advice, best_only, inputs
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.lesson_check import LessonCheck
-from wavecheck.answers.one_block.mistakes import MISTAKES
+from wavecheck.answers.one_block.mistakes import FAULT_EFFECTS, MISTAKES
 from wavecheck.answers.one_block.model import OneBlock
 from wavecheck.answers.one_block.sharing import SIDE, SharedKernel
 from wavecheck.engine.requirements import Advice, Requirement, whole
@@ -89,6 +89,7 @@ CHECK = LessonCheck(
     example=KernelCase(*inputs.EXAMPLE),
     requirements=(BEST_SCORE, NO_RACE, ANY_SIZE, ANY_SCORING),
     mistakes=MISTAKES,
+    fault_effects=FAULT_EFFECTS,
     explain=lambda model, got, wrong: best_only.explain(model.case, "best[0]", got["best"][0]),
     by_parts=False,
     lookalikes=("always-match", "one-sequence-twice"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from wavecheck.answers.models import best_only, recurrence
 from wavecheck.answers.one_block.model import ABOVE, BEFORE, BESIDE, DIAGONAL, LAST, NOW
-from wavecheck.engine.modelled.mistakes import Mistake
+from wavecheck.engine.modelled.mistakes import FaultEffect, Mistake
 
 SLOTS = (DIAGONAL, ABOVE, BESIDE, (BEFORE, 0), (NOW, 0))
 
@@ -14,6 +14,17 @@ def _inside(rows: int = 0, first: int = 1, columns: int = 0) -> dict[str, Any]:
     """Return model overrides for a kernel that skips the last `rows` and `columns`, and the columns before `first`."""
     return {"has_cell": lambda c: (c.i <= c.case.m - rows) & (c.j >= first) & (c.j <= c.case.n - columns)}
 
+
+# As one warp runs them: all its threads read before any writes, and of several writes the last thread's stays.
+FAULT_EFFECTS = (
+    FaultEffect(
+        "race",
+        {"diagonal_slot": (NOW, 1)},
+        *({"gap_slots": ((NOW, 1), slot)} for slot in (ABOVE, BESIDE, (NOW, 0))),
+        {"reported": lambda c, mine: mine[-1]},
+        {"reported": lambda c, mine: next((score for score in mine[::-1] if score > 0), 0)},
+    ),
+)
 
 MISTAKES = (
     *best_only.MISTAKES,

@@ -24,6 +24,12 @@ MISTAKES = (
         v=lambda c, score: score // c.top,
     ),
     Mistake(
+        "tint-always-zero",
+        "Your pixels off diagonal d are black whatever their score, even the top one. Follow a score into v, and v "
+        "into a colour: is either divided by too much, kept in an `int`, or never set?",
+        v=lambda c, score: 0,
+    ),
+    Mistake(
         "colours-truncated",
         "Your colours lose their fractions, as whatever is stored in an `int` does. Keep them in `float`s.",
         {"tinted": lambda c, part, v: 0 * v, "front_colour": lambda c, full, v: int(full)},

@@ -55,7 +55,7 @@ MISTAKES = (
     Mistake(
         "stops-unwritten",
         "Your kernel writes nothing for a stop. `moves` may start as garbage, so write the 0 before you return.",
-        {"writes": lambda c: ~c.stops()},
+        {"writes": lambda c: ~c.stops() & ~c.on_border()},
         {"writes": lambda c: ~c.stops() | c.on_border()},
     ),
     Mistake(

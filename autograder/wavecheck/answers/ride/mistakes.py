@@ -43,7 +43,8 @@ MISTAKES = (
     Mistake(
         "diagonal-reversed",
         "Your driver stores each diagonal bottom first. `values[0]` is the top cell, in row `i_start`.",
-        row=lambda c, i_start, count, t: i_start + count - 1 - t,
+        {"row": lambda c, i_start, count, t: i_start + count - 1 - t},
+        {"scores": lambda c, values: values[::-1].tolist()},
     ),
     Mistake(
         "stitched-in-wrong-cell",

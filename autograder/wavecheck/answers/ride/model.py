@@ -72,6 +72,10 @@ class Ride(launching.Sweeper):
         """Return the matrix that the driver passes to the kernel."""
         return H
 
+    def scores(self, values: np.ndarray) -> list[int]:
+        """Return the kernel's values as the driver takes them, one for each thread."""
+        return values.tolist()
+
     def row(self, i_start: int, count: int, t: int) -> int:
         """Return the row that the driver takes thread t's score to be in."""
         return i_start + t
@@ -109,7 +113,7 @@ class Ride(launching.Sweeper):
             values = np.zeros(count, np.int32)
             grid, block = self.shape(count)
             self.try_launch(self.as_launched(grid), block, self.sent(H), values, *case.codes, case.n, d, i_start, count)
-            scores = values.tolist()
+            scores = self.scores(values)
             for t in self.stitched(count):
                 self.stitch(H, d, self.row(i_start, count, t), t, scores[t])
             for t in self.candidates(scores):

@@ -7,7 +7,7 @@ from random import Random
 from wavecheck.answers.models import advice, inputs
 from wavecheck.answers.models.cases import DEFAULT
 from wavecheck.answers.models.lesson_check import LessonCheck
-from wavecheck.answers.tile.mistakes import MISTAKES
+from wavecheck.answers.tile.mistakes import FAULT_EFFECTS, MISTAKES
 from wavecheck.answers.tile.model import EDGES, Tile, TileCase, explain
 from wavecheck.engine.requirements import Advice, Requirement, whole
 from wavecheck.engine.running.kernel import Kernel
@@ -83,5 +83,6 @@ CHECK = LessonCheck(
     example=TileCase("TGTTACGG", "GGTTGACT", side=2, d=3),
     requirements=(BEST_SCORE, NEW_EDGES, CORNER, ANYTHING),
     mistakes=MISTAKES,
+    fault_effects=FAULT_EFFECTS,
     explain=explain,
 )

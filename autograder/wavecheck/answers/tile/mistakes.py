@@ -1,12 +1,13 @@
 """The known ways to get `tile` wrong."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from wavecheck.answers.models.memory import read
+from wavecheck.answers.models.memory import blank, read
 from wavecheck.answers.tile.model import Tile
-from wavecheck.engine.modelled.mistakes import WRITE_IT, Idle, Mistake
+from wavecheck.engine.modelled.mistakes import WRITE_IT, FaultEffect, Idle, Mistake
 
 
 def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:
@@ -15,9 +16,9 @@ def _slots(names: tuple[str, ...], other: Any) -> list[dict[str, Any]]:
     There is one for loads, for stores and for both, in all the arrays in `names` and in each alone.
     """
     return [
-        {step: lambda s, name, r, c, some=some: (other if name in some else Tile.slots)(s, name, r, c)}
+        {f"{access}_{name}": other for access in accesses for name in some}
         for some in dict.fromkeys([names, *((name,) for name in names)])
-        for step in ("slots", "load_slots", "store_slots")
+        for accesses in (("load", "store"), ("load",), ("store",))
     ]
 
 
@@ -26,6 +27,25 @@ def _stores(top: Any, left: Any) -> list[dict[str, Any]]:
     new_top, new_left = {"new_top": lambda s, S: top(S)}, {"new_left": lambda s, S: left(S)}
     return [new_top | new_left, new_top, new_left]
 
+
+def _unloaded(spoil: Any) -> list[dict[str, Any]]:
+    """Return variants in which `spoil(scores)` is what S holds of both its top row and its left column, or of one."""
+
+    def sides(spoiled: tuple[str, ...], s: Tile, r: int, c: int) -> list[np.ndarray]:
+        """Return the top row and the left column of S."""
+        return [spoil(s.loaded(name, r, c)) if name in spoiled else s.loaded(name, r, c) for name in ("top", "left")]
+
+    return [{"sides": functools.partial(sides, some)} for some in (("top", "left"), ("top",), ("left",))]
+
+
+FAULT_EFFECTS = (
+    FaultEffect(
+        "uninitialized",
+        {"corner": lambda s, r, c: blank(1)[0]},
+        *_unloaded(lambda scores: blank(scores.size)),
+        *_unloaded(lambda scores: np.append(scores[1:], blank(1))),  # loaded into S[0][t], and not S[0][t + 1]
+    ),
+)
 
 MISTAKES = (
     Idle(
@@ -44,7 +64,8 @@ MISTAKES = (
         "corner-not-updated",
         "`corners[r]` keeps the corner of this tile. The next tile in the row starts further right, so its corner "
         "is another cell of the same row of S.",
-        stores=("top", "left"),
+        {"stores": ("top", "left")},
+        {"new_corner": lambda s, S: S[0, 0]},
     ),
     Mistake(
         "wrong-corner-stored",

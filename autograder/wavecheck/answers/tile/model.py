@@ -93,17 +93,12 @@ class Tile(KernelModel):
         """Return the indices in the edge array `name` that belong to tile (r, c)."""
         return np.array([r]) if name == "corners" else (c if name == "top" else r) * self.case.side + self.t
 
-    def load_slots(self, name: str, r: int, c: int) -> np.ndarray:
-        """Return the indices that tile (r, c) reads from an edge array."""
-        return self.slots(name, r, c)
-
-    def store_slots(self, name: str, r: int, c: int) -> np.ndarray:
-        """Return the indices that tile (r, c) writes in an edge array."""
-        return self.slots(name, r, c)
+    # Each load and each store is a step of its own, so that mistakes in two of them can be made at once.
+    load_top = load_left = load_corners = store_top = store_left = store_corners = slots
 
     def loaded(self, name: str, r: int, c: int) -> np.ndarray:
         """Return the scores that tile (r, c) reads from an edge array."""
-        return read(self.arrays[name], self.load_slots(name, r, c))
+        return read(self.arrays[name], getattr(self, f"load_{name}")(name, r, c))
 
     def sides(self, r: int, c: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the top row and the left column that tile (r, c) starts from, without the corner."""
@@ -143,7 +138,8 @@ class Tile(KernelModel):
             arrays["best"] = np.maximum(arrays["best"], S[1:, 1:].max())
             new = {"top": self.new_top(S), "left": self.new_left(S), "corners": self.new_corner(S)}
             for name in self.stores:
-                arrays[name] = write(arrays[name], self.store_slots(name, r, c), new[name], np.array(True))
+                slots = getattr(self, f"store_{name}")(name, r, c)
+                arrays[name] = write(arrays[name], slots, new[name], np.array(True))
         return {name: arrays[name] for name in self.outputs}
 
 

@@ -11,16 +11,18 @@ from wavecheck.engine.comparing import differences
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.modelled.attempts import Contrast, is_an_attempt
 from wavecheck.engine.modelled.diagnosis import Variant, variants
-from wavecheck.engine.modelled.mistakes import Mistake, why_step_misfits
-from wavecheck.engine.modelled.naming import name_mistake
+from wavecheck.engine.modelled.mistakes import FaultEffect, Mistake, why_step_misfits
+from wavecheck.engine.modelled.naming import NamedMistake, name_mistake
 from wavecheck.engine.modelled.shrinking import smallest_case
 from wavecheck.engine.report import Report
 from wavecheck.engine.requirements import AN_ATTEMPT, Advice, Requirement
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.kernel import Kernel, compiler_options
 from wavecheck.engine.running.runner import AnyCase
 from wavecheck.engine.trial import Failure, Trial
 
 SECOND_MISTAKE = " There is a second mistake behind this one: fix this, then check again."
+THE_FAULT_SHOWN = "It causes the fault that is described below."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +38,8 @@ class ModelledCheck(Check):
     `styles` are other right ways to take some steps. One `pointers` looks for the move that gives H's score, and
     another for the largest move. Both are right, but with GAP added in each they give different wrong results.
 
+    `fault_effects` join the mistakes for an answer that has their kind of fault.
+
     `by_parts=False` names no mistake from one requirement's values alone, where a result is as little as one number.
 
     `lookalikes` names the mistakes that here always give the same results as some other, so that no report can name
@@ -45,6 +49,7 @@ class ModelledCheck(Check):
     example: AnyCase
     mistakes: tuple[Mistake, ...]
     styles: tuple[Mapping[str, Any], ...] = ()
+    fault_effects: tuple[FaultEffect, ...] = ()
     by_parts: bool = True
     contrast: Contrast | None = None
     lookalikes: tuple[str, ...] = ()
@@ -56,7 +61,8 @@ class ModelledCheck(Check):
         for k, requirement in enumerate(self.requirements):
             if problem := self._why_invalid(requirement, self.requirements[:k]):
                 raise ValueError(f'The requirement "{requirement.claim}" of {self.name} {problem}')
-        owners = [(f"The mistake {each.name}", steps) for each in self.mistakes for steps in each.variants]
+        known = (*self.mistakes, *self.fault_effects)
+        owners = [(f"The mistake {each.name}", steps) for each in known for steps in each.variants]
         owners += [("A style", style) for style in self.styles]
         for owner, steps in owners:
             for name, step in steps.items():
@@ -103,14 +109,19 @@ class ModelledCheck(Check):
             what = f"The check called your function twice with {setting}, and got two different results."
             return Diagnosis(failure, "state-kept", state_hint, Evidence(what))
 
-        named = None if is_endless else name_mistake(trial, self.variants, self.by_parts, failures, cases)
+        parts = [each.part for each in self.requirements if each.part and self.by_parts]
+        named = None if is_endless else name_mistake(trial, self._suspects(trial), parts, failures, cases)
         if not named:
             return Diagnosis(replace(failure, case=smallest_case(trial, failure, None, is_endless)))
-        mistake = named.variant.mistake
-        hint = mistake.hint + SECOND_MISTAKE if named.has_company else mistake.hint
-        if named.second:
-            hint = both_hints(mistake.hint, named.second.mistake.hint)
-        return Diagnosis(replace(named.failure, case=smallest_case(trial, named.failure, named)), mistake.name, hint)
+        case = smallest_case(trial, named.failure, named)
+        hint = _hint(named, trial.outcome(case).faults)
+        return Diagnosis(replace(named.failure, case=case), named.variant.mistake.name, hint)
+
+    def _suspects(self, trial: Trial) -> list[Variant]:
+        """Return the variants of every mistake, and of the effects of the faults that the answer has shown."""
+        kinds = {fault.kind for outcome in trial.outcomes.values() for fault in outcome.faults}
+        effects = [each for each in self.fault_effects if each.name in kinds]
+        return self.variants + variants(self.model, effects, self.styles)
 
     def advise(self, report: Report, trial: Trial, failure: Failure) -> Report:
         """If nothing else says why the answer fails, add its unused variables and the first advice that fits."""
@@ -132,3 +143,16 @@ class ModelledCheck(Check):
         if advice.is_general:
             return replace(report, general_advice=advice.text)
         return replace(report, advice=advice.text)
+
+
+def _hint(named: NamedMistake, faults: Sequence[Fault]) -> str:
+    """Return the hint for a mistake, or for both of a pair. `faults` are those of the case that the report shows."""
+    mistakes = [each.mistake for each in (named.variant, named.second) if each]
+    hints = [each.hint for each in mistakes if not isinstance(each, FaultEffect)]
+    kinds = {each.name for each in mistakes if isinstance(each, FaultEffect)}
+    if fault := next((each for each in faults if each.kind in kinds), None):
+        # The report describes only the first fault, so any other is given by its headline.
+        hints.append(THE_FAULT_SHOWN if fault is faults[0] else fault.message.partition("\n")[0])
+    if len(hints) == 2:
+        return both_hints(*hints)
+    return hints[0] + SECOND_MISTAKE if named.has_company else hints[0]

@@ -2,13 +2,14 @@
 
 A variant must predict the student's whole result on every probe, and differ from the truth in at least three values
 across them. When no single mistake does, pairs are tried under the same rule. Half-finished work has more than
-two mistakes, so the rule can also be held to the values of one requirement. A wrong diagnosis is worse than none.
-Where there are many variants, only pairs with one of the nearest are tried, so a rival pair can be missed.
+two mistakes, so one variant can also be held to the values of one requirement. A wrong diagnosis is worse than none.
+Where there are many variants, a pair is tried only if it has one of the nearest, or a mistake of a pair that fits.
+So a rival pair with neither can be missed.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,10 @@ from wavecheck.engine.running.runner import AnyCase, Model
 
 LEAST_DIFFERENCES = 3
 # A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.
+# If none does, as many of the next nearest are tried.
 LEADS = 8
+# Nearness is measured on a sample of the probes: from 5 to 10, as far as so many predictions go.
+SAMPLE_SIZES, SAMPLE_PREDICTIONS = (5, 10), 1000
 # With no more variants than this, all pairs are quick enough to search for a rival of a pair that fits.
 FEW_VARIANTS = 50
 # Pairs are tried only where a matrix this small goes wrong.
@@ -86,10 +90,11 @@ def find_fit(
     probes: Sequence[AnyCase],
     observe: Callable[[AnyCase], Result],
     parts: Sequence[Part] = (),
+    pairs: bool = True,
 ) -> Fit | None:
     """Return the variant, or the pair, that predicts what `observe` gives on every probe, or None.
 
-    The probes come smallest first. With `parts`, only those values are looked at.
+    The probes come smallest first. With `parts`, only those values are looked at. Without `pairs`, none is tried.
     """
     if not singles:
         return None
@@ -132,32 +137,51 @@ def find_fit(
         agreed = _common_mistakes([variant] for variant in fitting)
         return Fit(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
 
-    telling = [case for case in telling if case.size <= CHEAP_CELLS]
+    cheap = [case for case in telling if case.size <= CHEAP_CELLS]
     # Among so many pairs, one is bound to crash or to give the same number every time, if the student's code does.
-    if len({_contents(observe(case)) for case in telling}) < LEAST_DIFFERENCES:
+    if not pairs or not cheap or len({_contents(observe(case)) for case in telling}) < LEAST_DIFFERENCES:
         return None
 
-    sample = [telling[len(telling) * k // 6] for k in range(1, 6)]
+    size = int(np.clip(SAMPLE_PREDICTIONS // len(singles), *SAMPLE_SIZES))
+    sample = dict.fromkeys(cheap[len(cheap) * k // (size + 1)] for k in range(1, size + 1))
 
     def distance(variant: Variant) -> float:
         """Return how far the variant's predictions are from the answer's results, on a sample of the probes."""
-        return sum(mask.mean() for case in sample for mask in differ(variant.predict, observe, case).values())
+        misses = [differ(variant.predict, observe, case) for case in sample]
+        # A probe that is predicted exactly tells most: the other mistake does not show there.
+        return sum(1 + sum(mask.mean() for mask in each.values()) for each in misses if each)
 
-    leads = set(sorted(singles, key=distance)[:LEADS])
-    pairs = [
-        (x, y)
-        for x, y in itertools.combinations(singles, 2)
-        if (x in leads or y in leads) and x.combines_with(y) and fits(x.plus(y))
-    ]
-    if not pairs:
+    found = _fitting_pairs(singles, sorted(singles, key=distance), fits)
+    if not found:
         return None
-    if len(singles) <= FEW_VARIANTS:
-        pairs += [(x, y) for x, y in itertools.combinations(singles, 2) if x.combines_with(y) and fits(x.plus(y))]
-    x, y = pairs[0]
+    x, y = found[0]
     both = x.plus(y)
     if stands_out(both, right) and stands_out(both, x.predict) and stands_out(both, y.predict):
-        return Fit(both, _common_mistakes(pairs), True)
+        return Fit(both, _common_mistakes(found), True)
     return None
+
+
+def _fitting_pairs(
+    singles: Sequence[Variant], nearest_first: Sequence[Variant], fits: Callable[[Variant], bool]
+) -> list[tuple[Variant, Variant]]:
+    """Return the pairs that fit and have one of the nearest variants, and their rivals, in the order of `singles`."""
+    untried = dict.fromkeys(singles)
+
+    def pairs_with(leads: Iterable[Variant]) -> Iterator[tuple[Variant, Variant]]:
+        """Yield the pairs that fit and have one of the `leads`. None is tried twice."""
+        for lead in leads:
+            if lead in untried:
+                del untried[lead]
+                yield from ((lead, other) for other in untried if lead.combines_with(other) and fits(lead.plus(other)))
+
+    found = list(pairs_with(nearest_first[:LEADS])) or list(pairs_with(nearest_first[LEADS : 2 * LEADS]))
+    if not found:
+        return []
+    # A mistake may be named only if no other can take its place, beside any way of making the second.
+    kin = [each for each in singles if any(each.mistake is x.mistake and each.style is x.style for x in found[0])]
+    found += pairs_with(singles if len(singles) <= FEW_VARIANTS else kin)
+    ordered = sorted(sorted(map(singles.index, pair)) for pair in found)
+    return [(singles[x], singles[y]) for x, y in ordered]
 
 
 def _contents(result: Result) -> tuple[bytes, ...]:

@@ -38,6 +38,17 @@ class Idle(Mistake):
     """Doing no work at all. Code whose every access goes astray gives the same results, and a fault besides."""
 
 
+class FaultEffect(Mistake):
+    """The values that a fault leaves, such as a read of unwritten memory. Its name is the kind of the fault.
+
+    The fault's own message explains it. Its values are modelled so that a second mistake can be seen through them.
+    """
+
+    def __init__(self, kind: str, *variants: Mapping[str, Any]) -> None:
+        """Define the effect of a kind of fault, by the model's overrides for each way to cause it."""
+        super().__init__(kind, "", *variants)
+
+
 WRITE_IT = "Write your code where its cell says YOUR CODE HERE, and run that cell (Shift+Enter) before the check."
 
 

@@ -1,13 +1,15 @@
 """Choose which mistake a report names, and a failing case that shows that mistake."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Fit, Variant, find_fit
-from wavecheck.engine.modelled.mistakes import Idle, Omission
+from wavecheck.engine.modelled.mistakes import FaultEffect, Idle, Omission
+from wavecheck.engine.requirements import Part
 from wavecheck.engine.running.driver import Driver
+from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.runner import CRASH, AnyCase
 from wavecheck.engine.trial import Failure, Trial
 
@@ -43,27 +45,29 @@ class NamedMistake:
 
 
 def name_mistake(
-    trial: Trial, variants: Sequence[Variant], by_parts: bool, failures: Sequence[Failure], cases: Sequence[AnyCase]
+    trial: Trial,
+    variants: Sequence[Variant],
+    parts: Sequence[Part],
+    failures: Sequence[Failure],
+    cases: Sequence[AnyCase],
 ) -> NamedMistake | None:
-    """Name the mistake that explains the whole result, or else, if `by_parts`, one failed requirement's values."""
+    """Name the mistake that explains the whole result, or else one failed requirement's values.
+
+    `parts` are those of all the requirements. Without them, only the whole result is looked at.
+    """
 
     def observe(case: AnyCase) -> Result:
         """Return the answer's result on a case."""
         return trial.outcome(case).result
 
     probes = sorted(cases, key=lambda case: case.size)
-    fit = find_fit(variants, probes, observe)
-    if not fit:
-        # What a race leaves depends on the order of the threads, which a variant need not predict. Where few runs are
-        # free of one, the small ones may do: their threads are one warp, and run in step.
-        race_free = [case for case in probes if not trial.outcome(case).raced]
-        if len(race_free) < len(probes) / 3:
-            race_free = [case for case in probes if case in race_free or case.size <= CHEAP_CELLS]
-        if len(probes) / 3 <= len(race_free) < len(probes):
-            fit = find_fit(variants, race_free, observe)
-    if fit and (named := _mistake_shown_by(trial, failures[0], fit, partial=False)):
-        return named
-    if not by_parts:
+    fits = (find_fit(variants, some, observe, pairs=pairs) for some, pairs in _sets_of_probes(trial, probes))
+    if fit := next(filter(None, fits), None):
+        fit = replace(fit, named=_possible_beside(trial.outcome(failures[0].case).fault, fit.named))
+        for failure in failures:
+            if named := _mistake_shown_by(trial, failure, fit, partial=False):
+                return named
+    if not parts:
         return None
     # A fault explains itself better than another requirement can.
     for failure in failures[:1] if trial.outcome(failures[0].case).fault else failures:
@@ -73,19 +77,50 @@ def name_mistake(
         probes = sorted(failure.cases, key=lambda case: case.size)
         if any(CRASH in observe(case) for case in probes):
             continue
-        fit = find_fit(variants, probes, observe, failure.parts)
-        if fit and (named := _mistake_shown_by(trial, failure, fit, partial=True)):
+        # On so few values, some pair or other fits work that has neither of its mistakes.
+        fit = find_fit(variants, probes, observe, failure.parts, pairs=False)
+        named = _mistake_shown_by(trial, failure, fit, partial=True) if fit else None
+        if named and not _is_ruled_out(trial, named.variant, parts, cases):
             return named
     return None
 
 
+def _is_ruled_out(trial: Trial, variant: Variant, parts: Sequence[Part], cases: Sequence[AnyCase]) -> bool:
+    """Return True if the variant would spoil one of the `parts` that the answer has right on every case."""
+    sound = [part for part in parts if not any(trial.wrong_values(case, [part]) for case in cases)]
+    return bool(sound) and any(trial.wrong_values(case, sound, variant.predict(case)) for case in cases)
+
+
+def _sets_of_probes(trial: Trial, probes: list[AnyCase]) -> Iterator[tuple[list[AnyCase], bool]]:
+    """Yield all the probes, and then those without each kind of fault, each with whether to try pairs on them.
+
+    What a race leaves depends on the order of the threads, which a variant need not predict. Any other fault that
+    spoils a fit is itself a second mistake, which leaves only one to find.
+    """
+    yield probes, True
+    for kind in dict.fromkeys(fault.kind for case in probes for fault in trial.outcome(case).faults):
+        free = [case for case in probes if all(fault.kind != kind for fault in trial.outcome(case).faults)]
+        if kind == "race" and len(free) < len(probes) / 3:
+            # The small runs may do: their threads are one warp, and run in step.
+            free = [case for case in probes if case in free or case.size <= CHEAP_CELLS]
+        if len(probes) / 3 <= len(free) < len(probes):
+            yield free, kind == "race"
+
+
+def _possible_beside(fault: Fault | None, suspects: tuple[Variant, ...]) -> tuple[Variant, ...]:
+    """Return the suspects that may be named beside a fault, which leaves the same values as some mistakes do."""
+    if not fault:
+        return suspects
+    # A kernel that writes only out of bounds leaves what an idle one leaves, but "you write nothing" is false of it.
+    lookalikes = (Idle, Omission) if fault.kind == "bounds" else (Idle,)
+    return tuple(each for each in suspects if not isinstance(each.mistake, lookalikes))
+
+
 def _mistake_shown_by(trial: Trial, failure: Failure, fit: Fit, partial: bool) -> NamedMistake | None:
     """Return the first mistake of `fit` that would itself give wrong values on one of the failure's cases, or None."""
-    # A kernel that writes only out of bounds leaves what an idle one leaves, but "you write nothing" is false of it.
-    fault = trial.outcome(failure.case).fault
-    suspects = [each for each in fit.named if not (fault and isinstance(each.mistake, Idle))]
-    if fault and fault.kind == "bounds":
-        suspects = [each for each in suspects if not isinstance(each.mistake, Omission)]
+    suspects = _possible_beside(trial.outcome(failure.case).fault, fit.named)
+    if all(isinstance(each.mistake, FaultEffect) for each in suspects):  # a fault alone explains itself
+        return None
     # Two mistakes may cancel on a case that either one spoils alone.
     failing = (case for case in (failure.case, *failure.cases) if trial.fails(case, failure.parts))
     others = {each: next((other for other in suspects if other is not each), None) for each in suspects}
