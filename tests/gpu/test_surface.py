@@ -57,7 +57,7 @@ def test_an_index_by_arrays_takes_values_from_the_host(cp, statement):
 
 
 def test_a_launchs_sizes_may_not_be_on_the_device(cp):
-    with pytest.raises(getattr(cp, "KernelError", TypeError), match="whole numbers|as an integer"):
+    with pytest.raises(getattr(cp, "KernelError", TypeError), match=r"whole numbers|as an integer"):
         cp.RawKernel(ADD, "add")((cp.asarray(HOST)[0, 2],), (2,), (cp.zeros(8, cp.int32), 1))
 
 

@@ -24,7 +24,7 @@ class ndarray:
 
 
 class RawModule:
-    def __init__(self, *, code, options=(), backend="nvrtc", name_expressions=None):
+    def __init__(self, *, code, options=(), backend="nvrtc", name_expressions=None, enable_cooperative_groups=False):
         self.code, self.options, self.backend = code, options, backend
         self.name_expressions = name_expressions and tuple(name_expressions)
         # Other code has other variables.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -214,5 +215,11 @@ def _without_frames(debug: DebugInfo) -> DebugInfo:
     )
 
 
-# As in CuPy, two kernels made from the same text and options share their variables.
-_image = lru_cache(maxsize=128)(Image)
+_in_use = WeakValueDictionary[object, Image]()
+
+
+@lru_cache(maxsize=128)
+def _image(source: str, ptx: str, symbols: tuple[tuple[str, str], ...], log: str) -> Image:
+    """Return the Image of this code. As in CuPy, kernels of the same text and options share it, with its variables."""
+    key = source, ptx, symbols
+    return _in_use.get(key) or _in_use.setdefault(key, Image(*key, log=log))

@@ -73,7 +73,8 @@ def _recipe(compiled: Any) -> dict[str, Any]:
     if is_kernel(compiled) and library_of(compiled) not in (rawsim, None):
         expressions = compiled.__getstate__()["name_expressions"]  # CuPy's kernel shows them only to pickle
     recipe = {"code": compiled.code, "options": tuple(compiled.options), "name_expressions": expressions or None}
-    return recipe | {"backend": getattr(compiled, "backend", "nvrtc")}
+    defaults = {"backend": "nvrtc", "enable_cooperative_groups": False}
+    return recipe | {name: getattr(compiled, name, default) for name, default in defaults.items()}
 
 
 def version_for(cp: ModuleType, compiled: Any) -> Any:

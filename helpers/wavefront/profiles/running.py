@@ -36,8 +36,8 @@ def profile(
     """Show where the time of `kernel(grid, block, args)` or of `driver(...)` would go on a GPU.
 
     Pass the kernel or the driver first, then what you would call it with. It runs on the simulator, on copies of any
-    device arrays. `gpu` is "T4", "RTX 2080 Ti", "RTX 3090", "A4000", "A6000", "A100", "H100" or "H100 SXM": by default the
-    one at hand, or else the T4. `sample=n` runs only n blocks of each launch, so the result means nothing. `name`
+    device arrays. `gpu` is "T4", "RTX 2080 Ti", "RTX 3090", "A4000", "A6000", "A100", "H100" or "H100 SXM": by default
+    the one at hand, or else the T4. `sample=n` runs only n blocks of each launch, so the result means nothing. `name`
     labels it in a comparison.
     """
     cp = backend.chosen_backend().module if backend.on_gpu() else None

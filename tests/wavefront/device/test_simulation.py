@@ -11,6 +11,7 @@ import pytest
 
 import rawsim
 import wavefront as wf
+from rawsim.runtime import image
 from tests.support import stand_in_cupy
 from wavefront.device import backend
 from wavefront.device.simulation import simulated_cp
@@ -40,7 +41,7 @@ def importing(kernel):
     import cupy
     kernel((1,), (4,), (cupy.zeros(4, "i4"),))
 
-module = cp.RawModule(name_expressions=["scale<int>"], code="""
+module = cp.RawModule(name_expressions=["scale<int>"], enable_cooperative_groups=True, code="""
     __constant__ int factor[2];
     __device__ int launches;
     template <class T> __global__ void scale(T* x) { x[0] = factor[1]; x[1] = ++launches; }""")
@@ -127,6 +128,7 @@ def test_a_bill_sees_a_modules_variables_and_changes_them(notebook, call, factor
 
 
 def test_one_launch_of_a_template_kernel_sees_its_variables(notebook):
+    image._image.cache_clear()  # as after many other kernels
     examined = wf.examine(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
     assert not examined.findings and examined.arrays["x"].tolist() == [5, 11]
     wf.profile(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
