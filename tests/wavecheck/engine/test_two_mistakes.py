@@ -70,6 +70,7 @@ def test_a_mistake_is_named_from_the_runs_that_are_free_of_a_fault():
         ("diagonal", "row-off-by-one", "column-wrong"),
         ("diagonal", "thread-index-ignored", "values-indexed-within-block"),
         ("pointers", "zero-not-a-stop", "stops-unwritten"),
+        ("scan", "diagonal-overwritten", "best-carried-for-score"),
     ],
 )
 def test_a_third_that_fits_as_well_is_not_named(name, first, second):

@@ -12,6 +12,7 @@ MISTAKES = (
         "Your diagonal move starts from a score of the current row, as when `rows[k]` is read after it was "
         "overwritten. The next cell's diagonal neighbour is what `rows[k]` held before: save that first.",
         {"next_diag": lambda c, score: score},
+        {"next_diag": lambda c, score: c.stored(score)},
         {"next_diag": lambda c, score: c.beside},
     ),
     Mistake(
