@@ -33,11 +33,6 @@ class Outcome:
         """The first fault, if there is any."""
         return self.faults[0] if self.faults else None
 
-    @property
-    def raced(self) -> bool:
-        """Whether any fault is a race."""
-        return any(fault.kind == "race" for fault in self.faults)
-
 
 class Model:
     """The reference for one case: what to give an answer, how to read its run, and what the result should be.
