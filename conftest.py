@@ -3,7 +3,6 @@
 import functools
 import gc
 import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -26,9 +25,6 @@ sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # The workers fill the cores already, and OpenBLAS's threads spin while they wait.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# The tests expect the simulator, even beside a GPU. Those in tests/gpu choose for themselves.
-if shutil.which("nvidia-smi"):
-    os.environ.setdefault("WAVEFRONT_BACKEND", "sim")
 # A shell starts its background jobs with this signal ignored, and the tests of Stop would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -47,6 +43,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    from wavefront.device import backend, machine  # only once the settings above are made
+
+    # The tests expect the simulator, even beside a GPU. Those in tests/gpu choose for themselves.
+    if machine.driver_version():
+        os.environ.setdefault(backend.VARIABLE, "sim")
     if config.pluginmanager.hasplugin("nbval"):
         # Lax mode runs every cell, and compares the output of those tagged nbval-check-output.
         config.option.nbval_lax = True

@@ -500,14 +500,18 @@ def count_global(code: Code, number: Value, addresses: Value, lanes: Value, warp
 def _atomic_passes(code: Code, addresses: Value, lanes: Value) -> Value:
     """Emit code that sums, over the sectors that `lanes` update, the most lanes that share one address in each."""
     every, passes = code.load(addresses, _ADDRESSES), code.variable(0)
-    with code.each_bit(lanes) as lane:
+
+    def sharing(lane: Value, size: int) -> Value:
+        """Emit code for the mask of the lanes whose addresses lie in the same `size` bytes as this lane's."""
         apart = every ^ code.load(addresses + lane * 8).splat(WARP)
-        same, near = ((apart < code.value(size).splat(WARP)).mask().resize(64) & lanes for size in (1, SECTOR))
-        with code.when(near.lowest_bit().eq(lane)):
-            most = code.variable(same.intrinsic("ctpop"))
-            with code.each_bit(near & ~same) as other:
-                twins = every.eq(code.load(addresses + other * 8).splat(WARP)).mask().resize(64) & lanes
-                most.set(most.get().intrinsic("umax", twins.intrinsic("ctpop")))
+        return (apart < code.value(size).splat(WARP)).mask().resize(64) & lanes
+
+    with code.each_bit(lanes) as lane:
+        in_sector = sharing(lane, SECTOR)
+        with code.when(in_sector.lowest_bit().eq(lane)):
+            most = code.variable(1)
+            with code.each_bit(in_sector & in_sector - 1) as other:  # the first lane is counted with its twins
+                most.set(most.get().intrinsic("umax", sharing(other, 1).intrinsic("ctpop")))
             passes.add(most.get())
     return passes.get()
 

@@ -26,10 +26,8 @@ class StaticCosts:
 
     def __init__(self, program: Program, gpu: Gpu, sites: list[Site]) -> None:
         """Work out what each basic block and each access at `sites` costs for one execution on a GPU."""
-        self.machine, self.atomics = (
-            machine_code(program, gpu.architecture),
-            compiled_atomics(program, gpu.architecture),
-        )
+        self.machine = machine_code(program, gpu.architecture)
+        self.atomics = compiled_atomics(program, gpu.architecture)
         self.has_barriers = any(is_block_barrier(site.step) for site in program.sites)
         self.operations = np.array([_operations(block) for block in program.flow.blocks])
         self.locals_size = program.locals_size

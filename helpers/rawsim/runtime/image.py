@@ -182,7 +182,7 @@ class Image:
         if self._checked and symbol in self._checked._module.variables:
             mine, theirs = self._module.variables[symbol], self._checked._module.variables[symbol]
             functions = any(isinstance(x, Symbol) and x.name in self._module.functions for x in mine.initial)
-            if not functions and mine.size == theirs.size and not symbol.startswith(("$", "_$", "__")):
+            if not functions and mine.size == theirs.size and not symbol.startswith(_COMPILERS_OWN):
                 return self._checked._variable(symbol)
         if symbol not in self._variables:
             variable = self._module.variables[symbol]
