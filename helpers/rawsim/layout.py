@@ -43,6 +43,7 @@ SEEN = 1 << 27  # an atomic write that a thread has waited for
 SEVERAL = 1 << 28  # another lane of the same warp has read it too; see checkers/second_readers.py
 TICK = 1 << CLOCK_SHIFT
 PAIR = 16  # bytes for each element: an entry for the write, then one for a read. x[3]'s pair is at shadow + 3 * PAIR
+SPAN = 8  # elements that one pair can stand for; see checkers/summaries.py
 
 SPACES = {space: number for number, space in enumerate(("global", "shared", "local", "const", "param"))}
 READS, WRITES, ATOMIC, MAY_READ_UNSET = 1, 2, 4, 8
@@ -115,6 +116,8 @@ class Memory(Record):
     unit: int  # of a local variable: see `local_place`
     sector_clocks: int  # this and `size` are 0 until a counting run needs them
     size: int
+    summaries: int
+    summarised: int  # the start of the last launch that could make any
 
 
 @record

@@ -5,15 +5,31 @@ from dataclasses import dataclass
 from functools import cache
 
 from rawsim import layout
-from rawsim.checkers import extra_entries, prefetch, second_readers
+from rawsim.checkers import extra_entries, prefetch, second_readers, summaries
 from rawsim.checkers.happens_before import warp_clock
-from rawsim.checkers.rows import SHORTEST_ROW, Row, for_lanes
-from rawsim.ir import I1, I8, I32, I64, Code, Value
-from rawsim.layout import HAS_EXTRAS, PAIR, SEEN, SEVERAL, THREAD_SHIFT, TICK, WARP, late_routine, state
+from rawsim.checkers.rows import SHORTEST_ROW, Row, Window, for_lanes
+from rawsim.ir import I1, I8, I32, I64, Code, Value, vector_of
+from rawsim.layout import (
+    HAS_EXTRAS,
+    PAIR,
+    SEEN,
+    SEVERAL,
+    SPACES,
+    SPAN,
+    THREAD_SHIFT,
+    TICK,
+    WARP,
+    Memory,
+    late_routine,
+    state,
+)
 
 _THREAD_AND_FLAGS = TICK - (1 << THREAD_SHIFT)
 _THREAD_BITS = HAS_EXTRAS - (1 << THREAD_SHIFT)
 _WARP_BITS = HAS_EXTRAS - (WARP << THREAD_SHIFT)
+# The lanes of a row, as its vectors hold them. In this order AVX2 parts the writes from the reads without moving any
+# between the halves of a register, which is slow. It is its own inverse.
+_ORDER = (0, 2, 1, 3, 4, 6, 5, 7)
 
 
 @dataclass(frozen=True)
@@ -77,23 +93,47 @@ class Times:
         return ((entry ^ mine) & bits).eq(0) & entry.compare("sge", self.epoch_start)
 
 
-def _my_entry(row: Row, times: Times, site: Value) -> Value:
-    """Emit code for each lane's new shadow entry: the present time, its thread and the instruction's number."""
-    mine = times.now | row.thread << THREAD_SHIFT | site << 1
-    return mine + row.code.constants((lane << THREAD_SHIFT for lane in range(row.count)), I64) if row.count else mine
+def _my_entry(row: Row, times: Times, site: Value, span: int = 1) -> Value:
+    """Emit code for the row's new shadow entries: the present time, a thread and the instruction's number.
+
+    Each is for `span` lanes.
+    """
+    mine, steps = times.now | row.thread << THREAD_SHIFT | site << 1, _ORDER[: row.count]
+    return mine + row.code.constants((step * span << THREAD_SHIFT for step in steps), I64) if steps else mine
 
 
-def check(row: Row, pair: Value, site: Value, how: Value, writes: bool, ordering: Ordering) -> None:
+def _reordered(lanes: Value) -> Value:
+    """Emit code that turns a row's mask from the lanes' order to _ORDER, or back."""
+    return lanes & 0b10011001 | (lanes & 0b00100010) << 1 | (lanes & 0b01000100) >> 1
+
+
+def _load_pairs(row: Row, pair: Value) -> list[Value]:
+    """Emit a load of the shadow entries at `pair`. Return those for writes, and those for reads."""
+    if not row.count:
+        return row.load(pair, 64, 2)
+    whole = row.code.load(pair, vector_of(2 * row.count, I64))
+    return [whole.picked(2 * lane + part for lane in _ORDER[: row.count]) for part in range(2)]
+
+
+def _store_pairs(row: Row, pair: Value, write: Value, read: Value) -> None:
+    """Emit a store of a whole row's shadow entries at `pair`."""
+    order = (part * row.count + place for place in _ORDER[: row.count] for part in range(2))
+    row.code.store(pair, write.picked(order, read))
+
+
+def check(row: Row, window: Window, element: Value, site: Value, how: Value, writes: bool, ordering: Ordering) -> None:
     """Emit the fast race check and shadow update for a plain access to consecutive elements, or to one.
 
-    `pair` is the address of the first element's shadow entries.
+    `element` is the number of the first in its allocation.
     """
     code = row.code
     if row.active is None:
-        _check_row(row, pair, Times.read(code, row.thread, ordering), site, how, writes)
+        if window.summarised:
+            summaries.close(window.memory, element)
+        _check_row(row, window.shadow + element * PAIR, Times.read(code, row.thread, ordering), site, how, writes)
         return
-    routine = _consecutive(writes, ordering.is_simple)
-    doubted = routine(code, pair, row.active.mask(), row.thread, site, how, ordering.shared)
+    routine = (_summarised if window.summarised else _consecutive)(writes, ordering.is_simple)
+    doubted = routine(code, window.memory, element, row.active.mask(), row.thread, site, how)
     code.jump_if(doubted.ne(0), row.doubt, likely=False)
 
 
@@ -111,15 +151,49 @@ def check_scattered(
 
 
 @cache
+def _summarised(writes: bool, simple: bool) -> Callable[..., Value]:
+    """Return a function that emits a call to the routine that checks consecutive elements by their summaries.
+
+    Where those cannot tell, it closes them, and checks each element.
+    """
+
+    def body(code: Code, address: Value, element: Value, lanes: Value, first: Value, site: Value, how: Value) -> None:
+        """Emit the routine, which returns 1 if it is in doubt."""
+        memory, doubt, count = Memory.at(address), code.label(), WARP // SPAN
+        times = Times.read(code, first, Ordering(memory.space.eq(SPACES["shared"]), not simple, not simple))
+        code.jump_if((element % SPAN).ne(0) | ((lanes & 0x01010101) * 0xFF).ne(lanes), doubt)
+        used = lanes.resize(32).cast_whole("bitcast", vector_of(count, I8)).picked(_ORDER[:count]).resize(64, True)
+        for case, active in (
+            (lanes.eq(0xFFFFFFFF), code.value(-1, f"i{count}").unpacked()),
+            (code.value(1, I1), used.ne(0)),
+        ):
+            with code.when(case):
+                row, summary = Row(first, doubt, active), summaries.place(memory, element)
+                row.doubt_if(_load_pairs(row, summary)[0].eq(summaries.closed(memory)))
+                _check_row(row, summary, times, site, how, writes, SPAN)
+                code.give(0)
+        code.place(doubt)
+        last = lanes.intrinsic("ctlz", code.value(1, I1)) ^ 63
+        summaries.close_summaries(code, memory, element + lanes.lowest_bit(), element + last)
+        code.give(_consecutive(writes, simple)(code, memory, element, lanes, first, site, how))
+
+    return late_routine(f"check_summarised_{writes:d}_{simple:d}", body)
+
+
+@cache
 def _consecutive(writes: bool, simple: bool) -> Callable[..., Value]:
     """Return a function that emits a call to the routine that checks lanes' consecutive elements for races."""
 
-    def body(code: Code, pair: Value, lanes: Value, first: Value, site: Value, how: Value, shared: Value) -> None:
+    def body(code: Code, address: Value, element: Value, lanes: Value, first: Value, site: Value, how: Value) -> None:
         """Emit the routine, which returns 1 if it is in doubt."""
-        times, doubt = Times.read(code, first, Ordering(shared.ne(0), not simple, not simple)), code.label()
+        memory, doubt = Memory.at(address), code.label()
+        pair, shared = memory.shadow + element * PAIR, memory.space.eq(SPACES["shared"])
+        times = Times.read(code, first, Ordering(shared, not simple, not simple))
+        with code.when(~shared):
+            prefetch.following_rows(pair, WARP * PAIR)
         with code.count(0, WARP, SHORTEST_ROW) as start:
             some = (lanes >> start).resize(SHORTEST_ROW)
-            for case, active in ((some.eq(-1), code.value(-1, I8)), (some.ne(-1) & some.ne(0), some)):
+            for case, active in ((some.eq(-1), code.value(-1, I8)), (some.ne(-1) & some.ne(0), _reordered(some))):
                 with code.when(case):
                     _check_row(
                         Row(first + start, doubt, active.unpacked()), pair + start * PAIR, times, site, how, writes
@@ -160,27 +234,31 @@ def _scattered(writes: bool, simple: bool) -> Callable[..., Value]:
     return late_routine(f"check_scattered_{writes:d}_{simple:d}", body)
 
 
-def _check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool) -> None:
-    """Emit the comparison of a row's shadow entries at `pair` with its accesses, and their update."""
-    code, mine, (write, read) = row.code, _my_entry(row, times, site), row.load(pair, 64, 2)
+def _check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, writes: bool, span: int = 1) -> None:
+    """Emit the comparison of a row's shadow entries at `pair` with its accesses, and their update.
+
+    With a `span` above 1, the entries are summaries.
+    """
+    code, mine, (write, read) = row.code, _my_entry(row, times, site, span), _load_pairs(row, pair)
     alone = code.value(1, I1) if row.others is None else row.others.eq(0)
     keeps_every, keeps_second = ((how & flag).ne(0) for flag in (layout.KEEPS_EVERY_READ, layout.KEEPS_SECOND_READ))
     done = code.label()
 
-    def is_ordered(entry: Value) -> Value:
+    def is_ordered(entry: Value, own_counts: Value | int) -> Value:
         """Emit a test of whether a shadow entry's access happens before this one, or is the same thread's own."""
-        return times.is_earlier(entry, mine) | times.is_like(entry, mine, _THREAD_AND_FLAGS) & alone
+        return times.is_earlier(entry, mine) | times.is_like(entry, mine, _THREAD_AND_FLAGS) & own_counts
 
     def record(entry: Value) -> None:
         """Emit the store of `entry` as the elements' last write or last read in shadow memory."""
-        if row.count:
-            row.store(pair, [entry, read] if writes else [write, entry])
+        if row.active is not None:
+            entry = row.active.choose(entry, write if writes else read)
+            _store_pairs(row, pair, *((entry, read) if writes else (write, entry)))
         else:
             row.store(pair if writes else pair + 8, [entry])
 
     for entry in (write, read) if writes else (write,):
         with code.when(row.where(times.is_recent(entry)).any()):
-            row.doubt_if(~is_ordered(entry))
+            row.doubt_if(~is_ordered(entry, alone))
     if writes:
         row.doubt_if(~alone)
         record(mine)
@@ -188,7 +266,7 @@ def _check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, wri
     replacing = code.label()
     with code.when(alone | ~(keeps_every | keeps_second)):
         code.jump_if(~row.where(times.is_recent(read)).any(), replacing)
-    replaced = is_ordered(read)
+    replaced = is_ordered(read, 1)  # of several lanes that read one item, the first replaces its own entry
     code.jump_if(~row.where(~(replaced & alone)).any(), replacing, likely=False)
     code.jump_if(keeps_every, row.doubt, likely=False)
     if not row.count and row.others is None:  # which LLVM does not work out
@@ -196,11 +274,14 @@ def _check_row(row: Row, pair: Value, times: Times, site: Value, how: Value, wri
     first = replaced.choose(mine, read)
     with code.when(keeps_second, likely=True):
         second = row.where(times.is_like(first, mine, _WARP_BITS | SEVERAL) & ~(replaced & alone))
-        with code.when(second.any(), likely=True):
-            row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
-            _keep_second(row, pair + 8, first, mine.at(0), second)
-            record(second.choose(first | SEVERAL, first))
-            code.jump(done)
+        if span > 1:  # a summary has no room for a second reader
+            row.doubt_if(second)
+        else:
+            with code.when(second.any(), likely=True):
+                row.doubt_if(second & (first & (HAS_EXTRAS | SEEN | 1)).ne(0))
+                _keep_second(row, pair + 8, first, mine.at(0), second)
+                record(second.choose(first | SEVERAL, first))
+                code.jump(done)
     with code.when(row.where(replaced).any()):
         record(first)
     code.jump(done)
@@ -214,7 +295,7 @@ def _keep_second(row: Row, slot: Value, first: Value, mine: Value, wanted: Value
     if row.others is not None:  # if the first of these lanes is the first reader, the next is second
         following = mine & ~(WARP - 1 << THREAD_SHIFT) | row.others.lowest_bit().resize(64) << THREAD_SHIFT
         mine = ((first ^ mine) & _THREAD_BITS).eq(0).choose(following, mine)
-    second_readers.add(row.code, slot, mine, wanted.mask().resize(64) if row.count else 1)
+    second_readers.add(row.code, slot, mine, _reordered(wanted.mask()).resize(64) if row.count else 1)
 
 
 def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:

@@ -21,7 +21,7 @@ from rawsim import layout
 from rawsim.analysis import signals
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import final_uses, users
-from rawsim.checkers import extra_entries, second_readers
+from rawsim.checkers import extra_entries, second_readers, summaries
 from rawsim.checkers.findings import report
 from rawsim.checkers.happens_before import fence, unordered, use_flag
 from rawsim.checkers.hooks import Build, CalledAccess, Hooks, Request
@@ -78,6 +78,8 @@ class Races(Hooks):
         with code.when(run.checking.ne(0) & granularity.ne(0) & memory.shadow.ne(0)):
             shift = granularity.lowest_bit()
             with code.count(offset & ~(granularity - 1), offset + access.width, granularity) as start:
+                with code.when(summaries.are_in_use(memory)):
+                    summaries.close(memory, start >> shift)
                 pair = memory.shadow + (start >> shift) * layout.PAIR
                 staged = start - offset + code.address_of(layout.STAGED)
                 who = access.site, access.how, access.thread, access.region

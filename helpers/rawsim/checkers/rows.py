@@ -26,6 +26,7 @@ class Window:
     data: Value
     marks: Value  # this and the next are those of the whole Memory, or 0
     shadow: Value
+    summarised: bool = False  # whether accesses through it may make summaries; see summaries.py
 
     @classmethod
     def of(cls, view: Fields, width: int, base: Value | None = None, size: Value | None = None) -> "Window":

@@ -1,10 +1,12 @@
 """Find reads of memory that nothing has written. Each byte has a mark, which its first store clears."""
 
+from collections.abc import Callable
+
 from rawsim import layout
 from rawsim.analysis.program import Program
 from rawsim.checkers.findings import report
 from rawsim.checkers.hooks import Build, CalledAccess, Hooks
-from rawsim.checkers.rows import Row
+from rawsim.checkers.rows import Row, for_lanes
 from rawsim.ir import I8, Code, Value
 from rawsim.layout import WARP, WIDEST, Fault, Warp, local_place, routine, setup
 
@@ -16,7 +18,17 @@ def check_row(row: Row, marks: Value, bits: int, parts: int, reads: bool) -> Non
     """
     bad = -1 if reads else int.from_bytes([layout.RETURNED] * (bits // 8))
     for part in row.load(marks, bits, parts):
-        row.doubt_if((part & bad).ne(0))
+        # To test all lanes, idle ones too, is much quicker than to find which of them have a mark.
+        with row.code.when((part.reduce("or") if part.count else part).ne(0), likely=False):
+            row.doubt_if((part & bad).ne(0))
+
+
+def check_scattered(lanes: Value, marks_of: Callable[[Value], Value], bits: int, doubt: str) -> None:
+    """Emit a jump to `doubt`, taken if a lane's item has a mark. `marks_of` emits the address of a lane's marks."""
+    code, type = lanes.code, f"i{bits}"
+    marks = code.variable(0, type)
+    for_lanes(lanes, lambda lane: marks.set(marks.get() | code.load(marks_of(lane), type)))
+    code.jump_if(marks.get().ne(0), doubt, likely=False)
 
 
 def clear_row(row: Row, marks: Value, bits: int, parts: int) -> None:

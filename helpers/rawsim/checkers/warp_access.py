@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 
 from rawsim import layout
-from rawsim.checkers import prefetch, quick_races, unwritten
+from rawsim.checkers import prefetch, quick_races, summaries, unwritten
 from rawsim.checkers.access import access
 from rawsim.checkers.locate import locate
 from rawsim.checkers.quick_races import Ordering, Times
@@ -140,6 +140,8 @@ class _QuickAccess:
             self.times = Times.read(code, self.first, self.ordering)
             may_race = (how & layout.KEEPS_NO_READ).eq(0) | state(code).faulted.ne(0)
             with code.when(self.granularity.ne(0) & window.shadow.ne(0) & may_race):
+                with code.when(summaries.are_in_use(window.memory)):
+                    self.close_summaries()
                 with code.when(self.granularity.eq(self.width)):
                     if self.kind == READS | WRITES:  # an atomic's check cannot be made twice
                         self.each_lane(result, slowly, shadowed=True, one_pair=True)
@@ -150,6 +152,15 @@ class _QuickAccess:
         self.each_lane(result, slowly)
         code.place(unusual)
         code.give(slowly(lanes))
+
+    def close_summaries(self) -> None:
+        """Emit code that closes the summaries of the elements that the lanes access within bounds."""
+        code, window, shift = self.code, self.window, self.granularity.lowest_bit()
+        with code.each_bit(self.lanes) as lane:
+            offset = _address(code, lane) - window.start
+            with code.when(item_index(offset, self.width) < window.items):
+                place = offset + window.offset
+                summaries.close_summaries(code, window.memory, place >> shift, place + (self.width - 1) >> shift)
 
     def try_whole_warp(self, lanes: Value, shadowed: bool) -> None:
         """Emit code that checks all lanes at once and, if all is well, makes the access and returns.
@@ -228,11 +239,11 @@ class _QuickAccess:
             with code.when(window.marks.ne(0)):
                 self.check_marks(row, place)
         if shadowed and one_pair:
-            self.check_races(row, window.shadow + place // self.width * PAIR)
+            self.check_races(row, place // self.width)
         elif shadowed:
             shift = self.granularity.lowest_bit()
             with code.count(place >> shift, (place + (self.width - 1) >> shift) + 1) as element:
-                self.check_races(row, window.shadow + element * PAIR)
+                self.check_races(row, element)
         if self.checking and self.kind == WRITES:
             with code.when(window.marks.ne(0)):
                 self.clear_marks(row, place)
@@ -262,12 +273,12 @@ class _QuickAccess:
         else:
             code.store(code.address_of(layout.RESULTS) + lane * 8, host)
 
-    def check_races(self, row: Row, pair: Value) -> None:
-        """Emit the fast race check of an atomic or a plain access, against the shadow entries at the address `pair`."""
+    def check_races(self, row: Row, element: Value) -> None:
+        """Emit the fast race check of an atomic or a plain access, to the allocation's elements from `element` on."""
         if self.kind == READS | WRITES:
-            quick_races.check_atomic(row, pair, self.times, self.site)
+            quick_races.check_atomic(row, self.window.shadow + element * PAIR, self.times, self.site)
         else:
-            quick_races.check(row, pair, self.site, self.how, self.kind == WRITES, self.ordering)
+            quick_races.check(row, self.window, element, self.site, self.how, self.kind == WRITES, self.ordering)
 
 
 @routine

@@ -176,6 +176,10 @@ class Context(ABC):
         """Emit code for the address operand of a load, a store or an atomic, as `read` does."""
         return self.read(operand, 64)
 
+    def compare(self, predicate: str, a: Operand, b: Operand, bits: int) -> Value:
+        """Emit an `icmp` of two PTX operands at `bits` wide. Call it inside `all_lanes` or `each_lane`."""
+        return self.read(a, bits).compare(predicate, self.read(b, bits))
+
     def write(self, operand: Operand, value: Value, signed: bool = False) -> None:
         """Emit code that sets a PTX register to `value` in the running lanes.
 

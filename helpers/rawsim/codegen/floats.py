@@ -205,7 +205,7 @@ _ARITHMETIC: dict[str, Callable[..., Value]] = {
     "max": _extreme("max"),
     "rcp": _reciprocal,
     "sqrt": lambda a: a.intrinsic("sqrt"),
-    "rsqrt": lambda a: _reciprocal(a.cast("fpext", "double").intrinsic("sqrt")).cast("fptrunc", a.item),
+    "rsqrt": lambda a: _reciprocal(a.intrinsic("sqrt")),
     "ex2": _in_double("exp2"),
     "lg2": _in_double("log2"),
     "sin": _in_double("sin"),

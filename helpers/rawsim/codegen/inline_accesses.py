@@ -8,6 +8,7 @@ x[anything]             item by item, or one item in the copy of a loop for a lo
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from rawsim import layout
@@ -15,13 +16,14 @@ from rawsim.analysis import affine
 from rawsim.analysis.affine import Wide
 from rawsim.analysis.shapes import ONE_THREAD
 from rawsim.analysis.sites import ACCESSES, Site
-from rawsim.checkers import prefetch, quick_races, unwritten
+from rawsim.checkers import prefetch, quick_races, summaries, unwritten
 from rawsim.checkers.quick_races import Ordering
+from rawsim.checkers.read_rules import ReadRules
 from rawsim.checkers.rows import SHORTEST_ROW, Row, Window, for_lanes, gather, item_index, joined
 from rawsim.codegen.context import Operation
 from rawsim.codegen.vector_registers import VectorContext
 from rawsim.ir import I32, Value, vector_of
-from rawsim.layout import PAIR, WARP, state
+from rawsim.layout import WARP, state
 
 _REACH = 1 << 29  # items: a sum of four numbers up to this cannot wrap round in 32 bits
 _MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
@@ -30,7 +32,7 @@ _MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. E
 class InlineAccesses:
     """The windows on one kernel's regions, which are loaded at the start of a launch."""
 
-    def __init__(self, context: VectorContext) -> None:
+    def __init__(self, context: VectorContext, rules: ReadRules) -> None:
         """Choose the accesses that can have an inline fast path, and emit the loads of their arrays' bounds."""
         self._context = context
         program, build = context.program, context.build
@@ -43,6 +45,31 @@ class InlineAccesses:
         self._regions = dict(regions[: _MOST_CHECKED if build.checking else _MOST_UNCHECKED])
         wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._regions.items())
         self._windows = {key: self._window(*key) for key in wanted}
+        for (region, width), window in self._windows.items():
+            if self._granularities[region] and self._suits_summaries(region, rules):
+                self._windows[region, width] = replace(window, summarised=True)
+                summaries.begin(window.memory)
+
+    def _suits_summaries(self, region: int, rules: ReadRules) -> bool:
+        """Return True if each race check of an array is inline, and of one item or a row, and some are of a row."""
+        program, steps = self._context.program, set()
+        if self._context.build.aliased and program.regions[region].space == "global":
+            return False
+        for block in program.flow.blocks:
+            for site in (program.site(step) for step in block.code if step.op in ACCESSES):
+                if site.may_touch(region) and not (site.reads and rules.flags(site, block) & layout.KEEPS_NO_READ):
+                    steps.add(self._step(site) if site.number in self._regions else None)
+        return 1 in steps and steps <= {0, 1}
+
+    def _step(self, site: Site) -> int | None:
+        """Return the items from one lane's address to the next in a row, if that is 1, 0 or -1, and otherwise None."""
+        shapes, address = self._context.shapes, site.step.ins[0]
+        if shapes.is_uniform(address):
+            return 0
+        shape = shapes.of(address, 64)
+        if not isinstance(shape, Wide) or shapes.row < SHORTEST_ROW:
+            return None
+        return next((step for step in (1, 0, -1) if affine.stride(shape, "x") == step * site.width), None)
 
     def _region(self, site: Site) -> int | None:
         """Return the one array that an access reaches if it can have an inline fast path, or else None."""
@@ -75,17 +102,15 @@ class InlineAccesses:
         shadowed = bool(self._granularities[region]) and not how & layout.KEEPS_NO_READ
         space = context.program.regions[region].space
         access = _Access(context, op, site, how, space, self._windows[region, site.width], shadowed)
-        shape, row = context.shapes.of(op.step.ins[0], 64), context.shapes.row
+        shape, step = context.shapes.of(op.step.ins[0], 64), self._step(site)
         if context.is_alone:
             return access.lone_item
         if context.shapes.is_uniform(op.step.ins[0]):
             return access.local_item if space == "local" else access.one_item
         if space == "local":
             return None
-        strides = (0, site.width, -site.width) if site.reads and not shadowed else (0, site.width)
-        if isinstance(shape, Wide) and row >= SHORTEST_ROW and (stride := affine.stride(shape, "x")) in strides:
-            assert isinstance(stride, int)
-            return partial(access.rows, stride // site.width, affine.stride(shape, "y") == 0)
+        if isinstance(shape, Wide) and step is not None and (step >= 0 or (site.reads and not shadowed)):
+            return partial(access.rows, step, affine.stride(shape, "y") == 0)
         return access.scattered if access.parts == 1 else None
 
 
@@ -242,10 +267,8 @@ class _Access:
         self.doubt_after_fault(row.doubt)
         if self.shadowed:
             with code.when(self.has_shadow(), likely=True):
-                pair = window.shadow + place // site.width * PAIR
-                if self.space == "global":
-                    prefetch.following_rows(pair, row.count * PAIR)
-                quick_races.check(row, pair, code.value(site.number), code.value(self.how), site.writes, self.ordering)
+                access = code.value(site.number), code.value(self.how), site.writes, self.ordering
+                quick_races.check(row, window, place // site.width, *access)
         if site.reads:
             return row.load(window.data + place, bits, self.parts)
         if checking:
@@ -268,18 +291,22 @@ class _Access:
                 steps = code.constants(range(WARP), I32) * (stride // site.width).resize(32)
                 code.store(indices, steps + ((start - window.offset) // site.width).resize(32))
         else:
-            # An idle lane gets the first item, so that a load can do all lanes, with no loop to mispredict.
-            code.store(indices, context.lanes.unpacked().choose(self.indices(doubt), 0))
+            start = window.offset
+            code.store(indices, self.indices(doubt))
+        # An idle lane has the index 0, so that a load can do all lanes, with no loop to mispredict.
+        loading = code.value(-1, I32) if stride is None else context.lanes
 
-        def place_of(lane: Value) -> Value:
-            """Emit code for the offset of a lane's item in the allocation."""
+        def places_in(array: Value) -> Callable[[Value], Value]:
+            """Return a function that emits the host address of a lane's item, in the allocation's data or marks."""
+            origin = array + start
             if stride is not None:
-                return start + lane * stride
-            return window.offset + code.load(indices + lane * 4, I32).resize(64) * site.width
+                return lambda lane: origin + lane * stride
+            return lambda lane: origin + code.load(indices + lane * 4, I32).resize(64) * site.width
 
+        data_of, marks_of = places_in(window.data), places_in(window.marks)
         if context.build.checking and site.reads:
-            with code.when(self.has_marks()), code.each_bit(context.lanes) as lane:
-                unwritten.check_row(one, window.marks + place_of(lane), self.op.bits, 1, reads=True)
+            with code.when(self.has_marks()):
+                unwritten.check_scattered(loading, marks_of, self.op.bits, doubt)
         self.doubt_after_fault(doubt)
         if self.shadowed:
             with code.when(self.has_shadow(), likely=True):
@@ -288,18 +315,17 @@ class _Access:
                 quick_races.check_scattered(row, pairs, indices, *access)
         if context.build.checking and site.writes:
             with code.when(self.has_marks()), code.each_bit(context.lanes) as lane:
-                unwritten.clear_row(one, window.marks + place_of(lane), self.op.bits, 1)
+                unwritten.clear_row(one, marks_of(lane), self.op.bits, 1)
         prefetches = stride is not None and self.space == "global" and not context.program.has_loops
         ahead, bits = prefetch.DATA if prefetches else None, self.op.bits
         if site.reads:
-            lanes = code.value(-1, I32) if stride is None else context.lanes
-            gather(lanes, lambda lane: window.data + place_of(lane), bits, items, ahead)
+            gather(loading, data_of, bits, items, ahead)
             self.take([context.load_lanes(items, bits)])
             return
         code.store(items, self.op[1].splat(WARP))
         for_lanes(
             context.lanes,
-            lambda lane: one.store(window.data + place_of(lane), one.load(items + lane * site.width, bits)),
+            lambda lane: one.store(data_of(lane), one.load(items + lane * site.width, bits)),
             ahead,
         )
         if ahead and stride is not None:
@@ -321,24 +347,30 @@ class _Access:
         return self.offset_of(start, doubt) - stride * first.resize(64), stride
 
     def indices(self, doubt: str) -> Value:
-        """Emit a bounds check of each lane, which jumps to `doubt` if it fails. Return their items' 32-bit indices."""
+        """Emit a bounds check of each lane, which jumps to `doubt` if it fails. Return their items' 32-bit indices.
+
+        An idle lane gets 0.
+        """
         code, context, window, width = self.code, self.context, self.window, self.site.width
-        form, row = context.indexed(self.op.step.ins[0], 64), Row(context.first, doubt, context.lanes.unpacked())
-        origin = window.start - self.op.step.offset
-        if not isinstance(form, Wide) or not all(
+        form, origin = context.indexed(self.op.step.ins[0], 64), window.start - self.op.step.offset
+        if isinstance(form, Wide) and all(
             isinstance(term.scale, int) and 0 < abs(term.scale) < _REACH and not term.scale % width
             for term in form.terms
         ):
-            indices = item_index(self.op.source(0, 64) - origin, width)
-            row.doubt_if(indices >= window.items)
-            return indices.resize(32)
-        base = item_index(context.evaluate(form.base, 64) - origin + _REACH * width, width)
-        code.jump_if(base >= 2 * _REACH, doubt, likely=False)
-        indices, wrong = (base - _REACH).resize(32), code.value(0, "i1")
-        for term in form.terms:
-            assert isinstance(term.scale, int)
-            index, reach = context.evaluate(term.of, 32), _REACH * width // abs(term.scale)
-            wrong |= index + reach >= 2 * reach if term.signed else index >= reach
-            indices += index * (term.scale // width)
-        row.doubt_if(wrong | (indices >= window.items.intrinsic("umin", code.value(1 << 31)).resize(32)))
+            base = item_index(context.evaluate(form.base, 64) - origin + _REACH * width, width)
+            code.jump_if(base >= 2 * _REACH, doubt, likely=False)
+            indices, wrong = (base - _REACH).resize(32), code.value(0, "i1")
+            for term in form.terms:
+                assert isinstance(term.scale, int)
+                index, reach = context.evaluate(term.of, 32), _REACH * width // abs(term.scale)
+                indices += index * (term.scale // width)
+                # In a plain x[i], no int is large enough to wrap the sum round to below 2 * _REACH.
+                if not (term.signed and term.scale == width and len(form.terms) == 1):
+                    wrong |= index + reach >= 2 * reach if term.signed else index >= reach
+        else:
+            whole = item_index(self.op.source(0, 64) - origin, width)
+            indices, wrong = whole.resize(32), whole >= 2 * _REACH
+        indices = context.lanes.unpacked().choose(indices | wrong.resize(32, signed=True), 0)
+        limit = window.items.intrinsic("umin", code.value(2 * _REACH)).resize(32)
+        code.jump_if(indices.reduce("umax") >= limit, doubt, likely=False)
         return indices

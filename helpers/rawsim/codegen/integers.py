@@ -169,7 +169,8 @@ def _byte_distances(op: Operation) -> Value:
 def _compare(op: Operation) -> Value:
     """Emit the integer comparison of a PTX `setp` or `set`, and return the condition."""
     name = _UNSIGNED_NAMES.get(op.mods[0], op.mods[0])
-    return op[0].compare(name if name in ("eq", "ne") else ("s" if op.signed else "u") + name, op[1])
+    predicate = name if name in ("eq", "ne") else ("s" if op.signed else "u") + name
+    return op.context.compare(predicate, op.step.ins[0], op.step.ins[1], op.bits)
 
 
 def set_predicate(compare: Callable[[Operation], Value]) -> Lowering:

@@ -16,9 +16,9 @@ def check_indices(op: Operation) -> None:
     def is_outside() -> Value:
         """Emit a test of whether any of the indices is at or above its limit, as an unsigned number."""
         outside = code.value(0, "i1")
-        for position, limit in enumerate(op.step.ins[count:]):
+        for index, limit in zip(op.step.ins[:count], op.step.ins[count:], strict=True):
             if isinstance(limit, int) and limit:
-                outside |= op.source(position, 64) >= limit
+                outside |= context.compare("uge", index, limit, 64)
         return outside
 
     with context.each_faulty_lane(context.lanes_where(is_outside)):

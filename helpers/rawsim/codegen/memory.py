@@ -117,7 +117,9 @@ class Accesses:
         """Prepare to emit a kernel's loads, stores and atomics, with inline fast paths if the build has them."""
         self._context, self._code = context, context.code
         self._rules = ReadRules(context.program, context.build.aliased)
-        self._inline = InlineAccesses(context) if isinstance(context, VectorContext) and context.build.inline else None
+        self._inline = None
+        if isinstance(context, VectorContext) and context.build.inline:
+            self._inline = InlineAccesses(context, self._rules)
         self._marked: dict[int, Variable] = {}  # by the site of a load that keeps marks: the lanes that got any
 
     def load(self, op: Operation) -> None:

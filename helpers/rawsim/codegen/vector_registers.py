@@ -8,6 +8,7 @@ from rawsim.analysis.affine import ANY, Affine, Form, Wide
 from rawsim.analysis.program import Program
 from rawsim.analysis.shapes import Shapes
 from rawsim.checkers.hooks import Build
+from rawsim.codegen import lane_masks
 from rawsim.codegen.context import Context, Lowering
 from rawsim.codegen.integers import CARRY
 from rawsim.ir import I32, Value, Variable, vector_of
@@ -187,6 +188,13 @@ class VectorContext(Context):
         if isinstance(operand, Special) and (form := self.form(operand, 32 if bits < 64 else 64)) is not None:
             return self.evaluate(form, bits).resize(bits)
         return super().read(operand, bits)
+
+    def compare(self, predicate: str, a: Operand, b: Operand, bits: int) -> Value:
+        """Emit an `icmp` of two PTX operands, on their coefficients where that is quicker than on vectors."""
+        lanes = None
+        if self.lane is None and bits >= 32:
+            lanes = lane_masks.compare(self.code, predicate, self.form(a, bits), self.form(b, bits), self.shapes.row)
+        return super().compare(predicate, a, b, bits) if lanes is None else lanes.unpacked()
 
     def read_register(self, register: Reg) -> Value:
         """Emit code for a PTX register's value: a vector, or a scalar if it is uniform or in a loop over lanes."""

@@ -12,6 +12,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from rawsim import layout
 from rawsim.analysis.regions import FIRST_PARAMETER
+from rawsim.checkers.summaries import latest_entries
 from rawsim.device.memory import VIEW, Allocation
 
 if TYPE_CHECKING:
@@ -116,14 +117,14 @@ class KernelUse:
     def footprint(self, allocation: Allocation) -> Footprint:
         """Return a map of which bytes the launches read or wrote, built from shadow memory at the first call."""
         if self.known is None:
-            self.known = self._from_entries(np.empty(0, np.uint8) if allocation.shadow is None else allocation.shadow)
+            self.known = self._from_entries(allocation)
         return self.known
 
-    def _from_entries(self, shadow: np.ndarray) -> Footprint:
+    def _from_entries(self, allocation: Allocation) -> Footprint:
         """Build the footprint from the shadow-memory entries whose timestamps fall within these launches."""
         program, granularity = self.shadowing.program, self.shadowing.granularity
         first, last = self.bounds[0] // granularity, -(-self.bounds[1] // granularity)
-        entries = shadow.view(np.uint64).reshape(-1, 2)[first:last]
+        entries = latest_entries(allocation.shadow, allocation.summaries, first, last)
         ours = (entries >= np.uint64(self.since)) & (entries < np.uint64(self.until))
         used = ours[:, 0] | ours[:, 1]
         low, high = (int(used.argmax()), len(used) - int(used[::-1].argmax())) if used.any() else (0, 0)

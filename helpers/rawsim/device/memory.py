@@ -15,6 +15,8 @@ from rawsim import layout
 
 MAX_ARRAY_BYTES = 4 << 30
 MAX_SHADOW_BYTES = 2 << 30
+_CACHE_LINE = 64
+_NO_ENTRIES = np.zeros(0, np.uint8)
 _WORTH_COUNTING = 16 << 20
 VIEW = struct.Struct("3Q")  # a layout.View
 
@@ -50,7 +52,7 @@ def in_use() -> int:
     """Return the bytes that all allocations take, with the maps that the checks keep beside them."""
     total = 0
     for allocation in list(_live.values()):
-        total += allocation.size + allocation.shadow_size
+        total += allocation.size + allocation.shadow.size + allocation.summaries.size
         if allocation.unwritten is not None:
             total += allocation.size
     return total
@@ -76,12 +78,18 @@ def address_of(host: np.ndarray) -> int:
     return host.ctypes.data
 
 
+def aligned_zeros(size: int) -> np.ndarray:
+    """Return bytes that start on a cache line, so that no vector spans more lines than it must."""
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-address_of(room) % _CACHE_LINE :][:size]
+
+
 class Allocation:
     """One piece of device memory. It takes over the bytes of `host`, which must be contiguous in some order of axes."""
 
     __slots__ = (
         "__weakref__", "base", "bytes", "follower", "granularity", "last_launch", "pending", "record", "shadow",
-        "shadow_size", "size", "unwritten",
+        "size", "summaries", "unwritten",
     )  # fmt: skip
 
     def __init__(self, host: np.ndarray, space: str = "global") -> None:
@@ -89,8 +97,7 @@ class Allocation:
         self.bytes = host.ravel("K").view(np.uint8)
         self.size = host.nbytes
         self.unwritten: np.ndarray | None = None
-        self.shadow: np.ndarray | None = None
-        self.shadow_size = 0
+        self.shadow = self.summaries = _NO_ENTRIES
         self.granularity = layout.PAIR << 1  # the finest that the shadow has room for
         # What stream_races.py remembers. While there is only the default stream, a launch leaves the first alone.
         self.last_launch: tuple[Any, ...] | None = None
@@ -128,12 +135,17 @@ class Allocation:
 
         Return False if that would take too much memory.
         """
-        size = -(-self.size // granularity) * layout.PAIR
-        self.shadow, self.shadow_size, self.granularity, self.record.shadow = None, 0, layout.PAIR << 1, 0
+        spans = -(-self.size // (granularity * layout.SPAN))
+        size = spans * layout.SPAN * layout.PAIR
+        self.shadow = self.summaries = _NO_ENTRIES
+        self.granularity, self.record.shadow = layout.PAIR << 1, 0
         if size > MAX_SHADOW_BYTES or (size > _WORTH_COUNTING and size + in_use() > capacity()):
             return False
-        self.shadow, self.shadow_size, self.granularity = np.zeros(size, np.uint8), size, granularity
-        self.record.shadow = address_of(self.shadow)
+        # A check loads a whole warp's summaries, even for a shorter row at the array's end.
+        both = aligned_zeros(size + (spans + layout.WARP // layout.SPAN) * layout.PAIR)
+        self.shadow, self.summaries, self.granularity = both[:size], both[size:], granularity
+        self.record.shadow = start = address_of(both)
+        self.record.summaries = start + size
         return True
 
 
@@ -158,8 +170,9 @@ def read_string(address: int) -> bytes | None:
 def clear_shadows() -> None:
     """Zero every allocation's shadow memory, so that the race checker forgets all earlier accesses."""
     for allocation in list(_live.values()):
-        if allocation.shadow is not None:
+        if allocation.shadow.size:
             allocation.shadow.fill(0)
+            allocation.summaries.fill(0)
             allocation.last_launch, allocation.pending = None, []
 
 

@@ -13,23 +13,15 @@ from rawsim.codegen import printing
 from rawsim.codegen.frames import STACK_LIMIT, FrameLayout
 from rawsim.device import memory
 from rawsim.device.geometry import DEFAULT_SHARED, MAX_SHARED
-from rawsim.device.memory import VIEW, Allocation, address_of
+from rawsim.device.memory import VIEW, Allocation, address_of, aligned_zeros
 from rawsim.errors import Dim3, KernelError
 from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, WARP, Fault, Finding, LaunchSetup, Memory
 
 _ALIGNMENT = 16
 _SHARED_ROOM = MAX_SHARED + (64 << 10)  # alignment wastes some
-_CACHE_LINE = 64
 
-
-def _aligned_zeros(size: int) -> np.ndarray:
-    """Return bytes that start on a cache line, so that no vector spans more lines than it must."""
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
-    return room[-address_of(room) % _CACHE_LINE :][:size]
-
-
-_shared, _shared_unwritten = _aligned_zeros(_SHARED_ROOM), _aligned_zeros(_SHARED_ROOM)
-_shared_shadow = _aligned_zeros(_SHARED_ROOM * layout.PAIR)
+_shared, _shared_unwritten = aligned_zeros(_SHARED_ROOM), aligned_zeros(_SHARED_ROOM)
+_shared_shadow, _shared_summaries = aligned_zeros(_SHARED_ROOM * layout.PAIR), aligned_zeros(_SHARED_ROOM * layout.PAIR)
 _buffers: dict[str, np.ndarray] = {}
 on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock that a higher layer keeps
 
@@ -37,7 +29,7 @@ on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock t
 def buffer(name: str, size: int) -> np.ndarray:
     """Return the shared scratch buffer `name`, grown to at least `size` bytes. Untouched pages cost nothing."""
     if name not in _buffers or _buffers[name].size < size:
-        _buffers[name] = _aligned_zeros(1 << max(12, (size - 1).bit_length()))
+        _buffers[name] = aligned_zeros(1 << max(12, (size - 1).bit_length()))
     return _buffers[name]
 
 
@@ -45,6 +37,7 @@ def rewind_clock() -> None:
     """Reset the race checker's logical clock before it overflows, and clear every timestamp that was taken from it."""
     memory.clear_shadows()
     _shared_shadow.fill(0)
+    _shared_summaries.fill(0)
     for forget in on_rewind:
         forget()
     happens_before.forget_times()
@@ -108,6 +101,7 @@ class Workspace:
         else:
             data, unwritten, shadow = map(address_of, (_shared, _shared_unwritten, _shared_shadow))
             record = Memory(base, data + start, unwritten + start, shadow + start * layout.PAIR, SPACES["shared"])
+            record.summaries = address_of(_shared_summaries) + start * layout.PAIR
             self._shared_end += -(-region.size // _ALIGNMENT) * _ALIGNMENT
         self._memories[number] = record
         return VIEW.pack(ctypes.addressof(record), region.start, region.size)
