@@ -95,3 +95,16 @@ def test_a_race_between_streams_is_found_at_the_same_element(first, second):
         return [str(each) for each in found]
 
     assert found_in(optimised) == found_in(nullcontext)
+
+
+@pytest.mark.parametrize("mode", [nullcontext, optimised])
+def test_a_copy_of_unwritten_bytes_races_with_an_access_that_only_a_summary_has(mode):
+    code = """struct Box { int inside; };
+    extern "C" __global__ void k(Box* x, const Box* unset) {
+        int t = threadIdx.x;
+        if (t < 32) x[t].inside = t;
+        else x[t - 32] = unset[t];
+    }"""
+    with mode(), cp.findings() as found:
+        cp.RawKernel(code, "k")((1,), (64,), (cp.zeros(32, cp.int32), cp.empty(64, cp.int32)))
+    assert [(each.kind, each.line) for each in found] == [("race", 5)]
