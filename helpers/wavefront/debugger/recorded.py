@@ -20,21 +20,21 @@ class Recorded:
         self.code, self.name, self.options = kernel.code, kernel.name, kernel.options
         self.launches = Launches()
         self.refusal: rawsim.KernelError | None = None  # why the simulator would not start a launch
-        self._kernel = kernel
+        self.__wrapped__ = kernel
 
-    backend = property(lambda self: self._kernel.backend)
-    max_dynamic_shared_size_bytes = property(lambda self: self._kernel.max_dynamic_shared_size_bytes)
+    backend = property(lambda self: self.__wrapped__.backend)
+    max_dynamic_shared_size_bytes = property(lambda self: self.__wrapped__.max_dynamic_shared_size_bytes)
 
     def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
         """Save the launch's arguments as they are now, so that it can be replayed, and then launch the kernel."""
         start = None
         if self.launches.wants_next:
             try:
-                start = start_on_simulator(self._kernel, grid, block, args, options.get("shared_mem", 0))
+                start = start_on_simulator(self.__wrapped__, grid, block, args, options.get("shared_mem", 0))
             except rawsim.KernelError as refusal:
                 self.refusal = refusal
         self.launches.add(start)
-        self._kernel(grid, block, args, **options)
+        self.__wrapped__(grid, block, args, **options)
 
     def __len__(self) -> int:
         """Return how many times the kernel has been launched."""

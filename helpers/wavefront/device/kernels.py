@@ -5,6 +5,7 @@ options share theirs.
 """
 
 import functools
+import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -42,6 +43,7 @@ def simulated_kernel(kernel: Any, options: Iterable[str] | None = None) -> Any:
     """Return a simulator kernel of the same code, with the kernel's own compiler options unless others are given."""
     if not is_kernel(kernel):
         raise WrongKind(f"Expected a kernel made by cp.RawKernel(code, name), not {type(kernel).__name__}.")
+    kernel = inspect.unwrap(kernel)
     recipe = _recipe(kernel) | ({} if options is None else {"options": tuple(options)})
     if library_of(kernel) is not rawsim:
         for theirs, ours in paired_variables(kernel, rawsim):
@@ -83,7 +85,7 @@ def version_for(cp: ModuleType, compiled: Any) -> Any:
         return compiled if library_of(compiled) is cp else cp.RawModule(**_recipe(compiled))
     if cp is rawsim:
         return simulated_kernel(compiled)
-    if not isinstance(compiled, RawKernel):
+    if not isinstance(compiled := inspect.unwrap(compiled), RawKernel):
         return compiled
     real = cp.RawModule(**_recipe(compiled)).get_function(compiled.name)
     if (limit := shared_limit_of(compiled)) is not None:
@@ -93,6 +95,7 @@ def version_for(cp: ModuleType, compiled: Any) -> Any:
 
 def paired_variables(value: Any, cp: ModuleType) -> Iterator[tuple[Any, Any]]:
     """If `value` is a kernel or a module, yield the bytes of each of its variables: its own array, and `cp`'s."""
+    value = inspect.unwrap(value) if is_kernel(value) else value
     if not (library := library_of(value)):
         return
     recipe = _recipe(value)

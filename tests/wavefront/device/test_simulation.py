@@ -127,11 +127,14 @@ def test_a_bill_sees_a_modules_variables_and_changes_them(notebook, call, factor
     assert (notebook["factor"].tolist(), notebook["launches"].tolist()) == ([0, factor], [11])
 
 
-def test_one_launch_of_a_template_kernel_sees_its_variables(notebook):
+@pytest.mark.parametrize("recorded", [False, True])
+def test_one_launch_of_a_template_kernel_sees_its_variables(notebook, recorded):
     image._image.cache_clear()  # as after many other kernels
-    examined = wf.examine(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
-    assert not examined.findings and examined.arrays["x"].tolist() == [5, 11]
-    wf.profile(notebook["scale"], (1,), (1,), (np.zeros(2, "i4"),))
+    kernel = wf.record(notebook["scale"]) if recorded else notebook["scale"]
+    notebook["factor"].set(np.int32([0, 6]))
+    examined = wf.examine(kernel, (1,), (1,), (np.zeros(2, "i4"),))
+    assert not examined.findings and examined.arrays["x"].tolist() == [6, 11]
+    wf.profile(kernel, (1,), (1,), (np.zeros(2, "i4"),))
     assert notebook["launches"].tolist() == [10]
 
 
