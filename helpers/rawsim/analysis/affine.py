@@ -4,8 +4,8 @@ A warp is some rows of lanes: in a block that is 16 wide, two rows of 16. `threa
 
     base + 1 * column + n * row
 
-and three numbers stand for all 32. The same functions serve the analysis, where a number is an int or ANY, and the
-lowering, where it is an int or a Value.
+and three numbers stand for all 32. The same functions serve the analysis, where a number is an int or Unknown, and
+the lowering, where it is an int or a Value.
 """
 
 from __future__ import annotations
@@ -14,18 +14,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rawsim.ir import Value
+from rawsim.layout import WARP
 from rawsim.ptx.syntax import BITS, Instruction, Operand
 
 MOST_TERMS = 3
 _WHOLE = {f"{kind}{bits}" for kind in "bsu" for bits in (32, 64)}
+_SPLITTING = {"rem.u32", "div.u32", "and.b32", "shr.u32", "shr.s32"}  # a signed division rounds lanes apart below 0
 
 
-class _Any:
+class Unknown:
     """A number that all lanes share, and that is not known until the kernel runs."""
 
 
-ANY = _Any()
-Number = int | Value | _Any
+ANY, ALIGNED = Unknown(), Unknown()  # the second is a multiple of 32
+Number = int | Value | Unknown
 
 
 class Affine(NamedTuple):
@@ -60,14 +62,24 @@ def wrapped(number: int, bits: int) -> int:
     return (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
 
+def _is_aligned(number: Number) -> bool:
+    """Return True if the analysis knows that a number is a multiple of 32."""
+    return number is ALIGNED or (isinstance(number, int) and not number % WARP)
+
+
+def _unknown(aligned: bool) -> Unknown:
+    """Return ALIGNED if `aligned`, and otherwise ANY."""
+    return ALIGNED if aligned else ANY
+
+
 def plus(a: Number, b: Number, bits: int) -> Number:
     """Add two values that all lanes share. Constants are folded, ANY gives ANY, and a Value emits an add."""
     if isinstance(a, int):
         if isinstance(b, int):
             return wrapped(a + b, bits)
         a, b = b, a
-    if isinstance(a, _Any) or isinstance(b, _Any):
-        return ANY
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return _unknown(_is_aligned(a) and _is_aligned(b))
     return a if b == 0 else a + b
 
 
@@ -79,8 +91,8 @@ def times(a: Number, b: Number, bits: int) -> Number:
         if isinstance(b, int):
             return wrapped(a * b, bits)
         a, b = b, a
-    if isinstance(a, _Any) or isinstance(b, _Any):
-        return ANY
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return _unknown(_is_aligned(a) or _is_aligned(b))
     return a if b == 1 else a * b
 
 
@@ -88,7 +100,7 @@ def resized(number: Number, bits: int, signed: bool = True) -> Number:
     """Truncate a value that all lanes share from 64 bits to 32, or extend it from 32 to 64."""
     if isinstance(number, int):
         return wrapped(number, 32) if signed or bits == 32 else number % (1 << 32)
-    return number.resize(bits, signed) if isinstance(number, Value) else ANY
+    return number.resize(bits, signed) if isinstance(number, Value) else number
 
 
 def _affine(base: Number, x: Number, y: Number) -> Form:
@@ -147,6 +159,8 @@ def follow(step: Instruction, source: Source) -> Form | None:
     `source` gives each operand as such a function.
     """
     name, bits, signed = step.op, BITS[step.type], step.type[0] == "s"
+    if f"{name}.{'.'.join(step.mods)}" in _SPLITTING and step.writes()[0].bits == 32:
+        return _split(name, signed, source(step.ins[0], 32), source(step.ins[1], 32))
     if name not in _RULES or not set(step.mods) <= _WHOLE | {"lo", "wide"} or len(step.writes()) != 1:
         return None
     result_bits = BITS[step.mods[0]] if name == "cvt" else 2 * bits if "wide" in step.mods else bits
@@ -157,6 +171,28 @@ def follow(step: Instruction, source: Source) -> Form | None:
     if bits != result_bits and all(form is not None for form in forms):
         forms[:2] = [convert(form, result_bits, signed) for form in forms[:2]]
     return None if any(form is None for form in forms) else _RULES[name](*forms, result_bits)
+
+
+def _split(name: str, signed: bool, number: Form | None, by: Form | None) -> Form | None:
+    """Return the warp's part or the lane's part of a thread's number, as in `t / 32` and `t % 32`, or None.
+
+    The first lane's number must be a multiple of 32, so that the lanes differ only in their low five bits. Where that
+    number is a Value, the analysis has shown it to be one.
+    """
+    if not (isinstance(number, Affine) and (number.x, number.y) == (1, 0) and isinstance(by, int)):
+        return None
+    base = number.base
+    if not (isinstance(base, Value) or base is ALIGNED):
+        return None
+    keeps_lane = (name == "rem" and by > 0 and by % WARP == 0) or (name == "and" and by % WARP == WARP - 1)
+    drops_lane = {"div": by > 0 and by % WARP == 0, "and": by % WARP == 0, "shr": 5 <= by < 32}.get(name)
+    if not (keeps_lane or drops_lane):
+        return None
+    if isinstance(base, Value):
+        base = base.op({"rem": "urem", "div": "udiv", "and": "and", "shr": "ashr" if signed else "lshr"}[name], by)
+    else:
+        base = _unknown(name in ("rem", "and"))
+    return Affine(base, 1, 0) if keeps_lane else base
 
 
 def _multiply_add(a: Form, b: Form, c: Form, bits: int) -> Form | None:
@@ -214,7 +250,7 @@ def laid_out_like(form: Form, other: Form) -> Form:
 
 
 def join(a: Form | None, b: Form | None) -> Form | None:
-    """Merge the affine patterns of two assignments to one register: coefficients that differ become ANY.
+    """Merge the affine patterns of two assignments to one register: coefficients that differ become Unknown.
 
     None stands for a value with no pattern across the lanes, and is the result if the two cannot be merged.
     """
@@ -226,4 +262,7 @@ def join(a: Form | None, b: Form | None) -> Form | None:
     if isinstance(a, Wide) and isinstance(b, Wide) and [t.signed for t in a.terms] != [t.signed for t in b.terms]:
         return None
     pairs = zip(parts(a, 0), parts(b, 0), strict=True)
-    return with_parts(a, [one if one == other else ANY for (one, _), (other, _) in pairs])
+    return with_parts(
+        a,
+        [one if one == other else _unknown(_is_aligned(one) and _is_aligned(other)) for (one, _), (other, _) in pairs],
+    )

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from rawsim import layout
 from rawsim.analysis import affine
-from rawsim.analysis.affine import ANY, Affine, Form
+from rawsim.analysis.affine import ALIGNED, ANY, Affine, Form
 from rawsim.analysis.flow import Block, is_block_barrier, live_registers, reachable
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import is_copy
@@ -52,14 +52,16 @@ def row_length(block: Dim3) -> int:
 class Shapes:
     """The shapes of one kernel's registers, in blocks whose `row_length` is `row`.
 
+    With `whole_warps`, blockDim.x is a multiple of 32.
+
     `divergent` has the nodes at whose branch lanes may part, and `masked` the registers that each node must leave
     alone in other lanes. `live` has those that a node, or a finding after it, may read. `lone_loops` has the
     headers of the loops that also get scalar code.
     """
 
-    def __init__(self, program: Program, schedule: Schedule, row: int) -> None:
+    def __init__(self, program: Program, schedule: Schedule, row: int, whole_warps: bool = False) -> None:
         """Work out which registers are uniform, affine in threadIdx or varying, and which branches may diverge."""
-        self._program, self.row = program, row
+        self._program, self.row, self._whole_warps = program, row, whole_warps
         self._shapes: dict[Reg, Form | None] = dict.fromkeys(program.maybe_unset, 0)
         self._widened = _widened_regions(program)
         live = live_registers(program.flow, program.registers_read)
@@ -178,12 +180,14 @@ class Shapes:
 
     def _special(self, name: str) -> Form | None:
         """Return how a built-in register such as "tid.x" varies across lanes: ANY (uniform), affine, or None."""
+        if name == "ntid.x" and self._whole_warps:
+            return ALIGNED
         if self.row == ONE_THREAD or not name.startswith(("tid", "lane")):
             return ANY
         if self.row == RAGGED or name.startswith("lanemask"):
             return None
         if self.row == WARP:
-            return {"tid.x": Affine(ANY, 1, 0), "laneid": Affine(0, 1, 0)}.get(name, ANY)
+            return {"tid.x": Affine(ALIGNED, 1, 0), "laneid": Affine(0, 1, 0)}.get(name, ANY)
         shapes = {"tid.x": Affine(0, 1, 0), "tid.y": Affine(ANY, 0, 1), "laneid": Affine(0, 1, self.row)}
         return shapes.get(name, ANY)
 

@@ -39,6 +39,7 @@ class Build:
     watched: bool = False
     may_sample: bool = False  # whether a launch may run only some of its blocks
     row: int = RAGGED  # see shapes.row_length
+    whole_warps: bool = False  # whether blockDim.x is a multiple of 32
 
 
 class RoundCounts(Protocol):

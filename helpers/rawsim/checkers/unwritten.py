@@ -11,24 +11,31 @@ from rawsim.ir import I8, Code, Value
 from rawsim.layout import WARP, WIDEST, Fault, Warp, local_place, routine, setup
 
 
+def _doubt_marks(row: Row, marks: Value, reads: bool) -> None:
+    """Emit a jump to the slow path, taken if these marks are of an unwritten byte that is read, or one out of scope."""
+    bad = marks & (-1 if reads else int.from_bytes([layout.RETURNED] * (marks.bits // 8)))
+    # To test all lanes, idle ones too, is much quicker than to find which of them have a mark.
+    with row.code.when((bad.reduce("or") if bad.count else bad).ne(0), likely=False):
+        row.doubt_if(bad.ne(0))
+
+
 def check_row(row: Row, marks: Value, bits: int, parts: int, reads: bool) -> None:
     """Emit a jump to the slow path, taken if the lanes read an unwritten byte or write a variable that is out of scope.
 
     `marks` is the address of their bytes' marks.
     """
-    bad = -1 if reads else int.from_bytes([layout.RETURNED] * (bits // 8))
     for part in row.load(marks, bits, parts):
-        # To test all lanes, idle ones too, is much quicker than to find which of them have a mark.
-        with row.code.when((part.reduce("or") if part.count else part).ne(0), likely=False):
-            row.doubt_if((part & bad).ne(0))
+        _doubt_marks(row, part, reads)
 
 
-def check_scattered(lanes: Value, marks_of: Callable[[Value], Value], bits: int, doubt: str) -> None:
-    """Emit a jump to `doubt`, taken if a lane's item has a mark. `marks_of` emits the address of a lane's marks."""
-    code, type = lanes.code, f"i{bits}"
-    marks = code.variable(0, type)
-    for_lanes(lanes, lambda lane: marks.set(marks.get() | code.load(marks_of(lane), type)))
-    code.jump_if(marks.get().ne(0), doubt, likely=False)
+def check_scattered(one: Row, lanes: Value, marks_of: Callable[[Value], Value], bits: int, reads: bool) -> None:
+    """Emit what `check_row` does, for lanes whose items lie anywhere.
+
+    `marks_of` emits the address of a lane's marks.
+    """
+    marks = one.code.variable(0, f"i{bits}")
+    for_lanes(lanes, lambda lane: marks.set(marks.get() | one.load(marks_of(lane), bits)[0]))
+    _doubt_marks(one, marks.get(), reads)
 
 
 def clear_row(row: Row, marks: Value, bits: int, parts: int) -> None:

@@ -107,9 +107,8 @@ class InlineAccesses:
             return access.lone_item
         if context.shapes.is_uniform(op.step.ins[0]):
             return access.local_item if space == "local" else access.one_item
-        if space == "local":
-            return None
-        if isinstance(shape, Wide) and step is not None and (step >= 0 or (site.reads and not shadowed)):
+        steps = (-1, 0, 1) if site.reads and not shadowed else (0, 1)
+        if isinstance(shape, Wide) and step is not None and step in steps and space != "local":
             return partial(access.rows, step, affine.stride(shape, "y") == 0)
         return access.scattered if access.parts == 1 else None
 
@@ -285,7 +284,10 @@ class _Access:
         code, context, window, site = self.code, self.context, self.window, self.site
         form, indices, items = context.form(self.op.step.ins[0], 64), context.scratch(0), context.scratch(1)
         stride, one = None, Row(context.first, doubt)
-        if isinstance(form, Wide) and context.shapes.row == WARP:
+        if self.space == "local":
+            start = context.frames + window.offset * WARP
+            code.store(indices, self.indices(doubt) * WARP + code.constants(range(WARP), I32))
+        elif isinstance(form, Wide) and context.shapes.row == WARP:
             start, stride = self.strided(form, doubt)
             if self.shadowed:
                 steps = code.constants(range(WARP), I32) * (stride // site.width).resize(32)
@@ -304,9 +306,9 @@ class _Access:
             return lambda lane: origin + code.load(indices + lane * 4, I32).resize(64) * site.width
 
         data_of, marks_of = places_in(window.data), places_in(window.marks)
-        if context.build.checking and site.reads:
+        if context.build.checking and (site.reads or self.space == "local"):
             with code.when(self.has_marks()):
-                unwritten.check_scattered(loading, marks_of, self.op.bits, doubt)
+                unwritten.check_scattered(one, loading, marks_of, self.op.bits, site.reads)
         self.doubt_after_fault(doubt)
         if self.shadowed:
             with code.when(self.has_shadow(), likely=True):

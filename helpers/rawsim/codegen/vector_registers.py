@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from rawsim.analysis import affine
-from rawsim.analysis.affine import ANY, Affine, Form, Wide
+from rawsim.analysis.affine import Affine, Form, Unknown, Wide
 from rawsim.analysis.program import Program
 from rawsim.analysis.shapes import Shapes
 from rawsim.checkers.hooks import Build
@@ -19,14 +19,17 @@ from rawsim.ptx.syntax import Instruction, Operand, Reg, Special
 _LANE_BY_LANE = {"ex2", "lg2", "sin", "cos", "tanh", "testp", "bfe", "bfi"}
 
 
-def _suits_vectors(step: Instruction) -> bool:
+def _suits_vectors(step: Instruction, shapes: Shapes) -> bool:
     """Return True if an instruction compiles well as one vector operation, and False if it should loop over lanes."""
-    if step.op in _LANE_BY_LANE or {"rz", "rm", "rp"} & set(step.mods) or (step.op == "cvt" and "sat" in step.mods):
+    if step.op in _LANE_BY_LANE or {"f16", "f16x2"} & set(step.mods):
         return False
-    if {"f16", "f16x2"} & set(step.mods):
-        return False
-    needs_128_bits = step.op in ("div", "rem") or "hi" in step.mods
-    return not (needs_128_bits and step.type in ("s64", "u64"))
+    if step.op == "cvt":
+        return not {"rz", "rm", "rp", "sat"} & set(step.mods) or step.mods[-2:] == ("f32", "f32")
+    if step.type not in ("s64", "u64"):
+        return True
+    if step.op in ("div", "rem"):  # by a power of 2, it is a shift
+        return isinstance(divisor := shapes.of(step.ins[1], 64), int) and divisor > 0 and divisor.bit_count() == 1
+    return "hi" not in step.mods
 
 
 class VectorContext(Context):
@@ -35,7 +38,7 @@ class VectorContext(Context):
     def __init__(self, program: Program, build: Build) -> None:
         """Start a kernel's LLVM function in which a warp is one vector, and find its uniform and affine registers."""
         super().__init__(program, build)
-        self.shapes = Shapes(program, self.schedule, build.row)
+        self.shapes = Shapes(program, self.schedule, build.row, build.whole_warps)
         self.divergent = self.shapes.divergent
         self._variables: dict[tuple[Reg, int], Variable] = {}
         self._masked: set[Reg] = set()
@@ -88,7 +91,11 @@ class VectorContext(Context):
         """Return the LLVM variables for the run-time coefficients of a uniform or affine register, by coefficient."""
         shape = self.shapes.of(register, register.bits)
         parts = enumerate(() if shape is None else affine.parts(shape, register.bits))
-        return {index: self._variable(register, index, f"i{bits}") for index, (part, bits) in parts if part is ANY}
+        return {
+            index: self._variable(register, index, f"i{bits}")
+            for index, (part, bits) in parts
+            if isinstance(part, Unknown)
+        }
 
     def _is_varying(self, register: Reg) -> bool:
         """Return True if a register is neither uniform nor affine across the lanes, and so is kept as a vector."""
@@ -103,7 +110,7 @@ class VectorContext(Context):
         if isinstance(operand, Reg) and operand.bits == bits:
             for index, variable in self._scalars(operand).items():
                 numbers[index] = variable.get()
-        elif numbers[0] is ANY:
+        elif isinstance(numbers[0], Unknown):
             with self.one_lane(self.code.value(0)):
                 numbers[0] = super().read(operand, bits)
         return affine.with_parts(shape, numbers)
@@ -298,7 +305,7 @@ class VectorContext(Context):
             form = self.shapes.follow(step, self.form)
             assert form is not None
             self._assign(step.writes()[0], form)
-        elif _suits_vectors(step) or all(map(self.shapes.is_uniform, step.ins)):
+        elif _suits_vectors(step, self.shapes) or all(map(self.shapes.is_uniform, step.ins)):
             is_wide = [register.bits for register in step.writes()] == [64] and not self.is_alone
             address = self.shapes.follow(step, self.indexed) if is_wide else None
             self.perform(step, lowering)

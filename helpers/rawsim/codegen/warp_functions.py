@@ -11,6 +11,7 @@ from rawsim.checkers.happens_before import meet_in_warp, order_lanes
 from rawsim.codegen import jit
 from rawsim.codegen.context import Operation
 from rawsim.codegen.scheduler import warps
+from rawsim.codegen.vector_registers import VectorContext
 from rawsim.ir import I32, Value, vector_of
 from rawsim.layout import LANE_WORDS, WARP
 
@@ -59,10 +60,14 @@ def try_inline(op: Operation, done: str) -> None:
     """
     context, code, warp = op.context, op.code, op.context.warp
     kind, _, mode = _function(op).partition(".")
-    if kind not in _INLINE or not isinstance(context.form(op.step.ins[-1], 32), int | Value):
+    if kind not in _INLINE or not isinstance(context, VectorContext):
         return
     with code.unless_doubted(done) as doubt:
-        mask, lanes = op.source(-1, 32).resize(64), context.lanes.resize(64)
+        masks, lanes = op.source(-1, 32), context.lanes.resize(64)
+        mask = masks.at(lanes.lowest_bit())
+        if masks.count:
+            code.jump_if(context.lanes_where(lambda: masks.ne(mask)).ne(0), doubt, likely=False)
+        mask = mask.resize(64)
         code.jump_if((mask & warp.alive).ne(lanes) | warp.unsettled.ne(0), doubt, likely=False)
         results = _INLINE[kind](op, mode, doubt)
         if context.build.checking:
@@ -83,9 +88,21 @@ def _shuffle(op: Operation, mode: str, doubt: str) -> list[Value]:
     """
     code, running = op.code, op.context.lanes
     chosen, valid, bad_width = warps.shuffle_source(mode, code.constants(range(WARP), I32), op[1], op[2])
-    absent = ~(running >> chosen).resize(1)
-    code.jump_if(op.context.lanes_where(lambda: absent | bad_width).ne(0), doubt, likely=False)
-    return [_permute(op[0].splat(WARP), chosen), valid]
+    with code.when(running.ne(-1) | bad_width.any()):
+        absent = ~(running >> chosen).resize(1)
+        code.jump_if(op.context.lanes_where(lambda: absent | bad_width).ne(0), doubt, likely=False)
+    values, step = op[0].splat(WARP), op[1]
+    if mode in ("up", "down") and not (step.count or jit.has_avx512()):
+        return [valid.choose(_shifted(values, step & WARP - 1, mode), values), valid]
+    return [_permute(values, chosen), valid]
+
+
+def _shifted(values: Value, step: Value, mode: str) -> Value:
+    """Emit code that moves a vector's items "up" or "down" by `step` lanes. The lanes that are left get any value."""
+    code, size = values.code, step.resize(64) * 4
+    middle = code.scratch(3 * 4 * WARP) + 4 * WARP
+    code.store(middle, values)
+    return code.load(middle - size if mode == "up" else middle + size, values.type, volatile=True)
 
 
 def _permute(values: Value, sources: Value) -> Value:

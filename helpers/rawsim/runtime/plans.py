@@ -21,7 +21,7 @@ from rawsim.codegen.scheduler import budget
 from rawsim.device.footprints import Shadowing
 from rawsim.device.memory import Allocation
 from rawsim.errors import Dim3, KernelError
-from rawsim.layout import FILLER, STATE
+from rawsim.layout import FILLER, STATE, WARP
 from rawsim.runtime.workspace import Workspace
 from rawsim.settings import Mode
 
@@ -103,14 +103,16 @@ class Plans(dict[Key, Plan]):
         optimised = mode.optimised or self._seconds_to_optimise <= 0 or threads > _ALLOWANCE
         build = Build(optimised, extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
         if optimised and not mode.tracing:
-            checks: dict[str, Any] = {
+            known: dict[str, Any] = {
                 "checking": mode.checking,
                 "aliased": aliased and mode.checking,
                 "watched": watched,
+                "row": row_length(block),
+                "whole_warps": block[0] % WARP == 0,
             }
-            build = replace(build, vectors=True, inline=True, tallying=mode.tallying, row=row_length(block), **checks)
+            build = replace(build, vectors=True, inline=True, tallying=mode.tallying, **known)
             if len(program.sites) > _MOST_SITES:
-                build = replace(build, optimised=False, vectors=False, row=RAGGED)
+                build = replace(build, optimised=False, vectors=False, row=RAGGED, whole_warps=False)
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
         granularities += [elsewhere] * (held - len(self._regions))

@@ -140,6 +140,9 @@ class Instruction:
         }  # fmt: skip
         if self.op == "fma" and math.isinf(values[2]) and all(map(math.isfinite, values[:2])):
             return values[2]
+        if self.op == "sqrt" and 0 < values[0] < math.inf:
+            root = Fraction(math.isqrt(int(Fraction(values[0]) * 4**999)), 2**999)
+            return rounded(root, self.type, self.choice(ROUND, "rn"))
         plain = float((exactly | plainly)[self.op](*map(np.float64, values)))
         divides_by_zero = self.op in ("div", "rcp") and not values[-1]
         if self.op in plainly or divides_by_zero or not all(map(math.isfinite, values)):

@@ -11,6 +11,7 @@ from rawsim.settings import optimised
 
 TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 EDGES = [middle + step for middle in (0, 1 << 31) for step in (-33, -17, -2, -1, 0, 1, 2, 15, 31, 32)]
+PARTS = "u/32 u%32 u/96 u%96 u/48 u%48 u%16 u&31 u&255 u&-32 u&-33 u&48 u>>5 u>>4 u>>31 i>>5 i>>9 i/32 i%32"
 
 
 @pytest.mark.parametrize(
@@ -59,3 +60,24 @@ def test_a_scattered_index_that_is_far_outside_cannot_wrap_round_into_the_array(
         inside = (places >= 0) & (places < 64)
         assert bool(found) != inside.all(), (index, shift)
         assert np.array_equal(out.get()[inside], places[inside])
+
+
+@pytest.mark.parametrize("threads", [64, 40])
+def test_the_warp_and_the_lane_of_a_thread_whose_number_may_be_negative(threads):
+    parts = PARTS.split()
+    lines = (f"out[{row} * 2 * blockDim.x + t] = {part};" for row, part in enumerate(parts))
+    code = f"""extern "C" __global__ void k(int* out, unsigned warps) {{
+        unsigned t = blockIdx.x * blockDim.x + threadIdx.x, u = t + 32 * warps;
+        int i = u;
+        {" ".join(lines)}
+    }}"""
+    kernel, out = cp.RawKernel(code, "k"), cp.zeros((len(parts), 2 * threads), cp.int32)
+    for warps in (0, 7, (1 << 26) - 1, (1 << 27) - 2):
+        with optimised():
+            kernel((2,), (threads,), (out, np.uint32(warps)))
+        u = (np.arange(2 * threads) + 32 * warps) % (1 << 32)
+        i = u.astype(np.int32)
+        in_c = {"i/32": np.trunc(i / 32), "i%32": np.fmod(i, 32)}
+        for part, got in zip(parts, out.get(), strict=True):
+            expected = in_c[part] if part in in_c else eval(part.replace("/", "//"), {"u": u, "i": i})
+            assert np.array_equal(got, expected.astype(np.int32)), (part, warps)

@@ -11,6 +11,7 @@ import pytest
 import rawsim as cp
 from rawsim.frontend import compile_source
 from rawsim.ptx.parse import parse
+from rawsim.settings import optimised
 from tests.kernels.buggy import BUGGY
 from tests.kernels.correct import CORRECT
 from tests.rawsim.codegen.ptx_manual import FLOATS, Instruction, number, pattern, size
@@ -38,6 +39,8 @@ def emitted():
     for mode, type in itertools.product(("rn", "rz", "rm", "rp"), ("s16", "u16", "s32", "u32", "s64", "u64")):
         spellings["cvt"] |= {f"cvt.{mode}.f16.{type}", f"cvt.{mode}i.{type}.f16"}
         spellings["cvt"] |= {f"cvt.{mode}.f16.f32", f"cvt.{mode}.f16.f64"}
+    for op, mode, type in itertools.product(("add", "mul", "fma", "div", "sqrt"), ("rz", "rm", "rp"), ("f32", "f64")):
+        spellings[op].add(f"{op}.{mode}.{type}")
     for case in CORRECT + BUGGY:
         with contextlib.suppress(cp.KernelError):
             ptx = compile_source(case.code, (), [case.entry] if case.entry else []).ptx
@@ -110,11 +113,14 @@ def test_an_instruction_gives_what_the_manual_says(op, emitted):
     for which, (spelling, manual) in enumerate(manuals.items()):
         rows = list(itertools.product(*map(edges, manual.takes)))
         results = launched(kernel, rows, which)
-        for row, word in zip(rows, results, strict=True):
-            got, wanted = number(word, manual.gives), manual(*row)
-            same = wanted is None or repr(got) == repr(wanted)
-            close = manual.approximate and math.isclose(got, wanted, rel_tol=1e-6)
-            assert same or close, (spelling, [*map(number, row, manual.takes)], got, wanted)
+        with optimised():  # which runs a warp as one vector
+            in_warps = launched(kernel, rows + rows[:1] * (-len(rows) % 32), which, 32)[: len(rows)]
+        for row, *words in zip(rows, results, in_warps, strict=True):
+            wanted = manual(*row)
+            for got in (number(word, manual.gives) for word in set(words)):
+                same = wanted is None or repr(got) == repr(wanted)
+                close = manual.approximate and math.isclose(got, wanted, rel_tol=1e-6)
+                assert same or close, (spelling, [*map(number, row, manual.takes)], got, wanted)
 
 
 @pytest.mark.parametrize(
@@ -219,6 +225,20 @@ def test_a_shuffle_at_the_ends_of_its_segment(mode):
 
     rows = [(lane, step, width) for step in (0, 1, 7, 8, 31) for width in (1, 8, 32) for lane in range(32)]
     assert on_rows(f"r = __shfl{mode}_sync(~0u, (int)a, b, c);", rows, 32) == [source(*row) for row in rows]
+    with optimised():  # the step and the width are the first lane's, so that all lanes are known to share them
+        body = f"const u64* first = in + 96 * blockIdx.x; r = __shfl{mode}_sync(~0u, (int)a, first[1], first[2]);"
+        shuffled = on_rows(body, rows, 32)
+    assert shuffled == [source(*row) for row in rows]
+
+
+@pytest.mark.parametrize("type", ["long long", "u64"])
+def test_a_warp_divides_64_bits_by_a_constant(type):
+    rows = [(word,) for word in (edges("u64") * 2)[:32]]
+    for divisor in (1, 2, 7, 1 << 40):
+        with optimised():
+            got = on_rows(f"r = ({type})a / {divisor} * 3 + ({type})a % {divisor};", rows, 32)
+        numbers = [number(word, "u64" if type == "u64" else "s64") for (word,) in rows]
+        assert got == [(abs(n) // divisor * 3 + abs(n) % divisor) * (-1 if n < 0 else 1) % 2**64 for n in numbers]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import random
 import pytest
 
 import rawsim as cp
-from rawsim.analysis.affine import ANY, Affine, Term, Wide
+from rawsim.analysis.affine import ALIGNED, ANY, Affine, Term, Wide
 from rawsim.analysis.schedule import Schedule
 from rawsim.analysis.shapes import Shapes, row_length
 from rawsim.settings import optimised
@@ -103,6 +103,10 @@ def test_bounds_checked_once_for_a_warp_are_those_checked_for_each_lane(element)
         ("int i = 3 * threadIdx.x + a;", (64, 1, 1), Affine(ANY, 3, 0)),
         ("int i = threadIdx.x; while (n-- > 0) i += a;", (64, 1, 1), Affine(ANY, 1, 0)),
         ("int i = threadIdx.y * n + threadIdx.x;", (16, 16, 1), Affine(ANY, 1, ANY)),
+        ("int i = threadIdx.x % 32;", (40, 1, 1), Affine(ALIGNED, 1, 0)),
+        ("int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32;", (64, 1, 1), ANY),
+        ("int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32;", (40, 1, 1), None),
+        ("int i = (threadIdx.x + a) % 32;", (64, 1, 1), None),
         ("int i = threadIdx.x;", (5, 5, 1), None),
         ("int i = x[threadIdx.x];", (64, 1, 1), None),
         ("int i = a; if (threadIdx.x < n) i = b;", (64, 1, 1), None),
@@ -111,7 +115,9 @@ def test_bounds_checked_once_for_a_warp_are_those_checked_for_each_lane(element)
 )
 def test_the_shape_of_an_index(body, block, shape):
     flat = kernel(f"{body}\nout[i] = 1;")._load().program
-    address = Shapes(flat, Schedule(flat.flow), row_length(block)).of(flat.sites[-1].step.ins[0], 64)
+    address = Shapes(flat, Schedule(flat.flow), row_length(block), block[0] % 32 == 0).of(
+        flat.sites[-1].step.ins[0], 64
+    )
     assert address == (Wide(ANY, (Term(4, shape, True),)) if isinstance(shape, Affine) else shape)
 
 

@@ -26,6 +26,8 @@ ANYWHERE = [
     "t ^ 1",
     "(a & 255)",
     "99 - t",
+    "threadIdx.x % 32",
+    "(i >> 5) + (i & 31)",
 ]
 
 
@@ -72,6 +74,8 @@ class Writer:
                 f"{self.barrier()}\n{write}\n__syncthreads();",
                 f"{v} += {self.element('tile')};",
                 f"{v} += __shfl_up_sync(~0u, {self.value(1)}, {pick(['1', 'n', 't & 3'])}, {pick([8, 32])});",
+                f"{v} += __shfl_down_sync(~0u, {self.value(1)}, {pick(['1', 'n'])}, {pick([8, 32])});",
+                f"{{ unsigned m = __ballot_sync(~0u, t & 16); if (t & 16) {v} += __shfl_xor_sync(m, {v}, 3); }}",
                 f"{v} ^= __ballot_sync(~0u, {self.condition()});",
                 f"{v} += __shfl_sync(0xff << (t & 24), {v}, 0, 8);",
                 f"{v} += __reduce_max_sync(~0u, {self.value(1)});",
