@@ -1,6 +1,7 @@
 """The arrays that a run leaves, and which of their elements have been written."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +9,12 @@ import rawsim
 
 Result = dict[str, np.ndarray]
 """What was observed of one run, by name, such as {"H": matrix, "best": score}."""
+
+
+class OneOf(np.ndarray):
+    """A prediction in which the order of the threads decides some elements. Each may also be as in any of `others`."""
+
+    others: Sequence[np.ndarray] = ()
 
 
 def unwritten(array: np.ndarray) -> np.ndarray:

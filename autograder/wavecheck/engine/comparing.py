@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.engine.arrays import OneOf, Result, unwritten
 
 Masks = Mapping[str, Any]
 """Which values to compare. {"best": True, "H": H > 0} means all of "best", and the positive cells of "H"."""
@@ -38,7 +38,7 @@ def differences(actual: Result, expected: Result, masks: Masks | None = None, to
     """Return a mask of the wrong elements for each result that has any, or a single True if it has the wrong form.
 
     With no `masks`, all is compared but for names such as "_bases", which are kept only for the evidence.
-    A masked element of a result, which a model cannot predict, matches any value.
+    If `actual` is `OneOf` several, an element is wrong only if it is so in each.
     """
     wrong = {}
     for name in masks if masks is not None else [name for name in expected | actual if not name.startswith("_")]:
@@ -46,9 +46,9 @@ def differences(actual: Result, expected: Result, masks: Masks | None = None, to
             wrong[name] = np.array(True)
             continue
         unequal = wrong_elements(name, np.asarray(expected[name]), np.asarray(actual[name]), tolerance)
-        for each in (expected[name], actual[name]):
-            if isinstance(each, np.ma.MaskedArray):
-                unequal = unequal & ~np.ma.getmaskarray(each)
+        if isinstance(predicted := actual[name], OneOf):
+            for other in predicted.others:
+                unequal &= wrong_elements(name, np.asarray(expected[name]), other, tolerance)
         if masks is not None:
             unequal = unequal & masks[name]
         if unequal.any() and not _are_strays(name, expected[name], actual[name], unequal, tolerance):

@@ -21,7 +21,7 @@ OVER_ON_A_HIDDEN_INPUT = (
     "This holds on the inputs of your own check. On one that only grading uses, the values are right and the budget "
     "is missed."
 )
-OTHER_FAULT = "There is also a fault on another input, from this mistake or from a second one. With {setting}:"
+OTHER_FAULT = "There is also this fault, from the same mistake or from another. With {setting}:"
 
 
 def add_explanation(
@@ -48,7 +48,7 @@ def add_explanation(
         report = replace(report, listing=model.listing())
     if trial.fails(failure.case, failure.parts):  # and does not only miss a budget
         report = replace(report, warnings=check.runner.warnings(trial.work, model, trial.outcome(failure.case)))
-    report = replace(report, other_fault=_other_fault(trial, failure, cases))
+    report = replace(report, other_fault=_other_faults(trial, problem, (failure.case, *cases)))
     if diagnosis.mistake:
         return replace(report, mistake=diagnosis.mistake, hint=diagnosis.hint)
     if problem is not WRONG_VALUES:
@@ -63,16 +63,21 @@ def describe(check: Check, trial: Trial, case: AnyCase, problem: Fault, parts: S
     return check.explain(trial.model(case), trial.outcome(case).result, trial.wrong_values(case, parts))
 
 
-def _other_fault(trial: Trial, failure: Failure, cases: Sequence[AnyCase]) -> str:
-    """Return a fault of a kind that none of the failure's cases has, with its input, or "". Nothing is run for this."""
-    outcomes = {case: trial.outcomes[case] for case in (failure.case, *cases) if case in trial.outcomes}
-    own = {fault.kind for case in (failure.case, *failure.cases) if case in outcomes for fault in outcomes[case].faults}
-    for case, outcome in outcomes.items():
-        fault = outcome.fault
-        if fault and fault.kind not in own and not fault.is_minor and not (model := trial.model(case)).hidden:
-            headline_and_line = "\n\n".join(fault.message.split("\n\n")[:2])
-            return f"{OTHER_FAULT.format(setting=model.setting())}\n\n{headline_and_line}"
-    return ""
+def _other_faults(trial: Trial, shown: Fault, cases: Sequence[AnyCase]) -> str:
+    """Describe one fault of each kind that these cases have besides the one `shown`. Nothing is run for this.
+
+    One mistake often faults on several lines at once, so the kind that is shown counts only in a run without its line.
+    """
+    others: dict[str | None, str] = {}
+    for case in (each for each in cases if each in trial.outcomes and not trial.model(each).hidden):
+        # A loop that is too short launches nothing on a tiny input, which is no fault of its own.
+        faults = [f for f in trial.outcomes[case].faults if not f.is_minor and f.kind != "kernel-not-launched"]
+        has_shown = any((each.kind, each.line) == (shown.kind, shown.line) for each in faults)
+        for fault in faults:
+            if fault.kind not in others and not (has_shown and fault.kind == shown.kind):
+                lead = OTHER_FAULT.format(setting=trial.model(case).setting())
+                others[fault.kind] = "\n\n".join([lead, *fault.message.split("\n\n")[:2]])  # its headline and line
+    return "\n\n".join(others.values())
 
 
 def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:

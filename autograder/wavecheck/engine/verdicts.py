@@ -34,7 +34,7 @@ class Judgement:
 
     `hint` belongs to a named mistake or a fault, and `advice` stands in when no mistake is named. That rests on
     evidence, but `general_advice` is the same for any answer. `smallest` and `listing` give the failing input.
-    `other_fault` is one that this input does not show, and that may be another mistake.
+    `other_fault` has the faults that the evidence does not show, which may be other mistakes.
     `warnings` point at lines that do not mean what they seem to, and `note` is about the notebook.
     """
 

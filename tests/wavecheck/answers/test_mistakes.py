@@ -27,7 +27,7 @@ class Acted(Runner):
         return None
 
     def run(self, variant, model):
-        result = {name: np.ma.getdata(value) for name, value in variant.predict(model.case).items()}
+        result = {name: np.asarray(value) for name, value in variant.predict(model.case).items()}
         return Outcome(result, (Fault(str(result[CRASH]), "It crashed."),) if CRASH in result else ())
 
 

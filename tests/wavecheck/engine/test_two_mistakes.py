@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import answer_cells, bank
+from tests.support import answer_cells, bank, declared
+from tests.support.lessons import LESSONS
 from wavecheck import answers
 from wavecheck.engine import judging
 from wavecheck.engine.modelled.check import SECOND_MISTAKE, THE_FAULT_SHOWN
@@ -31,6 +32,10 @@ def named_in(report, check):
         ("interleave", "sequences-sorted-not-indices", "shortest-first"),
         ("tile", "corner-slot-wrong", "slots-within-tile"),
         ("one_block", "cells-left-out", "gap-added"),
+        ("diagonal_lengths", "count-off-by-one", "min-and-max-swapped"),
+        ("ride", "place-always-updated", "first-diagonal-skipped"),
+        ("tile_sweep", "first-diagonal-skipped", "extra-diagonals"),
+        ("walk", "walk-stops-late", "gap-not-written"),
     ],
 )
 def test_both_are_named(name, first, second):
@@ -84,3 +89,70 @@ def test_one_requirement_names_no_mistake_that_would_spoil_another_which_is_met(
     check = replace(paint, mistakes=tuple(each for each in paint.mistakes if each.name == "colours-truncated"))
     assert report_on(check, "tint-always-zero").mistake is None
     assert report_on(check, "colours-truncated", "alpha-not-one").hint.endswith(SECOND_MISTAKE)
+
+
+def test_a_mistake_is_seen_in_whichever_of_several_stores_stays():
+    check = answers.load("paint")
+    assert named_in(report_on(check, [" * 4", ""], "tint-missing"), check) == {"channel-stride", "tint-missing"}
+
+
+def test_a_column_that_is_added_after_the_walk_is_named_beside_a_mistake_in_its_loop():
+    check = answers.load("walk")
+    report = report_on(check, ["return row_a, row_b", "return a[i - 1] + row_a, b[j - 1] + row_b"], "extra-move-left")
+    assert named_in(report, check) == {"walk-stops-late", "extra-move-left"}
+
+
+def test_two_changes_to_one_step_add_up():
+    check = answers.load("one_pass")
+    wrong_neighbour = ["H[(i - 1) * width + j - 1]", "H[i * width + j]"]
+    report = report_on(check, wrong_neighbour, [" + s", " + s - GAP"])
+    assert named_in(report, check) == {"diagonal-wrong-neighbour", "gap-on-diagonal"}
+
+
+def test_what_two_changes_to_one_step_add_up_to_is_not_named_as_a_third():
+    """A GAP that is added, and one too many that is taken away, leave the move from the left free."""
+    check = answers.load("one_pass")
+    report = report_on(check, ["j - 1] - GAP", "j - 1] + GAP"], ["max(up, left)", "max(up, left) - GAP"])
+    assert named_in(report, check) == {"gap-charged-twice"} and report.hint.endswith(SECOND_MISTAKE)
+
+
+def test_a_mistake_is_named_from_runs_of_one_warp_when_all_of_the_checks_own_are_larger_and_race():
+    check = answers.load("sweep_step")
+    report = report_on(check, "more-than-one-diagonal", "race")
+    assert named_in(report, check) == {"more-than-one-diagonal"} and "Race:" in str(report)
+
+
+def test_of_a_pair_the_one_that_shows_in_enough_values_is_named():
+    check = answers.load("diagonal_lengths")
+    report = report_on(check, "first-diagonal-skipped", "threads-for-cells")
+    assert named_in(report, check) == {"threads-for-cells"} and report.hint.endswith(SECOND_MISTAKE)
+
+
+def test_a_fault_is_given_when_only_other_inputs_of_the_failed_requirement_have_it():
+    report = report_on(answers.load("advance"), "block-index-ignored", ["t < count", "true"])
+    assert report.mistake == "block-index-ignored" and "Out of bounds:" in report.other_fault
+
+
+def test_a_second_kind_of_fault_on_the_same_input_is_given():
+    report = report_on(answers.load("sweep_step"), "race")
+    assert report.evidence.what.startswith("Race:") and report.other_fault.count("Unwritten memory:") == 1
+
+
+def test_a_fault_of_the_same_kind_is_given_if_it_happens_without_the_first():
+    report = report_on(answers.load("tile"), "row-and-column-swapped")
+    assert "read left[" in report.evidence.what and "read top[" in report.other_fault
+
+
+def test_a_loop_that_starts_late_is_not_told_that_it_never_launches():
+    assert not report_on(answers.load("full_sweep"), "first-diagonal-skipped").other_fault
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_named"),
+    [(("distance[0] = s;", "distance[0] = s + 1;"), True), (("distance[0] = s;", "distance[0] = s + 2;"), False)],
+)
+def test_a_declared_mistake_is_named_beside_one_that_races(edit, is_named):
+    key = declared.released_key(next(page for page in LESSONS if "wfa" in page.answers), "wfa")
+    cell = bank.edited(answer_cells.solution("wfa"), ("__syncthreads();", "", *edit))
+    hint = declared.judge(key, answer_cells.run_cell("wfa", cell)).hint
+    assert ("Every thread must wait" in hint, "one too many" in hint) == (is_named, is_named)

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import launching
-from wavecheck.answers.models.per_diagonal import span
-from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.running.calling import Stop
@@ -26,7 +24,7 @@ class FullSweep(launching.Sweeper):
 
     def launch(self, grid: Size, block: Size, *arguments: Any) -> None:
         """Log a launch, check its arguments, and do the kernel's work on them."""
-        H, out, _, _, m, n, d = arguments
+        H, out, *_, d = arguments
         case = self.case
         columns, rows = min(grid[0] * block[0], case.n + 1), min(grid[1] * block[1], case.m + 1)
         before = H.ravel()[: case.size]
@@ -38,10 +36,9 @@ class FullSweep(launching.Sweeper):
             out.ravel()[:] = len(self.log)  # a tag, by which to see whether the next launch reads this buffer
             self.written = out.ravel()[: case.size].copy()
             raise
-        i_start, count = span(m, n, d)
-        i = i_start + np.arange(count)
+        places, _, scores = self.diagonal_of(before, d)
         self.written = before.copy()
-        self.written[i * (n + 1) + d - i] = Scorer(case, before, i, d - i).score()
+        self.written[places] = scores
         out.ravel()[: case.size] = self.written
 
     def require_launch(self, grid: Size, block: Size, *arguments: Any) -> None:

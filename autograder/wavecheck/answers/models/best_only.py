@@ -1,6 +1,8 @@
 """What the kernels that keep no matrix share. Only their best score shows, so fewer mistakes can be told apart."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -33,6 +35,17 @@ class Rolling(recurrence.Recurrence):
     def keep(self, mine: Any, score: Any) -> Any:
         """Return a thread's best score so far, `mine`, after it has seen `score`."""
         return np.maximum(mine, score)
+
+    def rounds(self, *shape: int) -> Iterator[tuple[int, ...]]:
+        """Yield the index of each round of the kernel's loops, with `same` and `s` giving that round's values.
+
+        Neither depends on a score, so they are worked out for all rounds at once. `i` and `j` must have the rounds
+        along their first axes, and `shape` is theirs together, with the threads last.
+        """
+        same, s = np.broadcast_to(self.same(), shape), np.broadcast_to(self.s(), shape)
+        for index in itertools.product(*map(range, shape[:-1])):
+            vars(self).update(same=partial(same.__getitem__, index), s=partial(s.__getitem__, index))
+            yield index
 
 
 def pairs(rng: Random) -> Iterable[inputs.Pair]:

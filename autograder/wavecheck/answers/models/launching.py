@@ -1,5 +1,6 @@
 """What both drivers share: the loop over diagonals, the ways to get it wrong, and evidence about launches."""
 
+import functools
 from collections.abc import Iterable
 from random import Random
 from typing import Any
@@ -9,6 +10,9 @@ import numpy as np
 import rawsim
 from wavecheck.answers.models import drawing, inputs
 from wavecheck.answers.models.cases import Case
+from wavecheck.answers.models.memory import read
+from wavecheck.answers.models.per_diagonal import span
+from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.modelled.mistakes import Mistake
@@ -85,6 +89,20 @@ class Sweeper(Aligner):
     def fetched(self, H: np.ndarray) -> Any:
         """Return the matrix as the driver gives it back, on the host."""
         return H
+
+    def diagonal_of(self, H: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the flat indices of diagonal d's inner cells, their neighbours in H, and their scores."""
+        return _diagonal_of(self.case, H.ravel()[: self.case.size].tobytes(), H.dtype, d)
+
+
+@functools.lru_cache(maxsize=512)
+def _diagonal_of(case: Case, cells: bytes, dtype: np.dtype, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Score a diagonal of a matrix that is given as bytes. Most variants of a driver launch on the same ones."""
+    H = np.frombuffer(cells, dtype)
+    i_start, count = span(case.m, case.n, d)
+    i = i_start + np.arange(count)
+    places = i * (case.n + 1) + d - i
+    return places, read(H, places[:, None] - (1, case.n + 1, case.n + 2)), Scorer(case, H, i, d - i).score()
 
 
 def with_secret_scoring(rng: Random, pairs: Iterable[inputs.Pair]) -> list[Case]:

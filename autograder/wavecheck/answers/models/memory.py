@@ -1,5 +1,6 @@
 """Arrays as a kernel sees them on the simulator: flat, a stray read gives 0, and a stray write is dropped."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,21 @@ def write(array: np.ndarray, index: np.ndarray, values: Any, where: np.ndarray) 
     """Return a copy of `array` with `values` written at `index`, `where` True. Of several to one element, the last
     stays.
     """
-    index, values, where = np.broadcast_arrays(index, values, where)
-    keep = where & (index >= 0) & (index < array.size)
-    result = array.copy()
-    result.put(index[keep], values[keep])
-    return result
+    places = np.where(where & (index >= 0), index, array.size)  # each stray write goes to one spare element
+    if np.shape(values) != places.shape:
+        places, values = np.broadcast_arrays(places, values)
+    result = np.empty(array.size + 1, array.dtype)
+    result[:-1] = array.ravel()
+    result.put(places, values, mode="clip")
+    return result[:-1].reshape(array.shape)
+
+
+def write_each(array: np.ndarray, index: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield copies of `array` with `values` written at `index`, so that each of several to one element stays in one."""
+    while index.size:
+        _, first = np.unique(index, return_index=True)
+        yield write(array, index[first], values[first], np.array(True))
+        index, values = np.delete(index, first), np.delete(values, first)
 
 
 def blank(shape: int | tuple[int, ...], dtype: type = np.int32) -> np.ndarray:

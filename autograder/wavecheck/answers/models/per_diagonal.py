@@ -22,12 +22,15 @@ def span(m: int, n: int, d: int) -> tuple[int, int]:
     return i_start, min(m, d - 1) - i_start + 1
 
 
+@functools.lru_cache(maxsize=1024)
 def unfinished(case: KernelCase) -> np.ndarray:
     """Return the score matrix as it stands before diagonal d. The cells from d on hold zeros, or noise if the case
-    asks.
+    asks. It is read-only.
     """
     d = np.indices(case.finished.shape).sum(axis=0)
-    return np.where(d < case.d, case.finished, case.arbitrary() if case.noise else 0)
+    H = np.where(d < case.d, case.finished, case.arbitrary() if case.noise else 0)
+    H.flags.writeable = False
+    return H
 
 
 class PerDiagonal(KernelModel, Recurrence):

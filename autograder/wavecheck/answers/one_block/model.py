@@ -36,14 +36,14 @@ class OneBlock(KernelModel, best_only.Rolling):
     def at(self, down: int, right: int) -> np.ndarray:
         """Return the neighbour's score that each thread reads from the rolling diagonals."""
         array, above = self.diagonal_slot if down and right else self.gap_slots[bool(right)]
-        return self.rolling[array][1 - above :][: self.i.size]
+        return self.rolling[array][1 - above : self.i.size + 1 - above]
 
-    def column(self, d: int) -> np.ndarray:
-        """Return the column of each thread's cell on diagonal d."""
+    def column(self, d: np.ndarray) -> np.ndarray:
+        """Return the column of each thread's cell on each diagonal d."""
         return d - self.i
 
     def has_cell(self) -> np.ndarray:
-        """Return which threads have a cell on the current diagonal."""
+        """Return which threads have a cell on each diagonal."""
         return (self.i <= self.case.m) & (self.j >= 1) & (self.j <= self.case.n)
 
     def counted(self) -> np.ndarray:
@@ -59,10 +59,10 @@ class OneBlock(KernelModel, best_only.Rolling):
         self.i = np.arange(1, self.block()[0] + 1)
         self.rolling = list(np.zeros((3, self.i.size + 1), np.int64))
         mine = np.zeros_like(self.i)
-        for d in range(2, self.case.m + self.case.n + 1):
-            self.j = self.column(d)
-            working = self.has_cell()
-            np.copyto(self.rolling[NOW][1:], self.score(), where=working)
-            mine = np.where(working, self.keep(mine, self.counted()), mine)
+        self.j = self.column(np.arange(2, self.case.length + 1)[:, None])
+        working = self.has_cell()
+        for k in self.rounds(*self.j.shape):
+            np.copyto(self.rolling[NOW][1:], self.score(), where=working[k])
+            np.copyto(mine, self.keep(mine, self.counted()), where=working[k])
             self.rolling.insert(NOW, self.rolling.pop())
         return {"best": np.array([max(0, self.reported(mine))])}

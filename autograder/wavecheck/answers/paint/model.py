@@ -6,8 +6,8 @@ import numpy as np
 
 from wavecheck.answers.models import drawing, per_cell
 from wavecheck.answers.models.cases import KernelCase
-from wavecheck.answers.models.memory import blank, read, write
-from wavecheck.engine.arrays import Result, unwritten
+from wavecheck.answers.models.memory import blank, read, write, write_each
+from wavecheck.engine.arrays import OneOf, Result, unwritten
 from wavecheck.engine.evidence import Entry, Evidence, Table
 
 ORANGE, TINT = (1.0, 0.6, 0.1), (0.35, 0.95, 0.75)
@@ -84,11 +84,12 @@ class Paint(per_cell.PerCell):
         where = self.guard() & self.writes()
         places = self.offset()[:, None] + self.channels
         rgba = write(self.canvas(), places, values, where[:, None])
-        # Where pixels overlap, the order of the answer's stores decides which stays, so nothing is predicted.
-        stores = np.bincount(places[where].ravel().clip(-1, rgba.size) + 1, minlength=rgba.size + 2)[1:-1]
-        overlap = (stores > 1).reshape(rgba.shape)
-        is_whole_pixels = not (places[where, 0] % 4).any()
-        return {"rgba": rgba if is_whole_pixels else np.ma.masked_array(rgba, overlap)}
+        if not (places[where, 0] % 4).any():
+            return {"rgba": rgba}
+        # Where pixels overlap, the order of the answer's stores decides which stays.
+        result = rgba.view(OneOf)
+        result.others = list(write_each(rgba, places[where].ravel(), values[where].ravel()))
+        return {"rgba": result}
 
 
 def front(case: KernelCase) -> np.ndarray:

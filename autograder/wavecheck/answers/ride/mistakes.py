@@ -72,7 +72,7 @@ MISTAKES = (
         "place-always-updated",
         "Your best score is right, but `row` and `column` end as the last cell of the sweep. They may change only "
         "when `best` does, so the cell that you are stitching needs names of its own.",
-        finally_best=lambda c, H, best: (best[0], c.case.m, c.case.n),
+        unbeaten=lambda c, best, d, i: (best[0], i, d - i),
     ),
     Mistake(
         "best-never-raised",

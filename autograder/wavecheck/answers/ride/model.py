@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import drawing, launching
-from wavecheck.answers.models.memory import read
 from wavecheck.answers.models.per_diagonal import span
-from wavecheck.answers.models.recurrence import Scorer
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence, Highlight
 from wavecheck.engine.running.calling import Stop
@@ -42,10 +40,9 @@ class Ride(launching.Sweeper):
                 f"Diagonal {d} has {count} cells, but a grid of {launching.without_trailing_ones(grid, 1)} blocks of "
                 f"{launching.without_trailing_ones(block, 1)} threads has only {grid[0] * block[0]} threads along x.",
             )
-        i = i_start + np.arange(count)
-        cells = Scorer(self.case, H, i, d - i)
-        self.require_written("H", read(H, (i * (n + 1) + d - i)[:, None] - (1, n + 1, n + 2)))
-        values.ravel()[: i.size] = cells.score()
+        _, neighbours, scores = self.diagonal_of(H, d)
+        self.require_written("H", neighbours)
+        values.ravel()[: scores.size] = scores
 
     def require_span(self, d: int, i_start: int, count: int) -> None:
         """Raise `Stop` unless `i_start` and `count` are those of diagonal d."""
@@ -100,6 +97,10 @@ class Ride(launching.Sweeper):
         """Return the new best score, with its row and column."""
         return score, i, d - i
 
+    def unbeaten(self, best: Best, d: int, i: int) -> Best:
+        """Return the best score, with its row and column, after a cell that does not beat it."""
+        return best
+
     def finally_best(self, H: np.ndarray, best: Best) -> Best:
         """Return the best score, row and column that the driver gives back."""
         return best
@@ -117,8 +118,8 @@ class Ride(launching.Sweeper):
             for t in self.stitched(count):
                 self.stitch(H, d, self.row(i_start, count, t), t, scores[t])
             for t in self.candidates(scores):
-                if self.beats(scores[t], best[0]):
-                    best = self.record(best, scores[t], d, self.row(i_start, count, t), t)
+                i, is_record = self.row(i_start, count, t), self.beats(scores[t], best[0])
+                best = self.record(best, scores[t], d, i, t) if is_record else self.unbeaten(best, d, i)
         return self.fetched(H), *self.finally_best(H, best)
 
     def read(self, value: Any) -> Result:

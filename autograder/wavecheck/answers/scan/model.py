@@ -106,12 +106,15 @@ class Scan(KernelModel, best_only.Rolling):
         lengths = self.given["lengths"]
         self.mine = zeros = np.zeros_like(self.t)
         row = [zeros] * lengths.max()
-        for self.i in range(self.case.m):  # noqa: B020
-            self.diag = self.beside = zeros
-            for self.j, self.above in enumerate(row):
-                score = self.score()
-                self.mine = np.where(self.j < lengths, self.keep(self.mine, score), self.mine)
-                row[self.j], self.diag, self.beside = self.stored(score), self.next_diag(score), self.next_left(score)
+        self.i, self.j = np.arange(self.case.m)[:, None, None], np.arange(len(row))[:, None]
+        working = self.j < lengths
+        for _, j in self.rounds(self.case.m, *working.shape):
+            if j == 0:
+                self.diag = self.beside = zeros
+            self.above = row[j]
+            score = self.score()
+            self.mine = np.where(working[j], self.keep(self.mine, score), self.mine)
+            row[j], self.diag, self.beside = self.stored(score), self.next_diag(score), self.next_left(score)
         return {"best": self.mine}
 
 

@@ -7,7 +7,7 @@ from random import Random
 from wavecheck.answers.models import advice, inputs, per_cell, per_diagonal
 from wavecheck.answers.models.cases import KernelCase
 from wavecheck.answers.models.lesson_check import LessonCheck
-from wavecheck.answers.sweep_step.mistakes import MISTAKES
+from wavecheck.answers.sweep_step.mistakes import FAULT_EFFECTS, MISTAKES
 from wavecheck.answers.sweep_step.model import ScrambledCase, SweepStep, explain, front
 from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.kernel import Kernel
@@ -55,6 +55,7 @@ CHECK = LessonCheck(
     example=KernelCase(*inputs.EXAMPLE, block=(8, 8), d=10),
     requirements=(RECURRENCE, COPIES, ANY_SCORING, ANY_LAUNCH),
     mistakes=MISTAKES,
+    fault_effects=FAULT_EFFECTS,
     explain=explain,
     contrast=(ScrambledCase(*inputs.UNLIKE[0], d=7, noise=1), ScrambledCase(*inputs.UNLIKE[1], d=7, noise=1), "out"),
 )

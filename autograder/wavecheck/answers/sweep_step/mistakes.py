@@ -3,9 +3,12 @@
 import numpy as np
 
 from wavecheck.answers.models import per_cell, recurrence
-from wavecheck.answers.models.memory import read
+from wavecheck.answers.models.memory import blank, read
 from wavecheck.answers.sweep_step.model import SweepStep
-from wavecheck.engine.modelled.mistakes import Mistake, starter
+from wavecheck.engine.modelled.mistakes import FaultEffect, Mistake, starter
+
+# The neighbours are read from `out`. In one warp, no thread has written it yet.
+FAULT_EFFECTS = (FaultEffect("uninitialized", {"at": lambda c, *to: read(blank(c.H.shape), c.index(*c.cell(), *to))}),)
 
 MISTAKES = (
     starter("writes -1", score=lambda c: -1, carried=lambda c: -1),
@@ -20,7 +23,6 @@ MISTAKES = (
         {"carried": lambda c: np.where(c.on_border(), 0, -1)},
         {"carried": lambda c: -1},
         {"writes": lambda c: c.on_diagonal()},
-        {"writes": lambda c: c.on_diagonal(), "on_border": lambda c: c.i < 0},
     ),
     Mistake(
         "others-zeroed",

@@ -25,8 +25,6 @@ MISTAKES = (
         "extra-diagonals",
         "Your loop goes on past the last tile. That is in row `down - 1` and column `across - 1`: what is its d?",
         *({"last": lambda c, k=k: sum(c.tiles()) - k} for k in (0, 1)),
-        {"first": lambda c: 1, "last": lambda c: sum(c.tiles())},
-        {"first": lambda c: 2, "last": lambda c: sum(c.tiles())},
     ),
     Mistake(
         "counted-from-one",

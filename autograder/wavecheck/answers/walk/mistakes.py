@@ -12,6 +12,7 @@ from wavefront.bio.reference import DIAGONAL, LEFT, STOP, UP
 def _after_the_step(c: Walk) -> list[tuple[str, str]]:
     """Return the columns of a walk that takes its bases after it has stepped."""
     path = c.path()
+    c.end = path[-1]
     return [c.column(c.move(*before), *after) for before, after in itertools.pairwise(path)]
 
 
@@ -57,6 +58,7 @@ def _else_after_second_if(c: Walk, afresh: bool) -> list[tuple[str, str]]:
         move = UP if (c.move(i, j) if afresh else move) == UP else LEFT
         columns.append(c.column(move, i, j))
         i, j = i - (move == UP), j - (move == LEFT)
+    c.end = i, j
     return columns
 
 
@@ -86,10 +88,7 @@ MISTAKES = (
         {"goes_on": lambda c, i, j, taken: i > 0 and j > 0},
         {"goes_on": lambda c, i, j, taken: i > 0 or j > 0},
         {"goes_on": lambda c, i, j, taken: i > 0 and j > 0, "move": lambda c, i, j: c.moves[i, j] or DIAGONAL},
-        *(
-            {"columns": lambda c, last=last: [*Walk.columns(c), c.column(last, *c.path()[-1])]}
-            for last in (DIAGONAL, LEFT)
-        ),
+        *({"after_the_loop": lambda c, last=last: [c.column(last, *c.end)]} for last in (DIAGONAL, LEFT)),
     ),
     Mistake(
         "walk-stops-early",

@@ -39,6 +39,8 @@ class Walk(FunctionModel):
 
     remarks: ClassVar = {"number-joined-to-string": "A row is made of characters: bases, or `-`."}
 
+    end = (0, 0)
+
     def __init__(self, case: WalkCase) -> None:
         """Compute the right matrix of moves for the case's sequences."""
         super().__init__(case)
@@ -95,7 +97,12 @@ class Walk(FunctionModel):
 
     def columns(self) -> list[tuple[str, str]]:
         """Return the columns of the alignment, last first."""
-        return [self.column(self.move(i, j), i, j) for i, j in self.path()[:-1]]
+        *cells, self.end = self.path()
+        return [self.column(self.move(i, j) or LEFT, i, j) for i, j in cells]  # an `else` takes a stop for a move left
+
+    def after_the_loop(self) -> list[tuple[str, str]]:
+        """Return the columns that are added for the cell `end`, where the walk has stopped: none."""
+        return []
 
     def rows(self, backwards_a: str, backwards_b: str) -> tuple[str, str]:
         """Return the two rows of the alignment, given them backwards."""
@@ -103,7 +110,7 @@ class Walk(FunctionModel):
 
     def returned(self) -> tuple[str, str]:
         """Follow the moves back from the starting cell, and return the two rows of the alignment."""
-        columns = self.columns()
+        columns = self.columns() + self.after_the_loop()
         return self.rows("".join(x for x, _ in columns), "".join(y for _, y in columns))
 
     def read(self, value: Any) -> Result:

@@ -1,15 +1,16 @@
 """A check that is declared in a notebook, and whose reference is a key."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from wavecheck.engine.check import Check, Diagnosis
+from wavecheck.engine.check import Check, Diagnosis, both_hints
 from wavecheck.engine.declared.model import RecordedModel, changes
 from wavecheck.engine.declared.provenance import DriverTrial
 from wavecheck.engine.declared.wrong_values import explain
-from wavecheck.engine.recorded.key import Behaviour, Example, Key, RequirementRecord
+from wavecheck.engine.recorded.key import Behaviour, Example, Key, MistakeRecord, RequirementRecord
 from wavecheck.engine.report import Report
 from wavecheck.engine.requirements import Requirement
 from wavecheck.engine.running.function import Function
@@ -18,6 +19,7 @@ from wavecheck.engine.running.runner import NO_FAULTS, AnyCase, Runner
 from wavecheck.engine.trial import WRONG_VALUES, Failure, Trial
 
 ALIKE = 1e-5  # the relative difference between wrong values that still counts as the same mistake
+LEAST_TELLING = 3  # examples whose wrong values must be those of a mistake that is named beside a race
 SMALL_ERROR = (
     "The error is small, but more than another order of the additions would make. "
     "Is a value kept in fewer bits than the task's, or an addend left out?"
@@ -45,7 +47,25 @@ class DeclaredCheck(Check):
             for mistake in (*self.key.mistakes, *self.key.pairs):
                 if self.are_alike(mistake.behaviour, seen):
                     return Diagnosis(failure, mistake.hint, mistake.hint)
+            beside = [pair for pair in itertools.permutations(self.key.mistakes, 2) if self._add_up(*pair, seen)]
+            if len(beside) == 1:
+                hint = both_hints(*(each.hint for each in beside[0]))
+                return Diagnosis(failure, hint, hint)
         return Diagnosis(failure)
+
+    def _add_up(self, racing: MistakeRecord, other: MistakeRecord, seen: Sequence[Behaviour]) -> bool:
+        """Return True if the answer behaves as a mistake that races does, together with an `other` that does not.
+
+        A key has no such pairs. But a race mostly leaves the values right, and there they must be the other's.
+        """
+        if not _races(racing.behaviour) or _races(other.behaviour):
+            return False
+        both = [
+            Behaviour(y.values, tuple(sorted({*x.symptoms, *y.symptoms})), has_values=x.values is None)
+            for x, y in zip(racing.behaviour, other.behaviour, strict=True)
+        ]
+        telling = sum(each.has_values and each.values is not None for each in both)
+        return telling >= LEAST_TELLING and self.are_alike(both, seen)
 
     def _on_smallest_input(self, trial: Trial, failures: Sequence[Failure]) -> Failure:
         """Return the first failure, moved to the key's smallest input that fails in the same way, if one does."""
@@ -102,6 +122,11 @@ class DeclaredCheck(Check):
             if RecordedModel(key, example).differences(start | (second.values or {}), start | (first.values or {})):
                 return False
         return True
+
+
+def _races(behaviour: Sequence[Behaviour]) -> bool:
+    """Return True if there is a race on any example."""
+    return any("race" in each.symptoms for each in behaviour)
 
 
 def check_of(key: Key) -> DeclaredCheck:

@@ -3,13 +3,14 @@
 A variant must predict the student's whole result on every probe, and differ from the truth in at least three values
 across them. When no single mistake does, pairs are tried under the same rule. Half-finished work has more than
 two mistakes, so one variant can also be held to the values of one requirement. A wrong diagnosis is worse than none.
-Where there are many variants, a pair is tried only if it has one of the nearest, or a mistake of a pair that fits.
-So a rival pair with neither can be missed.
+Where there are many variants, only the likeliest pairs are tried, and those that share a mistake with one that fits.
+So a pair, or a rival of it, can be missed.
 """
 
 import functools
+import inspect
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,18 +18,16 @@ import numpy as np
 
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import Masks, differences
-from wavecheck.engine.modelled.mistakes import Mistake
+from wavecheck.engine.modelled.mistakes import FaultEffect, Mistake
+from wavecheck.engine.modelled.ranking import Sample, likeliest_first
 from wavecheck.engine.requirements import Part, masks_of
-from wavecheck.engine.running.runner import AnyCase, Model
+from wavecheck.engine.running.runner import CRASH, AnyCase, Model
 
 LEAST_DIFFERENCES = 3
-# A pair must contain one of the few variants that come nearest on their own: all pairs would take seconds.
-# If none does, as many of the next nearest are tried.
-LEADS = 8
-# Nearness is measured on a sample of the probes: from 5 to 10, as far as so many predictions go.
+# So many of the likeliest pairs are tried: all of them would take seconds.
+LIKELY_PAIRS = 1000
+# Pairs are ranked on a sample of the probes: from 5 to 10, as far as so many predictions go.
 SAMPLE_SIZES, SAMPLE_PREDICTIONS = (5, 10), 1000
-# With no more variants than this, all pairs are quick enough to search for a rival of a pair that fits.
-FEW_VARIANTS = 50
 # Pairs are tried only where a matrix this small goes wrong.
 CHEAP_CELLS = 200
 NO_STYLE: Mapping[str, Any] = {}
@@ -46,21 +45,60 @@ class Variant:
     @functools.lru_cache(maxsize=4096)  # noqa: B019 (variants last as long as their check)
     def predict(self, case: AnyCase) -> Result:
         """Return the result that an answer with this mistake gives on a case. Each wrong answer asks for the same."""
-        model = self.model(case)
-        for name, step in {**self.style, **self.steps}.items():
-            setattr(model, name, functools.partial(step, model) if callable(step) else step)
-        with np.errstate(all="ignore"):  # a mistake may well divide by zero
-            return model.result()
+        return _result(self.model(case), {**self.style, **self.steps})
 
-    def plus(self, other: "Variant") -> "Variant":
+    def plus(self, other: "Variant") -> "Pair":
         """Return the variant that makes both mistakes."""
-        return Variant(self.model, self.mistake, {**self.steps, **other.steps}, self.style)
+        steps = {**self.steps, **other.steps}
+        for name in self.steps.keys() & other.steps.keys():
+            steps[name] = functools.partial(_merged, getattr(self.model, name), self.steps[name], other.steps[name])
+        return Pair(self.model, self.mistake, steps, self.style)
 
     def combines_with(self, other: "Variant") -> bool:
         """Return True if both mistakes can be made at once. The starter is a whole answer, so it joins no pair."""
         names = {self.mistake.name, other.mistake.name}
-        apart = len(names) == 2 and "starter" not in names and self.steps.keys().isdisjoint(other.steps)
-        return apart and self.style is other.style
+        if len(names) < 2 or "starter" in names or self.style is not other.style:
+            return False
+        shared = self.steps.keys() & other.steps.keys()
+        return all(inspect.isfunction(inspect.getattr_static(self.model, name, None)) for name in shared)
+
+
+class Pair(Variant):
+    """The model with the steps of two variants replaced."""
+
+    def predict(self, case: AnyCase) -> Result:  # type: ignore[override]
+        """Return the result on a case. It is not kept, since most pairs are tried just once."""
+        try:
+            return _result(self.model(case), {**self.style, **self.steps})
+        except _Clash:
+            return {CRASH: np.array("two mistakes that clash")}
+
+
+class _Clash(BaseException):
+    """Two changes to one step cannot both be made. It is no `Exception`, which a model takes for an answer's crash."""
+
+
+def _result(model: Model, steps: Mapping[str, Any]) -> Result:
+    """Return the model's result with these steps replaced."""
+    for name, step in steps.items():
+        setattr(model, name, functools.partial(step, model) if callable(step) else step)
+    with np.errstate(all="ignore"):  # a mistake may well divide by zero
+        return model.result()
+
+
+def _merged(right: Callable[..., Any], one: Callable[..., Any], other: Callable[..., Any], *arguments: Any) -> Any:
+    """Return a step's value under two mistakes, each of which moves it from the `right` one as far as it does alone."""
+    values = base, x, y = right(*arguments), one(*arguments), other(*arguments)
+    if not all(isinstance(each, int | float | np.generic | np.ndarray) for each in values):
+        raise _Clash
+    try:
+        return np.where(x == base, y, x) if np.asarray(base).dtype == bool else x + (y - base)
+    except ValueError:  # their shapes differ
+        raise _Clash from None
+
+
+Explanation = tuple[Variant, ...]
+"""One variant, or two that are made at once."""
 
 
 @dataclass(frozen=True)
@@ -91,14 +129,17 @@ def find_fit(
     observe: Callable[[AnyCase], Result],
     parts: Sequence[Part] = (),
     pairs: bool = True,
+    refuted: dict[Explanation, AnyCase] | None = None,
 ) -> Fit | None:
     """Return the variant, or the pair, that predicts what `observe` gives on every probe, or None.
 
     The probes come smallest first. With `parts`, only those values are looked at. Without `pairs`, none is tried.
+    `refuted` gets the probe that each explanation fails on, which saves work in a later search of the same answer.
     """
     if not singles:
         return None
-    model, order = singles[0].model, list(probes)
+    model, refuted = singles[0].model, {} if refuted is None else refuted
+    order, every = [_Probe(case) for case in probes], set(probes)
 
     @functools.cache
     def right(case: AnyCase) -> Result:
@@ -114,12 +155,17 @@ def find_fit(
         """Return masks of where the results of the functions `one` and `other` differ on a case."""
         return differences(one(case), other(case), masks(case))
 
-    def fits(variant: Variant) -> bool:
-        """Return True if the variant predicts the answer's result on every probe."""
-        for k, case in enumerate(order):
-            if differ(variant.predict, observe, case):
-                if case.size <= CHEAP_CELLS:  # A probe that refutes one variant is likely to refute the next.
-                    order.insert(0, order.pop(k))
+    def fits(*explanation: Variant) -> bool:
+        """Return True if these variants together predict the answer's result on every probe."""
+        if refuted.get(explanation) in every:
+            return False
+        whole = functools.reduce(Variant.plus, explanation)
+        for k, probe in enumerate(order):
+            probe.tries += 1
+            if differ(whole.predict, observe, probe.case):
+                probe.refutations += 1
+                refuted[explanation] = probe.case
+                order[: k + 2] = sorted(order[: k + 2], key=_Probe.cost_of_a_refutation)
                 return False
         return True
 
@@ -144,44 +190,54 @@ def find_fit(
 
     size = int(np.clip(SAMPLE_PREDICTIONS // len(singles), *SAMPLE_SIZES))
     sample = dict.fromkeys(cheap[len(cheap) * k // (size + 1)] for k in range(1, size + 1))
-
-    def distance(variant: Variant) -> float:
-        """Return how far the variant's predictions are from the answer's results, on a sample of the probes."""
-        misses = [differ(variant.predict, observe, case) for case in sample]
-        # A probe that is predicted exactly tells most: the other mistake does not show there.
-        return sum(1 + sum(mask.mean() for mask in each.values()) for each in misses if each)
-
-    found = _fitting_pairs(singles, sorted(singles, key=distance), fits)
+    samples = [Sample([each.predict(case) for each in singles], observe(case), right(case)) for case in sample]
+    found = _fitting_pairs(singles, samples, fits)
     if not found:
         return None
     x, y = found[0]
     both = x.plus(y)
-    if stands_out(both, right) and stands_out(both, x.predict) and stands_out(both, y.predict):
-        return Fit(both, _common_mistakes(found), True)
+    shown = [each for each, other in ((x, y), (y, x)) if stands_out(both, other.predict)]
+    if shown and stands_out(both, right):
+        return Fit(both, tuple(each for each in _common_mistakes(found) if each in shown), True)
     return None
 
 
+@dataclass
+class _Probe:
+    """A case, with how many explanations were tried on it, and how many of them it refuted."""
+
+    case: AnyCase
+    tries: int = 0
+    refutations: int = 0
+
+    def cost_of_a_refutation(self) -> float:
+        """Estimate the work for each refutation. A model takes about a step for each diagonal, or fewer."""
+        return self.case.size**0.5 * (self.tries + 2) / (self.refutations + 1)
+
+
 def _fitting_pairs(
-    singles: Sequence[Variant], nearest_first: Sequence[Variant], fits: Callable[[Variant], bool]
-) -> list[tuple[Variant, Variant]]:
-    """Return the pairs that fit and have one of the nearest variants, and their rivals, in the order of `singles`."""
-    untried = dict.fromkeys(singles)
-
-    def pairs_with(leads: Iterable[Variant]) -> Iterator[tuple[Variant, Variant]]:
-        """Yield the pairs that fit and have one of the `leads`. None is tried twice."""
-        for lead in leads:
-            if lead in untried:
-                del untried[lead]
-                yield from ((lead, other) for other in untried if lead.combines_with(other) and fits(lead.plus(other)))
-
-    found = list(pairs_with(nearest_first[:LEADS])) or list(pairs_with(nearest_first[LEADS : 2 * LEADS]))
-    if not found:
+    singles: Sequence[Variant], samples: Sequence[Sample], fits: Callable[..., bool]
+) -> list[Explanation]:
+    """Return the likeliest pair that fits, and the rivals that lack one of its mistakes."""
+    styles = np.array([id(each.style) for each in singles])
+    # The effect of a fault is a suspect only if that fault has been seen, so it is likelier than the rest.
+    effects = np.array([isinstance(each.mistake, FaultEffect) for each in singles])
+    numbers = likeliest_first(samples, np.triu(styles[:, None] == styles, 1), effects)
+    ranked = ((singles[x], singles[y]) for x, y in numbers)
+    likely = itertools.islice(((x, y) for x, y in ranked if x.combines_with(y)), LIKELY_PAIRS)
+    first = next((pair for pair in likely if fits(*pair)), None)
+    if not first:
         return []
+    found: list[Explanation] = [first]
+    names = {each.mistake.name for each in first}
     # A mistake may be named only if no other can take its place, beside any way of making the second.
-    kin = [each for each in singles if any(each.mistake is x.mistake and each.style is x.style for x in found[0])]
-    found += pairs_with(singles if len(singles) <= FEW_VARIANTS else kin)
-    ordered = sorted(sorted(map(singles.index, pair)) for pair in found)
-    return [(singles[x], singles[y]) for x, y in ordered]
+    kin = {each for each in singles if each.mistake.name in names and each.style is first[0].style}
+    related = ((x, y) for x, y in ranked if (x in kin or y in kin) and x.combines_with(y))
+    for x, y in itertools.chain(likely, related):
+        if not names <= {x.mistake.name, y.mistake.name} and fits(x, y):
+            found.append((x, y))
+            names &= {x.mistake.name, y.mistake.name}
+    return found
 
 
 def _contents(result: Result) -> tuple[bytes, ...]:

@@ -1,17 +1,21 @@
 """Choose which mistake a report names, and a failing case that shows that mistake."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import differences
-from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Fit, Variant, find_fit
+from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Explanation, Fit, Variant, find_fit
 from wavecheck.engine.modelled.mistakes import FaultEffect, Idle, Omission
 from wavecheck.engine.requirements import Part
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.faults import Fault
+from wavecheck.engine.running.kernel import KernelModel
 from wavecheck.engine.running.runner import CRASH, AnyCase
 from wavecheck.engine.trial import Failure, Trial
+
+WARP = 32
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,8 @@ def name_mistake(
         return trial.outcome(case).result
 
     probes = sorted(cases, key=lambda case: case.size)
-    fits = (find_fit(variants, some, observe, pairs=pairs) for some, pairs in _sets_of_probes(trial, probes))
+    refuted: dict[Explanation, AnyCase] = {}
+    fits = (find_fit(variants, some, observe, (), pairs, refuted) for some, pairs in _sets_of_probes(trial, probes))
     if fit := next(filter(None, fits), None):
         fit = replace(fit, named=_possible_beside(trial.outcome(failures[0].case).fault, fit.named))
         for failure in failures:
@@ -101,10 +106,20 @@ def _sets_of_probes(trial: Trial, probes: list[AnyCase]) -> Iterator[tuple[list[
     for kind in dict.fromkeys(fault.kind for case in probes for fault in trial.outcome(case).faults):
         free = [case for case in probes if all(fault.kind != kind for fault in trial.outcome(case).faults)]
         if kind == "race" and len(free) < len(probes) / 3:
-            # The small runs may do: their threads are one warp, and run in step.
-            free = [case for case in probes if case in free or case.size <= CHEAP_CELLS]
-        if len(probes) / 3 <= len(free) < len(probes):
+            # Runs of one warp may do, since its threads run in step.
+            in_step = (_in_one_warp(trial, case) for case in probes if case not in free and case.size <= CHEAP_CELLS)
+            free = sorted(dict.fromkeys([*free, *filter(None, in_step)]), key=lambda case: case.size)
+        if len(free) >= len(probes) / 3 and free != probes:
             yield free, kind == "race"
+
+
+def _in_one_warp(trial: Trial, case: AnyCase) -> AnyCase | None:
+    """Return the case, or else the largest that is one step simpler, whose launch is one warp. There may be none."""
+    for each in (case, *sorted(case.simpler(), key=lambda simpler: -simpler.size)):
+        model = trial.model(each)
+        if isinstance(model, KernelModel) and math.prod(model.grid()) == 1 and math.prod(model.block()) <= WARP:
+            return each
+    return None
 
 
 def _possible_beside(fault: Fault | None, suspects: tuple[Variant, ...]) -> tuple[Variant, ...]:

@@ -25,7 +25,7 @@ def smallest_case(trial: Trial, failure: Failure, named: NamedMistake | None, is
         if named and not named.spoils(trial, case):
             return False
         masks = masks_of(failure.parts, trial.model(case)) if named and named.partial else None
-        if named and differences(outcome.result, named.fit.whole.predict(case), masks):
+        if named and differences(named.fit.whole.predict(case), outcome.result, masks):
             return False
         if fault and outcome.fault:
             return (outcome.fault.kind, outcome.fault.hint) == (fault.kind, fault.hint)
