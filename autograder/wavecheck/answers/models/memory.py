@@ -1,5 +1,6 @@
 """Arrays as a kernel sees them on the simulator: flat, a stray read gives 0, and a stray write is dropped."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import rawsim
 
 _ZERO = np.int64(0)
+_poison = functools.cache(rawsim.poison)
 
 
 def read(array: np.ndarray, index: Any) -> np.ndarray:
@@ -39,4 +41,4 @@ def write_each(array: np.ndarray, index: np.ndarray, values: np.ndarray) -> Iter
 
 def blank(shape: int | tuple[int, ...], dtype: type = np.int32) -> np.ndarray:
     """Return an array that holds what `cp.empty` does."""
-    return np.full(shape, rawsim.poison(dtype), dtype)
+    return np.full(shape, _poison(dtype), dtype)

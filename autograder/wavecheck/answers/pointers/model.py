@@ -45,8 +45,10 @@ class Pointers(per_cell.PerCell, recurrence.Recurrence):
     def move(self) -> np.ndarray:
         """Return each thread's first move, in order of preference, that offers the target."""
         offers = self.offers()
-        target = self.target(offers)
-        return np.select([offers[k - 1] == target for k in self.preference], self.preference, self.otherwise())
+        target, move = self.target(offers), self.otherwise()
+        for k in reversed(self.preference):
+            move = np.where(offers[k - 1] == target, k, move)
+        return move
 
     def stops(self) -> np.ndarray:
         """Return which threads' cells end a walk."""
@@ -55,7 +57,7 @@ class Pointers(per_cell.PerCell, recurrence.Recurrence):
     def result(self) -> Result:
         """Return `moves`, with the code of each cell's winning move, or of a stop."""
         moves = np.where(self.on_border() | self.stops(), 0, self.move())
-        return {"moves": self.store(blank(self.H.shape), np.append(self.codes, blank(1))[moves])}
+        return {"moves": self.store(blank(self.H.shape), np.array([*self.codes, *blank(1)])[moves])}
 
 
 def ways(case: KernelCase) -> np.ndarray:
