@@ -102,6 +102,12 @@ def test_a_column_that_is_added_after_the_walk_is_named_beside_a_mistake_in_its_
     assert named_in(report, check) == {"walk-stops-late", "extra-move-left"}
 
 
+def test_no_variant_takes_in_a_second_mistake_that_has_its_own_name():
+    check = answers.load("tile")
+    report = report_on(check, ["top[column] = S[TILE][t + 1];", ""], ["= S[0][TILE]", "= S[0][0]"])
+    assert named_in(report, check) == {"edges-not-stored", "corner-not-updated"}
+
+
 def test_two_changes_to_one_step_add_up():
     check = answers.load("one_pass")
     wrong_neighbour = ["H[(i - 1) * width + j - 1]", "H[i * width + j]"]

@@ -58,7 +58,7 @@ MISTAKES = (
         "edges-not-stored",
         "Your kernel sweeps its tile, but leaves `top` or `left` as it was. S vanishes when the block ends, so "
         "the new edges must be copied out of it, after the sweep.",
-        *({"stores": (*some, *corner)} for some in ((), ("top",), ("left",)) for corner in ((), ("corners",))),
+        *({"stores": some} for some in ((), ("corners",), ("top", "corners"), ("left", "corners"))),
     ),
     Mistake(
         "corner-not-updated",
