@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rawsim.analysis.flow import Block, Flow, is_block_barrier, loops, reachable
-from rawsim.ptx.syntax import Instruction, Reg, Special
+from rawsim.analysis.rewrite import users
+from rawsim.ptx.syntax import Instruction, Operand, Special
 from rawsim.wording import code_only, line_name
 
 _JUMP = re.compile(r"\b(continue|break|return|goto)\b")
@@ -57,13 +58,16 @@ def _deciding_branches(flow: Flow, barrier: Block) -> Iterator[tuple[int, list[i
 def _varying_lines(flow: Flow) -> set[int | None]:
     """Return the lines that compare something which depends on the thread's number."""
     code = [step for block in flow.blocks for step in block.code]
-    varying: set[Reg] = set()
+    uses, lines = users(code), set()
+    pending = [step for step in code if step.op == "atom" or any(map(_is_thread_index, step.ins))]
+    while pending:
+        step = pending.pop()
+        if step.op in ("setp", "bra"):
+            lines.add(step.line)
+        pending += [user for register in step.writes() for user in uses.pop(register, ())]
+    return lines
 
-    def varies(step: Instruction) -> bool:
-        """Return True if an instruction is an atomic, or reads the thread's index or a register derived from either."""
-        own = any(isinstance(x, Special) and x.name.startswith(("tid", "lane", "warpid")) for x in step.ins)
-        return own or step.op == "atom" or not varying.isdisjoint(step.reads())
 
-    while fresh := {register for step in code if varies(step) for register in step.writes()} - varying:
-        varying |= fresh
-    return {step.line for step in code if step.op in ("setp", "bra") and varies(step)}
+def _is_thread_index(operand: Operand) -> bool:
+    """Return True for a built-in register that differs between a block's threads."""
+    return isinstance(operand, Special) and operand.name.startswith(("tid", "lane", "warpid"))
