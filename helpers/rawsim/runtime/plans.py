@@ -1,18 +1,19 @@
 """Choose the machine code for a kernel's launches, and keep what launches of one shape have in common.
 
 A kernel starts on machine code that is quick to build and slow to run. Once that has cost about as much as optimising
-would, it gets optimised code for the settings in force. A launch that turns out to be long is undone and run again.
+would, it gets optimised code. That is for one kind of block and the settings in force, so each such build must earn its
+own. A launch that turns out to be long is undone and run again.
 Both tiers run warps in the same order, so a report does not depend on which one made it.
 """
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from rawsim.analysis.program import Program
-from rawsim.analysis.shapes import RAGGED, row_length
+from rawsim.analysis.shapes import row_length
 from rawsim.checkers.hooks import Build
 from rawsim.codegen.frames import FrameLayout
 from rawsim.codegen.jit import Executable, make_executable
@@ -38,13 +39,17 @@ Key = tuple[Dim3, Dim3, int, Mode, int, int, bool]
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """`run` takes `head` and the Views. `shadowed` has the index of each held allocation that gets entries, and how."""
+    """`run` takes `head` and the Views. `shadowed` has the index of each held allocation that gets entries, and how.
+
+    `best` is the optimised build for these launches, which `run` is only if `optimised`.
+    """
 
     key: Key
     head: bytes
     buffers: object  # which `head` points into
     run: Callable[[bytes], int]
     optimised: bool
+    best: Build
     shadowed: tuple[tuple[int, Shadowing], ...]
 
 
@@ -60,7 +65,8 @@ class Plans(dict[Key, Plan]):
         """Start a kernel's cache of launch plans, and build its unoptimised machine code."""
         self._program, self._source, self._workspace = program, source, workspace
         self._regions, self._max_threads = regions, max_threads
-        self._seconds_to_optimise = _SECONDS_AN_INSTRUCTION * sum(len(block.code) for block in program.flow.blocks)
+        seconds = _SECONDS_AN_INSTRUCTION * sum(len(block.code) for block in program.flow.blocks)
+        self._seconds_to_optimise: dict[Build, float] = defaultdict(lambda: seconds)
         self._budget = budget.default(program)
         self._shadowings: dict[tuple[int, int], Shadowing] = {}
         self._executables: dict[Build, tuple[Executable, FrameLayout]] = {}
@@ -77,15 +83,15 @@ class Plans(dict[Key, Plan]):
             start = time.perf_counter()
             before = [(part, part.copy()) for a in changing for part in (a.bytes, a.unwritten) if part is not None]
             eventful = plan.run(plan.head + views)
-            self._seconds_to_optimise -= time.perf_counter() - start + 5e-6
+            self._seconds_to_optimise[plan.best] -= time.perf_counter() - start + 5e-6
             if STATE.work <= _ALLOWANCE:
-                if self._seconds_to_optimise <= 0:
+                if self._seconds_to_optimise[plan.best] <= 0:
                     self.clear()
                 return eventful, plan
             self._workspace.take_findings()
             for part, saved in before:
                 part[:] = saved
-        self._seconds_to_optimise = 0
+        self._seconds_to_optimise[plan.best] = 0
         plan = self.__missing__(plan.key)
         return plan.run(plan.head + views), plan
 
@@ -100,19 +106,9 @@ class Plans(dict[Key, Plan]):
                 f"allow {self._max_threads:,}.",
             )
         threads = (mode.sample_size or math.prod(grid)) * math.prod(block)
-        optimised = mode.optimised or self._seconds_to_optimise <= 0 or threads > _ALLOWANCE
-        build = Build(optimised, extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
-        if optimised and not mode.tracing:
-            known: dict[str, Any] = {
-                "checking": mode.checking,
-                "aliased": aliased and mode.checking,
-                "watched": watched,
-                "row": row_length(block),
-                "whole_warps": block[0] % WARP == 0,
-            }
-            build = replace(build, vectors=True, inline=True, tallying=mode.tallying, **known)
-            if len(program.sites) > _MOST_SITES:
-                build = replace(build, optimised=False, vectors=False, row=RAGGED, whole_warps=False)
+        best = self._best_build(block, mode, aliased, watched)
+        optimised = mode.optimised or self._seconds_to_optimise[best] <= 0 or threads > _ALLOWANCE
+        build = best if optimised else Build(extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
         *granularities, elsewhere = program.shadow_granularity(aliased, watched)
         regions = [*self._regions, *range(len(granularities), len(granularities) + held - len(self._regions))]
         granularities += [elsewhere] * (held - len(self._regions))
@@ -141,8 +137,25 @@ class Plans(dict[Key, Plan]):
         )
         if len(self) >= _MAX_PLANS:
             self.clear()
-        self[key] = plan = Plan(key, head, buffers, executable.run, optimised, shadowed)
+        self[key] = plan = Plan(key, head, buffers, executable.run, optimised, best, shadowed)
         return plan
+
+    def _best_build(self, block: Dim3, mode: Mode, aliased: bool, watched: bool) -> Build:
+        """Return the options of the quickest machine code for launches with this block and these settings."""
+        plain = Build(optimised=True, extra_hooks=mode.extra_hooks, may_sample=mode.may_sample)
+        if mode.tracing:
+            return plain
+        inline = replace(
+            plain,
+            inline=True,
+            checking=mode.checking,
+            tallying=mode.tallying,
+            aliased=aliased and mode.checking,
+            watched=watched,
+        )
+        if len(self._program.sites) > _MOST_SITES:
+            return replace(inline, optimised=False)
+        return replace(inline, vectors=True, row=row_length(block), whole_warps=block[0] % WARP == 0)
 
     def _shadowing(self, region: int, granularity: int) -> Shadowing:
         """Return the one shared record of how this kernel tracks an array in shadow memory at this granularity.
