@@ -14,10 +14,10 @@ from wavecheck.grading.disk import is_full
 from wavecheck.student.startup import skip_slow_imports
 from wavefront.errors import Explained
 from wavegrade.errors import Refusal
-from wavegrade.settings import FILE, Settings, read_settings
 
 if TYPE_CHECKING:
     from wavegrade.course.course import Course
+    from wavegrade.settings import Settings
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
             only = "these homeworks, assignments or lessons: week-1, beyond, or 01 02"
             command.add_argument("--only", nargs="+", action="extend", default=[], metavar="NAME", help=only)
             command.add_argument("--course", type=Path, metavar="DIR", help="the course's folder (default: this one)")
-            command.add_argument("--settings", type=Path, metavar="FILE", help=f"default: {FILE} in the course")
+            command.add_argument("--settings", type=Path, metavar="FILE", help="default: wavegrade.toml in the course")
         return command
 
     command = add("init", _init, "start a course of your own, with an example lesson")
@@ -148,6 +148,7 @@ def _count(text: str) -> int:
 def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
     """Return the course and its settings, and put each homework's lessons in place of its name in --only."""
     from wavegrade.course.course import find_course
+    from wavegrade.settings import FILE, read_settings
 
     if options.settings and not options.settings.is_file():
         raise Refusal(f"The settings file {options.settings} does not exist.")
@@ -159,7 +160,7 @@ def _course(options: argparse.Namespace) -> "tuple[Course, Settings]":
     return course, settings
 
 
-def _require_known(words: Sequence[str], course: "Course", settings: Settings) -> None:
+def _require_known(words: Sequence[str], course: "Course", settings: "Settings") -> None:
     """Refuse a word of --only that names no lesson and no homework, and list both kinds."""
     homeworks = [homework.name for homework in settings.homework]
     if others := [word for word in words if word not in homeworks]:
@@ -202,6 +203,7 @@ def _release(options: argparse.Namespace) -> None:
     from wavecheck.grading import handout
     from wavegrade.authoring.release import drift, release
     from wavegrade.posting import remove_hints
+    from wavegrade.settings import Settings
 
     course, settings = _course(options)
     target = options.out or course.released
@@ -237,7 +239,7 @@ def _release(options: argparse.Namespace) -> None:
         print("A lesson restates the answers that it needs from earlier ones, so hand them out in order.")
 
 
-def _post(course: "Course", settings: Settings, options: argparse.Namespace) -> None:
+def _post(course: "Course", settings: "Settings", options: argparse.Namespace) -> None:
     """Write the zip of lessons to post, and say how students start from it."""
     from wavegrade.posting import write_posted_zip
     from wavegrade.site.repository import read_address

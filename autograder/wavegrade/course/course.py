@@ -13,9 +13,10 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from wavecheck.grading.disk import scratch_folder
 from wavecheck.grading.lesson_key import LessonKey
+from wavegrade.course.declarations import model_answers
 from wavegrade.course.generating import Generated, Recipe, generate, require_known_answers
 from wavegrade.course.kinds import is_ours, notebooks_in
-from wavegrade.course.lessons import Lesson, model_answers, read_lessons
+from wavegrade.course.lessons import Lesson, read_lessons
 from wavegrade.errors import Refusal
 
 CONFIG = "nbgrader_config.py"

@@ -4,7 +4,7 @@ import ast
 import copy
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import nbformat
@@ -164,3 +164,25 @@ def syntax_of(cell: NotebookNode) -> ast.Module:
         raise Refusal(
             f"A cell is not Python: {error.msg}.\n    {error.lineno} | {(error.text or '').strip()}"
         ) from None
+
+
+def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
+    """Return each written question's model answer and rubric, with the rubric's points scaled to `points`."""
+    answers = {}
+    for cell in read_source(source).cells:
+        if is_answer(cell) and cell.cell_type == "markdown":
+            text = re.sub(r".*(BEGIN|END) SOLUTION.*", "", cell.source).strip()
+            worth = cell.metadata.nbgrader.get("points")
+            answers[name_of(cell)] = _rescaled(text, points[name_of(cell)] / worth) if worth else text
+    return answers
+
+
+def _rescaled(rubric: str, factor: float) -> str:
+    """Return a rubric with each "N points:" multiplied by `factor`."""
+
+    def rescale(match: re.Match[str]) -> str:
+        """Return one matched "N points:" with N multiplied by `factor`."""
+        points = round(float(match[1]) * factor, 2)
+        return "1 point:" if points == 1 else f"{points:g} points:"
+
+    return re.sub(r"(\d+(?:\.\d+)?) points?:", rescale, rubric)

@@ -5,8 +5,7 @@ import copy
 import functools
 import hashlib
 import json
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -16,8 +15,7 @@ from nbformat import NotebookNode
 
 from wavecheck.grading import handout
 from wavecheck.grading.lesson_key import LessonKey
-from wavecheck.grading.roles import has_points, is_answer, is_test, name_of
-from wavegrade.course.declarations import read_source
+from wavecheck.grading.roles import has_points, is_test, name_of
 
 NO_KEY = 'key="")'
 
@@ -93,28 +91,6 @@ def read_lessons(folders: Iterable[Path]) -> list[Lesson]:
             own = {name: data for name, data in files.items() if name not in others}
             lessons.append(Lesson(folder.name, path.stem, nbformat.read(path, 4), own))
     return lessons
-
-
-def model_answers(source: Path, points: Mapping[str, float]) -> dict[str, str]:
-    """Return each written question's model answer and rubric, with the rubric's points scaled to `points`."""
-    answers = {}
-    for cell in read_source(source).cells:
-        if is_answer(cell) and cell.cell_type == "markdown":
-            text = re.sub(r".*(BEGIN|END) SOLUTION.*", "", cell.source).strip()
-            worth = cell.metadata.nbgrader.get("points")
-            answers[name_of(cell)] = _rescaled(text, points[name_of(cell)] / worth) if worth else text
-    return answers
-
-
-def _rescaled(rubric: str, factor: float) -> str:
-    """Return a rubric with each "N points:" multiplied by `factor`."""
-
-    def rescale(match: re.Match[str]) -> str:
-        """Return one matched "N points:" with N multiplied by `factor`."""
-        points = round(float(match[1]) * factor, 2)
-        return "1 point:" if points == 1 else f"{points:g} points:"
-
-    return re.sub(r"(\d+(?:\.\d+)?) points?:", rescale, rubric)
 
 
 def data_files(folder: Path) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ from wavecheck.grading.limits import Limits
 from wavegrade.authoring.starters import to_starter
 from wavegrade.cli import main
 from wavegrade.course.course import Course
-from wavegrade.course.lessons import model_answers
+from wavegrade.course.declarations import model_answers
 
 KERNEL = """\
 k = cp.RawKernel(r'''
