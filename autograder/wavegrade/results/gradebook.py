@@ -30,7 +30,9 @@ from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
 
 CACHE_KB = 100_000
-"""Ids are random, so a week's new rows lie all over the indexes, which SQLite's usual 2 MB cannot hold."""
+"""A run reads all the term's rows through their indexes, which SQLite's usual 2 MB cannot hold."""
+NEW_ID = "substr(n.id, 1, 8) || lower(hex(randomblob(12)))"
+"""A random id that starts as its lesson's does, so that a week's new rows lie together in each index."""
 OUR_TABLES = """
     -- The answer that each grade was last given for, and the work that each notebook last stood for.
     CREATE TABLE IF NOT EXISTS wavegrade_answer (grade_id VARCHAR(32) PRIMARY KEY, digest VARCHAR(64));
@@ -306,18 +308,19 @@ class Gradebook:
 
     def add_notebook(self, work: LessonWork) -> Submitted:
         """Add a student's notebook, and return it."""
-        query = """SELECT a.id, n.id FROM notebook n JOIN assignment a ON a.id = n.assignment_id
+        query = f"""SELECT a.id, n.id, {NEW_ID} FROM notebook n JOIN assignment a ON a.id = n.assignment_id
             WHERE a.name = ? AND n.name = ?"""
-        assignment, notebook = self._db.execute(query, [work.lesson.assignment, work.lesson.name]).fetchone()
+        assignment, notebook, id = self._db.execute(query, [work.lesson.assignment, work.lesson.name]).fetchone()
         submission = self._put("submitted_assignment", {"student_id": work.student.id, "assignment_id": assignment})
-        id = self._insert("submitted_notebook", assignment_id=submission, notebook_id=notebook, flagged=False)
+        self._insert("submitted_notebook", id=id, assignment_id=submission, notebook_id=notebook, flagged=False)
         self._add_cell_rows(id)
         return Submitted(id, submission)
 
     def _add_cell_rows(self, notebook: str) -> None:
         """Give a submitted notebook each grade and each comment that it lacks."""
-        cells = "FROM submitted_notebook sn JOIN base_cell c ON c.notebook_id = sn.notebook_id WHERE sn.id = ?"
-        new = "SELECT lower(hex(randomblob(16))), sn.id, c.id"
+        cells = """FROM submitted_notebook sn JOIN notebook n ON n.id = sn.notebook_id
+            JOIN base_cell c ON c.notebook_id = n.id WHERE sn.id = ?"""
+        new = f"SELECT {NEW_ID}, sn.id, c.id"
         self._db.execute(
             f"""INSERT OR IGNORE INTO grade (id, notebook_id, cell_id, needs_manual_grade) {new}, 1 {cells}
             AND c.type != 'SolutionCell'""",
