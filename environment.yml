@@ -18,6 +18,7 @@ dependencies:
   - markdown-it-py>=3,<5
   - matplotlib-base>=3.9,<4
   - mistune>=3,<4
+  - msgspec>=0.20,<1
   - nbgrader>=0.9.5,<0.10
   - nbval>=0.11,<0.12
   - numpy>=2.0,<3

@@ -1,18 +1,20 @@
 """Remember what was last written out, and tell which grades differ from that, and why."""
 
-import json
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
+from cattrs.gen import make_dict_unstructure_fn, override
+
 from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.roles import answer_of
 from wavegrade.folder import ResultsFolder, read_json
 from wavegrade.results.spreadsheet import format_number
-from wavegrade.serialising import from_stored
+from wavegrade.serialising import converter, from_stored, to_json
 from wavegrade.term.index import TermIndex
-from wavegrade.term.scoring import Row
+from wavegrade.term.scoring import CellScore, Row
 
 Summary = dict[str, Any]
 
@@ -96,7 +98,7 @@ class Published:
 
     def save(self, folder: ResultsFolder) -> None:
         """Write the record to its folder."""
-        folder.write(folder.state / "published.json", json.dumps(self, default=vars), durable=True)
+        folder.write(folder.state / "published.json", to_json(self), durable=True)
 
     def update(self, rows_of: Mapping[str, Sequence[Row]], index: TermIndex) -> list[Change]:
         """Take in the rows of the students with these ids, and return each grade of theirs that has changed."""
@@ -115,6 +117,10 @@ class Published:
                 self.rows[student] = now
         self.changes += changes
         return changes
+
+
+_AS_IT_IS = override(unstruct_hook=lambda plain: plain)
+converter.register_unstructure_hook(Published, make_dict_unstructure_fn(Published, converter, rows=_AS_IT_IS))
 
 
 def out_of(score: float | None, most: float) -> str:
@@ -138,10 +144,7 @@ def _summary(row: Row) -> Summary:
         "failed": row.score is None,
         "work": hand_in and hand_in.digest,
         "origin": hand_in and hand_in.origin,
-        "points": {answer_of(part.name): format_number(part.points) for part in row.parts},
-        "tests": {answer_of(part.name): format_number(part.score) for part in row.parts if not part.by_hand},
-        "marks": {answer_of(part.name): format_number(part.score) for part in row.parts if part.by_hand},
-        "extra": format_number(sum(part.extra for part in row.parts)),
+        **_summary_of_cells(*row.parts),
         "chosen": [note.text for note in row.work.notes],
         "group": row.work.group and (row.work.group.doubt or row.work.group.name),
         "disputed": row.work.is_disputed,
@@ -151,6 +154,17 @@ def _summary(row: Row) -> Summary:
         "due": row.due and row.due.astimezone(UTC).isoformat(),
         "penalty": row.settings.late_penalty,
         "set": row.decision.score if row.decision else None,
+    }
+
+
+@functools.lru_cache(maxsize=4096)
+def _summary_of_cells(*parts: CellScore) -> Summary:
+    """Return what a summary holds of a row's cells. Many rows have the same."""
+    return {
+        "points": {answer_of(part.name): format_number(part.points) for part in parts},
+        "tests": {answer_of(part.name): format_number(part.score) for part in parts if not part.by_hand},
+        "marks": {answer_of(part.name): format_number(part.score) for part in parts if part.by_hand},
+        "extra": format_number(sum(part.extra for part in parts)),
     }
 
 

@@ -14,7 +14,7 @@ from wavecheck.grading.notes import Note
 from wavegrade.errors import Refusal
 from wavegrade.folder import ResultsFolder
 from wavegrade.lms import canvas
-from wavegrade.serialising import DAMAGED, converter, from_stored, to_json
+from wavegrade.serialising import DAMAGED, converter, from_stored, parse_json, to_json
 
 ID_TITLE = " id"
 """A key of `Term.titles`. The `letters` of a name hold no space."""
@@ -297,7 +297,7 @@ class Term:
         if not folder.term.exists() and not folder.gradebook.exists():
             return cls()
         try:
-            stored = json.loads(folder.term.read_bytes())
+            stored = parse_json(folder.term.read_bytes())
             upgrade(stored)
             return from_stored(stored, cls)
         except (FileNotFoundError, *DAMAGED) as error:
