@@ -62,6 +62,11 @@ class Lesson:
         graded = (cell for cell in self.master.cells if has_points(cell))
         return {name_of(cell): float(cell.metadata.nbgrader.points) for cell in graded}
 
+    @functools.cached_property
+    def max_score(self) -> float:
+        """What the lesson is worth."""
+        return sum(self.points.values())
+
     @property
     def is_outline(self) -> bool:
         """Whether its declared exercises still lack their keys and points."""

@@ -13,7 +13,7 @@ from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.index import TermIndex
 from wavegrade.term.lesson_work import LessonWork
-from wavegrade.term.marks import GivenMark, Mark, Marking, Outcome, is_same_share
+from wavegrade.term.marks import NO_MARK, GivenMark, Marking, Outcome, is_same_share
 
 MOST_LISTED = 20
 READ_BEFORE = "read before"
@@ -132,7 +132,7 @@ def _take(index: TermIndex, book: Gradebook, work: LessonWork, sent: SheetLine, 
 
 def _overrules(marking: Marking, cell: str, given: GivenMark) -> bool:
     """Return True if a mark that is taken replaces the comments too: it differs, or is a new one with its own."""
-    mark, counting = marking.marks.get(cell, Mark()), marking.counting_entry(cell)
+    mark, counting = marking.marks.get(cell, NO_MARK), marking.counting_entry(cell)
     if given.share is None or mark.share is None:
         return False
     is_correction = counting and (counting.code, counting.marker) == (given.code, given.marker)
@@ -159,7 +159,7 @@ def _outcome(marking: Marking, sent: SheetLine, given: GivenMark) -> Outcome:
 
     It replaces a mark that was there when the sheet went out, or that came from the same line and marker.
     """
-    mark, counting = marking.marks.get(sent.cell, Mark()), marking.counting_entry(sent.cell)
+    mark, counting = marking.marks.get(sent.cell, NO_MARK), marking.counting_entry(sent.cell)
     is_correction = counting and (counting.code, counting.marker) == (given.code, given.marker)
     is_free = mark.share is None or mark.outdated or is_same_share(mark.share, sent.share)
     if given.share is None or is_correction or is_free:

@@ -16,7 +16,7 @@ from wavegrade.results.gradebook import SheetLine, open_gradebook
 from wavegrade.results.opening import open_index
 from wavegrade.results.publish import publish
 from wavegrade.term.index import TermIndex
-from wavegrade.term.marks import Mark
+from wavegrade.term.marks import NO_MARK
 from wavegrade.term.scoring import Row, once_for_each_group
 
 Answer = tuple[Row, str]
@@ -73,7 +73,7 @@ def _answers_to_mark(row: Row, with_marked: bool) -> Iterator[Answer]:
         return
     answers = {name_of(cell) for cell in row.lesson.master.cells if is_answer(cell)}
     for part in row.parts:
-        is_outdated = row.marking.marks.get(part.name, Mark()).outdated
+        is_outdated = row.marking.marks.get(part.name, NO_MARK).outdated
         if part.name in answers and part.points and (part.unmarked or is_outdated or (with_marked and part.by_hand)):
             yield row, part.name
 
@@ -105,7 +105,7 @@ def _lines(index: TermIndex, answer: Answer, marker: str) -> tuple[SheetLine, Ou
         work=row.work.digest,
         answer=row.tested.answers.get(cell, ""),
         out_of=points,
-        share=row.marking.marks.get(cell, Mark()).share,
+        share=row.marking.marks.get(cell, NO_MARK).share,
     )
     model = lesson.model_answers.get(cell, "")
     typed = shown.typed or "(No answer was given.)"

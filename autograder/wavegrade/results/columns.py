@@ -9,11 +9,13 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import NamedTuple
 
+from wavecheck.grading.lesson_key import LessonKey
 from wavegrade.lms import lms_called
 from wavegrade.lms.moodle import MOODLE
+from wavegrade.lms.system import Lms
 from wavegrade.names import letters
 from wavegrade.results.spreadsheet import format_number
-from wavegrade.term.facts import Account, LmsGrade, Term
+from wavegrade.term.facts import Account, LessonSettings, LmsGrade, Term
 from wavegrade.term.groups import Group
 from wavegrade.term.scoring import Row
 from wavegrade.term.students import Student
@@ -50,19 +52,19 @@ class Column:
 
     def total(self, student: Student) -> float:
         """Return the student's grade in this column."""
-        return round(sum([round(row.score or 0, 2) for row in self.rows[student]]), 2)
+        return round(sum([row.rounded for row in self.rows[student]]), 2)
 
-    def account(self, student: Student, lms: str) -> Account | None:
+    def account(self, student: Student, lms: Lms) -> Account | None:
         """Return the account under which this LMS knows the student in this column."""
-        system = lms_called(lms)
-        if not system.lists_its_ids:
+        if not lms.lists_its_ids:
             return next((each for each in student.accounts if each.on_roster and not each.lms), None)
-        fitting = [each for each in student.accounts if each.lms == lms]
-        if not fitting:
-            return None
-        if system.renumbers and self.assignment:
-            fitting = [each for each in fitting if each.assignment == self.assignment]
-        return max(fitting, key=lambda account: account.assignment, default=None)
+        needed = self.assignment if lms.renumbers else None
+        latest = None
+        for each in student.accounts:
+            fits = each.lms == lms.key and (not needed or each.assignment == needed)
+            if fits and (not latest or each.assignment > latest.assignment):
+                latest = each
+        return latest
 
 
 WasWritten = Callable[[Column, Student, float], bool]
@@ -75,24 +77,27 @@ def columns_of(term: Term, rows: Sequence[Row], remarks: list[str]) -> list[Colu
     assignments: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         assignments[row.lesson.assignment].append(row)
-        if row.settings.homework:
-            homeworks[row.settings.homework].append(row)
+        if homework := row.settings.homework:
+            homeworks[homework].append(row)
     columns = []
     for name, theirs in homeworks.items():
-        graded = list(dict.fromkeys(row.lesson.key for row in theirs))
-        if waiting := {key for row in theirs for key in row.settings.together} - {*graded}:
+        graded = _settings_by_lesson(theirs)
+        if waiting := {key for settings in graded.values() for key in settings.together} - {*graded}:
             remarks.append(f"{name} has no LMS files until {', '.join(sorted(waiting))} is graded as part of it.")
         else:
             numbers = [term.moodle[key] for key in graded if key in term.moodle]
             columns.append(_column(name, theirs, numbers[-1] if numbers else None, []))
-    totals = [
-        _column(
-            name, theirs, None, [each for each in columns if each.name in {row.settings.homework for row in theirs}]
-        )
-        for name, theirs in assignments.items()
-        if name not in homeworks
-    ]
+    totals = []
+    for name, theirs in assignments.items():
+        if name not in homeworks:
+            parts = {settings.homework for settings in _settings_by_lesson(theirs).values()}
+            totals.append(_column(name, theirs, None, [each for each in columns if each.name in parts]))
     return columns + totals
+
+
+def _settings_by_lesson(rows: Sequence[Row]) -> dict[LessonKey, LessonSettings]:
+    """Return the settings of each lesson that these rows are for."""
+    return {lesson.key: row.settings for lesson, row in {row.lesson: row for row in rows}.items()}
 
 
 def _column(name: str, rows: Sequence[Row], assignment: int | None, parts: list[Column]) -> Column:
@@ -100,7 +105,7 @@ def _column(name: str, rows: Sequence[Row], assignment: int | None, parts: list[
     by_student: dict[Student, list[Row]] = defaultdict(list)
     for row in rows:
         by_student[row.student].append(row)
-    most = sum({row.lesson.key: row.max_score for row in rows}.values())
+    most = sum(lesson.max_score for lesson in dict.fromkeys(row.lesson for row in rows))
     return Column(name, most, dict(by_student), assignment, parts)
 
 
@@ -117,17 +122,24 @@ def find_holds(term: Term, columns: Sequence[Column], students: Collection[Stude
         for student in students:
             if not (rows := column.rows.get(student)):
                 continue
-            of_homeworks = (holds[part].get(student) for part in column.parts)
+            is_blank = _is_blank(rows)
             causes = chain(
-                _holds_from_lms(term, column, columns, student, was_written),
-                (each._replace(is_inherited=True) for each in of_homeworks if each and each.holds_totals),
+                _holds_from_lms(term, column, columns, student, is_blank, was_written),
+                _holds_from_parts(column, student, holds),
                 _holds_if_unfinished(rows),
-                () if column.parts else _holds_if_no_work(student, rows, classes),
+                _holds_if_no_work(student, rows, classes) if is_blank and not column.parts else (),
                 _holds_for_group(column, rows, open_groups),
             )
             if hold := next(causes, None):
                 found[student] = hold
     return holds
+
+
+def _holds_from_parts(column: Column, student: Student, holds: Holds) -> Iterator[Hold]:
+    """Yield each hold on one of the homeworks that keeps the student out of their totals too."""
+    for part in column.parts:
+        if (hold := holds[part].get(student)) and hold.holds_totals:
+            yield hold._replace(is_inherited=True)
 
 
 def _holds_for_group(column: Column, rows: Sequence[Row], open_groups: dict[Group, bool]) -> Iterator[Hold]:
@@ -157,8 +169,6 @@ def _is_blank(rows: Sequence[Row]) -> bool:
 
 def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[str, set[str]]) -> Iterator[Hold]:
     """Yield each reason not to send the LMS a 0 for a student who handed in nothing, such as an open extension."""
-    if not _is_blank(rows):
-        return
     pairs = [(account, row.lesson.key) for row in rows for account in student.accounts]
     if any(lesson in account.announced for account, lesson in pairs):
         yield NOT_DOWNLOADED
@@ -169,10 +179,9 @@ def _holds_if_no_work(student: Student, rows: Sequence[Row], classes: Mapping[st
 
 
 def _holds_from_lms(
-    term: Term, column: Column, columns: Sequence[Column], student: Student, was_written: WasWritten
+    term: Term, column: Column, columns: Sequence[Column], student: Student, is_blank: bool, was_written: WasWritten
 ) -> Iterator[Hold]:
     """Yield each reason not to overwrite the student's grade in the LMS, such as an excuse or a grade by hand."""
-    is_blank = _is_blank(column.rows[student])
     for account, shown, is_of_column in _lms_grades(column, student, all_columns=is_blank):
         lms = lms_called(shown.lms)
         if _fits(lms.ungraded, shown.text):
@@ -208,7 +217,7 @@ def _lms_grades(column: Column, student: Student, all_columns: bool) -> Iterator
     Only this column's are yielded, unless `all_columns`.
     """
     title = letters(column.name)
-    participant = column.account(student, MOODLE.key)
+    participant = column.account(student, MOODLE)
     for account in student.accounts:
         # Moodle's worksheet has one column of grades, with no assignment's name.
         own = "" if account is participant else title

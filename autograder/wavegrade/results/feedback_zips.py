@@ -66,7 +66,7 @@ class FeedbackZips:
         """Return a digest of all that a column's zip is made from."""
         sections = [pages.digests[row] for rows in column.rows.values() for row in rows]
         names = [student.name for student in column.rows if student not in holds]
-        facts = self._assignment(column), sorted(student.id for student in holds), names
+        facts = self._assignment(lms, column), sorted(student.id for student in holds), names
         return hashlib.sha256(b"".join(sections) + repr(facts).encode()).hexdigest()
 
     def _write_zip(
@@ -103,7 +103,7 @@ class FeedbackZips:
     ) -> tuple[dict[FeedbackFile, list[Student]], dict[str, set[Student]]]:
         """Return the students who will see each feedback file in the LMS, and by reason those who get none."""
         assert lms.feedback_file
-        assignment = self._assignment(column) if lms.renumbers else 0
+        assignment = self._assignment(lms, column)
         accounts = self._index.term.accounts
         here = {id for id, each in accounts.items() if (each.lms, each.assignment) == (lms.key, assignment)}
         numbers = {accounts[id].number for id in here}
@@ -134,11 +134,14 @@ class FeedbackZips:
             left_out[PAGES_DIFFER].update(each for each in students if each in column.rows and each not in holds)
         return finished, left_out
 
-    def _assignment(self, column: Column) -> int:
+    def _assignment(self, lms: Lms, column: Column) -> int:
         """Return the Moodle assignment that a column's feedback goes to: its own, or the latest of its lessons.
 
         Lessons of which only starters have come belong to no assignment yet, so it is the one that those came from.
+        In another LMS it is 0.
         """
+        if not lms.renumbers:
+            return 0
         term = self._index.term
         lessons = (row.lesson.key for row in next(iter(column.rows.values())))
         if known := column.assignment or max((term.moodle.get(lesson, 0) for lesson in lessons), default=0):

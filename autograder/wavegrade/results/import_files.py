@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from wavegrade.lms import SYSTEMS
-from wavegrade.lms.system import ANONYMOUS, ImportLine, ImportTable, Lms
+from wavegrade.lms.system import ImportLine, ImportTable, Lms
 from wavegrade.names import letters, list_names
 from wavegrade.results.changes import Written
 from wavegrade.results.columns import Column, Hold, Holds, columns_of, find_holds
@@ -43,7 +43,7 @@ class ImportFiles:
         students = dict.fromkeys(row.student for row in rows)
         self.columns = columns_of(self._term, rows, remarks)
         self.holds = find_holds(self._term, self.columns, students, self._was_written)
-        if anonymous := sum(map(_is_anonymous, students)):
+        if anonymous := sum(student.is_anonymous for student in students):
             remarks.append(
                 f"Canvas cannot import the grades of {anonymous} students, as it gave only anonymous ids, so its files "
                 "leave them out. Type their scores into SpeedGrader, or download and grade again once names are shown."
@@ -116,20 +116,15 @@ def describe_holds(holds: Mapping[Column, Mapping[Student, Hold]]) -> Iterator[s
         yield from (f"  {reason}: {list_names(names, 8, '; ')}" for reason, names in by_reason.items())
 
 
-def _is_anonymous(student: Student) -> bool:
-    """Return True if the student is known only by anonymous ids."""
-    return all(account.lms == ANONYMOUS for account in student.accounts)
-
-
 def _import_lines(
     lms: Lms, column: Column, totals: Mapping[Student, float], since: Mapping[str, str], remarks: list[str]
 ) -> Iterator[ImportLine]:
     """Yield each student's line for one LMS, and add to `remarks` whom it cannot take."""
     unknown = []
     for student, total in totals.items():
-        if _is_anonymous(student):
+        if student.is_anonymous:
             continue
-        account = column.account(student, lms.key)
+        account = column.account(student, lms)
         if not account and any(each.lms == lms.key for each in student.accounts):
             if total:
                 unknown.append(student.id)

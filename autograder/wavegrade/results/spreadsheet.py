@@ -21,7 +21,7 @@ def format_number(value: float) -> str:
 def as_csv(table: Iterable[Line]) -> str:
     """Return a table as CSV, in which no text can start a formula."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_safe_field(value) for value in line] for line in table)
+    csv.writer(text, lineterminator="\n").writerows(map(_safe_field, line) for line in table)
     return text.getvalue()
 
 

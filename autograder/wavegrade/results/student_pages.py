@@ -7,12 +7,14 @@ still holds is taken from the old page, so a week's run draws only that week's.
 import functools
 import hashlib
 import json
+import marshal
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
+from typing import Any
 
+from wavegrade.folder import read_if_there
 from wavegrade.names import folder_name
 from wavegrade.progress import progress
 from wavegrade.results import shown_answers
@@ -27,7 +29,6 @@ SECTION_START, SECTION_END = b"<!--section ", b"<!--end-->\n"
 SECTIONS = b"<!--sections-->"
 DIGEST_LENGTH = 32
 NOTEBOOK_FOLDERS = ("collected", "autograded")
-_encode = json.JSONEncoder(default=repr, check_circular=False).encode
 
 
 class StudentPages:
@@ -44,7 +45,10 @@ class StudentPages:
         """Bring the files of these students up to date. `graded_in_lms` has the rows whose grade is not ours."""
         for rows in progress([rows for rows in students_rows if rows], "Writing", "students"):
             student = rows[0].student
-            own_ranks = {key: entries[student] for key, entries in ranks.items() if student in entries}
+            own_ranks: dict[str, dict[str, Rank]] = {}
+            for (lesson, test), entries in ranks.items():
+                if student in entries:
+                    own_ranks.setdefault(lesson, {})[test] = entries[student]
             self._write_student(rows, graded_in_lms, own_ranks)
 
     def sections(self, rows: Sequence[Row]) -> list[bytes]:
@@ -53,17 +57,18 @@ class StudentPages:
         return [written[self.digests[row]].partition(b"-->")[2].removesuffix(SECTION_END) for row in rows]
 
     def _write_student(
-        self, rows: Sequence[Row], graded_in_lms: Mapping[Row, str], ranks: Mapping[tuple[str, str], Rank]
+        self, rows: Sequence[Row], graded_in_lms: Mapping[Row, str], ranks: Mapping[str, Mapping[str, Rank]]
     ) -> None:
         """Write one student's two pages, and draw each section that they do not hold yet."""
         student = rows[0].student
         paths = {part: self._root / part / f"{student.id}.html" for part in ("feedback", "review")}
         sections = {part: _read_sections(path) for part, path in paths.items()}
-        has_notebooks = self._notebook_finder(student.id, rows)
+        notebooks = set.intersection(*(self._notebooks_in(f"{part}/{student.id}", rows) for part in NOTEBOOK_FOLDERS))
         for row in rows:
-            own_ranks = {test: rank for (lesson, test), rank in ranks.items() if lesson == row.lesson.name}
+            own_ranks = ranks.get(row.lesson.name, {})
             digest = self.digests[row] = self._digest(row, graded_in_lms.get(row, ""), own_ranks)
-            if not (digest in sections["feedback"] and digest in sections["review"] and has_notebooks(row)):
+            has_notebooks = not row.counted or f"{row.lesson.key}.ipynb" in notebooks
+            if not (digest in sections["feedback"] and digest in sections["review"] and has_notebooks):
                 drawn = self._write_row(row, graded_in_lms.get(row, ""), own_ranks)
                 for part in paths:
                     sections[part][digest] = SECTION_START + digest + b"-->" + drawn[part].encode() + SECTION_END
@@ -78,21 +83,23 @@ class StudentPages:
         hand_ins = work.group.hand_ins if work.group else work.hand_ins
         files = [(each.key, each.origin, each.worked, index.result_of(each)) for each in hand_ins]
         times = [row.due, row.time, *(each.listed or each.stamp for each in hand_ins)]
-        facts = (
-            (_code_version(), row.settings.lesson, index.term.timezone, row.student.id, lms_note, ranks),
-            (files, row.counted and row.counted.hand_in.key, index.unusable_files(work)),
-            (row.score, row.parts, row.days_late, row.notes, row.settled, row.decision, row.tested.diagnoses),
-            (row.marking.comments, row.marking.log, [time and time.timestamp() for time in times]),
+        facts: Any = (
+            (_code_version(), row.settings.lesson, index.term.timezone, row.student.id, lms_note),
+            (files, row.counted and row.counted.hand_in.key, [time and time.timestamp() for time in times]),
+            (row.score, [*map(tuple, row.parts)], row.days_late, row.tested.diagnoses, row.marking.comments),
+            {name: [*map(tuple, entries)] for name, entries in row.marking.log.items()},
+            repr((ranks, index.unusable_files(work), row.notes, row.settled, row.decision)),
         )
-        return hashlib.sha256(_encode(facts).encode()).hexdigest()[:DIGEST_LENGTH].encode()
+        # Version 2 writes the values alone, and not which of them are one object. It is much faster than JSON.
+        return hashlib.sha256(marshal.dumps(facts, 2)).hexdigest()[:DIGEST_LENGTH].encode()
 
-    def _notebook_finder(self, student: str, rows: Sequence[Row]) -> Callable[[Row], bool]:
-        """Return a test of whether a row's notebooks are there. It lists the student's folders once."""
-        found: list[str] = []
-        for part, assignment in product(NOTEBOOK_FOLDERS, {row.lesson.assignment for row in rows}):
+    def _notebooks_in(self, folder: str, rows: Sequence[Row]) -> set[str]:
+        """Return the `assignment/name` of each file that one student's folder has for these rows' assignments."""
+        found: set[str] = set()
+        for assignment in {row.lesson.assignment for row in rows}:
             with suppress(FileNotFoundError):
-                found += [f"{assignment}/{name}" for name in os.listdir(f"{self._root}/{part}/{student}/{assignment}")]
-        return lambda row: not row.counted or found.count(f"{row.lesson.key}.ipynb") == len(NOTEBOOK_FOLDERS)
+                found |= {f"{assignment}/{name}" for name in os.listdir(f"{self._root}/{folder}/{assignment}")}
+        return found
 
     def _write_row(self, row: Row, lms_note: str, ranks: Mapping[str, Rank]) -> dict[str, str]:
         """Write a row's notebooks and files, and return its section of each of the two pages."""
@@ -166,10 +173,7 @@ def files_of(index: TermIndex, row: Row) -> dict[str, tuple[str, str]]:
 
 def _read_sections(page: Path) -> dict[bytes, bytes]:
     """Return the whole sections of a page by their digests. A page that is missing has none."""
-    try:
-        data = page.read_bytes()
-    except FileNotFoundError:
-        return {}
+    data = read_if_there(page)
     pieces = data[data.find(SECTION_START) :].split(SECTION_END)[:-1]
     start = len(SECTION_START)
     return {piece[start : start + DIGEST_LENGTH]: piece + SECTION_END for piece in pieces}

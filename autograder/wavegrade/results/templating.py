@@ -46,5 +46,5 @@ templates.filters.update(
     as_typed=format_for_input,
     markdown=lambda text: Markup(_markdown(text)),
     ticks=lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
-    total=lambda rows: format_number(sum(round(row.score or 0, 2) for row in rows)),
+    total=lambda rows: format_number(sum(row.rounded for row in rows)),
 )

@@ -11,7 +11,7 @@ from wavegrade.folder import ResultsFolder
 from wavegrade.serialising import from_stored, to_json
 
 
-@dataclass
+@dataclass(slots=True)
 class Autograded:
     """What the tests found in one notebook. Each table is keyed by a cell's grade_id."""
 

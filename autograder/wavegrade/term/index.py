@@ -192,6 +192,8 @@ class TermIndex:
 
     def unusable_files(self, work: LessonWork) -> list[UnusableFile]:
         """Return the files that the student, or their group, sent in place of this lesson's notebook."""
+        if not self._unusable:
+            return []
         members = work.sure_group.members if work.sure_group else [work.student]
         key = work.lesson.key
         return [each for member in members for each in self._unusable.get(member, ()) if key in each.lessons]

@@ -1,7 +1,7 @@
 """What it costs that work came late, and what is in doubt about its time."""
 
-from dataclasses import dataclass
 from datetime import datetime, time
+from typing import NamedTuple
 
 from wavecheck.grading.notes import Note, suspicion
 from wavegrade.term.facts import LessonSettings
@@ -9,8 +9,7 @@ from wavegrade.term.latest_attempt import Attempt
 from wavegrade.times import days_late, why_too_far, zone_named
 
 
-@dataclass(frozen=True)
-class Deadline:
+class Deadline(NamedTuple):
     """One student's due date and late penalty in one lesson."""
 
     settings: LessonSettings

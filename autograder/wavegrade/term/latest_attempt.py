@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from wavecheck.grading.notes import Note, suspicion
 from wavecheck.grading.recognise import precedence
@@ -15,8 +14,7 @@ SAME_MOMENT = 2
 """Files saved within this many seconds of each other were copied together. A zip keeps no finer time."""
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     """One piece of a student's work on a lesson, and when it came."""
 
     hand_in: HandIn

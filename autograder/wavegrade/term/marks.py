@@ -25,6 +25,9 @@ class Mark(NamedTuple):
         return _share(self.score, self.out_of)
 
 
+NO_MARK = Mark()
+
+
 class Outcome(StrEnum):
     """What became of a mark when it came in. The values are stored."""
 
@@ -90,10 +93,12 @@ class Marking:
 
         A decision stores the texts that it `settled`, so a flag that was settled in a shorter wording keeps that.
         """
-        mark, entries = self.marks.get(name, Mark()), self.log.get(name, [])
+        mark, entries = self.marks.get(name, NO_MARK), self.log.get(name, [])
         if mark.outdated:
             yield suspicion(f"{answer_of(name)} has changed since it was marked by hand; the mark stands")
         for entry in entries:
+            if entry.outcome == Outcome.TAKEN:
+                continue
             later = [each for each in entries if each.id > entry.id]
             if any((each.code, each.marker) == (entry.code, entry.marker) for each in later):
                 continue  # Its sheet was corrected.
@@ -114,7 +119,7 @@ class Marking:
         A marker who only corrects their old sheet has not seen the conflict. A mark on one member's page does not
         resolve it for a partner who keeps the old mark.
         """
-        if is_same_share(conflict.share, self.marks.get(name, Mark()).share):
+        if is_same_share(conflict.share, self.marks.get(name, NO_MARK).share):
             return True
         standing = self.counting_entry(name)
         if standing and standing.id < conflict.id:

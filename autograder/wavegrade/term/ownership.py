@@ -9,10 +9,8 @@ from typing import NamedTuple
 from wavecheck.grading.lesson_key import LessonKey
 from wavecheck.grading.notes import Note, suspicion
 from wavegrade.lms import lms_called
-from wavegrade.lms.system import ANONYMOUS
 from wavegrade.term.facts import Term
 from wavegrade.term.lesson_work import LessonWork
-from wavegrade.term.students import Student
 
 NOT_ON_ROSTER = "this id is not on the roster. If it is a listed student's, say whose under [same_student]"
 
@@ -61,7 +59,7 @@ def find_unsure_work(
         hand_in = work.counted.hand_in
         # Moodle's worksheet lists the members of each of its groups.
         has_listed_members = bool(hand_in.sent_as) and lms_called(term.accounts[hand_in.account].lms).renumbers
-        is_stranger = _is_unlisted(work.student) and not _is_settled(NOT_ON_ROSTER, homework_of(work))
+        is_stranger = work.student.is_unlisted and not _is_settled(NOT_ON_ROSTER, homework_of(work))
         lacks_partners = _is_alone_in_group(work) and hand_in.sent_as and not has_listed_members
         # Settling a group's name gives its other members no work, so it does not clear them.
         if is_stranger or _other_name(work) or lacks_partners:
@@ -97,12 +95,6 @@ def _is_settled(text: str, homework: Sequence[LessonWork]) -> bool:
     return any(text in each.settled for each in homework)
 
 
-def _is_unlisted(student: Student) -> bool:
-    """Return True if the student came in a run that had a roster, and has never been on one."""
-    answers = {account.on_roster for account in student.accounts if account.lms != ANONYMOUS}
-    return False in answers and True not in answers
-
-
 def _other_name(work: LessonWork) -> str:
     """Return the name that the work came under, if that is not the student's and no group explains it."""
     return work.counted.hand_in.sent_as if work.counted and not work.group else ""
@@ -118,7 +110,7 @@ def _identity_doubts(work: LessonWork) -> Iterator[str]:
             f"it came under the name {name}, which is not this student's. If that is a group, give its members the "
             "same `team` in the roster, and grade again"
         )
-    if _is_unlisted(student):
+    if student.is_unlisted:
         yield NOT_ON_ROSTER
     for account in student.accounts:
         if account.former_name:

@@ -1,5 +1,6 @@
 """Work out a score from the facts: the work that counts, the tests, the marks, the settings and a decision."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +13,7 @@ from wavegrade.term.autograded import Autograded
 from wavegrade.term.facts import Decision, LessonSettings, UnusableFile
 from wavegrade.term.latest_attempt import Attempt
 from wavegrade.term.lesson_work import LessonWork
-from wavegrade.term.marks import Mark, Marking
+from wavegrade.term.marks import NO_MARK, Mark, Marking
 from wavegrade.term.ownership import Flag
 from wavegrade.term.students import Student
 
@@ -35,12 +36,18 @@ class Row:
     """One lesson of one student: a line of grades.csv, and what it comes from."""
 
     work: LessonWork
+    student: Student
+    lesson: Lesson
+    counted: Attempt | None
+    """The attempt that counts, if any was handed in."""
     parts: list[CellScore]
     marking: Marking
     days_late: int
     penalty: float
     score: float | None
     """None if the grader failed."""
+    rounded: float
+    """What it adds to a total: the score to two decimals, or 0 with none."""
     notes: list[Note]
     settled: list[Note]
     tested: Autograded
@@ -50,24 +57,9 @@ class Row:
     """The flags that are not settled."""
 
     @property
-    def student(self) -> Student:
-        """Whose row it is."""
-        return self.work.student
-
-    @property
-    def lesson(self) -> Lesson:
-        """The row's lesson."""
-        return self.work.lesson
-
-    @property
     def settings(self) -> LessonSettings:
         """The lesson's settings that are in force."""
         return self.work.deadline.settings
-
-    @property
-    def counted(self) -> Attempt | None:
-        """The attempt that counts, if any was handed in."""
-        return self.work.counted
 
     @property
     def decision(self) -> Decision | None:
@@ -87,7 +79,7 @@ class Row:
     @property
     def max_score(self) -> float:
         """What the lesson is worth."""
-        return sum(self.work.lesson.points.values())
+        return self.lesson.max_score
 
     @property
     def is_set(self) -> bool:
@@ -113,7 +105,8 @@ def score(
     lesson, counted, decision = work.lesson, work.counted, work.decision
     untested = None if counted else 0  # One of nbgrader's task cells has no test, and waits for its mark.
     parts = [
-        _score_cell(name, points, tested.scores.get(name, untested), marking) for name, points in lesson.points.items()
+        _score_cell(name, points, tested.scores.get(name, untested), marking.marks.get(name, NO_MARK))
+        for name, points in lesson.points.items()
     ]
     days, share = work.deadline.cost(counted)
     earned = sum(part.score + part.extra for part in parts)
@@ -122,7 +115,7 @@ def score(
 
     notes = _notes_on_work(work, tested, unusable)
     if decision and decision.score is not None:
-        total = decision.score * (sum(lesson.points.values()) / decision.out_of if decision.out_of else 1)
+        total = decision.score * (lesson.max_score / decision.out_of if decision.out_of else 1)
         penalty = 0
         notes.append(Note("the instructor set this score"))
         if decision.digest != work.digest:
@@ -138,7 +131,23 @@ def score(
     is_set = decision and decision.score is not None
     unmarked = 0 if is_set or total is None else sum(part.unmarked for part in parts)
     open_flags = [note for note in notes if note.look]
-    return Row(work, parts, marking, days, penalty, total, notes, settled, tested, unmarked, open_flags)
+    return Row(
+        work,
+        work.student,
+        lesson,
+        counted,
+        parts,
+        marking,
+        days,
+        penalty,
+        total,
+        round(total or 0, 2),
+        notes,
+        settled,
+        tested,
+        unmarked,
+        open_flags,
+    )
 
 
 def _notes_on_lateness(work: LessonWork, counted: Attempt, days: int, penalty: float) -> Iterator[Note]:
@@ -187,9 +196,9 @@ def _notes_on_work(work: LessonWork, tested: Autograded, unusable: Sequence[Unus
     return notes
 
 
-def _score_cell(name: str, points: float, tested: float | None, marking: Marking) -> CellScore:
+@functools.lru_cache(maxsize=4096, typed=True)
+def _score_cell(name: str, points: float, tested: float | None, mark: Mark) -> CellScore:
     """Return one cell's score: its mark, or else its test's. A mark is a share of what the cell was worth then."""
-    mark = marking.marks.get(name, Mark())
     if mark.score is None:
         return CellScore(name, tested or 0, points, mark.extra, by_hand=False, unmarked=tested is None and points > 0)
     scaled = mark.score if mark.out_of in (0, points) else mark.score * points / mark.out_of

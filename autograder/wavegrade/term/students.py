@@ -44,6 +44,17 @@ class Student:
         """Their latest e-mail address, or ""."""
         return next((account.email for account in reversed(self.accounts) if account.email), "")
 
+    @functools.cached_property
+    def is_anonymous(self) -> bool:
+        """True if they are known only by anonymous ids."""
+        return all(account.lms == ANONYMOUS for account in self.accounts)
+
+    @functools.cached_property
+    def is_unlisted(self) -> bool:
+        """True if they came in a run that had a roster, and have never been on one."""
+        answers = {account.on_roster for account in self.accounts if account.lms != ANONYMOUS}
+        return False in answers and True not in answers
+
     def known_as(self, id: str) -> bool:
         """Return True if this is an id, an e-mail address or a login of theirs."""
         return any(account.known_as(id) for account in self.accounts)
