@@ -4,7 +4,6 @@ import contextlib
 import functools
 import hashlib
 import json
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -153,15 +152,9 @@ def read_json(path: Path | str) -> Any:
 
 
 def read_if_there(path: Path | str) -> bytes:
-    """Return a file's content, which is empty if it is missing. For a small file this is twice as fast as `open`."""
+    """Return a file's content, which is empty if it is missing."""
     try:
-        file = os.open(path, os.O_RDONLY)
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except FileNotFoundError:
         return b""
-    try:
-        pieces = []
-        while piece := os.read(file, 1 << 16):
-            pieces.append(piece)
-        return b"".join(pieces)
-    finally:
-        os.close(file)
