@@ -1,6 +1,7 @@
 """Real answers with two mistakes: a report names both where their results tell them apart, and never a third."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support.lessons import LESSONS
 from wavecheck import answers
 from wavecheck.engine import judging
 from wavecheck.engine.modelled.check import SECOND_MISTAKE, THE_FAULT_SHOWN
+from wavecheck.engine.running.runner import CRASH
 from wavecheck.student.visible import SEED
 
 
@@ -162,3 +164,11 @@ def test_a_declared_mistake_is_named_beside_one_that_races(edit, is_named):
     cell = bank.edited(answer_cells.solution("wfa"), ("__syncthreads();", "", *edit))
     hint = declared.judge(key, answer_cells.run_cell("wfa", cell)).hint
     assert ("Every thread must wait" in hint, "one too many" in hint) == (is_named, is_named)
+
+
+def test_two_changes_that_add_up_to_no_move_at_all_fit_nothing_and_raise_nothing():
+    check = answers.load("pointers")
+    pairs = [
+        x.plus(y) for x, y in combinations(check.variants, 2) if x.steps.keys() & y.steps.keys() and x.combines_with(y)
+    ]
+    assert {CRASH in pair.predict(check.example) for pair in pairs} == {True, False}
