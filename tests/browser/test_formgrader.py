@@ -111,7 +111,8 @@ def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
 def test_the_report_of_fourteen_lessons_leaves_room_for_names():
     lessons = [namedtuple("Lesson", "name")(f"{number:02}-lesson") for number in range(1, 15)]
     student = SimpleNamespace(id="4711", name="Alphabetical, Student")
-    rows = tuple(namedtuple("Row", "lesson score counted penalty")(each, 10.25, True, 1.25) for each in lessons)
+    row = namedtuple("Row", "lesson score rounded counted penalty")
+    rows = tuple(row(each, 10.25, 10.25, True, 1.25) for each in lessons)
     page = templates.from_string(
         "{% extends 'page.html' %}{% import 'tables.html' as tables %}{% block content %}"
         "{{ tables.students(by_student, lessons, address, memo) }}{% endblock %}"

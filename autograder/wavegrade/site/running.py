@@ -25,7 +25,7 @@ from wavegrade.site import views
 from wavegrade.site.notebook import Notebook
 
 _SECONDS_A_CELL = 600
-_SAMPLE_SWAPS = {"-": ["+"], "max": ["min"]}
+_SAMPLE_SWAPS = {"-": ["+"], "max": ["min"], "==": ["!="]}
 Outputs = dict[str, list[NotebookNode]]
 
 
