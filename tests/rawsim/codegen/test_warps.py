@@ -9,7 +9,7 @@ import random
 import pytest
 
 import rawsim as cp
-from rawsim.analysis.affine import ALIGNED, ANY, Affine, Term, Wide
+from rawsim.analysis.affine import ANY, Affine, Term, Wide
 from rawsim.analysis.schedule import Schedule
 from rawsim.analysis.shapes import Shapes, row_length
 from rawsim.settings import optimised
@@ -103,7 +103,7 @@ def test_bounds_checked_once_for_a_warp_are_those_checked_for_each_lane(element)
         ("int i = 3 * threadIdx.x + a;", (64, 1, 1), Affine(ANY, 3, 0)),
         ("int i = threadIdx.x; while (n-- > 0) i += a;", (64, 1, 1), Affine(ANY, 1, 0)),
         ("int i = threadIdx.y * n + threadIdx.x;", (16, 16, 1), Affine(ANY, 1, ANY)),
-        ("int i = threadIdx.x % 32;", (40, 1, 1), Affine(ALIGNED, 1, 0)),
+        ("int i = threadIdx.x % 32 + a;", (40, 1, 1), Affine(ANY, 1, 0)),
         ("int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32;", (64, 1, 1), ANY),
         ("int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32;", (40, 1, 1), None),
         ("int i = (threadIdx.x + a) % 32;", (64, 1, 1), None),
