@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from rawsim import Profile
 from rawsim.device.gpus import GPUS, ISSUE_WIDTH, Gpu
+from rawsim.layout import WARP
 from rawsim.profiler.results import Counts, KernelProfile
 from rawsim.wording import line_name, plural
 
-WARP = 32
 WASTEFUL = 1.9  # times the least that the same words could cost
 MOSTLY_BUSY = 24  # lanes
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rawsim.layout import WARP
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Explanation, Fit, Variant, find_fit
@@ -14,8 +15,6 @@ from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.kernel import KernelModel
 from wavecheck.engine.running.runner import CRASH, AnyCase
 from wavecheck.engine.trial import Failure, Trial
-
-WARP = 32
 
 
 @dataclass(frozen=True)
