@@ -6,7 +6,7 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,8 +67,17 @@ class ResultsFolder:
         return self._runs / f"{fingerprint}{suffix}"
 
     def read_run(self, fingerprint: str) -> Any:
-        """Return the stored scores of one run of one notebook, or None. Each command reads all the term's."""
+        """Return the stored scores of one run of one notebook, or None."""
         return read_json(f"{self._runs}/{fingerprint}.json")
+
+    def gather_runs(self, lesson: str, fingerprints: Iterable[str]) -> None:
+        """Copy the stored scores of a lesson's runs into one file, so that later weeks need not open each."""
+        scores = {fingerprint: self.read_run(fingerprint) for fingerprint in fingerprints}
+        self.write(self.state / "scores" / f"{lesson}.json", json.dumps(scores))
+
+    def read_gathered(self, lesson: str) -> dict[str, Any]:
+        """Return the scores that `gather_runs` last copied for a lesson, by fingerprint. There may be none."""
+        return read_json(self.state / "scores" / f"{lesson}.json") or {}
 
     def store(self, data: bytes) -> str:
         """Store a file for good, and return the name under which `read_stored` finds it."""

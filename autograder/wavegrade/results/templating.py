@@ -1,7 +1,8 @@
 """The Jinja environment of the results' pages, which escapes all text. The pages load nothing from elsewhere."""
 
+import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 
 import mistune
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,10 +17,25 @@ from wavegrade.times import format_for_input, format_time
 _markdown = mistune.create_markdown(escape=True, hard_wrap=True, plugins=["table", "strikethrough"])
 
 
-def _in_columns(rows: Iterable[Row], lessons: Iterable[Lesson]) -> list[Row | None]:
-    """Return a student's row for each of the lessons, or None where they have none."""
-    by_lesson = {row.lesson: row for row in rows}
-    return [by_lesson.get(lesson) for lesson in lessons]
+def _score_cells(
+    rows: Sequence[Row], lessons: Iterable[Lesson], address: Callable[[Row], str], graded_in_lms: Container[Row]
+) -> Markup:
+    """Return a student's cells in the table of scores: one for each lesson, what lateness cost, and the total.
+
+    A term has one for each student and lesson, and a template's loop takes four times as long over them.
+    """
+    links = {
+        row.lesson: f'<a href="{html.escape(address(row))}">{"LMS" if row in graded_in_lms else _short_score(row)}</a>'
+        for row in rows
+    }
+    cells = [links.get(lesson, "") for lesson in lessons]
+    cells += format_number(sum(row.penalty for row in rows)), _total(row for row in rows if row not in graded_in_lms)
+    return Markup("".join(f'<td class="number">{cell}</td>\n' for cell in cells))
+
+
+def _total(rows: Iterable[Row]) -> str:
+    """Return the sum of these rows' scores."""
+    return format_number(sum(row.rounded for row in rows))
 
 
 def _short_score(row: Row) -> str:
@@ -39,12 +55,11 @@ templates = Environment(
 )
 templates.filters.update(
     number=format_number,
-    in_columns=_in_columns,
-    short_score=_short_score,
+    score_cells=_score_cells,
     answer=answer_of,
     when=format_time,
     as_typed=format_for_input,
     markdown=lambda text: Markup(_markdown(text)),
     ticks=lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
-    total=lambda rows: format_number(sum(row.rounded for row in rows)),
+    total=_total,
 )

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from nbformat import NotebookNode
 
@@ -35,9 +35,12 @@ class Autograded:
         return cls(notes=[Note(f"the grader failed, so there is no score ({reason})", look=True)], failed=True)
 
     @classmethod
-    def read(cls, folder: ResultsFolder, fingerprint: str) -> Self:
-        """Return the result that is stored under a fingerprint, or a failure if there is none."""
-        if (stored := folder.read_run(fingerprint)) is None:
+    def read(cls, folder: ResultsFolder, fingerprint: str, copy: Any = None) -> Self:
+        """Return the result that is stored under a fingerprint, or a failure if there is none.
+
+        Given a `copy` of what is stored, it does not open the file.
+        """
+        if (stored := folder.read_run(fingerprint) if copy is None else copy) is None:
             return cls.failure("it has not run this notebook yet")
         return from_stored(stored, cls)
 

@@ -18,7 +18,7 @@ from wavegrade.serialising import DAMAGED, converter, from_stored, parse_json, t
 
 ID_TITLE = " id"
 """A key of `Term.titles`. The `letters` of a name hold no space."""
-_encode_sorted = json.JSONEncoder(sort_keys=True).encode
+_as_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class LmsGrade(NamedTuple):
@@ -115,7 +115,8 @@ class HandIn:
     @functools.cached_property
     def key(self) -> str:
         """The key under which the term keeps this notebook's result: its account, lesson and files."""
-        return _encode_sorted([self.account, self.lesson, self.file, self.beside])
+        beside = _as_json(self.beside) if self.beside else "{}"  # The encoder is slow to start on a list or a table.
+        return f"[{_as_json(self.account)}, {_as_json(self.lesson)}, {_as_json(self.file)}, {beside}]"
 
     @property
     def upload_key(self) -> str:

@@ -1,5 +1,6 @@
 """Gather each student's facts, lesson by lesson, for scoring."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -55,6 +56,7 @@ class TermIndex:
         self._groups: dict[LessonKey, dict[Student, Group]] = {}
         self._work: dict[LessonKey, dict[Student, LessonWork]] = defaultdict(dict)
         self._results: dict[LessonKey, dict[str, Autograded]] = defaultdict(dict)
+        self._gathered = functools.cache(folder.read_gathered)
         self._unsure: dict[LessonKey, UnsureWork] = {}
         self._due: dict[Student, list[LessonWork]] = {}
         self._read_decisions()
@@ -62,7 +64,11 @@ class TermIndex:
     def reread_results(self, lessons: Iterable[LessonKey]) -> None:
         """Take in the scores of a run that graded these lessons."""
         self._due.clear()
+        self._gathered.cache_clear()
+        results = self.term.results
         for lesson in lessons:
+            keys = (each.key for each in self.term.hand_ins if each.lesson == lesson)
+            self.folder.gather_runs(lesson, (results[key] for key in keys if key in results))
             self._work.pop(lesson, None)
             self._results.pop(lesson, None)
             self._unsure.pop(lesson, None)
@@ -186,9 +192,11 @@ class TermIndex:
     def _autograded(self, hand_in: HandIn) -> Autograded:
         """Return the hand-in's automatic scores and notes, which are read from the results folder once."""
         known = self._results[hand_in.lesson]
-        if hand_in.key not in known:
-            known[hand_in.key] = Autograded.read(self.folder, self.result_of(hand_in))
-        return known[hand_in.key]
+        if not (result := known.get(hand_in.key)):
+            fingerprint = self.result_of(hand_in)
+            copy = self._gathered(hand_in.lesson).pop(fingerprint, None)
+            result = known[hand_in.key] = Autograded.read(self.folder, fingerprint, copy)
+        return result
 
     def unusable_files(self, work: LessonWork) -> list[UnusableFile]:
         """Return the files that the student, or their group, sent in place of this lesson's notebook."""

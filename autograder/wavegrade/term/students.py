@@ -39,7 +39,7 @@ class Student:
         """Their name and id, for a message."""
         return f"{self.name} ({self.id})" if self.name else self.id
 
-    @property
+    @functools.cached_property
     def email(self) -> str:
         """Their latest e-mail address, or ""."""
         return next((account.email for account in reversed(self.accounts) if account.email), "")

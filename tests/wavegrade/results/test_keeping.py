@@ -2,14 +2,16 @@
 
 import re
 import shutil
+from unittest import mock
 
 import pytest
 from nbformat.v4 import new_output
 
 from tests.support.toy import ROOT, find, zipped
-from tests.support.weeks import ONE
+from tests.support.weeks import ONE, TWO
 from wavecheck.grading.notes import REPORT
 from wavegrade.course.seeds import EXAMPLE_SEED
+from wavegrade.folder import ResultsFolder
 from wavegrade.running import notebook
 
 
@@ -50,6 +52,30 @@ def test_a_copy_without_the_hidden_folder_is_told_what_it_lacks(teacher, downloa
     teacher.grade(download, status=1)
     teacher.settle("a", "01", status=1)
     assert capsys.readouterr().err.count("lacks its hidden folder .wavegrade") == 2
+
+
+def test_a_later_week_opens_no_run_of_an_earlier_one_and_gives_the_same_without_their_copy(teacher, download):
+    teacher.grade(download, "01")
+    earlier = {path.stem for path in (teacher.out / ".wavegrade/runs").iterdir()}
+    second = teacher.download("second", {f"a/{TWO}.ipynb": teacher.notebook(TWO)})
+    with mock.patch.object(ResultsFolder, "read_run", autospec=True, side_effect=ResultsFolder.read_run) as read:
+        teacher.grade(second, "02")
+    opened = {call.args[1] for call in read.call_args_list}
+    assert earlier and opened and not opened & earlier
+    grades = teacher.page("grades.csv")
+    shutil.rmtree(teacher.out / ".wavegrade/scores")
+    teacher.grade(second, "02")
+    assert teacher.page("grades.csv") == grades
+
+
+def test_a_forced_run_that_scores_otherwise_holds_in_later_weeks(teacher, download, monkeypatch):
+    teacher.grade(download, "01")
+    first = teacher.scores()["a", "01"]
+    with monkeypatch.context() as patch:
+        patch.setattr(notebook, "execute", lambda *given: [])  # As if no test had raised an error.
+        teacher.grade(download, "01", "--force")
+    teacher.grade(teacher.download("second", {f"a/{TWO}.ipynb": teacher.notebook(TWO)}), "02")
+    assert (first, teacher.scores()["a", "01"]) == ("4", "6")
 
 
 def test_the_guide_gives_a_whole_backup_and_warns_of_two_penalties_where_it_sets_one():
