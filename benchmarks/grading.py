@@ -5,6 +5,7 @@ import contextlib
 import csv
 import os
 import shutil
+import statistics
 import tempfile
 import time
 from collections import Counter
@@ -29,6 +30,7 @@ ASSIGNMENT = "wavefronts"
 CORES = 2
 MOST_FOR_STOCK = 8
 """Stock nbgrader starts a kernel for each notebook and shares nothing, so a few students show what each costs."""
+TURNS = 7
 MB = 1 << 20
 ENVIRONMENT = os.environ | {
     "PATH": path_with_our_commands(),
@@ -155,20 +157,25 @@ def growth(sizes: Sequence[int], only: Sequence[str]) -> None:
 def term(size: int) -> None:
     """Print the CPU seconds of a first and a twelfth week, and of a mark and a decision after them."""
     with tempfile.TemporaryDirectory() as scratch:
-        long_term = LongTerm(Path(scratch), size)
+        long_term = LongTerm(Path(scratch) / "term", size)
         long_term.write_course()
-        weeks = []
         for week in range(1, WEEKS + 1):
             if week == WEEKS:
                 long_term.mark_all()
             long_term.hand_in(week)
-            weeks.append(long_term.grade(week))
+            if week in (1, WEEKS):
+                long_term.keep_copy(week)
+            long_term.grade(week)
+        # One run's time moves by a tenth, so the two weeks take turns.
+        pairs = [(long_term.grade_copy(1), long_term.grade_copy(WEEKS)) for _ in range(TURNS)]
         long_term.mark_all()
         shown, ended = long_term.settle()
         server = long_term.mark_in_server(5)
     print(f"| {size} students | CPU seconds |\n|---|---|")
-    print(f"| `grade`, beyond running the notebooks: week 1 | {weeks[0]:.1f} |")
-    print(f"| week {WEEKS} | {weeks[-1]:.1f}, or {weeks[-1] / weeks[0]:.2f}× |")
+    first, last = map(statistics.median, zip(*pairs, strict=True))
+    ratios = sorted(late / early for early, late in pairs)
+    print(f"| `grade`, beyond running the notebooks: week 1 and week {WEEKS} | {first:.1f} and {last:.1f} |")
+    print(f"| their ratio | {statistics.median(ratios):.2f}×, from {ratios[0]:.2f} to {ratios[-1]:.2f} |")
     print(f"| `settle`, until it shows the score, and until it ends | {shown:.2f} and {ended:.1f} |")
     print(f"| `mark`, until it serves | {server['start'][0]:.1f} |")
     for name in ("mark", "decision"):

@@ -89,10 +89,22 @@ class LongTerm:
         path = self.results / f"lms/canvas-{homework}.csv"
         return {line["ID"]: line[homework] for line in toy.table(path)} if path.exists() else {}
 
-    def grade(self, week: int) -> float:
+    def grade(self, week: int, root: Path | None = None) -> float:
         """Grade a week in a new process, and return its CPU seconds beyond running the notebooks."""
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            return process.submit(grade_week, self.root, week).result()
+            return process.submit(grade_week, root or self.root, week).result()
+
+    def keep_copy(self, week: int) -> None:
+        """Copy the term as it stands before this week is graded."""
+        shutil.copytree(self.root, self.root.with_name(f"before-{week}"))
+
+    def grade_copy(self, week: int) -> float:
+        """Grade a week once more, from what `keep_copy` kept, and return its CPU seconds as `grade` does."""
+        root = shutil.copytree(self.root.with_name(f"before-{week}"), self.root.with_name("again"))
+        os.sync()
+        seconds = self.grade(week, root)
+        shutil.rmtree(root)
+        return seconds
 
     def mark_all(self) -> None:
         """Give every written answer a mark and a comment, and write the results."""
