@@ -70,7 +70,7 @@ class Pair(Variant):
         """Return the result on a case. It is not kept, since most pairs are tried just once."""
         try:
             return _result(self.model(case), {**self.style, **self.steps})
-        except (_Clash, Exception):  # two changes can add up to a value that the model has no meaning for
+        except (_Clash, LookupError):  # two changes can add up to a value that a table of the model lacks
             return {CRASH: np.array("two mistakes that clash")}
 
 
