@@ -172,3 +172,13 @@ def test_two_changes_that_add_up_to_no_move_at_all_fit_nothing_and_raise_nothing
         x.plus(y) for x, y in combinations(check.variants, 2) if x.steps.keys() & y.steps.keys() and x.combines_with(y)
     ]
     assert {CRASH in pair.predict(check.example) for pair in pairs} == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [("interleave", "shortest-first", "table-too-short"), ("scan", "diagonal-overwritten", "query-by-column")],
+    ids=["another pair fits too", "one of the two hardly shows"],
+)
+def test_both_are_named_after_more_cases_than_the_checks_own(name, first, second):
+    check = answers.load(name)
+    assert named_in(report_on(check, first, second), check) == {first, second}

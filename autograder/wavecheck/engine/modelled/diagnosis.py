@@ -103,11 +103,15 @@ Explanation = tuple[Variant, ...]
 
 @dataclass(frozen=True)
 class Fit:
-    """`whole` predicts the student's results. Each of `named` is a mistake that every such explanation contains."""
+    """`whole` predicts the student's results. Each of `named` is a mistake that every such explanation contains.
+
+    `rivals` keep a mistake of a pair from being named: other pairs that fit, and one of the two that nearly does.
+    """
 
     whole: Variant
     named: tuple[Variant, ...]
     is_pair: bool
+    rivals: tuple[Variant, ...] = ()
 
 
 def variants(
@@ -196,10 +200,12 @@ def find_fit(
         return None
     x, y = found[0]
     both = x.plus(y)
-    shown = [each for each, other in ((x, y), (y, x)) if stands_out(both, other.predict)]
-    if shown and stands_out(both, right):
-        return Fit(both, tuple(each for each in _common_mistakes(found) if each in shown), True)
-    return None
+    # If one of the two comes near to the pair by itself, too little shows of the other.
+    near = [each for each in (x, y) if not stands_out(both, each.predict)]
+    if len(near) == 2 or not stands_out(both, right):
+        return None
+    named = [each for each in _common_mistakes(found) if not near or each in near]
+    return Fit(both, tuple(named), True, (*near, *itertools.starmap(Variant.plus, found[1:])))
 
 
 @dataclass

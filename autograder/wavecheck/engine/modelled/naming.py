@@ -1,7 +1,7 @@
 """Choose which mistake a report names, and a failing case that shows that mistake."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rawsim.layout import WARP
@@ -9,6 +9,7 @@ from wavecheck.engine.arrays import Result
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.modelled.diagnosis import CHEAP_CELLS, Explanation, Fit, Variant, find_fit
 from wavecheck.engine.modelled.mistakes import FaultEffect, Idle, Omission
+from wavecheck.engine.modelled.separating import separating_cases
 from wavecheck.engine.requirements import Part
 from wavecheck.engine.running.driver import Driver
 from wavecheck.engine.running.faults import Fault
@@ -64,9 +65,7 @@ def name_mistake(
         return trial.outcome(case).result
 
     probes = sorted(cases, key=lambda case: case.size)
-    refuted: dict[Explanation, AnyCase] = {}
-    fits = (find_fit(variants, some, observe, (), pairs, refuted) for some, pairs in _sets_of_probes(trial, probes))
-    if fit := next(filter(None, fits), None):
+    if fit := _fit_of_the_whole(trial, variants, probes, observe):
         fit = replace(fit, named=_possible_beside(trial.outcome(failures[0].case).fault, fit.named))
         for failure in failures:
             if named := _mistake_shown_by(trial, failure, fit, partial=False):
@@ -87,6 +86,30 @@ def name_mistake(
         if named and not _is_ruled_out(trial, named.variant, parts, cases):
             return named
     return None
+
+
+def _fit_of_the_whole(
+    trial: Trial, variants: Sequence[Variant], probes: list[AnyCase], observe: Callable[[AnyCase], Result]
+) -> Fit | None:
+    """Return what explains the whole result on the first set of probes that anything does, or None.
+
+    If it has rivals, the answer is also run on a few cases that tell them apart.
+    """
+    refuted: dict[Explanation, AnyCase] = {}
+    for some, pairs in _sets_of_probes(trial, probes):
+        fit = find_fit(variants, some, observe, (), pairs, refuted)
+        if fit and fit.rivals:
+            known = _kinds_of_fault(trial, some)
+            if more := [case for case in separating_cases(fit, some) if _kinds_of_fault(trial, [case]) <= known]:
+                fit = find_fit(variants, sorted(some + more, key=lambda case: case.size), observe, (), pairs, refuted)
+        if fit:
+            return fit
+    return None
+
+
+def _kinds_of_fault(trial: Trial, cases: Sequence[AnyCase]) -> set[str | None]:
+    """Return the kinds of fault that the answer has on these cases."""
+    return {fault.kind for case in cases for fault in trial.outcome(case).faults}
 
 
 def _is_ruled_out(trial: Trial, variant: Variant, parts: Sequence[Part], cases: Sequence[AnyCase]) -> bool:
