@@ -182,3 +182,16 @@ def test_two_changes_that_add_up_to_no_move_at_all_fit_nothing_and_raise_nothing
 def test_both_are_named_after_more_cases_than_the_checks_own(name, first, second):
     check = answers.load(name)
     assert named_in(report_on(check, first, second), check) == {first, second}
+
+
+@pytest.mark.parametrize("other", ["count-off-by-one", "threads-for-cells", "first-diagonal-skipped"])
+def test_of_a_pair_with_hardly_any_different_results_the_one_that_causes_that_is_named(other):
+    """With the last, the loop has no turn on a 1 × 1 matrix, and the function returns None."""
+    check = answers.load("diagonal_lengths")
+    report = report_on(check, ["    return counts", "        return counts"], other)
+    assert named_in(report, check) == {"list-not-built"} and report.hint.endswith(SECOND_MISTAKE)
+
+
+def test_no_pair_is_named_for_an_answer_that_always_crashes():
+    check = answers.load("walk")
+    assert not named_in(report_on(check, "base-off-by-one", "starts-at-corner"), check)

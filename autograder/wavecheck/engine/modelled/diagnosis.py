@@ -188,8 +188,12 @@ def find_fit(
         return Fit(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
 
     cheap = [case for case in telling if case.size <= CHEAP_CELLS]
+    if not pairs or not cheap:
+        return None
     # Among so many pairs, one is bound to crash or to give the same number every time, if the student's code does.
-    if not pairs or not cheap or len({_contents(observe(case)) for case in telling}) < LEAST_DIFFERENCES:
+    # So few results can show only a mistake that leaves as few by itself, such as a `return` inside the loop.
+    has_few = _are_few(map(observe, telling))
+    if has_few and (not _are_few(map(observe, probes)) or any(CRASH in observe(case) for case in telling)):
         return None
 
     size = int(np.clip(SAMPLE_PREDICTIONS // len(singles), *SAMPLE_SIZES))
@@ -205,6 +209,9 @@ def find_fit(
     if len(near) == 2 or not stands_out(both, right):
         return None
     named = [each for each in _common_mistakes(found) if not near or each in near]
+    if has_few:
+        named = [each for each in named if _are_few(map(each.predict, probes))]
+        return Fit(both, tuple(named), True) if len(named) == 1 else None
     return Fit(both, tuple(named), True, (*near, *itertools.starmap(Variant.plus, found[1:])))
 
 
@@ -246,9 +253,9 @@ def _fitting_pairs(
     return found
 
 
-def _contents(result: Result) -> tuple[bytes, ...]:
-    """Return the values of a result in a form that can go in a set."""
-    return tuple(np.asarray(array).tobytes() for array in result.values())
+def _are_few(results: Iterable[Result]) -> bool:
+    """Return True if there are fewer than LEAST_DIFFERENCES different results among these."""
+    return len({tuple(np.asarray(array).tobytes() for array in each.values()) for each in results}) < LEAST_DIFFERENCES
 
 
 def _common_mistakes(explanations: Iterable[Sequence[Variant]]) -> tuple[Variant, ...]:

@@ -122,7 +122,8 @@ def _sets_of_probes(trial: Trial, probes: list[AnyCase]) -> Iterator[tuple[list[
     """Yield all the probes, and then those without each kind of fault, each with whether to try pairs on them.
 
     What a race leaves depends on the order of the threads, which a variant need not predict. Any other fault that
-    spoils a fit is itself a second mistake, which leaves only one to find.
+    spoils a fit is itself a second mistake, which leaves only one to find. But a fault on a single probe may be a side
+    effect, as when a loop that starts late has no turn at all on a 1 × 1 matrix.
     """
     yield probes, True
     for kind in dict.fromkeys(fault.kind for case in probes for fault in trial.outcome(case).faults):
@@ -132,7 +133,7 @@ def _sets_of_probes(trial: Trial, probes: list[AnyCase]) -> Iterator[tuple[list[
             in_step = (_in_one_warp(trial, case) for case in probes if case not in free and case.size <= CHEAP_CELLS)
             free = sorted(dict.fromkeys([*free, *filter(None, in_step)]), key=lambda case: case.size)
         if len(free) >= len(probes) / 3 and free != probes:
-            yield free, kind == "race"
+            yield free, kind == "race" or len(free) == len(probes) - 1
 
 
 def _in_one_warp(trial: Trial, case: AnyCase) -> AnyCase | None:
