@@ -38,6 +38,10 @@ def named_in(report, check):
         ("ride", "place-always-updated", "first-diagonal-skipped"),
         ("tile_sweep", "first-diagonal-skipped", "extra-diagonals"),
         ("walk", "walk-stops-late", "gap-not-written"),
+        ("walk", "walk-not-reversed", "gaps-at-the-end"),
+        ("ride", "best-starts-below-zero", "best-never-raised"),
+        ("advance", "old-score-kept", "cell-score-arguments"),
+        ("scan", "scores-never-grow", "move-carried-for-score"),
     ],
 )
 def test_both_are_named(name, first, second):
@@ -51,6 +55,7 @@ def test_both_are_named(name, first, second):
         ("tile", "wrong-corner-stored", "uninitialized", "Unwritten memory:"),
         ("full_sweep", "first-diagonal-skipped", "uninitialized", "nothing had written"),
         ("one_block", "no-zero-floor", ["last[i] - GAP", "now[i - 1] - GAP"], "Race:"),
+        ("one_block", "gap-wrong-neighbour", ["j >= 1", "j >= 0"], "Out of bounds:"),
     ],
 )
 def test_a_mistake_is_seen_through_the_values_that_a_fault_leaves(name, mistake, fault, words):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wavecheck.answers.models import drawing, per_diagonal
-from wavecheck.answers.models.memory import write
+from wavecheck.answers.models.memory import read, write
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 
@@ -27,6 +27,10 @@ class Advance(per_diagonal.PerDiagonal):
     def place(self) -> np.ndarray:
         """Return the index in H at which each thread writes."""
         return self.i * self.out_width() + self.j
+
+    def overwritten(self) -> np.ndarray:
+        """Return the element that each thread writes, whatever cell it has scored."""
+        return read(self.H, self.place())
 
     def result(self) -> Result:
         """Return `H` after each thread has scored its cell of diagonal d in place, and if several blocks worked."""

@@ -66,13 +66,14 @@ def explain(case: Case, name: str, actual: Any) -> Evidence:
     return Evidence(f"{what}, the score in row {place[0]}, column {place[1]}.", tables, working)
 
 
-def no_growth(where: str) -> Mistake:
+def no_growth(where: str, *variants: dict[str, Any]) -> Mistake:
     """Return the mistake in which the diagonal move ignores its neighbour's score. `where` goes into its hint."""
     return Mistake(
         "scores-never-grow",
         "Your best score is never more than one MATCH, so no cell builds on its diagonal neighbour. "
         f"{where}, and does the diagonal move add MATCH or MISMATCH, in parentheses, to that neighbour's score?",
-        diagonal=lambda c: c.s(),
+        {"diagonal": lambda c: c.s()},
+        *variants,
     )
 
 

@@ -36,6 +36,10 @@ class Recurrence:
         """Return the score that each thread reads `down` rows and `right` columns from its cell."""
         return read(self.H, self.index(*self.cell(), down, right))
 
+    def overwritten(self) -> np.ndarray:
+        """Return the old score that a `+=` adds each thread's to."""
+        return self.at(0, 0)
+
     def bases(self, a: np.ndarray, b: np.ndarray, i: Any, j: Any) -> tuple[Any, Any]:
         """Return the bases of `a` and `b` that cell (i, j) pairs."""
         return read(a, i - 1), read(b, j - 1)
@@ -398,7 +402,7 @@ CHOICE = (
         "What your kernel writes depends on the cell's own old value in H, which may be rubbish. A score comes only "
         "from the three neighbours, or is 0.",
         {"floor": lambda c, score: np.maximum(score, c.at(0, 0))},
-        {"floor": lambda c, score: np.maximum(score, 0) + c.at(0, 0)},
+        {"floor": lambda c, score: np.maximum(score, 0) + c.overwritten()},
     ),
     Mistake(
         "wrong-cell-scored",

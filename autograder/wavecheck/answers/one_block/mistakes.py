@@ -21,9 +21,11 @@ FAULT_EFFECTS = (
         "race",
         {"diagonal_slot": (NOW, 1)},
         *({"gap_slots": ((NOW, 1), slot)} for slot in (ABOVE, BESIDE, (NOW, 0))),
+        {"gap_slots": (ABOVE, (NOW, 1))},
         {"reported": lambda c, mine: mine[-1]},
         {"reported": lambda c, mine: next((score for score in mine[::-1] if score > 0), 0)},
     ),
+    FaultEffect("bounds", _inside(first=0)),
 )
 
 MISTAKES = (

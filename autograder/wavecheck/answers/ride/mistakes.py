@@ -76,8 +76,8 @@ MISTAKES = (
     ),
     Mistake(
         "best-never-raised",
-        "Your driver updates `row` and `column`, but `best` stays 0, so each positive score looks like a record.",
-        record=lambda c, best, score, d, i, t: (0, i, d - i),
+        "Your driver updates `row` and `column`, but never `best`, so each positive score looks like a record.",
+        record=lambda c, best, score, d, i, t: (best[0], i, d - i),
     ),
     Mistake(
         "some-values-not-stitched",

@@ -6,7 +6,9 @@ from wavecheck.engine.modelled.mistakes import Mistake
 
 MISTAKES = (
     *best_only.MISTAKES,
-    best_only.no_growth("Is each score stored in `rows[k]`, is `diag` updated for the next cell"),
+    best_only.no_growth(
+        "Is each score stored in `rows[k]`, is `diag` updated for the next cell", {"stored": lambda c, score: score * 0}
+    ),
     Mistake(
         "diagonal-overwritten",
         "Your diagonal move starts from a score of the current row, as when `rows[k]` is read after it was "

@@ -79,7 +79,7 @@ MISTAKES = (
     Mistake(
         "rows-swapped",
         "Your two rows are right, but B's comes first.",
-        rows=lambda c, a, b: (b[::-1], a[::-1]),
+        returned=lambda c: Walk.returned(c)[::-1],
     ),
     Mistake(
         "walk-stops-late",
@@ -172,7 +172,7 @@ MISTAKES = (
         "rows-overwritten",
         "Your walk keeps only the last column that it meets. Each new character joins the row so far, and does "
         "not replace it.",
-        rows=lambda c, a, b: (a[-1:], b[-1:]),
+        spelt=lambda c, characters: "".join(characters[-1:]),
     ),
     Mistake(
         "added-at-both-ends",
@@ -194,7 +194,7 @@ MISTAKES = (
         "gaps-at-the-end",
         "Your rows have the right bases, and all their gaps at the right-hand end. A `-` goes on the same side of "
         "its row as a base does.",
-        rows=lambda c, *rows: tuple(row[::-1].replace("-", "").ljust(len(row), "-") for row in rows),
+        spelt=lambda c, characters: "".join(sorted(characters, key=lambda each: each != "-")),
     ),
     Mistake(
         "step-before-base",

@@ -104,6 +104,10 @@ class Walk(FunctionModel):
         """Return the columns that are added for the cell `end`, where the walk has stopped: none."""
         return []
 
+    def spelt(self, characters: list[str]) -> str:
+        """Return one row, backwards, from its characters in the order that the walk meets them."""
+        return "".join(characters)
+
     def rows(self, backwards_a: str, backwards_b: str) -> tuple[str, str]:
         """Return the two rows of the alignment, given them backwards."""
         return backwards_a[::-1], backwards_b[::-1]
@@ -111,7 +115,7 @@ class Walk(FunctionModel):
     def returned(self) -> tuple[str, str]:
         """Follow the moves back from the starting cell, and return the two rows of the alignment."""
         columns = self.columns() + self.after_the_loop()
-        return self.rows("".join(x for x, _ in columns), "".join(y for _, y in columns))
+        return self.rows(self.spelt([x for x, _ in columns]), self.spelt([y for _, y in columns]))
 
     def read(self, value: Any) -> Result:
         """Return the answer's two strings as `row_a` and `row_b`. Raise `Stop` if it returned anything else."""
