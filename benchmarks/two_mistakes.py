@@ -2,6 +2,7 @@
 
 A mistake is an edit of a right answer: one of the bank's for lessons 1 to 9, or one that lessons 10 to 14 declare.
 Each pair is compiled and checked as a student's answer is. The exit status is 1 if any report is false.
+"A way on" counts the reports that do not name both, and still lead the student to the next step.
 """
 
 import argparse
@@ -24,7 +25,9 @@ from wavecheck.engine.check import Check
 from wavecheck.engine.comparing import differences
 from wavecheck.engine.declared.check import check_of
 from wavecheck.engine.judging import judge_trial
+from wavecheck.engine.report import Report
 from wavecheck.engine.running.driver import Driver
+from wavecheck.engine.tracing import add_trace
 from wavecheck.engine.trial import Trial
 from wavecheck.student.visible import SEED
 
@@ -96,6 +99,23 @@ def behave_alike(one: Trial, other: Trial, cases: Sequence[object]) -> bool:
     )
 
 
+def named_in(report: Report, *edits: Edit) -> list[Edit]:
+    """Return the edits whose mistakes the report names."""
+    text = " ".join(str(report).split())
+    return [each for each in edits if each.words in text or each.words in report.hint]  # text wraps at hyphens
+
+
+def has_a_way_on(subject: Subject, *edits: Edit) -> bool:
+    """Return True if fixing what is named gets the rest named, or a report that names none has a fault or a trace."""
+    trial = trial_of(subject, *edits)
+    report = judge_trial(subject.check, trial, subject.check.draw_cases(SEED, with_example=True))
+    if named := named_in(report, *edits):
+        return all(has_a_way_on(subject, each) for each in edits if each not in named)
+    if len(edits) == 1 or not report.counterexample:
+        return False
+    return bool(report.counterexample.fault or add_trace(report, subject.check, trial.work).trace.steps)
+
+
 def tried(subject: Subject, x: Edit, y: Edit) -> tuple[str, float, str]:
     """Check an answer with both mistakes. Return which of RESULTS its report is, the CPU seconds, and its hint.
 
@@ -105,8 +125,7 @@ def tried(subject: Subject, x: Edit, y: Edit) -> tuple[str, float, str]:
     start = time.process_time()
     trial, cases = trial_of(subject, x, y), subject.check.draw_cases(SEED, with_example=True)
     report = judge_trial(subject.check, trial, cases)
-    seconds, text = time.process_time() - start, " ".join(str(report).split())
-    named = [each for each in (x, y) if each.words in text or each.words in report.hint]  # text wraps at hyphens
+    seconds, named = time.process_time() - start, named_in(report, x, y)
     if any(hint in report.hint for hint in subject.hints - {x.words, y.words}):
         return "as a third" if report.hint in subject.hints else "false", seconds, report.hint
     if len(named) == 1 and behave_alike(trial, trial_of(subject, *named), [case for each in cases for case in each]):
@@ -123,26 +142,30 @@ def main() -> None:
     parser.add_argument("--seed", default="1")
     parser.add_argument("--verbose", action="store_true", help="list the pairs that are not both named")
     options = parser.parse_args()
-    print(f"| Answer | {' | '.join(RESULTS)} | median s | most s |\n{'|---' * (len(RESULTS) + 3)}|")
+    print(f"| Answer | {' | '.join(RESULTS)} | a way on | median s | most s |\n{'|---' * (len(RESULTS) + 4)}|")
 
-    def print_row(name: str, rows: list[tuple[str, float]]) -> None:
+    def print_row(name: str, rows: list[tuple[str, float]], ways: int) -> None:
         counts, times = Counter(result for result, _ in rows), [seconds for _, seconds in rows]
         cells = " | ".join(str(counts[each]) for each in RESULTS)
-        print(f"| {name} | {cells} | {statistics.median(times):.2f} | {max(times):.2f} |", flush=True)
+        print(f"| {name} | {cells} | {ways} | {statistics.median(times):.2f} | {max(times):.2f} |", flush=True)
 
     every: list[tuple[str, float]] = []
+    all_ways = 0
     for name in options.names:
         subject = modelled(name) if name in answers.names() else declared(name)
-        possible, rows = list(pairs(subject)), []
+        possible, rows, missed = list(pairs(subject)), [], []
         for x, y in Random(f"{options.seed} {name}").sample(possible, min(len(possible), options.pairs)):
             result, seconds, hint = tried(subject, x, y)
             rows.append((result, seconds))
+            if result != "both":
+                missed.append((x, y))
             if result == "false" or (options.verbose and result != "both"):
                 print(f"{result}: {x.replacements} and {y.replacements}: {hint[:60]!r}", file=sys.stderr)
+        ways = sum(has_a_way_on(subject, *pair) for pair in missed)  # last, so that it warms no cache for a timed check
         if rows:
-            print_row(f"`{name}`", rows)
-        every += rows
-    print_row("all", every)
+            print_row(f"`{name}`", rows, ways)
+        every, all_ways = every + rows, all_ways + ways
+    print_row("all", every, all_ways)
     sys.exit(any(result == "false" for result, _ in every))
 
 
