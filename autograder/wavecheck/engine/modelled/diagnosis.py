@@ -134,15 +134,18 @@ def find_fit(
     parts: Sequence[Part] = (),
     pairs: bool = True,
     refuted: dict[Explanation, AnyCase] | None = None,
+    more: Sequence[AnyCase] = (),
 ) -> Fit | None:
     """Return the variant, or the pair, that predicts what `observe` gives on every probe, or None.
 
     The probes come smallest first. With `parts`, only those values are looked at. Without `pairs`, none is tried.
     `refuted` gets the probe that each explanation fails on, which saves work in a later search of the same answer.
+    That may add `more` probes. Pairs are not ranked on those, so the same ones are tried.
     """
     if not singles:
         return None
     model, refuted = singles[0].model, {} if refuted is None else refuted
+    probes = [*probes, *more]
     order, every = [_Probe(case) for case in probes], set(probes)
 
     @functools.cache
@@ -187,7 +190,7 @@ def find_fit(
         agreed = _common_mistakes([variant] for variant in fitting)
         return Fit(fitting[0], agreed, False) if agreed and stands_out(fitting[0], right) else None
 
-    cheap = [case for case in telling if case.size <= CHEAP_CELLS]
+    cheap = [case for case in telling if case.size <= CHEAP_CELLS and case not in more]
     if not pairs or not cheap:
         return None
     # Among so many pairs, one is bound to crash or to give the same number every time, if the student's code does.

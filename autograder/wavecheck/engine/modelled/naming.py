@@ -101,7 +101,7 @@ def _fit_of_the_whole(
         if fit and fit.rivals:
             known = _kinds_of_fault(trial, some)
             if more := [case for case in separating_cases(fit, some) if _kinds_of_fault(trial, [case]) <= known]:
-                fit = find_fit(variants, sorted(some + more, key=lambda case: case.size), observe, (), pairs, refuted)
+                fit = find_fit(variants, some, observe, (), pairs, refuted, more)
         if fit:
             return fit
     return None
