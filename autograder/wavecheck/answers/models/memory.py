@@ -8,14 +8,14 @@ import numpy as np
 
 import rawsim
 
-_ZERO = np.int64(0)
 _poison = functools.cache(rawsim.poison)
 
 
 def read(array: np.ndarray, index: Any) -> np.ndarray:
     """Return the elements of the flat `array` at `index`, with 0 for each index that is out of bounds."""
-    inside = np.asarray(index, np.int64).view(np.uint64) < array.size  # a negative index turns huge
-    return np.where(inside, array.take(index, mode="clip"), _ZERO if array.dtype.kind == "i" else 0)
+    padded = np.zeros(array.size + 2, np.int64 if array.dtype.kind == "i" else array.dtype)
+    padded[1:-1] = array.ravel()
+    return padded.take(index + 1, mode="clip")
 
 
 def write(array: np.ndarray, index: np.ndarray, values: Any, where: np.ndarray) -> np.ndarray:
@@ -23,7 +23,7 @@ def write(array: np.ndarray, index: np.ndarray, values: Any, where: np.ndarray) 
     stays.
     """
     places = np.where(where & (index >= 0), index, array.size)  # each stray write goes to one spare element
-    if np.shape(values) != places.shape:
+    if np.shape(values) not in (places.shape, ()):
         places, values = np.broadcast_arrays(places, values)
     result = np.empty(array.size + 1, array.dtype)
     result[:-1] = array.ravel()

@@ -26,8 +26,7 @@ class PerCell(KernelModel):
 
     def position(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the row and the column of each thread."""
-        x, y = self.threads.block_idx * self.threads.block_dim + self.threads.thread_idx
-        return y, x
+        return self.threads.in_grid[1], self.threads.in_grid[0]
 
     @functools.cached_property
     def i(self) -> np.ndarray:

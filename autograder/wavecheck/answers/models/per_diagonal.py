@@ -52,7 +52,7 @@ class PerDiagonal(KernelModel, Recurrence):
 
     def number(self) -> np.ndarray:
         """Return the number of each thread within the whole launch."""
-        return (self.threads.block_idx * self.threads.block_dim + self.threads.thread_idx)[0]
+        return self.threads.in_grid[0]
 
     def row(self) -> np.ndarray:
         """Return the row of each thread's cell."""

@@ -30,7 +30,8 @@ class Recurrence:
 
     def index(self, i: Any, j: Any, down: int, right: int) -> Any:
         """Return the index in H of the cell that is `down` rows and `right` columns from (i, j)."""
-        return (i + down) * self.width() + j + right
+        width = self.width()
+        return i * width + j + (down * width + right)
 
     def at(self, down: int, right: int) -> np.ndarray:
         """Return the score that each thread reads `down` rows and `right` columns from its cell."""

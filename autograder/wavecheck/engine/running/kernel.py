@@ -1,9 +1,9 @@
 """The runner and the model of a kernel. It runs on the simulator with the check's macros, even beside a GPU."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.running.execution import Run, options_for
 from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Blank, Input, OnDevice
-from wavecheck.engine.running.runner import CRASH, NO_FAULTS, Model, Outcome, Runner
+from wavecheck.engine.running.runner import CRASH, NO_FAULTS, AnyCase, Model, Outcome, Runner
 from wavecheck.engine.running.values import describe_object, is_named_kernel
 
 
@@ -25,10 +25,17 @@ class Threads:
     block_dim: np.ndarray
     thread_idx: np.ndarray
 
+    @functools.cached_property
+    def in_grid(self) -> np.ndarray:
+        """Each thread's place in the whole launch."""
+        return self.block_idx * self.block_dim + self.thread_idx
+
 
 @functools.lru_cache(maxsize=256)
-def _threads(grid: tuple[int, ...], block: tuple[int, ...]) -> Threads:
-    """Work out the built-in variables of every thread of a launch."""
+def _threads(model_class: Any, case: AnyCase) -> Threads:
+    """Work out the built-in variables of every thread of a case's launch. No mistake changes those."""
+    model = model_class(case)
+    grid, block = model.grid(), model.block()
     indices = np.indices((*grid[::-1], *block[::-1])).reshape(2, len(grid), -1)[:, ::-1]
     return Threads(indices[0], np.array(block)[:, None], indices[1])
 
@@ -75,7 +82,7 @@ class KernelModel(Model):
     @functools.cached_property
     def threads(self) -> Threads:
         """The built-in variables of every thread of the launch."""
-        return _threads(self.grid(), self.block())
+        return _threads(cast(Hashable, type(self)), self.case)
 
     def setting(self) -> str:
         """Describe the case, the kernel's other numbers and the launch in words."""
