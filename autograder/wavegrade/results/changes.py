@@ -151,7 +151,7 @@ def _summary(row: Row) -> Summary:
         "time": row.time and row.time.isoformat(),
         "time_set": bool(row.counted and row.counted.is_time_set),
         "days": row.days_late,
-        "due": row.due and row.due.astimezone(UTC).isoformat(),
+        "due": row.due and _in_utc(row.due),
         "penalty": row.settings.late_penalty,
         "set": row.decision.score if row.decision else None,
     }
@@ -166,6 +166,12 @@ def _summary_of_cells(*parts: CellScore) -> Summary:
         "marks": {answer_of(part.name): format_number(part.score) for part in parts if part.by_hand},
         "extra": format_number(sum(part.extra for part in parts)),
     }
+
+
+@functools.lru_cache(maxsize=4096)
+def _in_utc(due: datetime) -> str:
+    """Return a due date as a summary has it. Many rows have the same."""
+    return due.astimezone(UTC).isoformat()
 
 
 def _reasons(old: Summary, new: Summary) -> Iterator[str]:

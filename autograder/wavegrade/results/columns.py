@@ -154,6 +154,8 @@ def _holds_for_group(column: Column, rows: Sequence[Row], open_groups: dict[Grou
 
 def _holds_if_unfinished(rows: Sequence[Row]) -> Iterator[Hold]:
     """Yield each reason why these rows' scores may still change."""
+    if not (rows := [row for row in rows if row.score is None or row.open_flags or row.unmarked]):
+        return
     if any(row.score is None for row in rows):
         yield Hold("the grader failed on a notebook")
     if any(row.open_flags for row in rows):
@@ -216,13 +218,14 @@ def _lms_grades(column: Column, student: Student, all_columns: bool) -> Iterator
 
     Only this column's are yielded, unless `all_columns`.
     """
-    title = letters(column.name)
-    participant = column.account(student, MOODLE)
     for account in student.accounts:
         # Moodle's worksheet has one column of grades, with no assignment's name.
-        own = "" if account is participant else title
-        for name in account.grades if all_columns else account.grades.keys() & {own}:
-            yield account, account.grades[name], name == own
+        is_participant = account.lms == MOODLE.key and account is column.account(student, MOODLE)
+        own = "" if is_participant else letters(column.name)
+        if all_columns:
+            yield from ((account, grade, name == own) for name, grade in account.grades.items())
+        elif own in account.grades:
+            yield account, account.grades[own], True
 
 
 def _writers(column: Column, columns: Sequence[Column], account: Account) -> list[Column]:

@@ -9,7 +9,7 @@ import hashlib
 import json
 import marshal
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,9 @@ class StudentPages:
         student = rows[0].student
         paths = {part: self._root / part / f"{student.id}.html" for part in ("feedback", "review")}
         sections = {part: _read_sections(path) for part, path in paths.items()}
-        notebooks = set.intersection(*(self._notebooks_in(f"{part}/{student.id}", rows) for part in NOTEBOOK_FOLDERS))
+        assignments = {row.lesson.assignment for row in rows}
+        collected, autograded = (self._notebooks_in(f"{part}/{student.id}", assignments) for part in NOTEBOOK_FOLDERS)
+        notebooks = collected & autograded
         for row in rows:
             own_ranks = ranks.get(row.lesson.name, {})
             digest = self.digests[row] = self._digest(row, graded_in_lms.get(row, ""), own_ranks)
@@ -81,22 +83,25 @@ class StudentPages:
         """Return a digest of all that a row's sections and files are made from."""
         index, work = self._index, row.work
         hand_ins = work.group.hand_ins if work.group else work.hand_ins
-        files = [(each.key, each.origin, each.worked, index.result_of(each)) for each in hand_ins]
-        times = [row.due, row.time, *(each.listed or each.stamp for each in hand_ins)]
+        files, times = [], [row.due, row.time]
+        for each in hand_ins:
+            files.append((each.key, each.origin, each.worked, index.result_of(each)))
+            times.append(each.listed or each.stamp)
+        rare = ranks, index.unusable_files(work), row.notes, row.settled, row.decision
         facts: Any = (
             (_code_version(), row.settings.lesson, index.term.timezone, row.student.id, lms_note),
             (files, row.counted and row.counted.hand_in.key, [time and time.timestamp() for time in times]),
             (row.score, [*map(tuple, row.parts)], row.days_late, row.tested.diagnoses, row.marking.comments),
             {name: [*map(tuple, entries)] for name, entries in row.marking.log.items()},
-            repr((ranks, index.unusable_files(work), row.notes, row.settled, row.decision)),
+            any(rare) and repr(rare),
         )
         # Version 2 writes the values alone, and not which of them are one object. It is much faster than JSON.
         return hashlib.sha256(marshal.dumps(facts, 2)).hexdigest()[:DIGEST_LENGTH].encode()
 
-    def _notebooks_in(self, folder: str, rows: Sequence[Row]) -> set[str]:
-        """Return the `assignment/name` of each file that one student's folder has for these rows' assignments."""
+    def _notebooks_in(self, folder: str, assignments: Iterable[str]) -> set[str]:
+        """Return the `assignment/name` of each file that one student's folder has for these assignments."""
         found: set[str] = set()
-        for assignment in {row.lesson.assignment for row in rows}:
+        for assignment in assignments:
             with suppress(FileNotFoundError):
                 found |= {f"{assignment}/{name}" for name in os.listdir(f"{self._root}/{folder}/{assignment}")}
         return found

@@ -128,8 +128,11 @@ class TermIndex:
         else:
             hand_ins, members = self._sent.get((student, key), []), [student]
         # An extension never shortens, and one member's is the whole group's.
-        extensions = [until for id, until in settings.extensions.items() if any(each.known_as(id) for each in members)]
-        deadline = Deadline(settings, settings.due and max([settings.due, *extensions]), self._opened.get(key, 0))
+        due = settings.due
+        for id, until in settings.extensions.items():
+            if due and until > due and any(each.known_as(id) for each in members):
+                due = until
+        deadline = Deadline(settings, due, self._opened.get(key, 0))
         attempts = candidate_attempts(hand_ins, self._times[key], deadline)
         counted, notes = choose_attempt(attempts, lesson, deadline, self.tested) if attempts else (None, [])
         decision = self._decisions.get((student, key))

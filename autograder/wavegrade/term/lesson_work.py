@@ -11,7 +11,7 @@ from wavegrade.term.latest_attempt import Attempt
 from wavegrade.term.students import Student
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class LessonWork:
     """One student's work on one lesson."""
 

@@ -62,7 +62,7 @@ class GivenMark(NamedTuple):
         return f"{self.marker} gave {what}{comment}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Marking:
     """All that people have entered for one notebook. Each table is by a cell's name."""
 

@@ -35,10 +35,12 @@ def ownership_flags(
     work: LessonWork, homework: Sequence[LessonWork], unsure_work: Callable[[LessonKey], UnsureWork]
 ) -> list[Flag]:
     """Return the flags on one lesson of a student's `homework`. Settling one on any lesson settles it on all."""
-    if any(each.has_answers for each in homework):
-        texts = list(_identity_doubts(work))
+    if work.has_answers:
+        texts = _identity_doubts(work)
+    elif any(each.has_answers for each in homework):
+        return []
     else:
-        texts = list(_why_work_may_be_lost(work, [unsure_work(each.lesson.key) for each in homework]))
+        texts = _why_work_may_be_lost(work, [unsure_work(each.lesson.key) for each in homework])
     return [Flag(suspicion(text), _is_settled(text, homework)) for text in texts]
 
 
@@ -101,10 +103,8 @@ def _other_name(work: LessonWork) -> str:
 
 
 def _identity_doubts(work: LessonWork) -> Iterator[str]:
-    """Yield each reason why work may not be this student's."""
+    """Yield each reason why work that has answers may not be this student's."""
     student = work.student
-    if not work.has_answers:
-        return
     if name := _other_name(work):
         yield (
             f"it came under the name {name}, which is not this student's. If that is a group, give its members the "
