@@ -55,9 +55,10 @@ def race(fault: RecordedFault) -> KernelError:
         locations=(mine, theirs),
         other=site,
     )
-    # Of two lanes that run in step, blame the higher one's line, as of two threads in different warps.
-    in_step = mine.block == theirs.block and not (launch.program.has_warp_operations or launch.program.yields)
-    if in_step and theirs.thread[::-1] > mine.thread[::-1]:
+    # Of two lanes that run in step, blame the higher one's line, as of two threads in different warps. Across a warp
+    # function, blame the later access.
+    is_lower = mine.block == theirs.block and theirs.thread[::-1] > mine.thread[::-1] and not launch.program.yields
+    if is_lower and Paths(launch.program.flow).leads(site.step, fault.site.step, is_warp_operation):
         error.line = theirs.line
         error.args = error.kind, str(error), error.line
     return error

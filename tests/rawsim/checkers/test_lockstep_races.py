@@ -73,3 +73,16 @@ def test_a_race_is_found_when_its_second_reader_has_been_forgotten():
     with pytest.raises(cp.KernelError, match="another thread of the same warp read it") as raised:
         cp.RawKernel(code, "k")((1,), (2,), (cp.zeros(1 << 20, cp.int32), 1 << 20))
     assert (raised.value.kind, raised.value.line) == ("race", 4)
+
+
+@pytest.mark.parametrize(
+    ("between", "after", "line"),
+    [("", "", 2), ("", "x[32 + t] = __ballot_sync(~0u, t);", 2), ("v += __ballot_sync(~0u, t);", "", 4)],
+    ids=["no warp function", "one elsewhere", "one between"],
+)
+def test_the_line_of_a_race_is_the_higher_lanes_unless_a_warp_function_parts_the_two(between, after, line):
+    body = f"int t = threadIdx.x;\nint v = x[t];\n{between}\nif (t == 0) x[1] = v + 1;\n{after}"
+    kernel = cp.RawKernel(f'extern "C" __global__ void k(int* x) {{ {body} }}', "k")
+    with pytest.raises(cp.KernelError) as caught:
+        kernel((1,), (32,), (cp.zeros(64, cp.int32),))
+    assert (caught.value.kind, caught.value.line) == ("race", line)
