@@ -154,8 +154,6 @@ def _holds_for_group(column: Column, rows: Sequence[Row], open_groups: dict[Grou
 
 def _holds_if_unfinished(rows: Sequence[Row]) -> Iterator[Hold]:
     """Yield each reason why these rows' scores may still change."""
-    if not (rows := [row for row in rows if row.score is None or row.open_flags or row.unmarked]):
-        return
     if any(row.score is None for row in rows):
         yield Hold("the grader failed on a notebook")
     if any(row.open_flags for row in rows):

@@ -22,7 +22,7 @@ def _score_cells(
 ) -> Markup:
     """Return a student's cells in the table of scores: one for each lesson, what lateness cost, and the total.
 
-    A term has one for each student and lesson, and a template's loop takes four times as long over them.
+    A term has one for each student and lesson, which is too many for a template's loop.
     """
     links = {
         row.lesson: f'<a href="{html.escape(address(row))}">{"LMS" if row in graded_in_lms else _short_score(row)}</a>'

@@ -68,7 +68,7 @@ class Account:
         self.keys = list(dict.fromkeys([*self.keys, *keys]))
 
 
-@dataclass  # Never changed, but a frozen one takes five times as long to make, and each command makes a term's.
+@dataclass  # Never changed, but a frozen one is slow to make, and each command makes all the term's.
 class HandIn:
     """One notebook, as one download had it. `file` and the values of `beside` name stored files."""
 

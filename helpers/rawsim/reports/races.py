@@ -58,10 +58,15 @@ def race(fault: RecordedFault) -> KernelError:
     # Of two lanes that run in step, blame the higher one's line, as of two threads in different warps. Across a warp
     # function, blame the later access.
     is_lower = mine.block == theirs.block and theirs.thread[::-1] > mine.thread[::-1] and not launch.program.yields
-    if is_lower and Paths(launch.program.flow).leads(site.step, fault.site.step, is_warp_operation):
+    if is_lower and not _has_warp_function_between(Paths(launch.program.flow), site.step, fault.site.step):
         error.line = theirs.line
         error.args = error.kind, str(error), error.line
     return error
+
+
+def _has_warp_function_between(paths: Paths, earlier: Instruction, later: Instruction) -> bool:
+    """Return True if there are ways from one access to the other, and each passes a warp function."""
+    return paths.leads(earlier, later) and not paths.leads(earlier, later, is_warp_operation)
 
 
 def _advice(fault: RecordedFault, other: Site, mine: ThreadLocation, theirs: ThreadLocation) -> str:

@@ -86,3 +86,12 @@ def test_the_line_of_a_race_is_the_higher_lanes_unless_a_warp_function_parts_the
     with pytest.raises(cp.KernelError) as caught:
         kernel((1,), (32,), (cp.zeros(64, cp.int32),))
     assert (caught.value.kind, caught.value.line) == ("race", line)
+
+
+@pytest.mark.parametrize(("condition", "line"), [("t == 1", 2), ("t == 0", 3)])
+def test_the_line_of_a_race_between_two_branches_is_the_higher_lanes(condition, line):
+    body = f"int t = threadIdx.x;\nif ({condition}) x[2] = x[0];\nelse x[0] = 1;"
+    kernel = cp.RawKernel(f'extern "C" __global__ void k(int* x) {{ {body} }}', "k")
+    with pytest.raises(cp.KernelError) as caught:
+        kernel((1,), (2,), (cp.zeros(3, cp.int32),))
+    assert (caught.value.kind, caught.value.line) == ("race", line)
