@@ -162,6 +162,7 @@ def _summarised(writes: bool, simple: bool) -> Callable[..., Value]:
         memory, doubt, count = Memory.at(address), code.label(), WARP // SPAN
         times = Times.read(code, first, Ordering(memory.space.eq(SPACES["shared"]), not simple, not simple))
         code.jump_if((element % SPAN).ne(0) | ((lanes & 0x01010101) * 0xFF).ne(lanes), doubt)
+        prefetch.following_rows(summaries.place(memory, element), count * PAIR)
         used = lanes.resize(32).cast_whole("bitcast", vector_of(count, I8)).picked(_ORDER[:count]).resize(64, True)
         for case, active in (
             (lanes.eq(0xFFFFFFFF), code.value(-1, f"i{count}").unpacked()),

@@ -89,7 +89,7 @@ class InlineAccesses:
     def _window(self, number: int, width: int) -> Window:
         """Emit the loads of a region's bounds and pointers, for accesses of `width` bytes, and return them."""
         context, region = self._context, self._context.program.regions[number]
-        start = size = None
+        start, size = context.base(number) if region.space == "global" else None, None
         if region.space in ("shared", "local") and region.size and not region.start % width:
             start, size = context.base(number) + region.start, context.code.value(region.size)
         window = Window.of(context.view(number), width, start, size, max(context.shapes.row, 1))
@@ -281,6 +281,8 @@ class _Access:
             with code.when(self.has_marks()):
                 unwritten.check_row(row, window.marks + place, bits, self.parts, site.reads)
         self.doubt_after_fault(row.doubt)
+        if self.space == "global" and row.count:
+            prefetch.following_rows(window.data + place, row.count * (row.spacing or site.width))
         if self.shadowed:
             with code.when(self.has_shadow(), likely=True):
                 access = code.value(site.number), code.value(self.how), site.writes, self.ordering
