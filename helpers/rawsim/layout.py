@@ -22,6 +22,7 @@ DEPTH_SHIFT = WINDOW_BITS + 12  # a local's address also holds the depth of its 
 MAX_DEPTH = 511
 FIRST_ALLOCATION_TAG, TAGS = 1 << 21, 1 << 25
 MAX_THREADS, WARP = 1024, 32
+ALL_LANES = (1 << WARP) - 1
 SECTOR = 32  # bytes: the least that a GPU moves to or from global memory
 LINE = 128  # bytes that a cache keeps under one address: four sectors
 POISON_BYTE = 0x5A

@@ -12,7 +12,7 @@ Then list the class in registry.py.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
@@ -70,6 +70,15 @@ class Running(Protocol):
         """Emit code for the address of the warp's 32 consecutive values of the Thread field `name`."""
 
 
+class Spacing(NamedTuple):
+    """The first running lane's device address, and the bytes to the next lane's and to the next row's."""
+
+    first: Value
+    across: Value
+    down: Value
+    row: int  # lanes
+
+
 class Request(ABC):
     """The running lanes' execution of one load, store or atomic."""
 
@@ -88,8 +97,8 @@ class Request(ABC):
         """
 
     @abstractmethod
-    def spacing(self) -> tuple[Value, Value] | None:
-        """Emit code for the first running lane's device address, and the bytes from each lane's to the next one's.
+    def spacing(self) -> Spacing | None:
+        """Emit code for where the lanes' addresses start, and how far apart they are.
 
         Return None unless they are known to be evenly spaced, apart from an index that overflows.
         """

@@ -8,7 +8,7 @@ from rawsim.analysis.short_addresses import OFFSET_BITS
 from rawsim.analysis.sites import Site
 from rawsim.checkers import unwritten
 from rawsim.checkers.findings import keep_variables
-from rawsim.checkers.hooks import Request
+from rawsim.checkers.hooks import Request, Spacing
 from rawsim.checkers.read_rules import ReadRules
 from rawsim.checkers.warp_access import access_lanes, lanes_in_space, quick_access
 from rawsim.codegen.context import Context, Operation
@@ -85,16 +85,14 @@ class _Request(Request):
         with context.one_lane(context.code.value(0)):
             return context.evaluate(form, 64) % 16 << WARP | context.lanes.resize(64)
 
-    def spacing(self) -> tuple[Value, Value] | None:
-        """Emit code for the first running lane's address and the step between lanes. Return None if it is uneven."""
+    def spacing(self) -> Spacing | None:
+        """Emit code for the first running lane's address and the steps between lanes. Return None if it is uneven."""
         context, form = self._context, self._context.form(self._op.step.ins[0], 64)
         if form is None or not isinstance(context, VectorContext):
             return None
-        if isinstance(form, Wide) and context.shapes.row != WARP:
-            return None
         with context.one_lane(context.lanes.lowest_bit().resize(64)):
-            step = stride(form, "x") if isinstance(form, Wide) else 0
-            return context.evaluate(form, 64) + self._op.step.offset, context.evaluate(step, 64)
+            across, down = (context.evaluate(stride(form, axis) if isinstance(form, Wide) else 0, 64) for axis in "xy")
+            return Spacing(context.evaluate(form, 64) + self._op.step.offset, across, down, max(context.shapes.row, 1))
 
     def lanes_in(self, *spaces: str) -> Value | None:
         """Emit code for the mask of the running lanes whose address is in these memory spaces.

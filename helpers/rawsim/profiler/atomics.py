@@ -11,6 +11,8 @@ from functools import lru_cache
 
 from rawsim.analysis.program import Program
 from rawsim.analysis.rewrite import final_uses, is_copy, users, written_once
+from rawsim.ir import Fields, Value
+from rawsim.layout import ALL_LANES
 from rawsim.profiler.uniformity import uniform_operands
 from rawsim.ptx.syntax import BITS, Instruction, Operand
 
@@ -90,3 +92,9 @@ def _compile(
             return Atomic(waits, Merge.ANY_LANES, (*_ELECT, Instruction("redux")))
         return Atomic(waits, Merge.FULL_WARP, (*_ELECT, *(() if same_value else _SHUFFLE * 5)))
     return Atomic(waits, spins=spins)
+
+
+def updating_lanes(access: Fields, lanes: Value) -> Value:
+    """Emit code for the mask of the lanes that perform an atomic: just the first, if ptxas merges their updates."""
+    merged = access.merge.eq(Merge.ANY_LANES) | (access.merge.eq(Merge.FULL_WARP) & lanes.eq(ALL_LANES))
+    return merged.choose(lanes & lanes.code.value(0) - lanes, lanes)

@@ -14,7 +14,8 @@ from rawsim.analysis.flow import Block
 from rawsim.analysis.program import Program
 from rawsim.analysis.sites import ACCESSES, Site
 from rawsim.device.gpus import GPUS, Gpu
-from rawsim.layout import UNKNOWN, WARP, Record, record
+from rawsim.ir import Code, Fields
+from rawsim.layout import UNKNOWN, WARP, Record, record, state
 from rawsim.profiler import costs
 from rawsim.profiler.atomics import Atomic
 from rawsim.profiler.static_costs import StaticCosts
@@ -269,3 +270,8 @@ class WarpCounts:
                 ("accesses", record_dtype(AccessCounts, number), (len(self._accesses),)),
             ]
         )
+
+
+def running_tables(code: Code) -> Fields:
+    """Return a handle by which generated code finds the running kernel's counter tables."""
+    return Tables.at(state(code).tables)

@@ -8,16 +8,17 @@ index that some lane uses is a cache line of its own:
 
 from rawsim.checkers.hooks import Request
 from rawsim.ir import I64, Code, Fields, Value, vector_of
-from rawsim.layout import WARP, counting_routine, state
-from rawsim.profiler.counter_tables import CONSTANT, AccessCounts, Tables
-from rawsim.profiler.requests import count_l1_cycles, sector_bits
+from rawsim.layout import WARP, counting_routine
+from rawsim.profiler.cache_lines import sector_bits
+from rawsim.profiler.counter_tables import CONSTANT, AccessCounts, running_tables
+from rawsim.profiler.global_requests import count_l1_cycles
 
 
 def count(request: Request, space: int, number: int, counts: Fields, lanes: Value) -> None:
     """Emit code that counts the execution of access `number` by `lanes`, into its `counts`."""
     code, done = lanes.code, lanes.code.label()
     if spacing := request.spacing():
-        with code.when(spacing[1].eq(0), likely=True):
+        with code.when((spacing.across | spacing.down).eq(0), likely=True):
             _add(counts, code.value(space), code.value(1), _sectors(lanes))
             code.jump(done)
     count_addresses(code, space, number, request.addresses(), lanes)
@@ -35,7 +36,7 @@ def count_addresses(code: Code, space: Value, number: Value, addresses: Value, l
     sectors.add(_sectors(alike))
     left.set(left.get() & ~alike)
     code.jump_if(left.get().ne(0), again)
-    _add(AccessCounts.at(Tables.at(state(code).tables).access_counts, number), space, distinct.get(), sectors.get())
+    _add(AccessCounts.at(running_tables(code).access_counts, number), space, distinct.get(), sectors.get())
 
 
 def _sectors(lanes: Value) -> Value:

@@ -8,9 +8,10 @@ A GPU runs a warp's lanes in step, and they wait for each other after an `if` an
 
 from rawsim.analysis.flow import Block
 from rawsim.checkers.hooks import Hooks, Request, Running
-from rawsim.layout import WARP, state
-from rawsim.profiler import local_and_constant, requests
-from rawsim.profiler.counter_tables import CONSTANT, LOCAL, AccessCounts, Tables, followed_sites, space_of
+from rawsim.layout import WARP
+from rawsim.profiler import critical_path, local_and_constant, requests
+from rawsim.profiler.counter_tables import CONSTANT, LOCAL, AccessCounts, followed_sites, running_tables, space_of
+from rawsim.profiler.global_requests import count_spaced
 
 
 class Visits(Hooks):
@@ -23,13 +24,13 @@ class Visits(Hooks):
         self._numbers = {block: number for number, block in enumerate(blocks)}
         sites = (site for block in blocks for site in followed_sites(self.program, block))
         self._accesses = {site.number: number for number, site in enumerate(sites)}
-        self._access_counts = Tables.at(state(self.code).tables).access_counts
+        self._access_counts = running_tables(self.code).access_counts
         requests.begin_counts(self.code)
 
     def enter(self, block: Block) -> None:
         """Emit code that counts one execution of a basic block by the running lanes."""
         if block.code:
-            requests.count_visit(self.code, self._numbers[block], self.running.lanes)
+            critical_path.count_visit(self.code, self._numbers[block], self.running.lanes)
 
     def request(self, request: Request) -> None:
         """Emit code that counts what an access asks of memory, such as its sectors or its bank conflicts."""
@@ -49,20 +50,22 @@ class Visits(Hooks):
                 code.jump(done)
             counts.pattern = pattern
         if self.program.spaces(site) == {"global"} and not site.atomic and (spacing := request.spacing()):
-            counted = requests.count_even(code, number, *spacing, running.lanes, running.first // WARP)
+            first, across, down, row = spacing
+            rows = running.lanes.resize(64) | row << WARP
+            counted = count_spaced(code, number, first, across, down, rows, running.first // WARP)
             code.jump_if(counted.ne(0), done, likely=True)
         requests.count_request(code, number, request.addresses(), running.lanes, running.first // WARP)
         code.place(done)
 
     def end_warp_turn(self) -> None:
         """Emit code that adds the cycles of the warp that has just stopped to its block's critical path."""
-        requests.end_turn(self.code)
+        critical_path.end_turn(self.code)
 
     def start_block(self) -> None:
         """Emit code that adds the previous thread block's critical path to the totals."""
-        requests.end_block(self.code)
+        critical_path.end_block(self.code)
 
     def end_launch(self) -> None:
         """Emit code that completes the counts, and adds the last thread block's critical path to the totals."""
         requests.end_counts(self.code, len(self._accesses))
-        requests.end_block(self.code)
+        critical_path.end_block(self.code)

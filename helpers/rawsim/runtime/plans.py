@@ -70,7 +70,8 @@ class Plans(dict[Key, Plan]):
         self._budget = budget.default(program)
         self._shadowings: dict[tuple[int, int], Shadowing] = {}
         self._executables: dict[Build, tuple[Executable, FrameLayout]] = {}
-        self._executable(Build())
+        if not program.for_counts:  # which never runs on this build
+            self._executable(Build())
 
     def run_unoptimised(self, plan: Plan, views: bytes, held: Sequence[Allocation]) -> tuple[int, Plan]:
         """Run a launch on quickly built machine code. If it proves long, undo it and run it on optimised code.

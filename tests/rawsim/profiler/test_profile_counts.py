@@ -208,20 +208,22 @@ def test_a_pointer_that_may_be_global_or_shared_counts_where_it_leads():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("block", [(64,), (16, 4), (4, 16)])
 @pytest.mark.parametrize("item", TYPES.values())
-def test_evenly_spaced_requests_count_as_they_do_address_by_address(item, monkeypatch):
-    code = f"""extern "C" __global__ void k(void* out, const void* in, int step, int low, int high) {{
-        int t = threadIdx.x;
+def test_evenly_spaced_requests_count_as_they_do_address_by_address(item, block, monkeypatch):
+    code = f"""extern "C" __global__ void k(void* out, const void* in, int across, int down, int low, int high) {{
+        int x = threadIdx.x, y = threadIdx.y, t = y * blockDim.x + x;
         if (t >= low && t < high && t != high - low)
-            for (int i = 0; i < 5; i++) (({item}*)out)[t + 64 * i] = ((const {item}*)in)[t * step + 3 * i];
+            for (int i = 0; i < 5; i++)
+                (({item}*)out)[t + 64 * i] = ((const {item}*)in)[2100 + x * across + y * down + 3 * i];
     }}"""
-    arrays = cp.zeros(4 * 320, cp.float32), cp.zeros(4 * 4200, cp.float32)
+    arrays = cp.zeros(4 * 320, cp.float32), cp.zeros(4 * 6400, cp.float32)
 
     def profiles(kernel):
-        for step in (0, 1, 2, 8, 32, 33, 36, 64):
-            for ends in ((0, 64), (3, 22), (20, 45)):
+        for across in (0, 1, 2, 8, 32, 33, 36, 64, -1, -33):
+            for down, *ends in ((0, 0, 64), (100, 0, 64), (1, 0, 64), (-17, 3, 22), (32, 20, 45)):
                 with optimised(), cp.profile() as report:
-                    kernel((1,), (64,), (*arrays, step, *ends))
+                    kernel((1,), block, (*arrays, across, down, *ends))
                 yield report.sectors, report.seconds, str(report)
 
     quickly = list(profiles(cp.RawKernel(code, "k")))
