@@ -222,6 +222,8 @@ def analyse(
         code = resolve_marks(rewrite.widen_addresses(inliner.code), regions.all, source)
         code = rewrite.watch_unset_variables(code, inliner.own_registers)
     code = rewrite.yield_when_polling(rewrite.forward_constants(code, keep_places=for_counts))
+    if not for_counts:
+        code = rewrite.split_local_vectors(code, regions.all)
     flow = build_flow(instrument(code, regions.all) if instrument else code)
     code = [step for block in flow.blocks for step in block.code]
     origins = Origins(code, regions.all)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from rawsim.analysis.flow import build_flow, live_registers
+from rawsim.analysis.regions import Region
 from rawsim.errors import Unsupported
 from rawsim.ptx.syntax import BITS, Address, Argument, Instruction, Operand, Reg, Special
 
@@ -119,6 +120,34 @@ def forward_constants(code: list[Instruction], keep_places: bool = False) -> lis
         elif keep_places:
             result.append(Instruction("forwarded", lines=step.lines))
     return result
+
+
+def split_local_vectors(code: list[Instruction], regions: list[Region]) -> list[Instruction]:
+    """Return the code with each vector access to a fixed place in a local variable made member by member.
+
+    The lanes' copies of a `float4` are then interleaved by floats, so that one member of all lanes is a plain vector.
+    """
+    result = []
+    for step in code:
+        loads = step.op == "ld"
+        values = step.outs if loads else step.ins[1:]
+        if not (step.op in ("ld", "st") and len(values) > 1 and _fits_a_local(step, len(values), regions)):
+            result.append(step)
+            continue
+        mods = tuple(mod for mod in step.mods if mod != f"v{len(values)}")
+        for index, value in enumerate(values):
+            part = step._replace(mods=mods, offset=step.offset + index * BITS[step.type] // 8)
+            result.append(part._replace(outs=(value,)) if loads else part._replace(ins=(step.ins[0], value)))
+    return result
+
+
+def _fits_a_local(step: Instruction, count: int, regions: list[Region]) -> bool:
+    """Return True if an access to `count` values is surely aligned, and inside one local variable."""
+    address = step.ins[0]
+    if not isinstance(address, Address) or (region := regions[address.region]).space != "local":
+        return False
+    start, width = address.offset + step.offset, count * BITS[step.type] // 8
+    return start % width == 0 and region.start <= start <= region.start + region.size - width
 
 
 def yield_when_polling(code: list[Instruction]) -> list[Instruction]:

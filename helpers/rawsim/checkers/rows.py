@@ -46,6 +46,12 @@ class Window:
         row_starts = items.intrinsic("usub.sat", items.code.value(row - 1))
         return cls(memory, start, offset, items, row_starts, memory.data, memory.unwritten, memory.shadow)
 
+    def where(self, condition: Value, other: "Window") -> "Window":
+        """Emit code for a window that is this one if `condition` holds, and else `other`. Neither may be summarised."""
+        names = "start", "offset", "items", "row_starts", "data", "marks", "shadow"
+        memory = Memory.at(condition.choose(self.memory.address, other.memory.address))
+        return Window(memory, *(condition.choose(getattr(self, name), getattr(other, name)) for name in names))
+
     def pairs(self, width: int) -> Value:
         """Emit code for the address of the first item's shadow entries, if each item of `width` bytes has a pair."""
         return self.shadow + self.offset // width * layout.PAIR

@@ -1,4 +1,4 @@
-"""The accesses that optimised code makes by itself: those to one known region, in a pattern that suits vectors.
+"""The accesses that optimised code makes by itself: those to a known region, in a pattern that suits vectors.
 
 x[k]                    one item for all lanes
 a[ty][k], b[k][tx]      for each row of the block, one item or neighbouring items
@@ -6,6 +6,8 @@ a local r[k]            neighbouring items, since the lanes' copies of a local a
 a local v.y             items a struct apart, likewise
 x[n - t], x[3 * t]      items backwards or a few apart, if it is a load and no race is looked for
 x[anything]             item by item, or one item in the copy of a loop for a lone lane
+
+A pointer that takes turns at a few arrays, as when two buffers are swapped, picks its array as the kernel runs.
 """
 
 from collections.abc import Callable
@@ -29,6 +31,7 @@ from rawsim.ptx.syntax import Address
 
 _REACH = 1 << 29  # items: a sum of four numbers up to this cannot wrap round in 32 bits
 _STEPS = (-1, 0, 1, 2, 3, 4)  # items from lane to lane. Past these, it is quicker to load each than to pick them out
+_MOST_ARRAYS = 4  # that one access picks from
 _MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
 
 
@@ -44,9 +47,9 @@ class InlineAccesses:
             self._granularities = [0] * len(self._granularities)
         blocks = sorted(program.flow.blocks, key=lambda block: -len(context.schedule.heads_around(block)))
         sites = (program.site(step) for block in blocks for step in block.code if step.op in ACCESSES)
-        regions = [(site.number, region) for site in sites if (region := self._region(site)) is not None]
-        self._regions = dict(regions[: _MOST_CHECKED if build.checking else _MOST_UNCHECKED])
-        wanted = dict.fromkeys((region, program.sites[number].width) for number, region in self._regions.items())
+        reached = [(site.number, regions) for site in sites if (regions := self._reached(site))]
+        self._regions = dict(reached[: _MOST_CHECKED if build.checking else _MOST_UNCHECKED])
+        wanted = dict.fromkeys((each, program.sites[n].width) for n, some in self._regions.items() for each in some)
         self._windows = {key: self._window(*key) for key in wanted}
         for (region, width), window in self._windows.items():
             if self._granularities[region] and self._suits_summaries(region, rules):
@@ -61,7 +64,7 @@ class InlineAccesses:
         for block in program.flow.blocks:
             for site in (program.site(step) for step in block.code if step.op in ACCESSES):
                 if site.may_touch(region) and not (site.reads and rules.flags(site, block) & layout.KEEPS_NO_READ):
-                    steps.add(self._step(site) if site.number in self._regions else None)
+                    steps.add(self._step(site) if self._regions.get(site.number) == [region] else None)
         return 1 in steps and steps <= {0, 1}
 
     def _step(self, site: Site) -> int | None:
@@ -74,17 +77,32 @@ class InlineAccesses:
             return None
         return next((step for step in _STEPS if affine.stride(shape, "x") == step * site.width), None)
 
-    def _region(self, site: Site) -> int | None:
-        """Return the one array that an access reaches if it can have an inline fast path, or else None."""
-        program, region = self._context.program, site.origin.only if site.origin else None
-        if region is None or (site.reads and site.writes) or (site.atomic and self._context.build.checking):
-            return None
-        space = program.regions[region].space
-        if space == "local" and program.has_calls:
-            return None
-        if self._granularities[region] not in (0, site.width) or (site.writes and space in ("const", "param")):
-            return None
-        return region
+    def _reached(self, site: Site) -> list[int]:
+        """Return the arrays that an access may reach if it can have an inline fast path, or else none."""
+        assert site.origin is not None
+        context, program, regions = self._context, self._context.program, sorted(site.origin.regions)
+        kinds = {(program.regions[each].space, self._granularities[each]) for each in regions}
+        if site.origin.loose or len(kinds) != 1 or len(regions) > _MOST_ARRAYS:
+            return []
+        ((space, granularity),) = kinds
+        if (site.reads and site.writes) or (site.atomic and context.build.checking):
+            return []
+        if space == "local" and (program.has_calls or len(regions) > 1):
+            return []
+        if len(regions) > 1 and context.shapes.of(site.step.ins[0], 64) is None:  # lanes may differ in their arrays
+            return []
+        if granularity not in (0, site.width) or (site.writes and space in ("const", "param")):
+            return []
+        return regions
+
+    def _picked_window(self, op: Operation, site: Site) -> Window:
+        """Emit code that picks, of the arrays that an access may reach, the one that its first lane points into."""
+        context = self._context
+        window, *others = (self._windows[region, site.width] for region in self._regions[site.number])
+        for other in others:
+            with context.one_lane(context.lanes.lowest_bit().resize(64)):
+                window = other.where((op.source(0, 64) ^ other.start) < 1 << layout.WINDOW_BITS, window)
+        return window
 
     def _window(self, number: int, width: int) -> Window:
         """Emit the loads of a region's bounds and pointers, for accesses of `width` bytes, and return them."""
@@ -102,9 +120,9 @@ class InlineAccesses:
         """
         if site.number not in self._regions:
             return None
-        context, region = self._context, self._regions[site.number]
+        context, region = self._context, self._regions[site.number][0]
         shadowed = bool(self._granularities[region]) and not how & layout.KEEPS_NO_READ
-        access = _Access(context, op, site, how, region, self._windows[region, site.width], shadowed)
+        access = _Access(context, op, site, how, region, self._picked_window(op, site), shadowed)
         is_local = access.space == "local"
         shape, step = context.shapes.of(op.step.ins[0], 64), self._step(site)
         if context.is_alone:
