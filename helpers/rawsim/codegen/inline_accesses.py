@@ -32,7 +32,7 @@ from rawsim.ptx.syntax import Address
 _REACH = 1 << 29  # items: a sum of four numbers up to this cannot wrap round in 32 bits
 _STEPS = (-1, 0, 1, 2, 3, 4)  # items from lane to lane. Past these, it is quicker to load each than to pick them out
 _MOST_ARRAYS = 4  # that one access picks from
-_MOST_CHECKED, _MOST_UNCHECKED = 48, 200  # sites, from the deepest loops out. Each is slow to compile
+_MOST_CHECKED, _MOST_SITES = 48, 200  # sites, from the deepest loops out. Each is slow to compile
 
 
 class InlineAccesses:
@@ -48,7 +48,9 @@ class InlineAccesses:
         blocks = sorted(program.flow.blocks, key=lambda block: -len(context.schedule.heads_around(block)))
         sites = (program.site(step) for block in blocks for step in block.code if step.op in ACCESSES)
         reached = [(site.number, regions) for site in sites if (regions := self._reached(site))]
-        self._regions = dict(reached[: _MOST_CHECKED if build.checking else _MOST_UNCHECKED])
+        # A variable or a struct's member, at a fixed address, has little to check.
+        checked = [n for n, _ in reached if build.checking and not isinstance(program.sites[n].step.ins[0], Address)]
+        self._regions = {n: regions for n, regions in reached[:_MOST_SITES] if n not in checked[_MOST_CHECKED:]}
         wanted = dict.fromkeys((each, program.sites[n].width) for n, some in self._regions.items() for each in some)
         self._windows = {key: self._window(*key) for key in wanted}
         for (region, width), window in self._windows.items():
