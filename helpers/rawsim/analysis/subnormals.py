@@ -24,6 +24,8 @@ def _keeps_normal(step: Instruction) -> bool:
     """Return True if an instruction gives no subnormal float, unless a register that it passes on has one."""
     if any(register.bits != 32 for register in step.writes()):
         return False
+    if step.op == "cvt" and "f32" in step.mods and step.type[0] in "su":
+        return True
     if step.op in _FLUSHING:
         return "ftz" in step.mods and step.type == "f32" and set(step.mods) & set(BITS) == {"f32"}
     sources = _passed_on(step)

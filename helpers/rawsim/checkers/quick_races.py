@@ -1,7 +1,7 @@
 """The part of races.check_race that needs no report and no extra entries, for a row of lanes at once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from rawsim import layout
@@ -306,13 +306,17 @@ def check_atomic(row: Row, pair: Value, times: Times, site: Value) -> None:
     """
     code, mine = row.code, _my_entry(row, times, site) | 1
     write, read = row.load(pair, 64, 2)
-    row.doubt_if(~times.is_earlier(read, mine))
-    with code.when(write >= times.floor):
-        # Beside an atomic, an extra entry that is no atomic has raced with it.
-        row.doubt_if(~write.resize(1) | (write & SEEN).ne(0) | (write & HAS_EXTRAS).ne(0) & state(code).faulted.ne(0))
-    own = times.is_like(write, mine, _THREAD_AND_FLAGS)
-    replaced = own | times.is_earlier(write, mine)
-    with code.when(replaced):
-        code.store(pair, mine)
-    with code.when(~replaced & times.is_like(write, mine, _WARP_BITS)):
-        extra_entries.add(code, pair, mine, code.value(1, "i1"))
+    done, replacing = code.label(), code.label()
+    with code.when(times.is_recent(read), likely=False):
+        row.doubt_if(~times.is_earlier(read, mine))
+    code.jump_if(~times.is_recent(write), replacing)
+    # Beside an atomic, an extra entry that is no atomic has raced with it.
+    row.doubt_if((write & (state(code).faulted * HAS_EXTRAS | SEEN | 1)).ne(1))
+    with code.when(times.is_like(write, mine, _WARP_BITS)):
+        code.jump_if(times.is_like(write, mine, _THREAD_AND_FLAGS) | times.is_earlier(write, mine), replacing)
+        extra_entries.add(code, pair, mine, code.value(1, I1))
+        code.jump(done)
+    code.jump_if(~replace(times, met=None).is_earlier(write, mine), done)  # a __syncwarp() orders no other warp
+    code.place(replacing)
+    code.store(pair, mine)
+    code.place(done)
