@@ -35,8 +35,8 @@ MISTAKES = (
     ),
     Mistake(
         "values-not-stitched",
-        "The kernel's values never reach H, so every launch reads zeros. After each launch, fetch `values` and "
-        "store each in its cell.",
+        "The kernel's values never reach H, so every launch reads zeros. Do you fetch `values` after the launch, and "
+        "store each in H itself, not in a copy?",
         {"stitch": lambda c, *_: None},
         {"stitch": lambda c, *_: None, "candidates": lambda c, scores: []},
     ),
@@ -70,8 +70,8 @@ MISTAKES = (
     ),
     Mistake(
         "place-always-updated",
-        "Your best score is right, but `row` and `column` end as the last cell of the sweep. They may change only "
-        "when `best` does, so the cell that you are stitching needs names of its own.",
+        "Your best score is right, but `row` and `column` end as the last cell of the sweep. They may change only when "
+        "`best` does. Are they set outside that test, or also used for the cell that you are stitching?",
         unbeaten=lambda c, best, d, i: (best[0], i, d - i),
     ),
     Mistake(
@@ -98,15 +98,20 @@ MISTAKES = (
     ),
     Mistake(
         "last-tie-wins",
-        "Of several best cells, your driver keeps a later one. Replace the best only for a strictly higher score.",
+        "Of several best cells, your driver keeps the last one. Can a score that only equals the best replace it?",
         {"beats": lambda c, score, best: score >= best},
         {"beats": lambda c, score, best: score >= max(best, 1)},
-        {"candidates": lambda c, scores: reversed(range(len(scores)))},
+    ),
+    Mistake(
+        "bottom-tie-wins",
+        "Of several best cells on one diagonal, your driver keeps the bottom one, not the top. Do you go through them "
+        "backwards, or let a later one win a tie, as `>=` or a `max` of tuples does?",
+        candidates=lambda c, scores: reversed(range(len(scores))),
     ),
     Mistake(
         "ties-by-row",
-        "Of several best cells, your driver picks the first in storage order, as `argmax` of the whole matrix "
-        "does. The first in the sweep is the one on the smallest diagonal.",
+        "Of several best cells, your driver picks the first by row or by column, as `argmax` of the whole matrix does. "
+        "The first in the sweep is the one on the smallest diagonal.",
         *({"finally_best": lambda c, H, best, order=order: _argmax(H, order)} for order in "CF"),
     ),
     Mistake(
@@ -116,8 +121,8 @@ MISTAKES = (
     ),
     Mistake(
         "best-not-tracked",
-        "Your driver does not update all of best, row and column when it meets a higher score. "
-        "The three change together.",
+        "At least one of best, row and column always comes back as 0. Does a higher score set all three, under the "
+        "names that you return?",
         {"finally_best": lambda c, H, best: (0, 0, 0)},
         {"finally_best": lambda c, H, best: (best[0], 0, 0)},
         {"finally_best": lambda c, H, best: (best[0], best[1], 0)},
@@ -150,15 +155,15 @@ MISTAKES = (
     ),
     Mistake(
         "grid-rounded-down",
-        "Your driver launches one block for a diagonal that needs two. Work the grid out from `count`, and round "
-        "up: add 31 before you divide by 32.",
+        "Your driver launches too few blocks for some diagonals: 33 cells need two. Does your grid come from `count`, "
+        "and is it rounded up? `//` rounds down.",
         {"blocks": lambda c, count: count // 32},
         {"blocks": lambda c, count: 1},
     ),
     Mistake(
         "grid-too-large",
-        "Your driver launches more blocks than the diagonal needs. A grid counts blocks, not threads, and a "
-        "diagonal of exactly 32 cells needs just one.",
+        "Your driver launches more blocks than some diagonals need. Does the grid come from this diagonal's `count`, "
+        "and count blocks, not threads? Exactly 32 cells need just one.",
         {"blocks": lambda c, count: count // 32 + 1},
         {"blocks": lambda c, count: (count + 31) // 32 + 1},
         {"blocks": lambda c, count: count},
