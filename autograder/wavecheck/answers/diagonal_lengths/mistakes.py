@@ -37,7 +37,8 @@ MISTAKES = (
     ),
     Mistake(
         "count-miscalculated",
-        "Your counts are not last row minus first row, plus one. Check the order of the two, and the brackets.",
+        "Your counts are not the number of rows that each diagonal crosses. Try m = n = 2 by hand: is a sign, a "
+        "bracket or a 1 out of place?",
         {"count": lambda c, top, bottom: bottom - top - 1},
         {"count": lambda c, top, bottom: bottom - top + 2},
         {"count": lambda c, top, bottom: top - bottom + 1},

@@ -12,22 +12,22 @@ MISTAKES = (
     *launching.MISTAKES,
     Mistake(
         "buffers-not-swapped",
-        "Every launch of yours reads the same matrix of zeros, so none sees what the last one wrote. "
-        "After each launch, inside the loop, the two buffers must trade places.",
+        "Every launch of yours reads the same matrix of zeros, so none sees what the last one wrote. Do the two "
+        "buffers trade places inside the loop, and do the next launch's arguments change with them?",
         {"swap": lambda c, H, out: (H, out)},
         {"swap": lambda c, H, out: (H, out), "newest": lambda c, H, out: out},
     ),
     Mistake(
         "buffers-aliased",
-        "After your first launch, `H` and `out` are two names for one array. A swap needs both assignments at "
-        "once, or the first loses the array that the second needs.",
+        "After your first launch, `H` and `out` are two names for one array. Does your swap set both names? If it does "
+        "so in two steps, does the first lose the array that the second needs?",
         {"swap": lambda c, H, out: (out, out)},
         {"swap": lambda c, H, out: (H, H)},
     ),
     Mistake(
         "stale-buffer-returned",
-        "Your driver returns the buffer that the last launch read, so the corner is missing. After the last swap, "
-        "which name has the newest matrix?",
+        "Your driver returns the buffer that the last launch read, so the corner is missing. Follow the last launch "
+        "and the last swap: which name ends up with the newest matrix?",
         newest=lambda c, H, out: out,
     ),
     Mistake(
@@ -45,7 +45,8 @@ MISTAKES = (
     ),
     Mistake(
         "grid-rounded-down",
-        "Your grid is rounded down, so the cells of a part-full block get no thread. Add 7 before you divide by 8.",
+        "Your grid is rounded down, so the cells of a part-full block get no thread. 9 columns need two blocks of 8, "
+        "and `//` rounds down.",
         blocks=lambda c, count, size: count // size,
     ),
     Mistake(

@@ -15,14 +15,14 @@ MISTAKES = (
     starter("neither sorts nor fills", order=_as_given, placed=lambda c, order: []),
     Mistake(
         "not-sorted",
-        "Your `order` is just 0, 1, 2 and so on. `sorted` returns a new list, which has to be kept, and needs a "
-        "`key` that gives each index's length.",
+        "Your `order` is just 0, 1, 2 and so on. Do you sort the indices by their sequences' lengths, and keep the "
+        "result? `sorted` returns a new list.",
         order=_as_given,
     ),
     Mistake(
         "sequences-sorted-not-indices",
-        "Your columns are sorted, but `order` is just 0, 1, 2 and so on. It must say where each column's sequence "
-        "was in the list that you were given, so sort the indices.",
+        "Your columns are sorted, but `order` is just 0, 1, 2 and so on. It must say where each column's sequence was "
+        "in the list that you were given. Is it made only after the sequences have moved?",
         reported=lambda c, order: _as_given(c),
     ),
     Mistake(
@@ -33,13 +33,13 @@ MISTAKES = (
     ),
     Mistake(
         "only-reversed",
-        "Your `order` is the indices from last to first, whatever the lengths. The sort needs a `key` that gives "
-        "each index's length.",
+        "Your `order` is the indices from last to first, whatever the lengths. Does your sort compare the sequences' "
+        "lengths, or the indices themselves?",
         order=lambda c: _as_given(c)[::-1],
     ),
     Mistake(
         "table-not-filled",
-        "Your `bases` holds only zeros. Copy each sequence into its column.",
+        "Your `bases` holds only zeros. Is each sequence stored in that very table?",
         placed=lambda c, order: [],
     ),
     Mistake(

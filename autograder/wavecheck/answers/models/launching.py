@@ -165,8 +165,8 @@ MISTAKES = (
     ),
     Mistake(
         "diagonals-counted-from-zero",
-        "Your loop has the right number of turns, but d starts too low. d is row plus column, so it is 2 for the first "
-        "inner cell and m + n for the last.",
+        "The d that you pass the kernel starts too low, and ends too low. d is row plus column, so it is 2 for the "
+        "first inner cell and m + n for the last.",
         *({"order": lambda c, k=k: range(k, k + c.case.m + c.case.n - 1)} for k in (0, 1)),
         {"order": lambda c: range(c.case.m + c.case.n)},
     ),
@@ -190,8 +190,8 @@ MISTAKES = (
     ),
     Mistake(
         "sweep-ends-early",
-        "Your driver stops long before the far corner, which is on diagonal m + n. Look at the loop's limit, and at "
-        "whether the launch is inside the loop and the `return` outside it.",
+        "Your driver leaves out many of the diagonals from 2 to m + n. Does the loop go that far? Is the launch inside "
+        "the loop, and the `return` outside it?",
         *({"turns": turns} for turns in (slice(1), slice(-1, None))),
         *(
             {"last": lambda c, limit=limit: limit(c.case.m, c.case.n)}

@@ -131,8 +131,8 @@ MISTAKES = (
     ),
     Mistake(
         "borders-unwritten",
-        "Your kernel leaves cells of row 0 or column 0 unwritten. The output may start as garbage, so their threads "
-        "have something to write before they return.",
+        "Your kernel leaves cells of row 0 or column 0 unwritten, and the output may start as garbage. Follow one of "
+        "their threads through your code: does it reach a line that stores a value?",
         {"writes": lambda c: ~c.on_border()},
         {"writes": lambda c: c.i > 0},
         {"writes": lambda c: c.j > 0},
@@ -145,8 +145,8 @@ MISTAKES = (
     ),
     Idle(
         "nothing-written",
-        "Your kernel writes nothing at all. A kernel returns nothing: each thread must store its result in the "
-        "output array.",
+        "Your kernel writes nothing at all. A kernel returns nothing: does each thread reach a line that stores its "
+        "result in the output array?",
         writes=lambda c: False,
     ),
 )
@@ -155,7 +155,7 @@ BORDER_MISTAKES = (
     Mistake(
         "borders-computed",
         "Threads of row 0 or column 0 go on as if theirs were inner cells. They have no base, and no neighbour on one "
-        "side. A cell is on the border when either of its indices is 0.",
+        "side. Do you test for a 0 in either index, and do those threads then skip the recurrence?",
         {"on_border": lambda c: c.i < 0},
         {"on_border": lambda c: (c.i == 0) & (c.j == 0)},
         {"on_border": lambda c: c.i == 0},

@@ -187,7 +187,7 @@ MISTAKES = (
     ),
     Mistake(
         "rows-counted-upwards",
-        "Your rows go up as the thread number grows. `i_start` is the top of the diagonal.",
+        "Your threads climb the matrix as their number grows. `i_start` is the top of the diagonal.",
         row=lambda c: c.i_start - c.t,
     ),
     Mistake(

@@ -138,8 +138,8 @@ def without_parentheses(*places: tuple[int, ...]) -> Mistake:
 
     return Mistake(
         "index-parentheses",
-        "Your reads from the row above land where `i - 1 * width + j` points. Multiplication comes before "
-        "subtraction in C, so the row needs parentheses.",
+        "Your reads from the row above land where `i - 1 * width + j` points. Multiplication comes before subtraction "
+        "in C, so the row needs parentheses, inside a macro too.",
         *({"index": functools.partial(index, columns)} for columns in places),
     )
 
@@ -193,8 +193,8 @@ SCORES = (
     ),
     Mistake(
         "never-match",
-        "Your kernel scores every pair of bases as a mismatch. It must compare two bases, and not the pointers `a` "
-        "and `b`; bases are the int codes 0 to 3, not letters.",
+        "Your kernel scores every pair of bases as a mismatch. Does it compare two bases, and not the pointers `a` and "
+        "`b`, or a base with a letter? (Bases are the codes 0 to 3.) Is a MATCH overwritten later?",
         same=lambda c: False,
     ),
     Mistake(
@@ -264,7 +264,8 @@ BASES = (
     ),
     Mistake(
         "sequences-swapped",
-        "Your kernel looks up `a` by the column and `b` by the row. A runs down the rows, and B along the columns.",
+        "Your kernel looks up A by the column and B by the row, but A runs down the rows. Are the two exchanged in an "
+        "index, or in a call's arguments?",
         bases=lambda c, a, b, i, j: (read(a, j - 1), read(b, i - 1)),
     ),
     Mistake(
@@ -342,8 +343,8 @@ CHOICE = (
     ),
     Omission(
         "left-move-missing",
-        "Your scores lack the move from the cell to the left. Three neighbours lead into a cell: are all three "
-        "read, and do all three always reach the maximum?",
+        "Your scores lack the move from the cell to the left. Three neighbours lead into a cell: does what you "
+        "read for this one really hold its score, and do all three always reach the maximum?",
         left=lambda c: NEVER,
     ),
     Omission(
@@ -372,7 +373,7 @@ CHOICE = (
     ),
     Mistake(
         "ties-fall-through",
-        "When the best two moves are equal, your kernel takes neither, as happens when each must be strictly `>` both "
+        "When the best two moves are equal, your kernel can miss both, as happens when each must be strictly `>` both "
         "others. `max` has no such gap.",
         {"choose": lambda c, *moves: np.select(strictly_best(*moves), moves, moves[2])},
         {"choose": lambda c, *moves: np.select(strictly_best(*moves), moves, 0)},

@@ -57,14 +57,14 @@ MISTAKES = (
     ),
     Mistake(
         "last-and-before-swapped",
-        "Your kernel takes its diagonal neighbour from `last`, and a gap's from `before`. `last` is diagonal "
-        "d - 1, and `before` is d - 2.",
+        "Your diagonal move reads diagonal d - 1, and a gap reads d - 2. Are `last` and `before` exchanged, or do the "
+        "arrays change names twice in one turn of the loop?",
         *({"diagonal_slot": ABOVE, "gap_slots": (DIAGONAL, slot)} for slot in ((BEFORE, 0), BESIDE)),
     ),
     Mistake(
         "cells-left-out",
-        "Your kernel leaves out cells at an edge of the matrix. Row i has its cell of diagonal d in column d - i, "
-        "and inner cells run from 1 to m and from 1 to n, both ends included.",
+        "Your best score misses cells at an edge of the matrix. Is row i's cell in column d - i? Do rows 1 to m and "
+        "columns 1 to n all pass your guard, both ends included? Does `mine` see the newest score?",
         *(_inside(*edges) for edges in itertools.product((0, 1), (1, 2), (0, 1)) if edges != (0, 1, 0)),
         *({"column": lambda c, d, k=k: d - c.i + k} for k in (-1, 1)),
         {"counted": lambda c: c.rolling[LAST][1:]},

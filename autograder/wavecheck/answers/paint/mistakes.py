@@ -20,7 +20,7 @@ MISTAKES = (
     Mistake(
         "integer-division",
         "Your v is only ever 0 or 1. In C an int divided by an int is an int, and so is whatever is stored in an "
-        "`int`. Make one side a `float` before the division, and keep v in a `float`.",
+        "`int`. Is one side a `float` before the division, and does v stay a `float` after it?",
         v=lambda c, score: score // c.top,
     ),
     Mistake(
@@ -139,7 +139,7 @@ MISTAKES = (
     ),
     Mistake(
         "alpha-not-one",
-        "Your pixels are not all opaque. Alpha is 1 whatever the score.",
+        "Your alpha is not always 1. A pixel is opaque at 1, whatever its score.",
         {"alpha": lambda c, v: np.where(c.on_front(), 1, v)},
         {"alpha": lambda c, v: v},
         {"alpha": lambda c, v: 0},
@@ -154,8 +154,8 @@ MISTAKES = (
     ),
     Mistake(
         "front-not-orange",
-        "Diagonal d gets the same colours as the rest. Either its test never holds, or the other colours are "
-        "written after the orange, for want of an `else`.",
+        "Diagonal d gets the same colours as the rest. Does its test ever hold? If so, does the orange reach `rgba`, "
+        "and do the other colours then overwrite it?",
         on_front=lambda c: c.i < 0,
     ),
     Mistake(

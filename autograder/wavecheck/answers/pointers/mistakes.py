@@ -36,7 +36,8 @@ MISTAKES = (
     Mistake(
         "tie-order",
         "When several moves give a cell its score, your kernel does not pick diagonal first, then up, then left. "
-        "With separate `if`s the last that holds wins; with `else if`, the first; and `>` does not hold for a tie.",
+        "Follow a tie through your code: can a later move replace an equal one, or be tried first? Can both be passed "
+        "over?",
         *({"preference": order} for order in ORDERS[1:]),
         *(
             {"move": lambda c, k=k: np.select(recurrence.strictly_best(*c.offers()), (1, 2, 3), k)}
@@ -46,7 +47,7 @@ MISTAKES = (
     Mistake(
         "zero-not-a-stop",
         "An inner cell whose score is 0 gets a move from your kernel. It is a stop even if a move happens to give "
-        "exactly 0, so that test comes first, and nothing may overwrite it.",
+        "exactly 0. Do you allow for a stop, and can a move win that tie, or overwrite it?",
         {"stops": lambda c: c.i < 0},
         {"stops": lambda c: c.i < 0, "on_border": lambda c: c.i < 0},
         {"stops": lambda c: ~np.any(np.equal(c.offers(), c.at(0, 0)), axis=0)},
@@ -54,7 +55,8 @@ MISTAKES = (
     ),
     Mistake(
         "stops-unwritten",
-        "Your kernel writes nothing for a stop. `moves` may start as garbage, so write the 0 before you return.",
+        "Your kernel writes nothing for a stop, and `moves` may start as garbage. Does a stop's thread reach a line "
+        "that stores its 0?",
         {"writes": lambda c: ~c.stops() & ~c.on_border()},
         {"writes": lambda c: ~c.stops() | c.on_border()},
     ),

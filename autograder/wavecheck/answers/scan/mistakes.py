@@ -19,22 +19,22 @@ MISTAKES = (
     ),
     Mistake(
         "diagonal-overwritten",
-        "Your diagonal move starts from a score of the current row, as when `rows[k]` is read after it was "
-        "overwritten. The next cell's diagonal neighbour is what `rows[k]` held before: save that first.",
+        "Your diagonal move starts from a score of the current row. The next cell's diagonal neighbour is what "
+        "`rows[k]` held before this cell overwrote it. Is that what `diag` gets, and what the move uses?",
         {"next_diag": lambda c, score: score},
         {"next_diag": lambda c, score: c.stored(score)},
         {"next_diag": lambda c, score: c.beside},
     ),
     Mistake(
         "diagonal-updated-early",
-        "Your diagonal move starts from the cell straight above, as when `diag` is updated before it is used. "
-        "Score this cell first, and only then get `diag` ready for the next.",
+        "Your diagonal move starts from the cell straight above. Does it use `diag`, and does `diag` still hold this "
+        "cell's neighbour then, or already the next cell's?",
         diagonal=lambda c: c.saved() + c.s(),
     ),
     Mistake(
         "diag-and-left-swapped",
-        "Your kernel hands the new score on as `diag`, and the cell above as `left`. Seen from the next cell, "
-        "which of the two is in its own row?",
+        "Your diagonal move and your move from the left start from each other's neighbour. Are `diag` and `left` "
+        "exchanged where they are set, or where they are used?",
         next_diag=lambda c, score: score,
         next_left=lambda c, score: c.saved(),
     ),

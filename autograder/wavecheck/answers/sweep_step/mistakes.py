@@ -14,8 +14,8 @@ MISTAKES = (
     starter("writes -1", score=lambda c: -1, carried=lambda c: -1),
     Mistake(
         "not-copied-forward",
-        "Your kernel writes diagonal d and leaves other cells of `out` alone. The next launch reads `out` and "
-        "nothing else, so what becomes of the scores that are only in H?",
+        "Your kernel computes diagonal d, but not every other cell of H gets to `out`. The next launch reads `out` and "
+        "nothing else. What does a thread before that diagonal store, and one after it?",
         {"writes": lambda c: c.computes()},
         {"writes": lambda c: c.computes() | c.on_border()},
         {"writes": lambda c: c.i + c.j <= c.case.d},
@@ -26,21 +26,21 @@ MISTAKES = (
     ),
     Mistake(
         "others-zeroed",
-        "Your kernel writes 0 to cells off diagonal d. That wipes out scores which later launches need: "
-        "where can a thread find its cell's old value?",
+        "Your kernel writes 0 to cells off diagonal d. Each of those, before that diagonal or after it, keeps its old "
+        "value: where can a thread find that?",
         {"carried": lambda c: 0},
         {"carried": lambda c: np.where(c.i + c.j < c.case.d, read(c.H, c.place()), 0)},
     ),
     Mistake(
         "everything-copied",
-        "Your kernel copies diagonal d like any other. Either the test for it never holds, or the copy comes "
-        "after the new score and overwrites it.",
+        "Your kernel copies diagonal d like any other. Does the test for it ever hold? If so, is the new score stored, "
+        "and does the copy then overwrite it?",
         computes=lambda c: c.i < 0,
     ),
     Mistake(
         "more-than-one-diagonal",
-        "Your kernel computes cells off diagonal d as well. Only the cells with i + j exactly d are new; "
-        "in C, `==` compares.",
+        "Your kernel computes cells off diagonal d as well. Only inner cells with i + j exactly d are new: which "
+        "others get through your tests?",
         *(
             {"on_diagonal": lambda c, test=test: test(c.i + c.j, c.case.d)}
             for test in (np.less_equal, np.greater_equal, lambda total, d: total >= 0)

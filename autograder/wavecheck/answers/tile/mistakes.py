@@ -56,8 +56,8 @@ MISTAKES = (
     ),
     Mistake(
         "edges-not-stored",
-        "Your kernel sweeps its tile, but leaves `top` or `left` as it was. S vanishes when the block ends, so "
-        "the new edges must be copied out of it, after the sweep.",
+        "Your kernel sweeps its tile, but leaves `top` or `left` as it was. S vanishes when the block ends. Are both "
+        "edges copied out of it after the sweep, and are they the new edges, not the border?",
         *({"stores": some} for some in ((), ("corners",), ("top", "corners"), ("left", "corners"))),
     ),
     Mistake(
@@ -69,8 +69,8 @@ MISTAKES = (
     ),
     Mistake(
         "wrong-corner-stored",
-        "Your kernel saves another cell of S than the next tile's corner. That tile is to the right of this one, "
-        "so its corner is at the right-hand end of this tile's top border.",
+        "What your kernel saves in `corners` is another cell's score than the next tile's corner. That tile is to the "
+        "right, so its corner is at the right-hand end of this tile's top border, as it was before the sweep.",
         *(
             {"new_corner": lambda s, S, at=at: S[at]}
             for at in ((-1, -1), (-1, 0), (0, -2), (1, -1), (-2, -2), (0, 1), (-1, 1))
@@ -78,8 +78,8 @@ MISTAKES = (
     ),
     Mistake(
         "corner-not-loaded",
-        "Your S[0][0] does not come from `corners`. The tile on the left has overwritten that score in `top` and "
-        "`left`, and saved it in `corners[r]`.",
+        "When your sweep starts, S[0][0] does not hold this tile's corner. The tile on the left has overwritten that "
+        "score in `top` and `left`, and saved it in `corners[r]`.",
         {"corner": lambda s, r, c: 0},
         *(
             {"corner": lambda s, r, c, name=name, k=k: read(s.arrays[name], s.slots(name, r, c) - k)[0]}

@@ -8,8 +8,8 @@ MISTAKES = (
     starter("launches nothing, and returns 0", order=lambda c: []),
     Mistake(
         "last-diagonal-skipped",
-        "Your loop ends before the diagonal of the last tile, which is in row `down - 1` and column `across - 1`. "
-        "`range` stops before its second number.",
+        "Your launches end before the diagonal of the last tile, which is in row `down - 1` and column `across - 1`. "
+        "Does your loop get that far? `range` stops before its second number.",
         *({"last": lambda c, k=k: sum(c.tiles()) - k} for k in (3, 4)),
         {"last": lambda c: max(c.tiles()) - 1},
         {"last": lambda c: min(c.tiles()) - 1},
@@ -37,8 +37,8 @@ MISTAKES = (
     ),
     Mistake(
         "first-row-wrong",
-        "Your `r_start` is not the row of the topmost tile. It is 0 until the diagonal has passed the top right "
-        "tile, in column `across - 1`, and from then on grows by one with each launch.",
+        "What you pass as `r_start` is not the row of the topmost tile. That is 0 until the diagonal has passed the "
+        "top right tile, in column `across - 1`, and from then on grows by one with each launch.",
         *({"r_start": lambda c, d, down, across, k=k: max(0, d - across + k)} for k in (-1, 0, 2)),
         {"r_start": lambda c, d, down, across: 0},
         {"r_start": lambda c, d, down, across: d - across + 1},
@@ -51,8 +51,8 @@ MISTAKES = (
     ),
     Mistake(
         "too-many-blocks",
-        "Your launches have more blocks than their diagonal has tiles. Its last row is at most d, and at most "
-        "`down - 1`, since rows of tiles count from 0.",
+        "Your launches have more blocks than their diagonal has tiles. Is its last row at most d, and at most `down - "
+        "1`? Do you launch just one block for each row from `r_start` to there?",
         {"r_end": lambda c, d, down, across: min(down, d)},
         {"r_end": lambda c, d, down, across: min(down, d + 1)},
         {"r_end": lambda c, d, down, across: min(down - 1, d + 1)},
@@ -64,8 +64,8 @@ MISTAKES = (
     ),
     Mistake(
         "too-few-blocks",
-        "Your launches have fewer blocks than their diagonal has tiles. Each tile needs a whole block, and from "
-        "row 3 to row 5 there are three rows, not two.",
+        "Your launches have fewer blocks than their diagonal has tiles. Does each tile get a whole block, down to the "
+        "diagonal's last row? From row 3 to row 5 there are three rows, not two.",
         {"blocks": lambda c, r_start, r_end: r_end - r_start},
         {"blocks": lambda c, r_start, r_end: 1},
         *({"blocks": lambda c, top, end, k=k: (end - top) // (k or c.case.side) + 1} for k in (0, 32)),

@@ -72,7 +72,7 @@ MISTAKES = (
     ),
     Mistake(
         "walk-not-reversed",
-        "Your rows read backwards. The walk meets the last column of the alignment first.",
+        "One or both of your rows read backwards. The walk meets the last column of the alignment first.",
         {"rows": lambda c, a, b: (a, b)},
         {"rows": lambda c, a, b: (a[::-1], b)},
         {"rows": lambda c, a, b: (a, b[::-1])},
@@ -93,8 +93,8 @@ MISTAKES = (
     ),
     Mistake(
         "walk-stops-early",
-        "Your walk ends before it reaches a stop. Every cell with a move adds a column, those in row 1 and "
-        "column 1 too, so keep going while the move is not 0, and `return` only after the loop.",
+        "Your rows end before the walk reaches a stop. Every cell with a move adds a column, those in row 1 and column "
+        "1 too. Can anything but a 0 end your loop, such as a `return` inside it? Is the last column kept?",
         {"goes_on": lambda c, i, j, taken: c.move(i, j) != STOP and i > 1 and j > 1},
         {"goes_on": lambda c, i, j, taken: c.move(i, j) == DIAGONAL},
         {"goes_on": lambda c, i, j, taken: c.move(i, j) != STOP and not taken},

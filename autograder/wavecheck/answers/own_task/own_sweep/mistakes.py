@@ -77,14 +77,15 @@ def mistakes(task: Task) -> Iterator[Mistake]:
     )
     yield Mistake(
         "no-walk",
-        "Your path has one cell at most. Start in the far corner, and keep following the moves until one is 0.",
+        "Your path has one cell at most. Does your walk start in the far corner, go on until a move is 0, and keep "
+        "every cell?",
         {"path": lambda c, moves: []},
         {"path": lambda c, moves: Sweep.path(c, moves)[:1]},
         {"path": lambda c, moves: Sweep.path(c, moves)[-1:]},
     )
     yield Mistake(
         "path-backwards",
-        "Your path runs from the far corner to the start. A walk finds it in that order, so turn it round.",
+        "Your path runs from the far corner to the start. A walk finds it in that order: is it turned round just once?",
         path=lambda c, moves: Sweep.path(c, moves)[::-1],
     )
     yield Mistake(
