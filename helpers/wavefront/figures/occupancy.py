@@ -46,6 +46,6 @@ def plot_occupancy(m: int, n: int, lengths: Sequence[int] | None = None, *, bloc
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, labelcolor=INK)
     return picture(
         figure,
-        f"Threads for each of {diagonals.size} launches, on a log scale. The cells with work peak at {work.max():,}, "
-        f"under the {compact.max():,} threads of a compact launch and a flat {full:,} for a full-matrix launch.",
+        f"Threads for each of {diagonals.size} launches, on a log scale. The cells with work peak at {work.max():,}. "
+        f"A compact launch has at most {compact.max():,} threads, and a full-matrix launch a flat {full:,}.",
     )

@@ -43,8 +43,10 @@ def test_a_ridge_one_cell_wide_survives_in_a_large_heat_map():
     assert after > before + 200
 
 
-def test_occupancy_counts_the_lesson_pair():
-    assert "peak at 32, under the 32 threads of a compact launch and a flat 1,221" in plot_occupancy(32, 36).alt
+@pytest.mark.parametrize(("m", "n", "full"), [(32, 36, "1,221"), (2, 3, "12")])
+def test_occupancy_gives_the_peak_and_each_launchs_threads(m, n, full):
+    said = f"peak at {m}. A compact launch has at most 32 threads, and a full-matrix launch a flat {full}."
+    assert said in plot_occupancy(m, n).alt
 
 
 @pytest.mark.parametrize(
