@@ -27,11 +27,22 @@ def lesson_10():
 
 
 @pytest.mark.slow
+@pytest.mark.also_clang
+def test_lesson_6_quotes_the_estimate_of_a_launch_at_every_size(capsys):
+    run_cells(6, {"setup", "restated", "time"}.__contains__)
+    (micros,) = set(re.findall(r"([\d.]+) µs a launch", capsys.readouterr().out))
+    text = lesson(6).cells["bug-text"].text
+    assert f"about {micros} µs at every size" in text and f"adds is the {float(micros) - 5:.1f}:" in text
+
+
+@pytest.mark.slow
+@pytest.mark.also_clang
 def test_lesson_9s_layout_pays_only_while_its_data_fits_in_the_cache(capsys):
     run_cells(9, {"setup", "database", "scan", "rank", "interleave", "time"}.__contains__)
     speeds = re.findall(r": (\d+) billion cells a second", capsys.readouterr().out)
     short, short_interleaved, whole, whole_interleaved = map(int, speeds)
-    assert 3.5 < short_interleaved / short < 4.5 and 1 <= whole_interleaved / whole < 1.25
+    assert "three to four times as fast" in lesson(9).cells["bug-text"].text
+    assert 3 <= short_interleaved / short <= 4 and 1 <= whole_interleaved / whole < 1.25
     assert whole_interleaved < short
 
 
@@ -44,6 +55,14 @@ def test_lesson_10s_contention_is_real_and_its_queue_is_merged():
     assert f"`atomicMax` {queue.atomics:,} times, and `tree` {tree.atomics} times" in cells["tree-text"].text
     assert f"about {round(queue.atomic_updates, -2):,}, and not {queue.atomics:,}" in cells["summit-task"].text
     assert queue.seconds == pytest.approx(tree.seconds, rel=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.also_clang
+def test_lesson_10_quotes_the_errors_that_a_profile_admits_to():
+    printed, text = str(lesson_10()["along"]), lesson(10).cells["advance-text"].text
+    assert all(words in printed and words in text for words in ("24 kernels", "within 15%", "1.7 times off"))
+    assert "was 5.8 times off" in printed and "nearly six times off" in text
 
 
 @pytest.mark.slow
