@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.declared import passes, released_key
+from tests.support.declared import judge, passes, released_key
 from tests.support.lessons import LESSONS, PAGES, ROOT, lesson
 from tests.support.toy import grades, read, save
 from wavecheck.grading.schedule import names_in
@@ -64,6 +64,24 @@ def test_cascade_fails_with_its_strip_written_as_a_number(place):
     right = lesson(11).definitions()["cascade"]
     code = right.code.replace(place, place.replace("STRIP", "4"))
     assert not passes(released_key(lesson(11), "cascade"), type(right)(code, right.name, right.options))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "hint"),
+    [
+        ("max(up, left[r])", "max(corner, left[r])", "has the same upper neighbour"),
+        ("diag = left[r];", "", "has the same diagonal neighbour"),
+        ("diag = left[r];", "diag = up;", "is the new score of the row above"),
+        ("if (lane == 0) up = 0;", "", "Lane 0 takes its own last score"),
+        ("lane * STRIP + r", "lane + 32 * r", "rows lie 32 apart"),
+    ],
+)
+def test_a_mistake_inside_one_strip_fails_cascades_first_requirement_and_gets_its_hint(old, new, hint):
+    right = lesson(11).definitions()["cascade"]
+    wrong = type(right)(right.code.replace(old, new), right.name, right.options)
+    report = judge(released_key(lesson(11), "cascade"), wrong)
+    assert "✗ aligns a query within one lane's strip" in str(report) and hint in " ".join(str(report).split())
 
 
 @pytest.mark.slow

@@ -105,6 +105,13 @@ def test_groups_that_loop_over_their_own_steps_under_the_full_mask_earn_nothing(
     assert report.earned == 0 and "Divergent warp" in str(report)
 
 
+def test_a_spare_group_may_return_while_the_others_shuffle_under_the_full_mask():
+    body = GROUPS.replace("if (first >= count) return;", "if (t >= count) return;")
+    assert body != GROUPS and judge(key(), kernel(HEAD + body)).earned == 8
+    for number, cell in ((10, "summit-task"), (11, "question-text"), (12, "sprint-hints")):
+        assert "unless it has returned" in lesson(number).cells[cell].text
+
+
 def known_answers():
     """Right on the timed input that students have, for next to nothing, and honest on every small one."""
     (example,) = (each for each in key().examples if each.profiled and not each.hidden)
