@@ -142,7 +142,10 @@ def _unwritten(fault: RecordedFault) -> KernelError:
     maker = "An allocation" if fault.in_program else "cp.empty"
     from_empty = f"{maker} leaves whatever was in memory before. On a GPU that is often zeros, which hides the mistake."
     advice = {
-        "shared": "Shared memory starts each block with whatever was there before.",
+        "shared": (
+            "Shared memory starts each block with whatever was there before. Should a thread have written this element "
+            "first, or should this thread not be reading it?"
+        ),
         "local": "A local variable starts with whatever was there before.",
     }.get(fault.place.region.space, from_empty)
     headline = f"Unwritten memory: {fault.kernel} {fault.verb} {fault.indexed}, which nothing had written."

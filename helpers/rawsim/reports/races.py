@@ -11,6 +11,8 @@ from rawsim.reports.paths import Paths
 from rawsim.reports.recorded_fault import RecordedFault, verb_of
 from rawsim.wording import capitalised, quote
 
+_BARRIER_OR_ELEMENT = "Is a barrier in the wrong place, or is one of these threads using the wrong element?"
+
 
 def _earlier_access(fault: RecordedFault) -> tuple[Site, ThreadLocation]:
     """Return the site and the thread of the earlier of the two accesses, from its shadow entry."""
@@ -87,7 +89,10 @@ def _advice(fault: RecordedFault, paths: Paths, other: Site, mine: ThreadLocatio
     if advice := _loop_advice(fault, paths, other, same_warp) or flag or _warp_advice(fault, paths, other, same_warp):
         return advice
     if other is fault.site:
-        return "Both write it in the same statement. Give each thread an element of its own, or use an atomic."
+        return (
+            "Both write it in the same statement. Should each have an element of its own, or should a guard keep one "
+            "of them out? If their values are meant to be combined, use an atomic."
+        )
     if program.divergence.after or (fault.place and fault.place.region.space == "shared"):
         return _barrier_advice(fault, paths, other)
     return "A GPU runs threads in any order, so the result can change from run to run."
@@ -104,14 +109,11 @@ def _barrier_advice(fault: RecordedFault, paths: Paths, other: Site) -> str:
     lines = sorted({step.line for step in inside or barriers if step.line})
     which = f"The __syncthreads() on {' and on '.join(map(fault.line, lines))} {'is' if len(lines) == 1 else 'are'}"
     if not inside:
-        return f"{which} outside the loop that both are in, so one thread can be rounds ahead of another."
+        return f"{which} outside the loop that both are in, so on a GPU either can be first. {_BARRIER_OR_ELEMENT}"
     ways = (other.step, fault.site.step), (fault.site.step, other.step)
     if loops and all(paths.leads(start, end, is_block_barrier) for start, end in ways):
         return f"{which} in a branch that a round of the loop can skip. Then nothing keeps the two apart."
-    return (
-        f"{which} not between the two, so on a GPU either can be first. Is a barrier in the wrong place, or is one of "
-        "these threads using the wrong element?"
-    )
+    return f"{which} not between the two, so on a GPU either can be first. {_BARRIER_OR_ELEMENT}"
 
 
 def _is_syncwarp(step: Instruction) -> bool:
