@@ -29,7 +29,7 @@ class Diagnosis:
 
 def both_hints(first: str, second: str) -> str:
     """Return the hint for two mistakes that are made at once."""
-    return f"{first} There is a second mistake too. {second}"
+    return f"{first} There is a second mistake too, unless one slip makes both. {second}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.inputs import Input
 
 Highlight = Literal["", "wrong", "first", "input"]
+LEGEND: dict[Highlight, str] = {"first": "the first wrong value", "wrong": "also wrong", "input": "what it comes from"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,13 @@ class Evidence:
     what: str
     tables: tuple[Table, ...] = ()
     working: str = ""
+    meanings: tuple[tuple[Highlight, str], ...] = ()  # of the highlights that are not used as LEGEND says
+
+    @property
+    def legend(self) -> dict[Highlight, str]:
+        """What each of the highlights in the tables means."""
+        used = {cell.highlight for table in self.tables for _, cells in table.rows for cell in cells}
+        return {highlight: words for highlight, words in (LEGEND | dict(self.meanings)).items() if highlight in used}
 
 
 @dataclass(frozen=True)

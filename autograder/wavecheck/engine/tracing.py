@@ -3,8 +3,6 @@
 The report shows that case anyway, so a trace reveals no hidden input. An answer that passes is not run again.
 """
 
-import itertools
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +11,7 @@ import numpy as np
 import rawsim
 from rawsim import recording as recorder
 from rawsim.recording import Event, Launches, Recording, origins
-from rawsim.wording import line_name
+from wavecheck.engine import clues
 from wavecheck.engine.arrays import Result, unwritten
 from wavecheck.engine.budgets import MISSED
 from wavecheck.engine.check import Check
@@ -25,7 +23,6 @@ from wavecheck.engine.running.runner import Model
 from wavecheck.engine.trial import WRONG_VALUES
 
 MOST_PRINTED_LINES, MOST_PRINTED_WIDTH = 20, 200
-MOST_SPANS = 6
 MOST_GRADED_ELEMENTS, MOST_GRADED_ENTRIES = 4096, 30_000  # of an input and of its log, so that grading stays quick
 HOW_TO_READ = "Your kernel on this input. Under each line are some of the steps that"
 
@@ -147,10 +144,12 @@ def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
     if not launch.faults or launch.faults[0].error.kind != report.mistake:
         return replace(report, trace=trace)
     error = launch.faults[0].error
-    if pair := origins.writes_through_differing_pointers(recording):
+    if hint := next(clues.about_differing_pointers(recording), ""):
         # The fault's own last paragraph guesses at another cause.
         what = "\n\n".join(str(error).split("\n\n")[:-1]) if error.kind == "race" else str(error)
-        return replace(report, trace=trace, hint=_about_pointers(recording, *pair), evidence=Evidence(what))
+        return replace(report, trace=trace, hint=hint, evidence=Evidence(what))
+    if hint := next(clues.about_equal_pointers(recording), ""):
+        report = replace(report, hint=hint)
     accesses = [
         event
         for thread, step in launch.faults[0].places
@@ -163,16 +162,6 @@ def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
     return replace(report, trace=trace)
 
 
-def _about_pointers(recording: Recording, one: Event, other: Event) -> str:
-    """Return the hint for two threads whose writes on one line went through pointers to different arrays."""
-    launch = recording.launches[one.launch]
-    return (
-        f"Your threads disagree about a pointer. On {line_name(launch.source, one.line)}, with no barrier between, "
-        f"{launch.thread_name(one.thread)} wrote `{one.name}`, but {launch.thread_name(other.thread)} wrote "
-        f"`{other.name}`. Each thread has its own copy of a pointer: does every thread change its copy?"
-    )
-
-
 def _follow_wrong_value(
     trace: Trace, recording: Recording, wrong: recorder.WrongValue, failing: Counterexample, model: Model
 ) -> Trace:
@@ -180,17 +169,19 @@ def _follow_wrong_value(
     is_whole = len(recording.launches) == recording.launch_count and all(
         each.finished and len(each.threads) == each.thread_count for each in recording.launches
     )
-    findings = []
-    if pair := origins.writes_through_differing_pointers(recording):
-        findings.append(_about_pointers(recording, *pair))
+    findings = [*clues.about_differing_pointers(recording), *clues.about_equal_pointers(recording)]
     if not recording.wrong:
         if is_whole:
             trace = _follow_missing_write(trace, recording, wrong)
         return replace(trace, findings=(*findings, *trace.findings))
+    followed = [recording.wrong]
     if is_whole and failing.input.grid and failing.wrong_value:
         needed = model.needed_inputs(failing.wrong_value.name, wrong.element)
         positions = {list(failing.input.arguments).index(name): each for name, each in needed.items()}
-        findings += _about_missing_inputs(recording, recording.wrong, positions)
+        findings += clues.about_missing_inputs(recording, recording.wrong, positions)
+    if is_whole and (reads := clues.reads_of_the_right_value(recording, recording.wrong, wrong.expected)):
+        followed.append(origins.last_copy(recording, reads))
+        findings = findings or [clues.about_lost_value(recording, reads[0], followed[-1])]
     expected = model.expected()
     right = {k: expected[name].ravel() for k, name in enumerate(failing.input.arguments) if name in expected}
 
@@ -207,28 +198,15 @@ def _follow_wrong_value(
         trace,
         findings=tuple(findings),
         chain=recorder.explain_value(recording, recording.wrong, is_right),
-        title=f"{HOW_TO_READ} led to `{recording.wrong.name}`:",
-        steps=recorder.annotated_source(recording, [recording.wrong], is_right=is_right),
+        title=f"{HOW_TO_READ} led to `{recording.wrong.name}`{_as_in_the_tables(failing)}:",
+        steps=recorder.annotated_source(recording, followed, is_right=is_right),
     )
 
 
-def _about_missing_inputs(recording: Recording, write: Event, needed: dict[int, np.ndarray]) -> Iterator[str]:
-    """Yield a sentence for each argument with `needed` elements that cannot have had a part in a write."""
-    launch = recording.launches[write.launch]
-    reaching = origins.reads_that_reach(recording, write)
-    for array in (each for each in launch.arrays if each.argument in needed):
-        reached = {each.element for each in reaching if each.array is array}
-        missing = set(needed[array.argument or 0].tolist()) - reached
-        if not missing:
-            continue
-        text = f"The right `{write.name}` depends on {_spans(array.name, missing)}, "
-        reads = [each for each in recording.events if each.kind == "read" and each.array is array]
-        if reader := next((each for each in reads if each.element in missing), None):
-            writer = launch.thread_name(write.thread)
-            text += f"which did not reach {writer}. `{reader.name}` was read by {launch.thread_name(reader.thread)}."
-        else:
-            text += "which no thread read."
-        yield f"{text} Yours used at most {_spans(array.name, reached)} of that array." if reached else text
+def _as_in_the_tables(failing: Counterexample) -> str:
+    """Return words that tie a kernel's flat index to the wrong value's row and column, or "" if it has none."""
+    value = failing.wrong_value
+    return " (row {}, column {})".format(*value.index) if value and len(value.index) == 2 else ""
 
 
 def _follow_missing_write(trace: Trace, recording: Recording, wrong: recorder.WrongValue) -> Trace:
@@ -241,19 +219,15 @@ def _follow_missing_write(trace: Trace, recording: Recording, wrong: recorder.Wr
     writes = [each for each in recording.events if each.kind == "write" and each.array in arrays]
     finding = f"No thread wrote anything to `{name}`."
     if writes:
-        written = _spans(name, (each.element for each in writes))
+        written = clues.spans(name, (each.element for each in writes))
         finding = f"No thread wrote `{name}[{wrong.element}]`. Your threads wrote only {written}."
     nearest = sorted(writes, key=lambda each: abs(each.element - wrong.element))[:1]
+    # A second writer of that element may well be the thread that should have written the missing one.
+    rivals = (each for each in writes if each.element == nearest[0].element and each.thread != nearest[0].thread)
+    if rival := next(rivals, None):
+        launch = recording.launches[rival.launch]
+        writers = " and ".join(launch.thread_name(each.thread) for each in (nearest[0], rival))
+        finding += f" Both {writers} wrote `{rival.name}`."
+        nearest.append(rival)
     steps = recorder.annotated_source(recording, nearest, None if nearest else len(recording.launches) - 1)
     return replace(trace, findings=(finding,), title=f"{HOW_TO_READ} it ran:", steps=steps)
-
-
-def _spans(name: str, elements: Iterable[int]) -> str:
-    """List elements of an array, as in "`a[0]` to `a[3]`, `a[7]`"."""
-    spans = []
-    for _, group in itertools.groupby(enumerate(sorted(set(elements))), lambda pair: pair[1] - pair[0]):
-        run = [f"`{name}[{element}]`" for _, element in group]
-        spans += run if len(run) <= 2 else [f"{run[0]} to {run[-1]}"]
-    if len(spans) > MOST_SPANS:
-        spans[MOST_SPANS:] = ["and more"]
-    return ", ".join(spans)

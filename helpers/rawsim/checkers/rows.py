@@ -7,6 +7,7 @@ one by one to the routine in access.py, which alone reports. To check an access 
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from rawsim import layout
 from rawsim.checkers.prefetch import Prefetcher
@@ -50,7 +51,8 @@ class Window:
         """Emit code for a window that is this one if `condition` holds, and else `other`. Neither may be summarised."""
         names = "start", "offset", "items", "row_starts", "data", "marks", "shadow"
         memory = Memory.at(condition.choose(self.memory.address, other.memory.address))
-        return Window(memory, *(condition.choose(getattr(self, name), getattr(other, name)) for name in names))
+        chosen: dict[str, Any] = {name: condition.choose(getattr(self, name), getattr(other, name)) for name in names}
+        return Window(memory, **chosen)
 
     def pairs(self, width: int) -> Value:
         """Emit code for the address of the first item's shadow entries, if each item of `width` bytes has a pair."""

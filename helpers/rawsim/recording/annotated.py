@@ -62,9 +62,18 @@ def annotated_source(
     for step in steps:
         if not loops.is_counter(step):
             by_line[step.line].append(step)
+    for shown in by_line.values():
+        if len(shown) == 1 and shown[0].kind == "write" and loops.at(shown[0]):
+            shown += _next_round(own, shown[0])
     if whole:
         by_line |= _other_accesses(own, set(by_line), threads, max((each.step for each in events), default=None))
     return "\n".join(_under_each_line(recording, index, by_line, loops, threads, whole))
+
+
+def _next_round(events: Sequence[Event], write: Event) -> list[Event]:
+    """Return a thread's next write on the same line, if it made one. Two rounds of a loop show how an index moves."""
+    later = (each for each in events if each.kind == "write" and each.step > write.step)
+    return list(itertools.islice((each for each in later if (each.thread, each.line) == (write.thread, write.line)), 1))
 
 
 def _under_each_line(
@@ -221,7 +230,7 @@ def _listed(recording: Recording, inputs: Sequence[Event]) -> str:
 
 def _input_text(recording: Recording, event: Event) -> str:
     """Return words for one input of a step, such as "H[4] = 3", or for a shuffle "lane 2's left = 3"."""
-    if event.kind == "receive" and event.sender is not None and not event.note:
+    if event.kind == "receive" and event.sender is not None and event.note != "absent":
         lane = event.sender % recording.launches[event.launch].block_size % 32
         whose = "its own" if event.sender == event.thread else f"lane {lane}'s"
         sent = event.sources[0] if len(event.sources) == 1 else None

@@ -1,6 +1,7 @@
 """Follow a recorded value back: the steps that made it, and the threads and elements that can have had a part in it."""
 
 import functools
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -138,7 +139,10 @@ class Origins:
         for step in pending:
             for maker in self._inputs(step, events):
                 is_arithmetic = not self._weights[maker] and all(each.kind in _PLAIN for each in maker.sources)
-                most = 1 if is_arithmetic and maker.name == _target(maker) else MOST_OF_A_LINE
+                most = MOST_OF_A_LINE
+                if is_arithmetic and maker.name == _target(maker):  # once, or once for each thread that is followed
+                    seen_by = {each.thread for each in chosen if (each.line, each.name) == (maker.line, maker.name)}
+                    most = 1 + len(seen_by) * (maker.thread in {each.thread for each in events} - seen_by)
                 if maker.sources and not _keeps_its_value(maker) and choose(maker, most):
                     pending.append(maker)
         return list(chosen)
@@ -176,8 +180,9 @@ def _keeps_its_value(step: Event) -> bool:
 
 
 def _is_same(one: Event, other: Event) -> bool:
-    """Return True if one thread sets the same thing to the same value in both steps."""
-    return one.value == other.value and one.thread == other.thread and one.name == other.name
+    """Return True if both steps set one thread's variable, or one element, to the same value."""
+    is_one_thing = one.thread == other.thread or (one.array is not None and one.array is other.array)
+    return is_one_thing and one.value == other.value and one.name == other.name
 
 
 def _input_counts(recording: Recording) -> dict[Event, int]:
@@ -240,3 +245,36 @@ def writes_through_differing_pointers(recording: Recording) -> tuple[Event, Even
                 if (one.name in names) != (other.name in names):
                     return first, write
     return None
+
+
+def coinciding_pointers(recording: Recording) -> tuple[Event, Event] | None:
+    """Find two pointer variables of one function that are equal while a thread reads by one and writes by the other.
+
+    Return the assignments that they then hold, the earlier first.
+    """
+    # By thread, the assignment that each of its pointers holds, with the kinds of access that have used it.
+    pointers: dict[tuple[int, int], dict[Event, set[str]]] = defaultdict(dict)
+    for event in recording.events:
+        held = pointers[event.launch, event.thread]
+        if event.kind == "assign" and isinstance(event.value, str):
+            for old in [each for each in held if each.variable == event.variable]:
+                del held[old]
+            held[event] = set()
+        for pointer in (each for each in event.index_sources if event.array and each in held):
+            held[pointer].add(event.kind)
+            for one, other in itertools.combinations((each for each in held if held[each]), 2):
+                functions = {each.variable.function for each in (one, other) if each.variable}
+                if one.value == other.value and len(functions) == 1 and len(held[one] | held[other]) == 2:
+                    return one, other
+    return None
+
+
+def last_copy(recording: Recording, reads: Sequence[Event]) -> Event:
+    """Return the last assignment or write to which the value of these reads was handed on, or else the first read."""
+    last, holding = reads[0], set(reads)
+    for event in recording.events:
+        if event.value == last.value and not holding.isdisjoint(event.sources):
+            holding.add(event)
+            if event.kind in ("assign", "write") and not _keeps_its_value(event):
+                last = event
+    return last

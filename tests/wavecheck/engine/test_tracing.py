@@ -54,7 +54,7 @@ def words(report):
             "lane 0 reads query[0] and then query[32]",
             "past the query",
         ),
-        ("sprint", ("j * count + pair", "pair * count + j"), "Yours used at most `bases[", "General advice"),
+        ("sprint", ("j * count + pair", "pair * count + j"), "yours can have used only `bases[", "General advice"),
         ("relay", (SHUFFLE + GUARD, GUARD + SHUFFLE), "Make the call in every lane", "General advice"),
         ("wfa", (SWAP, f"if (t == 0) {{ {SWAP} }}\n__syncthreads();"), "disagree about a pointer", "comes between"),
         ("local_scan", ("* 24", "* 20", "diag = up;", "diag = score;"), "overwrite it. There is a second", "General"),
@@ -62,7 +62,9 @@ def words(report):
         ("relay", ("j >= 0 &&", "j > 0 &&"), "no thread ran this line", "General advice"),
         ("summit", ("half > 0", "half > 1"), "went round with half = 16, 8, 4, 2 ", "General advice"),
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "which no thread read", "General advice"),
-        ("wfa", ("now[n + 1] == m", "now[n] == m"), "read now[1] = -1", "pointer differs"),
+        ("wfa", (SWAP, "last = now;\nnow = last;"), "set `last` to `&now[0]`, and line", "rounds ahead"),
+        ("wfa", ("now[n + 1] == m", "now[n] == m"), "read now[1] = -1", "pointers are the same"),
+        ("skewed", ("i] - GAP", "i + 1] - GAP"), "`D[7]` (row 3, column 1):", "got as far as"),
         ("convolve", ("weights[k] *", "weights[8 - k] *"), "weights[0] = ", "no thread ran"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
@@ -75,6 +77,50 @@ def test_a_report_shows_the_cause_and_gives_no_false_advice(answer, edits, said,
 def test_an_unforeseen_mistake_is_followed_back_to_the_rows_that_a_lane_read():
     text = words(report_on("cascade", "lane * STRIP + r", "lane + 32 * r", mistakes=(), pairs=()))
     assert "base[1] = -1, from i = 32" in text
+
+
+def summit_with(body):
+    code = f"""extern "C" __global__ void summit(const int* scores, int* best, int count) {{
+        int k = blockIdx.x * blockDim.x + threadIdx.x, mine = k < count ? scores[k] : 0;
+        {body}
+    }}"""
+    check, work = check_of(replace(released_key("summit"), mistakes=(), pairs=())), rawsim.RawKernel(code, "summit")
+    return add_trace(judge(check, work), check, work)
+
+
+def test_a_right_value_that_is_lost_on_its_way_is_followed_forwards():
+    report = summit_with("""int most = mine;
+        for (int d = 16; d; d /= 2) {
+            int theirs = __shfl_down_sync(~0u, mine, d);
+            most = max(most, theirs);
+        }
+        if (threadIdx.x % 32 == 0) atomicMax(best, most);""")
+    (finding,) = report.trace.findings
+    assert finding.startswith("The right value is that of `scores[31]`. It got as far as `most`, in thread 30 ")
+    assert "thread 30, when d = 1: theirs = 1807, from lane 31's mine = 1807" in report.trace.steps
+
+
+def test_a_value_is_followed_back_past_atomics_that_changed_nothing():
+    chain = summit_with("mine += 1;\natomicMax(best, mine);").trace.chain
+    assert chain.count("(atomically)") == 2 and "which came from mine = " in chain
+
+
+def test_a_loop_on_one_line_shows_two_rounds_and_no_old_values_of_its_counter():
+    steps = summit_with("""__shared__ int s[4];
+        if (k == 0) for (int b = 0; b < 4; b++) s[b] = 7;
+        if (k == 0) atomicMax(best, s[2]);""").trace.steps
+    assert "wrote s[2] = 7, from b = 2, k = 0\n" in steps and "when b = 3: wrote s[3] = 7" in steps
+
+
+def test_a_missing_write_is_traced_to_both_threads_that_wrote_its_neighbour():
+    error = answer_cells.failure("advance", edited("advance", "i_start + t", "i_start + t * (t > 1)"))
+    assert "Both thread 0 of block 0 and thread 1 of block 0 wrote `H[" in words(error)
+    assert "thread 1: i = 1, from" in words(error)
+
+
+def test_a_legend_says_what_its_marks_mean_in_that_table():
+    error = answer_cells.failure("ride", edited("ride", "> best", ">= best"))
+    assert "[ ] your cell ( ) the right cell" in words(error)
 
 
 def test_general_advice_says_that_it_is_general():
@@ -128,7 +174,7 @@ def test_two_mistakes_of_a_modelled_check_are_both_named():
     error = answer_cells.failure(
         "one_pass", edited("one_pass", "- GAP", "+ GAP", "MATCH : MISMATCH", "MISMATCH : MATCH")
     )
-    assert "There is a second mistake too." in words(error)
+    assert "There is a second mistake too" in words(error)
 
 
 def test_a_key_with_no_ladder_gives_the_same_verdicts_and_still_explains():

@@ -135,6 +135,7 @@ def explain(model: Interleave, actual: Result, wrong_masks: Result) -> Evidence:
             f"Your `order` is {order.tolist()}, so column {t} of `bases` should start with sequence {order[t]}, "
             f"which is {model.sequences[order[t]].tolist()}.",
             (Table("Your bases", tuple(map(str, range(min(8, bases.shape[1])))), rows),),
+            meanings=(("first", "the wrong column"),),
         )
     if "shape" in wrong_masks:
         return Evidence(f"Your `bases` has shape {bases.shape}, and should have {model.returned()[1].shape}.")

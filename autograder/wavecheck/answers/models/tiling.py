@@ -39,8 +39,8 @@ class Tiled(Case):
 
     def simpler(self) -> Iterator[Self]:
         """Yield smaller or plainer versions of this case, to find a small one that still fails."""
-        if self.side > 2:
-            yield replace(self, a=self.a[: 2 * self.down], b=self.b[: 2 * self.across], side=2)
+        for side in (side for side in (2, 4, 8) if side < self.side):
+            yield replace(self, a=self.a[: side * self.down], b=self.b[: side * self.across], side=side)
         yield from super().simpler()
 
 

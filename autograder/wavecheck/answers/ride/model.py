@@ -167,4 +167,5 @@ def explain(model: Ride, actual: Result, wrong_masks: Result) -> Evidence:
         (actual["row"].item(), actual["column"].item()): "first",
         place: "input",
     }
-    return Evidence(what + ".", (drawing.matrix("H", case, H, highlights, place),))
+    table = drawing.matrix("H", case, H, highlights, place)
+    return Evidence(what + ".", (table,), meanings=(("first", "your cell"), ("input", "the right cell")))

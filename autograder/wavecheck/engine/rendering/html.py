@@ -8,8 +8,8 @@ import itertools
 import re
 from html import escape
 
-from wavecheck.engine.evidence import Entry, Table
-from wavecheck.engine.rendering.text import DEBUG, GENERAL, PRINTED
+from wavecheck.engine.evidence import Entry, Evidence, Table
+from wavecheck.engine.rendering.text import DEBUG, GENERAL, PRINTED, SMALLEST
 from wavecheck.engine.verdicts import Judgement, Verdict
 
 BLUE, ORANGE, GREEN, GREY = "0,114,178", "213,94,0", "0,158,115", "128,128,128"
@@ -21,7 +21,6 @@ HIGHLIGHTS = {
     "first": f"background:rgba({ORANGE},.4);font-weight:bold;border:2px solid rgb({ORANGE})",
     "input": f"background:rgba({BLUE},.25);border:2px dashed rgb(86,160,220)",
 }
-LEGEND = {"first": "the first wrong value", "wrong": "also wrong", "input": "what it comes from"}
 
 
 def render(report: Judgement) -> str:
@@ -30,9 +29,9 @@ def render(report: Judgement) -> str:
     parts += [_callout(report.note, ORANGE), _prose(report.proved)]
     parts += [_callout(text, BLUE) for text in (*report.warnings, report.hint)]
     if evidence := report.evidence:
-        smallest = report.smallest and f"The smallest failing input: {report.smallest}."
+        smallest = report.smallest and f"{SMALLEST} {report.smallest}."
         parts += [_prose(smallest), _block(report.listing), _prose(evidence.what)]
-        parts += [_tables(evidence.tables), _block(evidence.working)]
+        parts += [_tables(evidence), _block(evidence.working)]
     trace = report.trace
     parts.append(trace.printed and _prose(PRINTED) + _block(trace.printed))
     parts += [_callout(text, BLUE) for text in (report.advice, *trace.findings)]
@@ -93,15 +92,13 @@ def _callout(text: str, colour: str) -> str:
     return text and f'<div style="margin:.7em 0;padding:.5em .8em;background:rgba({colour},.15)">{inline(text)}</div>'
 
 
-def _tables(tables: tuple[Table, ...]) -> str:
-    """Return tables side by side, with a legend of their highlights."""
-    if not tables:
+def _tables(evidence: Evidence) -> str:
+    """Return the tables side by side, with a legend of their highlights."""
+    if not (tables := evidence.tables):
         return ""
-    highlights = {cell.highlight for table in tables for _, cells in table.rows for cell in cells}
     keys = (
         f'<span style="padding:0 .4em;{HIGHLIGHTS[highlight]}">{words}</span>'
-        for highlight, words in LEGEND.items()
-        if highlight in highlights
+        for highlight, words in evidence.legend.items()
     )
     return (
         f'<div style="display:flex;flex-wrap:wrap;gap:.5em 2.5em;overflow-x:auto">{"".join(map(_table, tables))}</div>'

@@ -4,13 +4,13 @@ import itertools
 import re
 import textwrap
 
-from wavecheck.engine.evidence import Table
+from wavecheck.engine.evidence import Evidence, Table
 from wavecheck.engine.verdicts import Judgement
 
 WIDTH = 100
 SIGNS = {"passed": "✓", "failed": "✗", "skipped": "-"}
 FRAMES = {"": " {} ", "wrong": " {}*", "first": "[{}]", "input": "({})"}
-LEGEND = {"first": "[ ] the first wrong value", "wrong": "* also wrong", "input": "( ) what it comes from"}
+SMALLEST = "The smallest failing input that the check found:"
 PRINTED = "On this input, your code printed:"
 GENERAL = "General advice for this exercise, which may not apply to your code:"
 DEBUG = "To step through this input, run `wf.debug()` in a new cell."
@@ -22,9 +22,9 @@ def render(report: Judgement) -> str:
     lines += [f"  {SIGNS[verdict.status]} {verdict.text}" for verdict in report.verdicts]
     paragraphs = [_wrapped(text) for text in (report.note, report.proved, *report.warnings, report.hint)]
     if evidence := report.evidence:
-        smallest = report.smallest and f"The smallest failing input: {report.smallest}."
+        smallest = report.smallest and f"{SMALLEST} {report.smallest}."
         paragraphs += [_wrapped(smallest), report.listing, _wrapped(evidence.what)]
-        paragraphs += [_tables(evidence.tables), evidence.working]
+        paragraphs += [_tables(evidence), evidence.working]
     trace = report.trace
     paragraphs.append(trace.printed and f"{PRINTED}\n{textwrap.indent(trace.printed, '    ')}")
     paragraphs += [_wrapped(text) for text in (report.advice, *trace.findings, trace.chain)]
@@ -47,21 +47,19 @@ def _filled(line: str) -> str:
     return textwrap.fill(glued, WIDTH).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _tables(tables: tuple[Table, ...]) -> str:
-    """Draw tables, side by side if they fit, with a legend of their highlights."""
-    if not tables:
+def _tables(evidence: Evidence) -> str:
+    """Draw the tables, side by side if they fit, with a legend of their highlights."""
+    if not evidence.tables:
         return ""
-    drawn = [_table(table) for table in tables]
+    drawn = [_table(table) for table in evidence.tables]
     widths = [max(map(len, lines)) + 4 for lines in drawn]
     if sum(widths) <= WIDTH:
         rows = itertools.zip_longest(*drawn, fillvalue="")
         text = "\n".join("".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     else:
         text = "\n\n".join("\n".join(lines) for lines in drawn)
-    highlights = {cell.highlight for table in tables for _, cells in table.rows for cell in cells}
-    return "\n".join(
-        [text, "   ".join(words for highlight, words in LEGEND.items() if highlight in highlights)]
-    ).rstrip()
+    keys = (f"{FRAMES[highlight].format(' ').strip()} {words}" for highlight, words in evidence.legend.items())
+    return f"{text}\n{'   '.join(keys)}".rstrip()
 
 
 def _table(table: Table) -> list[str]:
