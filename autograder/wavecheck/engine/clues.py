@@ -11,8 +11,8 @@ from rawsim.wording import line_name
 MOST_SPANS = 6
 
 
-def about_differing_pointers(recording: Recording) -> Iterator[str]:
-    """Yield a hint if two threads' writes on one line went through pointers to different arrays."""
+def about_pointers(recording: Recording) -> Iterator[str]:
+    """Yield a hint if threads disagree about a pointer, and one if two have become the same, as in a bad swap."""
     if pair := origins.writes_through_differing_pointers(recording):
         (one, other), launch = pair, recording.launches[pair[0].launch]
         yield (
@@ -20,10 +20,6 @@ def about_differing_pointers(recording: Recording) -> Iterator[str]:
             f"{launch.thread_name(one.thread)} wrote `{one.name}`, but {launch.thread_name(other.thread)} wrote "
             f"`{other.name}`. Each thread has its own copy of a pointer: does every thread change its copy?"
         )
-
-
-def about_equal_pointers(recording: Recording) -> Iterator[str]:
-    """Yield a hint if two pointers have become one, as after a swap with no third variable."""
     if pair := origins.coinciding_pointers(recording):
         (one, other), source = pair, recording.launches[pair[0].launch].source
         yield (
@@ -72,6 +68,21 @@ def about_lost_value(recording: Recording, read: Event, last: Event) -> str:
         f"The right value is that of `{read.name}`. It got as far as `{last.name}`, in "
         f"{launch.thread_name(last.thread)} on {line_name(launch.source, last.line)}, and no further."
     )
+
+
+def replaced_right_value(recording: Recording, write: Event, right: object) -> Event | None:
+    """Return another thread's earlier write of the `right` value, if a wrong write replaced it without reading it."""
+    uses = [each for each in recording.events if each.array is write.array and each.element == write.element]
+    if any(each.kind == "read" for each in uses):  # a sum or a maximum may pass through the right value by chance
+        return None
+    return next((each for each in uses if each.value == right and each.thread != write.thread), None)
+
+
+def about_replaced_value(recording: Recording, earlier: Event, write: Event) -> str:
+    """Return a sentence on a right value that a wrong `write` replaced."""
+    launch = recording.launches[write.launch]
+    first, second = (f"{launch.thread_name(e.thread)} on {line_name(launch.source, e.line)}" for e in (earlier, write))
+    return f"`{write.name}` had the right value, from {first}. Then {second} wrote over it."
 
 
 def spans(name: str, elements: Iterable[int]) -> str:

@@ -11,7 +11,7 @@ from wavecheck.engine.explaining import add_explanation
 from wavecheck.engine.report import Report
 from wavecheck.engine.requirements import AN_ATTEMPT, Requirement
 from wavecheck.engine.running.faults import Fault
-from wavecheck.engine.running.runner import AnyCase
+from wavecheck.engine.running.runner import CRASH, AnyCase
 from wavecheck.engine.trial import Failure, Trial
 from wavecheck.engine.verdicts import Status, Verdict
 
@@ -80,7 +80,7 @@ def _try_requirements(check: Check, trial: Trial, cases: Cases) -> Iterator[tupl
                 failure = Failure(requirement, case, parts, group)
                 failures.append(failure)
                 break
-        yield requirement, "failed" if failure else "passed", failure
+        yield requirement, _status(trial, failure, failures), failure
 
         is_built_on = requirement.part or any(requirement in each.needed for each, _ in later)
         if is_built_on and not (failure and any(trial.is_wrong(each, parts) for each in group)):
@@ -88,6 +88,15 @@ def _try_requirements(check: Check, trial: Trial, cases: Cases) -> Iterator[tupl
             races = (fault for each in group for fault in trial.outcome(each).faults if fault.kind == "race")
             if not any(map(should_charge, races)):
                 sound.append(requirement)
+
+
+def _status(trial: Trial, failure: Failure | None, failures: Sequence[Failure]) -> Status:
+    """Return a tried requirement's status. One whose run ended in an earlier one's error had no result to judge."""
+    if not failure:
+        return "passed"
+    outcome = trial.outcome(failure.case)
+    error = outcome.fault if CRASH in outcome.result else None
+    return "skipped" if error and any(trial.shows(error, each.cases) for each in failures[:-1]) else "failed"
 
 
 def _is_ready(

@@ -24,7 +24,7 @@ from wavecheck.engine.trial import WRONG_VALUES
 
 MOST_PRINTED_LINES, MOST_PRINTED_WIDTH = 20, 200
 MOST_GRADED_ELEMENTS, MOST_GRADED_ENTRIES = 4096, 30_000  # of an input and of its log, so that grading stays quick
-HOW_TO_READ = "Your kernel on this input. Under each line are some of the steps that"
+HOW_TO_READ = "Your kernel on this input. Under each line are a few of its steps"
 
 
 def add_trace(report: Report, check: Check, work: Any) -> Report:
@@ -144,12 +144,10 @@ def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
     if not launch.faults or launch.faults[0].error.kind != report.mistake:
         return replace(report, trace=trace)
     error = launch.faults[0].error
-    if hint := next(clues.about_differing_pointers(recording), ""):
+    if hint := next(clues.about_pointers(recording), ""):
         # The fault's own last paragraph guesses at another cause.
         what = "\n\n".join(str(error).split("\n\n")[:-1]) if error.kind == "race" else str(error)
         return replace(report, trace=trace, hint=hint, evidence=Evidence(what))
-    if hint := next(clues.about_equal_pointers(recording), ""):
-        report = replace(report, hint=hint)
     accesses = [
         event
         for thread, step in launch.faults[0].places
@@ -158,7 +156,7 @@ def _follow_fault(report: Report, trace: Trace, recording: Recording) -> Report:
     ]
     if any(each.index_sources for each in accesses):
         steps = recorder.annotated_source(recording, accesses, whole=error.kind != "race")
-        trace = replace(trace, title=f"{HOW_TO_READ} led to the fault:", steps=steps)
+        trace = replace(trace, title=f"{HOW_TO_READ}, chiefly those that led to the fault:", steps=steps)
     return replace(report, trace=trace)
 
 
@@ -169,7 +167,7 @@ def _follow_wrong_value(
     is_whole = len(recording.launches) == recording.launch_count and all(
         each.finished and len(each.threads) == each.thread_count for each in recording.launches
     )
-    findings = [*clues.about_differing_pointers(recording), *clues.about_equal_pointers(recording)]
+    findings = list(clues.about_pointers(recording))
     if not recording.wrong:
         if is_whole:
             trace = _follow_missing_write(trace, recording, wrong)
@@ -182,6 +180,9 @@ def _follow_wrong_value(
     if is_whole and (reads := clues.reads_of_the_right_value(recording, recording.wrong, wrong.expected)):
         followed.append(origins.last_copy(recording, reads))
         findings = findings or [clues.about_lost_value(recording, reads[0], followed[-1])]
+    if earlier := clues.replaced_right_value(recording, recording.wrong, wrong.expected):
+        followed.append(earlier)
+        findings.append(clues.about_replaced_value(recording, earlier, recording.wrong))
     expected = model.expected()
     right = {k: expected[name].ravel() for k, name in enumerate(failing.input.arguments) if name in expected}
 
@@ -198,7 +199,7 @@ def _follow_wrong_value(
         trace,
         findings=tuple(findings),
         chain=recorder.explain_value(recording, recording.wrong, is_right),
-        title=f"{HOW_TO_READ} led to `{recording.wrong.name}`{_as_in_the_tables(failing)}:",
+        title=f"{HOW_TO_READ}, chiefly those that led to `{recording.wrong.name}`{_as_in_the_tables(failing)}:",
         steps=recorder.annotated_source(recording, followed, is_right=is_right),
     )
 
@@ -230,4 +231,4 @@ def _follow_missing_write(trace: Trace, recording: Recording, wrong: recorder.Wr
         finding += f" Both {writers} wrote `{rival.name}`."
         nearest.append(rival)
     steps = recorder.annotated_source(recording, nearest, None if nearest else len(recording.launches) - 1)
-    return replace(trace, findings=(finding,), title=f"{HOW_TO_READ} it ran:", steps=steps)
+    return replace(trace, findings=(finding,), title=f"{HOW_TO_READ}:", steps=steps)

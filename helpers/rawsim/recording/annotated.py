@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
 from rawsim.recording.origins import Origins, Verdict, copies, index_inputs
 from rawsim.recording.text import describe, format_value, quoted, which_launch
-from rawsim.wording import capitalised, code_only, line_name
+from rawsim.wording import as_typed, capitalised, code_only, line_name
 
 STEP_INDENT = " " * 11
 MOST_LINKS, MOST_INPUTS, MOST_ROUNDS = 4, 8, 6
@@ -94,7 +94,7 @@ def _under_each_line(
     is_complete = recorded.finished and len(recorded.threads) == recorded.thread_count
     busy = {each.line for each in recording.events if each.launch == index}
     told = []
-    for line in sorted(lines):
+    for line in sorted(lines, key=lambda line: (bool(as_typed(recorded.source, line)[0]), line)):  # the cell's first
         said = [*loops.rounds(index, line, threads)] if whole else []
         said += [_step_text(recording, each, loops) for each in sorted(by_line[line], key=lambda each: each.step)]
         if is_complete and line in recorded.compiled_lines - ran - busy and _ASSIGNMENT.search(code[line - 1]):

@@ -86,13 +86,11 @@ class EventReader:
         index_inputs = thread.sources(point.index_inputs) if point.index_inputs else ()
         if point.moves:
             thread.held.update([(place, thread.sources(places)) for place, places in point.moves])
-            if len(tested := thread.held.get(CONDITION, ())) > 1:  # a loop on one line tests its counter in each round
-                latest = {each.variable or each: each for each in reversed(tested)}
-                thread.held[CONDITION] = tuple(each for each in tested if latest[each.variable or each] is each)
         if kind == "line":
             pass
         elif kind == "store":
             self._store(point, thread, a + point.offset, b, inputs, index_inputs)
+            thread.held[CONDITION] = ()  # it need have no part in the line's next statement
         elif kind in ("load", "atomic"):
             loaded = self._load(point, thread, a + point.offset, b, index_inputs)
             if point.result:

@@ -11,7 +11,7 @@ from rawsim.reports.paths import Paths
 from rawsim.reports.recorded_fault import RecordedFault, verb_of
 from rawsim.wording import capitalised, quote
 
-_BARRIER_OR_ELEMENT = "Is a barrier in the wrong place, or is one of these threads using the wrong element?"
+_BARRIER_OR_ELEMENT = "Is a barrier missing or in the wrong place, or is one of these threads using the wrong element?"
 
 
 def _earlier_access(fault: RecordedFault) -> tuple[Site, ThreadLocation]:

@@ -62,7 +62,7 @@ def words(report):
         ("relay", ("j >= 0 &&", "j > 0 &&"), "no thread ran this line", "General advice"),
         ("summit", ("half > 0", "half > 1"), "went round with half = 16, 8, 4, 2 ", "General advice"),
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "which no thread read", "General advice"),
-        ("wfa", (SWAP, "last = now;\nnow = last;"), "set `last` to `&now[0]`, and line", "rounds ahead"),
+        ("wfa", (SWAP, "last = now;\nnow = last;"), "set `last` to `&now[0]`, and line", "barrier missing"),
         ("wfa", ("now[n + 1] == m", "now[n] == m"), "read now[1] = -1", "pointers are the same"),
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "`D[7]` (row 3, column 1):", "got as far as"),
         ("convolve", ("weights[k] *", "weights[8 - k] *"), "weights[0] = ", "no thread ran"),
@@ -109,13 +109,42 @@ def test_a_loop_on_one_line_shows_two_rounds_and_no_old_values_of_its_counter():
     steps = summit_with("""__shared__ int s[4];
         if (k == 0) for (int b = 0; b < 4; b++) s[b] = 7;
         if (k == 0) atomicMax(best, s[2]);""").trace.steps
-    assert "wrote s[2] = 7, from b = 2, k = 0\n" in steps and "when b = 3: wrote s[3] = 7" in steps
+    assert "wrote s[2] = 7, from b = 2\n" in steps and "when b = 3: wrote s[3] = 7" in steps
+
+
+def test_a_constant_is_not_traced_to_the_condition_of_an_earlier_statement_on_its_line():
+    steps = summit_with("""__shared__ int s[2];
+        if (k == 0) {
+            s[0] = mine > 5 ? 1 : 2; s[1] = 7;
+            atomicMax(best, s[0] + s[1]);
+        }""").trace.steps
+    assert "wrote s[0] = 1, from mine = " in steps and "s[1] = 7, from" not in steps
+
+
+def test_a_right_value_that_another_thread_writes_over_is_shown():
+    *_, finding = summit_with("if (k == 0) *best = mine;\n__syncthreads();\nif (k == 1) *best = -5;").trace.findings
+    assert finding == (
+        "`best[0]` had the right value, from thread 0 of block 0 on line 3. Then thread 1 of block 0 on line 5 wrote "
+        "over it."
+    )
 
 
 def test_a_missing_write_is_traced_to_both_threads_that_wrote_its_neighbour():
     error = answer_cells.failure("advance", edited("advance", "i_start + t", "i_start + t * (t > 1)"))
     assert "Both thread 0 of block 0 and thread 1 of block 0 wrote `H[" in words(error)
     assert "thread 1: i = 1, from" in words(error)
+
+
+def test_requirements_that_an_earlier_error_keeps_from_being_tried_are_not_called_failed():
+    cell = """def interleave(sequences):
+    lengths = [len(each) for each in sequences]
+    order = [lengths.index(length) for length in sorted(lengths, reverse=True)]
+    bases = np.zeros((max(lengths), len(order)), np.int32)
+    for t, k in enumerate(order):
+        bases[: lengths[k], t] = sequences[k]
+    return order, bases"""
+    text = words(answer_cells.failure("interleave", answer_cells.run_cell("interleave", cell)))
+    assert "each index of the sequences once" in text and (text.count("✗"), text.count("(not tried yet)")) == (1, 2)
 
 
 def test_a_legend_says_what_its_marks_mean_in_that_table():

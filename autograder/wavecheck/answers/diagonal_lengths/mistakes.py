@@ -75,7 +75,7 @@ MISTAKES = (
     ),
     Mistake(
         "last-diagonal-skipped",
-        "Your list ends before d = m + n, the corner's diagonal. `range` stops before its second number.",
+        "Your list ends before d = m + n, the corner's diagonal. `range` and `<` stop one short.",
         {"last": lambda c: sum(c.sizes()) - 1},
         {"last": lambda c: sum(c.sizes()) - 2},
     ),

@@ -172,7 +172,7 @@ MISTAKES = (
     ),
     Mistake(
         "last-diagonal-skipped",
-        "Your loop ends before d = m + n, the corner's diagonal. `range` stops before its second number.",
+        "Your loop ends before d = m + n, the corner's diagonal. `range` and `<` stop one short.",
         {"last": lambda c: c.case.m + c.case.n - 1},
         {"last": lambda c: c.case.m + c.case.n - 2},
     ),

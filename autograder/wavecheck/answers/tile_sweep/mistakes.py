@@ -9,7 +9,7 @@ MISTAKES = (
     Mistake(
         "last-diagonal-skipped",
         "Your launches end before the diagonal of the last tile, which is in row `down - 1` and column `across - 1`. "
-        "Does your loop get that far? `range` stops before its second number.",
+        "Does your loop get that far? `range` and `<` stop one short.",
         *({"last": lambda c, k=k: sum(c.tiles()) - k} for k in (3, 4)),
         {"last": lambda c: max(c.tiles()) - 1},
         {"last": lambda c: min(c.tiles()) - 1},

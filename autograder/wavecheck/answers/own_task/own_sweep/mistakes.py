@@ -44,7 +44,7 @@ def mistakes(task: Task) -> Iterator[Mistake]:
     )
     yield Mistake(
         "last-diagonal-skipped",
-        "Your loop ends before d = m + n, the far corner's diagonal. `range` stops before its second number.",
+        "Your loop ends before d = m + n, the far corner's diagonal. `range` and `<` stop one short.",
         last=lambda c: c.case.m + c.case.n - 1,
     )
     yield Mistake(
