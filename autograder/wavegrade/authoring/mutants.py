@@ -1,4 +1,4 @@
-"""Mechanical mutants of a solution: one operator, constant or name changed, or one statement dropped."""
+"""Mechanical mutants of a solution: one operator, constant or name changed, or one statement dropped or moved."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ BUILT_IN_SWAPS = {
     "fmaxf": ["fminf"], "fminf": ["fmaxf"], "<<": [">>"], ">>": ["<<"], "and": ["or"], "or": ["and"],
 }  # fmt: skip
 ATOMIC = re.compile(r"atomicAdd\((.+), ([^,]+)\);")
+DECLARATION = re.compile(r"(\s+(?:int|unsigned|float|double|long long|bool) )([^;()]+);")
 LOOP_BOUND = re.compile(r"\bfor\s*\([^;]*;[^;<>]*<[^;<>=&|?]+(?=;)")
 
 
@@ -51,6 +52,23 @@ def mutants(cell: str, swaps: Swaps | None = None, *, with_short_loops: bool = F
             for changed in dict.fromkeys(changes):
                 written = changed or indent + (";" if comment == "//" else "pass")
                 yield Mutant(code.strip(), changed.strip(), "\n".join([*lines[:number], written, *lines[number + 1 :]]))
+            if comment == "//":
+                yield from _never_reset(lines, number, code)
+
+
+def _never_reset(lines: list[str], number: int, code: str) -> Iterator[Mutant]:
+    """Yield a mutant for each variable that this line starts afresh in a loop, in which it starts before that loop."""
+    declared, indent = DECLARATION.fullmatch(code), len(code) - len(code.lstrip())
+    opening = next((k for k in reversed(range(number)) if lines[k][:indent].strip()), 0)
+    if not declared or not re.match(r"\s*(for|while) ", lines[opening]):
+        return
+    kind, parts = declared[1], declared[2].split(", ")
+    for part in parts:
+        start = re.fullmatch(r"(\w+) = -?([\d.]+f?|[A-Z_]+)", part)
+        if start and re.search(rf"\b{start[1]} [-+*]?= ", "\n".join(lines[number + 1 :])):
+            moved, rest = f"{kind}{part};", ", ".join(each for each in parts if each is not part)
+            cell = [*lines[:opening], moved, *lines[opening:number], rest and f"{kind}{rest};", *lines[number + 1 :]]
+            yield Mutant(code.strip(), f"{moved.strip()} // before the loop", "\n".join(cell))
 
 
 def rotations(names: list[str]) -> Swaps:

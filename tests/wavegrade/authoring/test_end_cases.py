@@ -100,3 +100,16 @@ def test_check_notes_an_end_that_no_draw_makes_decisive():
 def test_a_mutant_ends_each_loop_early():
     added = set(mutants(ROW_MAXIMUM, with_short_loops=True)) - set(mutants(ROW_MAXIMUM))
     assert [each.cell for each in added] == [ROW_MAXIMUM.replace("c < cols", "c < cols - 1")]
+
+
+def test_a_mutant_forgets_to_start_a_variable_afresh_in_each_round():
+    body = """// BEGIN SOLUTION
+    int total = 0;
+    for (int i = 0; i < m; i++) {
+        int sum = 0, fixed = 3, first = x[i];
+        for (int j = 0; j < n; j++) sum += x[j] * fixed;
+        first = total += sum;
+    }
+    // END SOLUTION"""
+    (moved,) = (each.cell for each in mutants(body) if "before the loop" in each.changed)
+    assert moved.split() == body.replace("sum = 0, ", "").replace("total = 0;", "total = 0; int sum = 0;").split()
