@@ -11,7 +11,7 @@ from wavecheck.engine.report import Report
 from wavecheck.engine.requirements import Part
 from wavecheck.engine.running.faults import Fault
 from wavecheck.engine.running.runner import AnyCase
-from wavecheck.engine.trial import WRONG_VALUES, Failure, Trial
+from wavecheck.engine.trial import VOIDING, WRONG_VALUES, Failure, Trial
 
 ON_A_HIDDEN_INPUT = (
     "This holds on the inputs of your own check, but not on one that only grading uses ({kind}). "
@@ -70,14 +70,20 @@ def _other_faults(trial: Trial, shown: Fault, cases: Sequence[AnyCase]) -> str:
     """
     others: dict[str | None, str] = {}
     for case in (each for each in cases if each in trial.outcomes and not trial.model(each).hidden):
-        # A loop that is too short launches nothing on a tiny input, which is no fault of its own.
-        faults = [f for f in trial.outcomes[case].faults if not f.is_minor and f.kind != "kernel-not-launched"]
-        has_shown = any((each.kind, each.line) == (shown.kind, shown.line) for each in faults)
+        # A wrong loop may launch nothing on a tiny input, or outlast the budget of a large one, with no further fault.
+        faults = [f for f in trial.outcomes[case].faults if not f.is_minor and f.kind not in VOIDING]
+        has_shown = any(_is_same_fault(each, shown) for each in faults)
         for fault in faults:
             if fault.kind not in others and not (has_shown and fault.kind == shown.kind):
                 lead = OTHER_FAULT.format(setting=trial.model(case).setting())
                 others[fault.kind] = "\n\n".join([lead, *fault.message.split("\n\n")[:2]])  # its headline and line
     return "\n\n".join(others.values())
+
+
+def _is_same_fault(one: Fault, other: Fault) -> bool:
+    """Return True for faults of one kind on one line. A race goes by either of its two lines, and quotes both."""
+    quoted = [each.message.split("\n\n")[1:2] for each in (one, other)]
+    return one.kind == other.kind and (one.line == other.line or quoted[0] == quoted[1])
 
 
 def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:

@@ -213,6 +213,8 @@ def _timeout(fault: RecordedFault) -> KernelError:
     if launch.setup.budget_restarts:
         how = f"--step-budget {100 * rounds}" if fault.in_program else f"with cp.step_budget({100 * rounds:_}): ..."
         details.append(f"If the work really is this long, allow more: {how}")
+    else:
+        details.append("If it would end by itself, it still does more work than was allowed.")
     # The default budget weighs a round by its lanes, so its size is not a count of rounds.
     made = "millions of rounds" if launch.setup.budget_restarts else plural(rounds, "round")
     error = fault.error(

@@ -65,6 +65,8 @@ def words(report):
         ("wfa", (SWAP, "last = now;\nnow = last;"), "set `last` to `&now[0]`, and line", "barrier missing"),
         ("wfa", ("now[n + 1] == m", "now[n] == m"), "read now[1] = -1", "pointers are the same"),
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "`D[7]` (row 3, column 1):", "got as far as"),
+        ("wfa", ("now[n + 1] == m", "now[n - m] == m"), "Out of bounds: wfa read now[-", "Endless loop"),
+        ("global_scan", ("H[(n - 1) * count + t]", "H[n - 1]"), "Race:", "There is also this fault"),
         ("convolve", ("weights[k] *", "weights[8 - k] *"), "weights[0] = ", "no thread ran"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
@@ -145,6 +147,13 @@ def test_requirements_that_an_earlier_error_keeps_from_being_tried_are_not_calle
     return order, bases"""
     text = words(answer_cells.failure("interleave", answer_cells.run_cell("interleave", cell)))
     assert "each index of the sequences once" in text and (text.count("✗"), text.count("(not tried yet)")) == (1, 2)
+
+
+def test_a_race_between_blocks_is_not_put_down_to_the_numbering_of_threads_alone():
+    copying = "if (i > 0 &&", "out[here] = H[here];\n__syncthreads();\nif (i > 0 &&"
+    no_else = "} else {\n        out[here] = H[here];", ""
+    error = answer_cells.failure("sweep_step", edited("sweep_step", *no_else, *copying, "score(H,", "score(out,"))
+    assert "does a thread read what another block writes" in words(error)
 
 
 def test_a_legend_says_what_its_marks_mean_in_that_table():

@@ -8,6 +8,7 @@ from wavecheck.engine.requirements import Advice
 from wavecheck.engine.running.kernel import KernelModel
 
 WRONG_OR_ASTRAY = (None, "bounds", "race", "uninitialized")
+_ACROSS_BLOCKS = "If both are right: does a thread read what another block writes in the same launch?"
 
 
 def in_one_exact_block(case: KernelCase) -> KernelCase:
@@ -39,14 +40,14 @@ LAUNCH = (
     ),
     Advice(
         "The same input works within one block. Work out by hand what your code gives the first thread of block 1 to "
-        "do, and whether your guard lets it.",
+        f"do, and whether your guard lets it. {_ACROSS_BLOCKS}",
         when=lambda model: has_several_blocks(model) and not has_spare_threads(model),
         without=in_one_exact_block,
         faults=WRONG_OR_ASTRAY,
     ),
     Advice(
         "The same input works in one block with no spare threads. What does your code give the first thread of block "
-        "1 to do, and what does a thread do that has no work?",
+        f"1 to do, and what does a thread do that has no work? {_ACROSS_BLOCKS}",
         without=in_one_exact_block,
         faults=WRONG_OR_ASTRAY,
     ),
