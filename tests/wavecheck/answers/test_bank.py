@@ -39,5 +39,5 @@ def test_a_wrong_answer_is_named_and_loses_points(entry):
 def test_the_bank_covers_every_mistake_of_its_answers():
     assert len(bank.right()) >= 93
     known = {mistake.name for name in bank.with_wrong_answers() for mistake in answers.load(name).mistakes}
-    assert len(known) >= 226
+    assert len(known) >= 228
     assert known - {entry.mistake for entry in bank.wrong()} == set()

@@ -48,7 +48,7 @@ MISTAKES = (
     Mistake(
         "gap-wrong-neighbour",
         "Your move from above or from the left starts from the wrong slot. Both neighbours are on diagonal d - 1, "
-        "one in the row above and one in the thread's own row.",
+        "one in the row above and one in the thread's own row. Do the arrays change names just once in each turn?",
         *(
             {"gap_slots": slots}
             for slots in itertools.combinations(SLOTS, 2)
