@@ -14,6 +14,7 @@ import wavefront as wf
 from rawsim.programs import process
 from rawsim.programs.build import Program, build
 from rawsim.programs.runtime import run_program
+from rawsim.settings import optimised
 from tests.support.programs import SOURCES, run_text
 
 pytestmark = pytest.mark.slow
@@ -112,11 +113,14 @@ def test_endless_output_is_cut_short(mistakes, capsys):
 @pytest.mark.parametrize(
     ("name", "said"), [("endless_host", "the program was still running"), ("endless_kernel", "spin was still going")]
 )
-def test_stop_ends_an_endless_loop_and_names_it(mistakes, name, said):
-    with cp.step_budget(1):  # so that the kernel is compiled, and Stop finds it running
+def test_stop_ends_an_endless_loop_and_names_it(mistakes, name, said, request):
+    with cp.step_budget(1), optimised():  # so that both tiers are compiled, and Stop finds the kernel running
         run_program(mistakes, ["endless_kernel"], terminal=False)
-    timer = threading.Timer(2, _thread.interrupt_main)
-    timer.start()
+    # Python drops an interrupt that comes during a __del__, so press again if need be.
+    presses = [threading.Timer(seconds, _thread.interrupt_main) for seconds in (2, 30)]
+    for each in presses:
+        each.start()
+        request.addfinalizer(each.cancel)
     with pytest.raises(KeyboardInterrupt) as stopped, cp.step_budget(10**18):
         run_program(mistakes, [name], terminal=False)
     shown = "\n".join(stopped.value._render_traceback_())
