@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import rawsim
 import wavefront as wf
 from tests.support.lessons import lesson
 from tests.support.sass import count, needs_nvdisasm, sass
@@ -42,7 +43,8 @@ def test_lesson_9s_layout_pays_only_while_its_data_fits_in_the_cache(capsys):
     speeds = re.findall(r": (\d+) billion cells a second", capsys.readouterr().out)
     short, short_interleaved, whole, whole_interleaved = map(int, speeds)
     assert "three to four times as fast" in lesson(9).cells["bug-text"].text
-    assert 3 <= short_interleaved / short <= 4 and 1 <= whole_interleaved / whole < 1.25
+    least = 3.5 if rawsim.compiler_version().startswith("NVRTC") else 3
+    assert least < short_interleaved / short <= 4 and 1 <= whole_interleaved / whole < 1.25
     assert whole_interleaved < short
 
 

@@ -212,7 +212,7 @@ def test_two_mistakes_of_a_modelled_check_are_both_named():
     error = answer_cells.failure(
         "one_pass", edited("one_pass", "- GAP", "+ GAP", "MATCH : MISMATCH", "MISMATCH : MATCH")
     )
-    assert "There is a second mistake too" in words(error)
+    assert "There is a second mistake too, unless one slip makes both." in words(error)
 
 
 def test_a_key_with_no_ladder_gives_the_same_verdicts_and_still_explains():
