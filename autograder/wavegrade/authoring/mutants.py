@@ -58,9 +58,11 @@ def mutants(cell: str, swaps: Swaps | None = None, *, with_short_loops: bool = F
 
 def _never_reset(lines: list[str], number: int, code: str) -> Iterator[Mutant]:
     """Yield a mutant for each variable that this line starts afresh in a loop, in which it starts before that loop."""
-    declared, indent = DECLARATION.fullmatch(code), len(code) - len(code.lstrip())
+    if not (declared := DECLARATION.fullmatch(code)):
+        return
+    indent = len(code) - len(code.lstrip())
     opening = next((k for k in reversed(range(number)) if lines[k][:indent].strip()), 0)
-    if not declared or not re.match(r"\s*(for|while) ", lines[opening]):
+    if not re.match(r"\s*(for|while) ", lines[opening]):
         return
     kind, parts = declared[1], declared[2].split(", ")
     for part in parts:

@@ -165,7 +165,7 @@ def _summarised(writes: bool, simple: bool) -> Callable[..., Value]:
         prefetch.following_rows(summaries.place(memory, element), count * PAIR)
         used = lanes.resize(32).cast_whole("bitcast", vector_of(count, I8)).picked(_ORDER[:count]).resize(64, True)
         for case, active in (
-            (lanes.eq(0xFFFFFFFF), code.value(-1, f"i{count}").unpacked()),
+            (lanes.eq(layout.ALL_LANES), code.value(-1, f"i{count}").unpacked()),
             (code.value(1, I1), used.ne(0)),
         ):
             with code.when(case):

@@ -50,7 +50,8 @@ class InlineAccesses:
         reached = [(site.number, regions) for site in sites if (regions := self._reached(site))]
         # A variable or a struct's member, at a fixed address, has little to check.
         checked = [n for n, _ in reached if build.checking and not isinstance(program.sites[n].step.ins[0], Address)]
-        self._regions = {n: regions for n, regions in reached[:_MOST_SITES] if n not in checked[_MOST_CHECKED:]}
+        too_many = set(checked[_MOST_CHECKED:])
+        self._regions = {n: regions for n, regions in reached[:_MOST_SITES] if n not in too_many}
         wanted = dict.fromkeys((each, program.sites[n].width) for n, some in self._regions.items() for each in some)
         self._windows = {key: self._window(*key) for key in wanted}
         for (region, width), window in self._windows.items():
@@ -109,8 +110,10 @@ class InlineAccesses:
     def _window(self, number: int, width: int) -> Window:
         """Emit the loads of a region's bounds and pointers, for accesses of `width` bytes, and return them."""
         context, region = self._context, self._context.program.regions[number]
-        start, size = context.base(number) if region.space == "global" else None, None
-        if region.space in ("shared", "local") and region.size and not region.start % width:
+        start = size = None
+        if region.space == "global":  # the very value that its pointers start from, so that LLVM can cancel the two
+            start = context.base(number)
+        elif region.space in ("shared", "local") and region.size and not region.start % width:
             start, size = context.base(number) + region.start, context.code.value(region.size)
         window = Window.of(context.view(number), width, start, size, max(context.shapes.row, 1))
         return replace(window, offset=context.code.value(region.start)) if region.space == "local" else window

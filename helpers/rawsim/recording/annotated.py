@@ -73,7 +73,7 @@ def annotated_source(
 def _next_round(events: Sequence[Event], write: Event) -> list[Event]:
     """Return a thread's next write on the same line, if it made one. Two rounds of a loop show how an index moves."""
     later = (each for each in events if each.kind == "write" and each.step > write.step)
-    return list(itertools.islice((each for each in later if (each.thread, each.line) == (write.thread, write.line)), 1))
+    return [each for each in later if (each.thread, each.line) == (write.thread, write.line)][:1]
 
 
 def _under_each_line(

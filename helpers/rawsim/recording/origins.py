@@ -120,6 +120,12 @@ class Origins:
                 counts[step.line, _target(step)] += 1
             return is_new
 
+        def room_for_arithmetic(step: Event) -> int:
+            """Return how many steps like this plain one may be shown: one, and one more for a followed thread."""
+            shown_for = {each.thread for each in chosen if (each.line, each.name) == (step.line, step.name)}
+            is_followed = any(each.thread == step.thread for each in events)
+            return len(shown_for) + 1 if is_followed and step.thread not in shown_for else 1
+
         for event in events:
             for step in self._likely_chain(event):
                 if step.sources:
@@ -139,10 +145,7 @@ class Origins:
         for step in pending:
             for maker in self._inputs(step, events):
                 is_arithmetic = not self._weights[maker] and all(each.kind in _PLAIN for each in maker.sources)
-                most = MOST_OF_A_LINE
-                if is_arithmetic and maker.name == _target(maker):  # once, or once for each thread that is followed
-                    seen_by = {each.thread for each in chosen if (each.line, each.name) == (maker.line, maker.name)}
-                    most = 1 + len(seen_by) * (maker.thread in {each.thread for each in events} - seen_by)
+                most = room_for_arithmetic(maker) if is_arithmetic and maker.name == _target(maker) else MOST_OF_A_LINE
                 if maker.sources and not _keeps_its_value(maker) and choose(maker, most):
                     pending.append(maker)
         return list(chosen)
