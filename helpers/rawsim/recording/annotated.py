@@ -5,15 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from rawsim.recording.control_flow import Loops, Outcomes, outcomes_of_ifs
 from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
 from rawsim.recording.origins import Origins, Verdict, copies, index_inputs
 from rawsim.recording.text import describe, format_value, quoted, which_launch
-from rawsim.wording import as_typed, capitalised, code_only, line_name
+from rawsim.traces import unravel
+from rawsim.wording import as_typed, capitalised, code_only, line_name, position
 
 STEP_INDENT = " " * 11
-MOST_LINKS, MOST_INPUTS, MOST_ROUNDS = 4, 8, 6
+MOST_LINKS, MOST_INPUTS, MOST_LISTED = 4, 8, 6
 MOST_LINES = 45  # of a source that is quoted whole
-_COUNTER = re.compile(r"\bfor\s*\([\w ]+ (\w+)\s*=")
 _ASSIGNMENT = re.compile(r"[^=!<>]=[^=].*;|\batomic\w+\(|\b(return|break|continue|__syncthreads)\b")
 
 
@@ -57,7 +58,7 @@ def annotated_source(
     steps = [each for each in steps if recording.launches[each.launch].source == recorded.source]
     threads = list(dict.fromkeys([*(each.thread for each in steps if each.launch == index), recorded.threads.start]))
     own = [each for each in recording.events if each.launch == index and each.kind != "argument"]
-    loops = _Loops(recording)
+    loops = Loops(recording)
     by_line = defaultdict(list)
     for step in steps:
         if not loops.is_counter(step):
@@ -77,7 +78,7 @@ def _next_round(events: Sequence[Event], write: Event) -> list[Event]:
 
 
 def _under_each_line(
-    recording: Recording, index: int, by_line: dict[int, list[Event]], loops: "_Loops", threads: list[int], whole: bool
+    recording: Recording, index: int, by_line: dict[int, list[Event]], loops: Loops, threads: list[int], whole: bool
 ) -> list[str]:
     """Return a launch's source lines as text, each followed by its events from `by_line` in words.
 
@@ -93,9 +94,12 @@ def _under_each_line(
         lines |= set(span) - recorded.hidden_lines if len(span) <= MOST_LINES else set()
     is_complete = recorded.finished and len(recorded.threads) == recorded.thread_count
     busy = {each.line for each in recording.events if each.launch == index}
+    ifs = outcomes_of_ifs(recording, index, code) if whole and recorded.finished else {}
     told = []
     for line in sorted(lines, key=lambda line: (bool(as_typed(recorded.source, line)[0]), line)):  # the cell's first
-        said = [*loops.rounds(index, line, threads)] if whole else []
+        said = [*_loop_text(recording, loops, index, line, threads)] if whole else []
+        if line in ifs:
+            said += _condition_text(recording, loops, ifs[line], threads)
         said += [_step_text(recording, each, loops) for each in sorted(by_line[line], key=lambda each: each.step)]
         if is_complete and line in recorded.compiled_lines - ran - busy and _ASSIGNMENT.search(code[line - 1]):
             said.append("no thread ran this line")
@@ -139,76 +143,74 @@ def _other_accesses(
     return chosen
 
 
-class _Loops:
-    """The values that each thread gave the variables that a `for` declares."""
+def _loop_text(recording: Recording, loops: Loops, launch: int, line: int, threads: Sequence[int]) -> Iterator[str]:
+    """Yield at most one sentence on the values that a `for` loop's counter took, the first time that it ran.
 
-    def __init__(self, recording: Recording) -> None:
-        """Index the assignments to `for` loops' counters in a recording, by launch and thread."""
-        self._recording = recording
-        self._declared = [
-            {(line, name) for line, text in enumerate(each.source.split("\n"), 1) for name in _COUNTER.findall(text)}
-            for each in recording.launches
-        ]
-        self._counters: dict[tuple[int, int], list[Event]] = defaultdict(list)
-        self._following: dict[Event, Event] = {}  # what the same thread did next
-        self._order = {event: number for number, event in enumerate(recording.events)}
-        latest: dict[tuple[int, int], Event] = {}
-        for event in recording.events:
-            if before := latest.pop((event.launch, event.thread), None):
-                self._following[before] = event
-            if self.is_counter(event):
-                self._counters[event.launch, event.thread].append(event)
-                latest[event.launch, event.thread] = event
+    It is about the first of `threads` that reached the loop on `line`.
+    """
+    first = next(filter(None, (loops.start(launch, thread, line) for thread in threads)), None)
+    if not first:
+        return
+    outer = [each for each in loops.at(first) if each.variable != first.variable]
+    who = _who(recording, first) + (f", when {_listed(recording, outer)}" if outer else "")
+    if rounds := loops.rounds(first):
+        yield f"{who}: went round with {_values(rounds)}"
+    else:
+        yield f"{who}: began with {describe(recording, first)}, and did no work in this loop"
 
-    def is_counter(self, event: Event) -> bool:
-        """Return True if the event starts or moves on a loop's counter."""
-        return event.kind == "assign" and (event.line, event.name) in self._declared[event.launch]
 
-    def at(self, step: Event) -> list[Event]:
-        """Return the latest value of the counter of each loop that a step is in."""
-        counters = self._counters[step.launch, step.thread]
-        earlier = (each for each in counters if self._order[each] < self._order[step])
-        latest = {each.variable: each for each in earlier}
-        return [each for variable, each in latest.items() if variable and step.line in variable.scope]
+def _condition_text(recording: Recording, loops: Loops, outcomes: Outcomes, threads: Sequence[int]) -> Iterator[str]:
+    """Yield sentences on where an `if` was true, or on who got past one that leaves, unless that is all, always.
 
-    def rounds(self, launch: int, line: int, threads: Sequence[int]) -> Iterator[str]:
-        """Yield at most one sentence on the values that a `for` loop's counter took, the first time that it ran.
+    If that changed with the rounds of its one `for` loop, they are about the first two of `threads` that reached it.
+    """
+    launch = recording.launches[outcomes.launch]
 
-        It is about the first of `threads` that reached the loop on `line`.
-        """
-        for thread in threads:
-            if counters := [each for each in self._counters[launch, thread] if each.line == line]:
-                break
-        else:
-            return
-        values = []
-        for counter in counters:
-            after = self._following.get(counter)
-            is_restart = after and after.variable == counter.variable and counter not in after.sources
-            if not after or not counter.variable or after.line not in counter.variable.scope or is_restart:
-                break
-            values.append(format_value(counter.value))
-        if len(values) > MOST_ROUNDS:
-            values[3:-1] = ["..."]
-        first = counters[0]
-        outer = [each for each in self.at(first) if each.variable != first.variable]
-        who = _who(self._recording, first) + (f", when {_listed(self._recording, outer)}" if outer else "")
-        if values:
-            yield f"{who}: went round with {first.name} = {', '.join(values)}"
-        else:
-            yield f"{who}: began with {describe(self._recording, first)}, and did no work in this loop"
+    def rounds(thread: int, steps: Sequence[int]) -> list[Event]:
+        """Return the values of the loop's counter at these steps of a thread, or none if there is not just one loop."""
+        counters = [loops.around(outcomes.launch, thread, step, outcomes.line) for step in steps]
+        return list(dict.fromkeys(each[0] for each in counters)) if all(len(each) == 1 for each in counters) else []
+
+    followed = [each for each in threads if each in outcomes.reached][:2]
+    went = {each: rounds(each, outcomes.went_on[each]) for each in followed if each in outcomes.went_on}
+    verb = "got past this line" if outcomes.leaves else "true"
+    if any(own != rounds(each, outcomes.reached[each]) for each, own in went.items()):
+        yield from (f"{_threads(launch, [each])}: {verb} when {_values(own)}" for each, own in went.items() if own)
+    if outcomes.reached.keys() - outcomes.went_on.keys():
+        who = _threads(launch, sorted(outcomes.went_on))
+        yield f"only {who} {verb}" if outcomes.leaves else f"true only in {who}"
+
+
+def _values(counters: Sequence[Event]) -> str:
+    """List the values that a loop's counter took, as in "j = 0, 1, 2, ..., 9"."""
+    values = _shortened([format_value(each.value) for each in counters])
+    return f"{counters[0].name} = {', '.join(values)}"
+
+
+def _threads(launch: RecordedLaunch, threads: Sequence[int]) -> str:
+    """List threads that are in order, as in "threads 0, 2 to 31", with their blocks if there are several."""
+    blocks = []
+    for _, group in itertools.groupby(threads, lambda thread: thread // launch.block_size):
+        own, runs = list(group), []
+        for _, pairs in itertools.groupby(enumerate(own), lambda pair: pair[1] - pair[0]):
+            run = [position(unravel(thread % launch.block_size, launch.block), launch.block) for _, thread in pairs]
+            runs += run if len(run) <= 2 else [f"{run[0]} to {run[-1]}"]
+        of_block = "" if launch.grid == (1, 1, 1) else f" of {launch.block_name(own[0])}"
+        blocks.append(f"thread{'s' if len(own) > 1 else ''} {', '.join(_shortened(runs))}{of_block}")
+    return " and ".join(_shortened(blocks))
+
+
+def _shortened(items: list[str]) -> list[str]:
+    """Return the items, or if there are many, the first few and the last with "..." between."""
+    return items if len(items) <= MOST_LISTED else [*items[:3], "...", items[-1]]
 
 
 def _who(recording: Recording, event: Event) -> str:
     """Name an event's thread, with its block and its launch if there are several."""
-    launch = recording.launches[event.launch]
-    name = launch.thread_name(event.thread)
-    if launch.grid == (1, 1, 1):
-        name = name.removesuffix(f" of {launch.block_name(event.thread)}")
-    return name + which_launch(recording, event.launch)
+    return _threads(recording.launches[event.launch], [event.thread]) + which_launch(recording, event.launch)
 
 
-def _step_text(recording: Recording, step: Event, loops: _Loops) -> str:
+def _step_text(recording: Recording, step: Event, loops: Loops) -> str:
     """Say who made a value and from what, as in "thread 1, when j = 2: up = 3, from H[4] = 3 (index from k = 4)"."""
     rounds = loops.at(step)
     when = f", when {_listed(recording, rounds)}" if rounds else ""

@@ -43,6 +43,34 @@ def test_a_line_that_compiles_to_nothing_is_not_said_to_be_skipped():
     assert text.count("no thread ran this line") == 1 and "v = 3; no thread ran" in " ".join(text.split())
 
 
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("if (t % 4 == 0) v = 1;", ["true only in thread 0 of block 0 and thread 0 of block 1"]),
+        ("if (t < 3) { v = 1; out[t] = 2; }", ["true only in threads 0 to 2 of block 0"]),
+        ("if (max(t, 1) == 1)\n{\nv = 1;\n} else {\nv = 2;\n}", ["true only in threads 0, 1 of block 0"]),
+        ("if (t < 2) {\nif (t > 0)\nv = 1;\n}",
+         ["true only in threads 0, 1 of block 0", "true only in thread 1 of block 0"]),
+        ("for (int s = 0; s < 4; s++) {\nif (s > t && s != 2) {\nv += s;\n}\n}",
+         ["thread 0 of block 0: true when s = 1, 3", "true only in threads 0 to 2 of block 0"]),
+        ("for (int s = 0; s < 3; s++)\nif (s != 1) v += s;", ["thread 0 of block 0: true when s = 0, 2"]),
+        ("if (t > 2) return;", ["only threads 0 to 2 of block 0 got past this line"]),
+        ("for (int s = 0; s < 3; s++) {\nif (s == 1) continue;\nv += s;\n}",
+         ["thread 0 of block 0: got past this line when s = 0, 2"]),
+        ("if (t < 99)\nif (t > 2) return;", []),
+        # Each of these is always true, or sets something whether or not it is.
+        ("if (t >= 0) v = 1;", []),
+        ("if (t < 2) v = 1; else v = 2;", []),
+        ("if (t < 2) v = 1; v += 2;", []),
+        ("if (t < 4 && v++ < t) out[t] = 1;", []),
+    ],
+)  # fmt: skip
+def test_a_trace_says_where_a_condition_was_true(body, said):
+    recording = record_launch(kernel("int* out", f"int v = 0;\n{body}\nout[t] = v;"), (2,), (4,), (ints(*[0] * 8),))
+    text = annotated_source(recording, [last(recording, "out[0]")])
+    assert [line.strip() for line in text.split("\n") if "true" in line or "got past" in line] == said
+
+
 def test_lanes_part_at_a_branch_and_meet_after_it():
     body = "int v = 0;\nif (t % 2) {\nv = 1;\n} else {\nv = 2;\n}\nfor (int i = 0; i < t; i++)\nv += 10;\nout[t] = v;"
     recording = record_launch(kernel("int* out", body), (1,), (4,), (ints(0, 0, 0, 0),))

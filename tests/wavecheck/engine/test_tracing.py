@@ -41,6 +41,12 @@ def report_on(answer, *edits, **changes_to_key):
     return add_trace(judge(check, work), check, work)
 
 
+@pytest.mark.parametrize("start", ["-100", "-9999", "-32768"])
+def test_a_global_alignment_fails_if_its_gaps_start_at_a_score_that_can_win(start):
+    report = report_on("global_scan", "-1000000", start)
+    assert [each.status for each in report.verdicts] == ["passed", "passed", "failed"]
+
+
 def words(report):
     return " ".join(str(report).split())
 
@@ -60,6 +66,8 @@ def words(report):
         ("local_scan", ("* 24", "* 20", "diag = up;", "diag = score;"), "overwrite it. There is a second", "General"),
         ("relay", ("left, 1)", "left, 2)"), "from lane 0's left =", "no thread ran"),
         ("relay", ("j >= 0 &&", "j > 0 &&"), "no thread ran this line", "General advice"),
+        ("relay", ("n + 31", "n"), "j < n) { true only in thread 0 ", "no thread ran"),
+        ("summit", ("threadIdx.x == 0", "k == 0"), "true only in thread 0 of block 0 ", "no thread ran"),
         ("summit", ("half > 0", "half > 1"), "went round with half = 16, 8, 4, 2 ", "General advice"),
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "which no thread read", "General advice"),
         ("wfa", (SWAP, "last = now;\nnow = last;"), "set `last` to `&now[0]`, and line", "barrier missing"),
