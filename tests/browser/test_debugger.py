@@ -85,6 +85,26 @@ def test_a_value_is_followed_across_a_shuffle_and_a_barrier_and_back(show):
     expect(page.inspector).to_contain_text("Thread 1, line 7")
 
 
+def test_a_wide_value_that_a_warp_shares_is_shown_once_and_in_bits(show):
+    body = "unsigned votes = __ballot_sync(~0u, x % 8 == 7);\nout[x] = 1;"
+    page = show(wf.debug(kernel("int* out", body), (1,), (32,), (zeros(32),)))
+    page.click("to the end")
+    expect(page.line).to_contain_text("out[x] = 1;")
+    expect(page.row("votes")).to_have_text([str(0x80808080)])
+    page.row("votes").click()
+    expect(page.inspector).to_contain_text("In bits: " + " ".join(["1000 0000"] * 4))
+
+
+def test_a_changed_variable_and_what_a_shuffle_brings_are_both_in_sight(show):
+    body = (
+        "int v = x, a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8;\nv += __shfl_sync(~0u, x, 31);\nout[x] = v;"
+    )
+    page = show(wf.debug(kernel("int* out", body), (1,), (32,), (zeros(32),)))
+    page.root.get_by_text("v += __shfl_sync").click()
+    on_top = "c => { const r = c.getBoundingClientRect(); return document.elementFromPoint(r.x + 5, r.y + 7) === c; }"
+    assert all(page.row(name).and_(page.root.locator(".chosen")).evaluate(on_top) for name in ("v", "receives"))
+
+
 def test_the_keyboard_alone_follows_an_element_to_an_earlier_launch(show):
     recorded, a, b = wf.record(SHIFT), rawsim.asarray(ints(5, 6, 7)), rawsim.zeros(3, np.int32)
     recorded((1,), (2,), (a, b, 2))

@@ -410,9 +410,10 @@ class Debugger {
       const node = selectors.map((selector) => panel.querySelector(selector)).find(Boolean);
       if (!node) return;
       const [outer, inner] = [panel.getBoundingClientRect(), node.getBoundingClientRect()];
+      const bottom = panel.querySelector("tfoot")?.offsetHeight || top; // a table's last rows stay in sight
       panel.scrollTop += Math.min(
         inner.top - outer.top - top,
-        Math.max(0, inner.bottom + top - outer.top - panel.clientHeight),
+        Math.max(0, inner.bottom + bottom - outer.top - panel.clientHeight),
       );
       panel.scrollLeft += Math.min(
         inner.left - outer.left - left,
@@ -422,12 +423,7 @@ class Debugger {
     reveal("source", [".current"], 36, 0);
     reveal("inspector", [".followed", ".wfd-title"], 4, 8);
     if (!this.view.paged.size) reveal("arrays", ["td.picked", "td.mine-write", "td.mine-read", ".wfd-red"], 40, 40);
-    reveal(
-      "threads",
-      ["td.picked", ".wfd-received td.chosen", "td.chosen.changed", "td.changed.chosen", "td.chosen", "span.changed"],
-      22,
-      110,
-    );
+    reveal("threads", ["td.picked", "td.chosen.changed", "td.chosen", "span.changed"], 22, 110);
   }
 }
 

@@ -23,6 +23,8 @@ import {
 
 const MOST_CHIPS = 12;
 const MOST_PRINTED = 200;
+const WIDEST_REPEATED = 7; // characters
+const HELP = "Click a value to see where it came from. Striped threads are idle. Keys: ← → line, ↑ ↓ thread.";
 
 class Html {
   constructor(text) {
@@ -56,6 +58,9 @@ function short(value) {
   return Number.isInteger(number) && Math.abs(number) < 1e7 ? `${number}` : `${Number(number.toPrecision(4))}`;
 }
 
+/** Return a whole number in binary, in groups of four. */
+const inBits = (value) => BigInt(value).toString(2).replace(/\B(?=(.{4})+$)/g, " ");
+
 const button = (action, label, title, enabled = true) =>
   html`<button type="button" data-do="${action}" title="${title}" aria-disabled="${String(!enabled)}">${label}</button>`;
 
@@ -74,6 +79,7 @@ export function toolbar(view, canGo) {
   return html`${pair("line", "←", "→")}
     ${warpSteps(launch, thread).some((each) => each.barrier) && pair("barrier", "Page Up", "Page Down")}
     ${recording.launches.length > 1 && pair("launch", "[", "]")}
+    ${button("end -1", "to the end", "Go to this warp's last line (End)", step !== warpSteps(launch, thread).at(-1))}
     <span class="wfd-spring"></span>
     ${index("threadIdx", thread % launch.size, launch.block)}${index("blockIdx", blockOf(launch, thread), launch.grid)}`;
 }
@@ -387,6 +393,7 @@ function pickedValue(view) {
     );
   };
   return html`<p><b>${name} = ${value}</b>${array && placeText(array, element)}. ${answer}</p>
+    ${variable && /^[1-9]\d+$/.test(value) && html`<p class="wfd-faint">In bits: ${inBits(value)}</p>`}
     ${users(soFar, "Written so far in this launch by")}${users(later, "Later in this launch it is overwritten by")}
     ${users(reads, "Read in this launch by")}
     ${array && !all.length && html`<p class="wfd-faint">No recorded thread touches it in this launch.</p>`}`;
@@ -422,8 +429,9 @@ function warpTable({ recording, step, thread, picked, state }) {
     if (twins.some((other) => other.owner === variable.owner)) which = `of line ${launch.source[variable.from - 1][1]}`;
     const held = state.held.get(variable);
     const [first] = held.values();
-    // A pointer is wide, so one that the whole warp agrees on is shown once.
-    const isShared = isPointer(first) && threads.every((each) => held.get(each)?.value === first.value);
+    // A wide value that the whole warp agrees on, such as a pointer or a vote's mask, is shown once.
+    const isWide = isPointer(first) || short(first.value).length > WIDEST_REPEATED;
+    const isShared = isWide && threads.every((each) => held.get(each)?.value === first.value);
     const cells = (isShared ? [thread] : threads).map((each) => {
       const event = held.get(each);
       const more = {
@@ -441,7 +449,7 @@ function warpTable({ recording, step, thread, picked, state }) {
   const isShuffle = [...received.values()].some((event) => event.sender !== null);
   return html`<table role="grid" tabindex="0" data-grid="warp" aria-label="Variables. Left and right pick a thread, up and down a variable, and Enter goes to where it was set.">
     <thead><tr><th>threadIdx${axesUsed(launch.block) > 1 && ` ${[..."xyz"].slice(0, axesUsed(launch.block))}`}</th>${threads.map((each) => html`<th scope="col" class="${style(each)}" data-do="thread ${each}" title="lane ${each - step.first}">${label(each)}</th>`)}</tr></thead>
-    ${rows}${isShuffle && extra("from lane", (event) => laneOf(launch, event.sender))}${received.size > 0 && extra("receives", (event) => short(event.value))}</table>`;
+    ${rows}<tfoot>${isShuffle && extra("from lane", (event) => laneOf(launch, event.sender))}${received.size > 0 && extra("receives", (event) => short(event.value))}</tfoot></table>`;
 }
 
 /** Return the block in its own shape, with one variable's value in each thread's place. */
@@ -465,10 +473,10 @@ function blockTable({ step, thread, state, shown }) {
       html`<td class="${style}" data-do="thread ${each}" title="${threadName(launch, each)}">${text}</td>`
     );
   };
-  return html`<table class="wfd-block"><thead><tr><th>threadIdx</th>${range(0, columns).map((x) => html`<th>${x}</th>`)}</tr></thead>
+  return html`<table class="wfd-block"><thead><tr><th>${isFlat ? "lane" : "threadIdx"}</th>${range(0, columns).map((x) => html`<th>${x}</th>`)}</tr></thead>
     ${range(0, Math.ceil(launch.size / columns)).map(
       (row) =>
-        html`<tr><th scope="row">${isFlat ? `${row * columns} +` : `y = ${row % launch.block[1]}`}</th>${range(0, columns).map((x) => cell(first + row * columns + x))}</tr>`,
+        html`<tr><th scope="row">${isFlat ? `${row * columns} to ${Math.min((row + 1) * columns, launch.size) - 1}` : `y = ${row % launch.block[1]}`}</th>${range(0, columns).map((x) => cell(first + row * columns + x))}</tr>`,
     )}</table>`;
 }
 
@@ -492,8 +500,8 @@ export function tabs({ recording, step, state, tab, shown }) {
   return html`${Object.entries(names).map(
     ([name, label]) =>
       html`<button type="button" data-do="${name}Tab" aria-pressed="${String(name === tab)}">${label}</button>`,
-  )}${tab === "block" && html`<select data-do="show" aria-label="What to show for each thread"><option value="-1">threads that write</option>${choices}</select>`}
-    <span class="wfd-spring"></span><span class="wfd-faint">Click a value to see where it came from. Striped threads are idle. Keys: ← → line, ↑ ↓ thread.</span>`;
+  )}${tab === "block" && html`<select data-do="show" aria-label="What to show for each thread"><option value="-1">who writes, in the whole launch</option>${choices}</select>`}
+    <span class="wfd-spring"></span><span class="wfd-faint" title="${HELP}">${HELP}</span>`;
 }
 
 export const threadsPanel = (view) => ({ warp: warpTable, block: blockTable, output })[view.tab](view);
