@@ -38,13 +38,15 @@ def about_missing_inputs(recording: Recording, write: Event, needed: dict[int, n
         missing = set(needed[array.argument or 0].tolist()) - reached
         if not missing:
             continue
-        text = f"The right `{write.name}` depends on {spans(array.name, missing)}, "
+        text = f"The right `{write.name}` depends on {spans(array.name, missing)}"
+        if len(missing) == 1 and len(array.shape) == 2:
+            text += " (row {}, column {})".format(*divmod(min(missing), array.shape[1]))
         reads = [each for each in recording.events if each.kind == "read" and each.array is array]
         if reader := next((each for each in reads if each.element in missing), None):
             writer = launch.thread_name(write.thread)
-            text += f"which did not reach {writer}. `{reader.name}` was read by {launch.thread_name(reader.thread)}."
+            text += f", which did not reach {writer}. `{reader.name}` was read by {launch.thread_name(reader.thread)}."
         else:
-            text += "which no thread read."
+            text += ", which no thread read."
         yield f"{text} Of that array, yours can have used only {spans(array.name, reached)}." if reached else text
 
 

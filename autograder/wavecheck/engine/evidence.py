@@ -42,7 +42,10 @@ class Evidence:
     def legend(self) -> dict[Highlight, str]:
         """What each of the highlights in the tables means."""
         used = {cell.highlight for table in self.tables for _, cells in table.rows for cell in cells}
-        return {highlight: words for highlight, words in (LEGEND | dict(self.meanings)).items() if highlight in used}
+        legend = LEGEND.copy()
+        if "first" not in used:
+            legend["wrong"] = "wrong"
+        return {highlight: words for highlight, words in (legend | dict(self.meanings)).items() if highlight in used}
 
 
 @dataclass(frozen=True)

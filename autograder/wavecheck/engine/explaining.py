@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rawsim.wording import paragraphs
 from wavecheck.engine.budgets import MISSED
 from wavecheck.engine.check import Check, Diagnosis
 from wavecheck.engine.comparing import first_wrong
@@ -74,16 +75,27 @@ def _other_faults(trial: Trial, shown: Fault, cases: Sequence[AnyCase]) -> str:
         faults = [f for f in trial.outcomes[case].faults if not f.is_minor and f.kind not in VOIDING]
         has_shown = any(_is_same_fault(each, shown) for each in faults)
         for fault in faults:
-            if fault.kind not in others and not (has_shown and fault.kind == shown.kind):
+            is_repeat = has_shown and (fault.kind == shown.kind or _is_early_read(fault, shown))
+            if fault.kind not in others and not is_repeat:
                 lead = OTHER_FAULT.format(setting=trial.model(case).setting())
-                others[fault.kind] = "\n\n".join([lead, *fault.message.split("\n\n")[:2]])  # its headline and line
+                headline, line, story = (*fault.message.split("\n\n"), "", "")[:3]
+                others[fault.kind] = paragraphs(lead, headline, line, "\n".join(story.split("\n")[:2]))
     return "\n\n".join(others.values())
 
 
 def _is_same_fault(one: Fault, other: Fault) -> bool:
     """Return True for faults of one kind on one line. A race goes by either of its two lines, and quotes both."""
-    quoted = [each.message.split("\n\n")[1:2] for each in (one, other)]
-    return one.kind == other.kind and (one.line == other.line or quoted[0] == quoted[1])
+    return one.kind == other.kind and (one.line == other.line or _quoted_lines(one) == _quoted_lines(other))
+
+
+def _is_early_read(fault: Fault, race: Fault) -> bool:
+    """Return True for a read of unwritten memory on a line of a `race`: the read that came before its write."""
+    return (fault.kind, race.kind) == ("uninitialized", "race") and _quoted_lines(fault) <= _quoted_lines(race)
+
+
+def _quoted_lines(fault: Fault) -> set[str]:
+    """Return the lines of source that a fault's message quotes under its headline."""
+    return {line for quote in fault.message.split("\n\n")[1:2] for line in quote.split("\n")}
 
 
 def _explain_hidden(report: Report, trial: Trial, failure: Failure) -> Report:

@@ -37,8 +37,9 @@ def judge_trial(check: Check, trial: Trial, cases: Cases | None = None, explain:
     verdicts = []
     for requirement, own_cases in zip(check.requirements, cases, strict=True):
         status = statuses[requirement]
-        despite_a_fault = status == "passed" and any(trial.outcome(case).faults for case in own_cases)
-        verdicts.append(Verdict(requirement.claim, status, requirement.points, despite_a_fault))
+        claimed = [requirement.part] if requirement.part else [each.part for each in check.requirements if each.part]
+        is_flawed = status == "passed" and bool(failures) and any(trial.fails(case, claimed) for case in own_cases)
+        verdicts.append(Verdict(requirement.claim, status, requirement.points, is_flawed))
     report = Report(check.name, tuple(verdicts))
     if check.ranked_by:
         report = replace(report, cost=_ranking_cost(check, trial, every_case))

@@ -12,20 +12,20 @@ Status = Literal["passed", "failed", "skipped"]
 class Verdict:
     """Whether one requirement passed, and what it is worth beside the others.
 
-    It may pass `despite_a_fault` on its cases, for which another requirement loses points.
+    It may pass `despite_a_flaw` on its cases: a fault or wrong values, for which another requirement loses points.
     """
 
     claim: str
     status: Status
     points: float = 1
-    despite_a_fault: bool = False
+    despite_a_flaw: bool = False
 
     @property
     def text(self) -> str:
         """The claim, with what a reader must know of its status."""
         if self.status == "skipped":
             return f"{self.claim} (not tried yet)"
-        return f"{self.claim} (apart from a fault, which is counted only once)" if self.despite_a_fault else self.claim
+        return f"{self.claim} (apart from what fails another check)" if self.despite_a_flaw else self.claim
 
 
 @dataclass(frozen=True)

@@ -239,5 +239,7 @@ def _input_text(recording: Recording, event: Event) -> str:
         name = f"{sent.name} = " if sent and sent.name and sent.value == event.value else ""
         return f"{whose} {name}{format_value(event.value)} (shuffled)"
     if event.kind == "argument" or (event.kind == "read" and event.note in ("", "initial")):
-        return f"{event.name} = {format_value(event.value)}"
+        beside = recording.steps[event.step].events if event.kind == "read" else ()
+        is_old = any(each.note == "atomic" and each.sources[:1] == (event,) for each in beside)
+        return f"{event.name} = {format_value(event.value)}{' (as it was before the atomic)' if is_old else ''}"
     return describe(recording, event)

@@ -86,9 +86,9 @@ def test_mending_one_of_two_mistakes_never_loses_points(answer):
 @pytest.mark.parametrize(
     ("answer", "edits", "said", "unsaid"),
     [
-        ("tile_sweep", UNPADDED, "without its padding", "another order"),
-        ("tile_sweep", ("top, left, corners, best, d", "left, top, corners, best, d"), "another order", "padding"),
-        ("tile_sweep", ("cp.zeros(down,", "cp.zeros(1,"), "one for each row of tiles", "another order"),
+        ("tile_sweep", UNPADDED, "without its padding", "changed places"),
+        ("tile_sweep", ("top, left, corners, best, d", "left, top, corners, best, d"), "changed places", "padding"),
+        ("tile_sweep", ("cp.zeros(down,", "cp.zeros(1,"), "one for each row of tiles", "changed places"),
         (
             "diagonal_lengths",
             ("m, n):", "m, n, lengths=[]):", "    lengths = []\n", ""),

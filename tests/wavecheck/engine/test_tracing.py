@@ -75,6 +75,10 @@ def words(report):
         ("skewed", ("i] - GAP", "i + 1] - GAP"), "`D[7]` (row 3, column 1):", "got as far as"),
         ("wfa", ("now[n + 1] == m", "now[n - m] == m"), "Out of bounds: wfa read now[-", "Endless loop"),
         ("global_scan", ("H[(n - 1) * count + t]", "H[n - 1]"), "Race:", "There is also this fault"),
+        ("summit", ("atomicMax(", "*best = atomicMax("), "(as it was before the atomic)", "no thread ran"),
+        ("summit", ("__syncthreads", "__syncwarp"), "They need a __syncthreads()", "Unwritten memory"),
+        ("skewed", ("i] - GAP", "i + 1] - GAP"), "depends on `D[5]` (row 2, column 1)", "got as far as"),
+        ("local_scan", ("F[k] - extend", "NEVER"), "residues[:, 0] = [", "], ["),
         ("convolve", ("weights[k] *", "weights[8 - k] *"), "weights[0] = ", "no thread ran"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
@@ -251,8 +255,25 @@ def test_a_ladder_has_only_inputs_that_can_be_made_and_never_fails_an_answer():
 def test_a_tick_says_so_if_a_fault_shows_on_its_cases_too():
     early = "    if (i == 0 ||", "    int early = a[i - 1];\n    if (early > 9) return;\n    if (i == 0 ||"
     text = words(answer_cells.failure("one_pass", edited("one_pass", *early)))
-    assert "read a[-1]" in text and "spare threads (apart from a fault, which is counted only once)" in text
+    assert "read a[-1]" in text and "spare threads (apart from what fails another check)" in text
     assert "apart from" not in words(answer_cells.failure("one_pass", edited("one_pass", "- GAP", "- 2")))
+
+
+def test_a_tick_says_so_if_values_that_another_check_is_about_are_wrong_on_its_cases():
+    text = words(answer_cells.failure("one_pass", edited("one_pass", "width + j] = 0", "width + j] = 7")))
+    assert "✓ is right for any scoring (apart from what fails another check)" in text
+    assert "from whatever H holds (apart" not in text
+
+
+def test_a_further_fault_says_which_thread_had_it():
+    error = answer_cells.failure("diagonal", edited("diagonal", "blockDim.x", "32", "t >= count", "t > count"))
+    assert "First seen in thread 1 of block 0" in words(error).partition("There is also this fault")[2]
+
+
+def test_a_failure_is_not_moved_to_an_input_with_much_larger_numbers():
+    report = report_on("global_scan", "-open - j * extend", "-open + j * extend")
+    assert report.counterexample.input.arguments["open"] <= 12
+    assert report_on("global_scan", "-1000000", "-9999").counterexample.input.arguments["open"] == 20_000
 
 
 BARRIER = "        }\n        __syncthreads();"

@@ -64,8 +64,8 @@ MISTAKES = (
     ),
     Mistake(
         "too-few-blocks",
-        "Your launches have fewer blocks than their diagonal has tiles. Does each tile get a whole block, down to the "
-        "diagonal's last row? From row 3 to row 5 there are three rows, not two.",
+        "Your launches have fewer blocks than their diagonal has tiles. The grid counts tiles, and each needs a whole "
+        "block. Do you divide that count, as if tiles were threads? If not, does it include both end rows?",
         {"blocks": lambda c, r_start, r_end: r_end - r_start},
         {"blocks": lambda c, r_start, r_end: 1},
         *({"blocks": lambda c, top, end, k=k: (end - top) // (k or c.case.side) + 1} for k in (0, 32)),

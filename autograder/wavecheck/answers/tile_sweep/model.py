@@ -89,7 +89,7 @@ class TileSweep(launching.Aligner):
         if name in ("a", "b"):
             return f"Your driver passes `{name}` without its padding. The kernel reads whole tiles, the last one too."
         if sorted(array.size for array in arrays.values()) == sorted(needed.values()):
-            return f"Your arrays' lengths would fit in another order. The kernel's arguments are `{self.parameters}`."
+            return f"Have two arrays changed places in your launch? The kernel's arguments are `{self.parameters}`."
         return ""
 
     def tiles(self) -> tuple[int, int]:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from wavecheck.engine.check import Check, Diagnosis, both_hints
 from wavecheck.engine.declared.model import RecordedModel, changes
 from wavecheck.engine.declared.provenance import DriverTrial
@@ -21,6 +23,7 @@ from wavecheck.engine.trial import WRONG_VALUES, Failure, Trial
 
 ALIKE = 1e-5  # the relative difference between wrong values that still counts as the same mistake
 LEAST_TELLING = 3  # examples whose wrong values must be those of a mistake that is named beside a race
+PLAIN_NUMBER = 300  # a smaller input has no argument above this, unless the failing one had
 SMALL_ERROR = (
     "The error is small, but more than another order of the additions would make. "
     "Is a value kept in fewer bits than the task's, or an addend left out?"
@@ -78,7 +81,8 @@ class DeclaredCheck(Check):
         for rung in self.key.ladder:
             if rung.example.given.elements > first.case.given.elements:
                 break
-            found = trial.problems(rung.example) if rung.claim in failed else []
+            is_simpler = _largest_number(rung.example) <= max(PLAIN_NUMBER, _largest_number(first.case))
+            found = trial.problems(rung.example) if rung.claim in failed and is_simpler else []
             if found and (found[0].kind, found[0].line) == (problem.kind, problem.line):
                 return replace(first, case=rung.example)
         return first
@@ -129,6 +133,11 @@ class DeclaredCheck(Check):
             if RecordedModel(key, example).differences(start | (second.values or {}), start | (first.values or {})):
                 return False
         return True
+
+
+def _largest_number(example: Example) -> int:
+    """Return the largest size of a whole number among an example's arguments, or 0 if there is none."""
+    return max((abs(int(x)) for x in example.given.arguments.values() if isinstance(x, int | np.integer)), default=0)
 
 
 def _races(behaviour: Sequence[Behaviour]) -> bool:

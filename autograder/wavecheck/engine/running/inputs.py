@@ -80,9 +80,9 @@ class Input:
         lines = []
         for name, array in self.arrays.items():
             if MOST_IN_A_SENTENCE < array.size <= MOST_LISTED and not isinstance(self.arguments[name], Blank):
-                lines.append(
-                    f"{name} = {np.array2string(array, 110, precision=4, separator=', ', prefix=f'{name} = ')}"
-                )
+                is_column = array.ndim == 2 and array.shape[1] == 1
+                start, shown = (f"{name}[:, 0] = ", array[:, 0]) if is_column else (f"{name} = ", array)
+                lines.append(start + np.array2string(shown, 110, precision=4, separator=", ", prefix=start))
         return "\n".join(lines)
 
     def __str__(self) -> str:
