@@ -220,7 +220,7 @@ def analyse(
         code = shorten_shared_addresses(inliner.code, regions.all)
     else:
         code = resolve_marks(rewrite.widen_addresses(inliner.code), regions.all, source)
-        code = rewrite.watch_unset_variables(code, inliner.own_registers)
+        code = rewrite.watch_unset_variables(rewrite.pointers_in_registers(code, regions.all), inliner.own_registers)
     code = rewrite.yield_when_polling(rewrite.forward_constants(code, keep_places=for_counts))
     if not for_counts:
         code = rewrite.split_local_vectors(code, regions.all)

@@ -95,6 +95,42 @@ def watch_unset_variables(code: list[Instruction], own: set[Reg]) -> list[Instru
     return watched
 
 
+def pointers_in_registers(code: list[Instruction], regions: list[Region]) -> list[Instruction]:
+    """Return the code with each pointer that is kept in local memory for no need also kept in a register.
+
+    NVRTC does that with `this` and with references, which hides what they point to. The stores stay, for the debugger.
+    A pointer that may be read before it is set is left alone, so that the read is reported.
+    """
+    slots = {
+        number: Reg("slot", 64)
+        for number, region in enumerate(regions)
+        if (region.space, region.size) == ("local", 8) and (region.type is None or region.type.kind == "pointer")
+    }
+    for step in code:
+        for index, operand in enumerate(step.ins):
+            if isinstance(operand, Address) and operand.region in slots:
+                is_whole = (step.mods, operand.offset + step.offset) == (("u64",), regions[operand.region].start)
+                if not (step.op in ("ld", "st") and index == 0 and is_whole) or operand.callee:
+                    del slots[operand.region]
+
+    def rewritten(step: Instruction) -> list[Instruction]:
+        """Return the instructions that take the place of one."""
+        slot = slots.get(step.ins[0].region) if step.ins and isinstance(step.ins[0], Address) else None
+        if slot is None:
+            return [step]
+        if step.op == "ld":
+            return [step._replace(op="mov", ins=(slot,), offset=0)]
+        return [step, Instruction("mov", ("u64",), (slot,), step.ins[1:], lines=step.lines)]
+
+    if not slots:
+        return code
+    flow = build_flow([each for step in code for each in rewritten(step)])
+    live = live_registers(flow)
+    unset = live[flow.blocks[0]].union(*(live[block] for block in flow.functions.values()))
+    slots = {number: slot for number, slot in slots.items() if slot not in unset}
+    return [each for step in code for each in rewritten(step)]
+
+
 def forward_constants(code: list[Instruction], keep_places: bool = False) -> list[Instruction]:
     """Return the code with copies of parameters, addresses and built-ins replaced by their sources.
 

@@ -21,6 +21,11 @@ def widen(half: Value) -> Value:
     return (size | bits >> 15 << 63).cast("bitcast", "double")
 
 
+def _whole(steps: Value) -> Value:
+    """Emit the conversion of a whole double from 0 to 2 ** 52 to an integer. Any other gives some number."""
+    return steps.op("fadd", Value(steps.code, "double", f"{2.0**52}")).cast("bitcast", "i64") % (1 << 52)
+
+
 def narrow(double: Value, mode: str) -> Value:
     """Emit the conversion of a double to a 16-bit float's bits, in the PTX rounding mode `mode`.
 
@@ -30,7 +35,7 @@ def narrow(double: Value, mode: str) -> Value:
     negative, size = (bits >> 63).ne(0), bits & (1 << 63) - 1
     exponent = (size >> 52).intrinsic("umax", code.value(1023 - 14)) - 1023
     steps = _times_power_of_2(double, code.value(10) - exponent).intrinsic(_TO_WHOLE[mode]).intrinsic("fabs")
-    result = ((exponent + 14) << 10) + code.call("i64", "llvm.fptosi.sat.i64.f64", steps)
+    result = ((exponent + 14) << 10) + _whole(steps)
     outwards = {"rm": negative, "rp": ~negative}.get(mode, code.value(mode == "rn", "i1"))
     result = (result < _INFINITY).choose(result, outwards.choose(_INFINITY, _INFINITY - 1))
     result = size.eq(0x7FF << 52).choose(_INFINITY, result) | negative.resize(64) << 15

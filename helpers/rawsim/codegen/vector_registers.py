@@ -21,7 +21,7 @@ _LANE_BY_LANE = {"lg2", "sin", "cos", "tanh", "testp", "bfe", "bfi"}
 
 def _suits_vectors(step: Instruction, shapes: Shapes) -> bool:
     """Return True if an instruction compiles well as one vector operation, and False if it should loop over lanes."""
-    if step.op in _LANE_BY_LANE or {"f16", "f16x2"} & set(step.mods):
+    if step.op in _LANE_BY_LANE:
         return False
     if step.op == "cvt":
         return not {"rz", "rm", "rp", "sat"} & set(step.mods) or step.mods[-2:] == ("f32", "f32")
