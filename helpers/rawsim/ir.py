@@ -144,6 +144,10 @@ class Value:
         """Emit code for the index of the lowest set bit, such as the first lane of a mask."""
         return self.intrinsic("cttz", self.code.value(0, I1))
 
+    def highest_bit(self) -> Value:
+        """Emit code for the index of the highest set bit, such as the last lane of a mask. There must be one."""
+        return self.intrinsic("ctlz", self.code.value(1, I1)) ^ self.bits - 1
+
     def mask(self) -> Value:
         """Emit code that packs a vector of conditions into an integer, with the first in its lowest bit."""
         if self.packed is not None:

@@ -174,7 +174,7 @@ def _summarised(writes: bool, simple: bool) -> Callable[..., Value]:
                 _check_row(row, summary, times, site, how, writes, SPAN)
                 code.give(0)
         code.place(doubt)
-        last = lanes.intrinsic("ctlz", code.value(1, I1)) ^ 63
+        last = lanes.highest_bit()
         summaries.close_summaries(code, memory, element + lanes.lowest_bit(), element + last)
         code.give(_consecutive(writes, simple)(code, memory, element, lanes, first, site, how))
 

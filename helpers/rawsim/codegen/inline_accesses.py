@@ -156,6 +156,7 @@ class _Access:
         self.context, self.code, self.op, self.site = context, context.code, op, site
         self.window, self.shadowed, self.how = window, shadowed, how
         self.space, self.unit = context.program.regions[region].space, context.program.local_units[region]
+        self.is_short_lived = context.program.regions[region].short_lived  # so that a store may come too late
         self.ordering = Ordering(
             self.space == "shared", bool(context.program.divergence.after), context.program.has_syncwarps
         )
@@ -170,17 +171,25 @@ class _Access:
         for out, value in zip(self.op.step.outs, values, strict=True):
             self.context.write(out, value, self.op.signed)
 
-    def offset_of(self, address: Value, doubt: str, step: int = 0) -> Value:
+    def offset_of(self, address: Value, doubt: str, step: int = 0, active: Value | None = None) -> Value:
         """Emit a bounds check at a device address, and return its offset in the allocation.
 
         It is of one item, or of a whole row whose items are `step` apart. If that is out of bounds or misaligned, the
-        code jumps to the slow path at `doubt`.
+        code jumps to the slow path at `doubt`. In shared memory, which has spare bytes on both sides, a row may reach
+        past its array if its `active` items do not, as in `if (t > 0) x = s[t - 1]`.
         """
         offset = address + self.op.step.offset - self.window.start
         room = self.window.row_starts if step else self.window.items
         if step > 1:
             room = room.intrinsic("usub.sat", self.code.value((step - 1) * (self.context.shapes.row - 1)))
-        self.code.jump_if(item_index(offset, self.site.width) >= room, doubt, likely=False)
+        is_outside = item_index(offset, self.site.width) >= room
+        if active is None or step != 1 or self.space != "shared":
+            self.code.jump_if(is_outside, doubt, likely=False)
+        else:
+            with self.code.when(is_outside, likely=False):
+                for end in (active.lowest_bit(), active.highest_bit()):
+                    index = item_index(offset + end.resize(64) * self.site.width, self.site.width)
+                    self.code.jump_if(index >= self.window.items, doubt, likely=False)
         return offset + self.window.offset
 
     def shared_item(self, lanes: Value, doubt: str) -> Row:
@@ -191,7 +200,7 @@ class _Access:
     def one_item(self, doubt: str) -> None:
         """Emit the fast path for an access whose lanes all use one address. A store writes the last lane's value."""
         lanes = self.context.lanes
-        last = lanes.intrinsic("ctlz", self.code.value(1, "i1")) ^ WARP - 1
+        last = lanes.highest_bit()
         place = self.offset_of(self.op.source(0, 64), doubt)
         self.take(self.make(self.shared_item(lanes, doubt), place, [each.at(last) for each in self.values()]))
 
@@ -250,14 +259,14 @@ class _Access:
         loaded = [code.variable(code.value(0, f"i{self.op.bits}").splat(length), type) for _ in self.op.step.outs]
         with code.when(lanes.ne(0) if length < WARP else code.value(1, "i1"), likely=True):
             address = self.address_of(index, 0, length - 1, doubt) + min(step, 0) * (length - 1) * self.site.width
-            place = self.offset_of(address, doubt, abs(step))
+            active = (lanes >> start).resize(length)
+            active = active if step >= 0 else active.intrinsic("bitreverse")
+            place = self.offset_of(address, doubt, abs(step), active)
             if step:
-                active = (lanes >> start).resize(length)
-                active = active if step > 0 else active.intrinsic("bitreverse")
                 row = Row(context.first + start, doubt, active.unpacked(), spacing=(step > 1) * step * self.site.width)
                 values = [each.picked(range(start, start + length)) if each.count else each for each in self.values()]
             else:
-                row, last = self.shared_item(lanes, doubt), lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
+                row, last = self.shared_item(lanes, doubt), lanes.highest_bit()
                 values = [each.at(last) for each in self.values()]
             for variable, value in zip(loaded, self.make(row, place, values), strict=True):
                 variable.set(value.picked(reversed(range(length))) if step < 0 else value.splat(length))
@@ -300,7 +309,7 @@ class _Access:
         """
         code, window, site = self.code, self.window, self.site
         bits, checking = self.op.bits, self.context.build.checking
-        if checking and (site.reads or self.space == "local"):
+        if checking and (site.reads or self.is_short_lived):
             with code.when(self.has_marks()):
                 unwritten.check_row(row, window.marks + place, bits, self.parts, site.reads)
         self.doubt_after_fault(row.doubt)
@@ -309,7 +318,7 @@ class _Access:
         if self.shadowed:
             with code.when(self.has_shadow(), likely=True):
                 access = code.value(site.number), code.value(self.how), site.writes, self.ordering
-                quick_races.check(row, window, place // site.width, *access)
+                quick_races.check(row, window, place.op("ashr", site.width.bit_length() - 1), *access)
         if site.reads:
             return row.load(window.data + place, bits, self.parts)
         if checking:
@@ -348,7 +357,7 @@ class _Access:
             return lambda lane: origin + code.load(indices + lane * 4, I32).resize(64) * site.width
 
         data_of, marks_of = places_in(window.data), places_in(window.marks)
-        if context.build.checking and (site.reads or self.space == "local"):
+        if context.build.checking and (site.reads or self.is_short_lived):
             with code.when(self.has_marks()):
                 unwritten.check_scattered(one, loading, marks_of, self.op.bits, site.reads)
         self.doubt_after_fault(doubt)
@@ -381,7 +390,7 @@ class _Access:
         """
         code, context = self.code, self.context
         first = context.lanes.lowest_bit()
-        last = context.lanes.intrinsic("ctlz", code.value(1, "i1")) ^ WARP - 1
+        last = context.lanes.highest_bit()
         start, stride = self.address_of(0, first, last, doubt), context.evaluate(affine.stride(form, "x"), 64)
         # A huge stride could wrap round, and leave both ends inside the array with lanes between them outside.
         odd = stride.ne(stride.resize(32).resize(64, signed=True)) | (stride % self.site.width).ne(0)

@@ -19,9 +19,11 @@ from rawsim.layout import FINDING_SIZE, SETUP, SPACES, STATE, WARP, Fault, Findi
 
 _ALIGNMENT = 16
 _SHARED_ROOM = MAX_SHARED + (64 << 10)  # alignment wastes some
+_MARGIN = WARP * layout.WIDEST  # for a row whose idle lanes lie before the first array
 
-_shared, _shared_unwritten = aligned_zeros(_SHARED_ROOM), aligned_zeros(_SHARED_ROOM)
-_shared_shadow, _shared_summaries = aligned_zeros(_SHARED_ROOM * layout.PAIR), aligned_zeros(_SHARED_ROOM * layout.PAIR)
+_shared, _shared_unwritten, _shared_shadow, _shared_summaries = (
+    aligned_zeros((_MARGIN + _SHARED_ROOM) * each)[_MARGIN * each :] for each in (1, 1, layout.PAIR, layout.PAIR)
+)
 _buffers: dict[str, np.ndarray] = {}
 on_rewind: list[Callable[[], None]] = []  # each forgets readings of the clock that a higher layer keeps
 

@@ -83,6 +83,14 @@ def on_rows(body, rows, block=1):
     return launched(kernel_of(body), rows, block=block)
 
 
+def in_both_tiers(body, rows):
+    """The results, which optimised code must give too when it runs a warp as one vector."""
+    results, rows = on_rows(body, rows), list(rows)
+    with optimised():
+        assert on_rows(body, rows + rows[:1] * (-len(rows) % 32), 32)[: len(rows)] == results
+    return results
+
+
 def assembly(lines, takes, gives):
     """PTX that reads the registers x0, x1 and x2, and writes y."""
 
@@ -148,7 +156,7 @@ def test_each_of_a_pair_of_halves_is_computed_by_itself(name):
     count, lows = len(manual.takes), list(itertools.product(edges("f16"), repeat=len(manual.takes)))
     rows = [np.add(low, np.left_shift(high, 16)) for low, high in zip(lows, reversed(lows), strict=True)]
     lines = f"{name}.f16x2 y, {', '.join(f'x{k}' for k in range(count))};"
-    words, wanted = on_rows(assembly(lines, ["u32"] * count, "u32"), rows), [repr(manual(*low)) for low in lows]
+    words, wanted = in_both_tiers(assembly(lines, ["u32"] * count, "u32"), rows), [repr(manual(*low)) for low in lows]
     assert [repr(number(word, "f16")) for word in words] == wanted
     assert [repr(number(word >> 16, "f16")) for word in words] == wanted[::-1]
 
@@ -156,11 +164,11 @@ def test_each_of_a_pair_of_halves_is_computed_by_itself(name):
 def test_every_half_and_every_tie_between_two_converts_as_in_numpy():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     halves = np.sort(halves[~np.isnan(halves)])
-    wide = on_rows(assembly("cvt.f64.f16 y, x0;", ["f16"], "f64"), halves.view(np.uint16)[:, None])
+    wide = in_both_tiers(assembly("cvt.f64.f16 y, x0;", ["f16"], "f64"), halves.view(np.uint16)[:, None])
     np.testing.assert_array_equal(wide, halves.astype(float).view(np.uint64))
     ties = (halves[1:].astype(float) + halves[:-1]) / 2
     ties = np.concatenate([ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), [65519.9, 65520]])
-    narrow = on_rows(assembly("cvt.rn.f16.f64 y, x0;", ["f64"], "f16"), ties.view(np.uint64)[:, None])
+    narrow = in_both_tiers(assembly("cvt.rn.f16.f64 y, x0;", ["f64"], "f16"), ties.view(np.uint64)[:, None])
     np.testing.assert_array_equal(narrow, ties.astype(np.float16).view(np.uint16))
 
 
