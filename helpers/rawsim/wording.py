@@ -1,7 +1,8 @@
 """The pieces that every message is made of."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rawsim import cells
 
@@ -60,6 +61,15 @@ def code_only(source: str) -> str:
 def plural(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 thread" or "1,024 threads"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def ranges(numbers: Iterable[int], name: Callable[[int], str]) -> list[str]:
+    """Name each of some rising numbers, but three or more in a row by their ends, as in ["0", "2 to 31"]."""
+    parts: list[str] = []
+    for _, pairs in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        parts += map(name, run) if len(run) <= 2 else [f"{name(run[0])} to {name(run[-1])}"]
+    return parts
 
 
 def position(index: Sequence[int], extent: Sequence[int]) -> str:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from wavecheck.engine.arrays import Result
 from wavecheck.engine.evidence import Evidence
 from wavecheck.engine.report import Report
-from wavecheck.engine.requirements import Requirement
+from wavecheck.engine.requirements import Part, Requirement
 from wavecheck.engine.running.runner import AnyCase, Model, Runner
 from wavecheck.engine.trial import Failure, Trial
 
@@ -49,6 +49,11 @@ class Check(abc.ABC):
 
     charges_faults_once: ClassVar[bool] = False
     """If True, a fault costs one requirement. Otherwise it costs each that has a case on which it shows."""
+
+    @property
+    def parts(self) -> list[Part]:
+        """The parts of the result that the requirements are about."""
+        return [each.part for each in self.requirements if each.part]
 
     def refuse(self, work: Any) -> str | None:
         """Return why `work` cannot be checked at all, or None."""

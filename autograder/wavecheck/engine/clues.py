@@ -1,12 +1,11 @@
 """Sentences that point at the cause of a failure, from what a recording of it shows. Each states only what happened."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from rawsim.recording import Event, Recording, origins
-from rawsim.wording import line_name
+from rawsim.wording import line_name, ranges
 
 MOST_SPANS = 6
 
@@ -89,10 +88,7 @@ def about_replaced_value(recording: Recording, earlier: Event, write: Event) -> 
 
 def spans(name: str, elements: Iterable[int]) -> str:
     """List elements of an array, as in "`a[0]` to `a[3]`, `a[7]`"."""
-    parts = []
-    for _, group in itertools.groupby(enumerate(sorted(set(elements))), lambda pair: pair[1] - pair[0]):
-        run = [f"`{name}[{element}]`" for _, element in group]
-        parts += run if len(run) <= 2 else [f"{run[0]} to {run[-1]}"]
+    parts = ranges(sorted(set(elements)), lambda element: f"`{name}[{element}]`")
     if len(parts) > MOST_SPANS:
         parts[MOST_SPANS:] = ["and more"]
     return ", ".join(parts)

@@ -37,7 +37,7 @@ def judge_trial(check: Check, trial: Trial, cases: Cases | None = None, explain:
     verdicts = []
     for requirement, own_cases in zip(check.requirements, cases, strict=True):
         status = statuses[requirement]
-        claimed = [requirement.part] if requirement.part else [each.part for each in check.requirements if each.part]
+        claimed = [requirement.part] if requirement.part else check.parts
         is_flawed = status == "passed" and bool(failures) and any(trial.fails(case, claimed) for case in own_cases)
         verdicts.append(Verdict(requirement.claim, status, requirement.points, is_flawed))
     report = Report(check.name, tuple(verdicts))
@@ -146,9 +146,8 @@ def _should_charge_fault(
 
 def _ranking_cost(check: Check, trial: Trial, cases: Sequence[AnyCase]) -> tuple[str, float] | None:
     """Return the figure that ranks answers and this one's amount, if it is right on every case, whatever it costs."""
-    parts = [each.part for each in check.requirements if each.part]
     cheap_first = sorted(cases, key=lambda case: trial.model(case).gpu is not None)
-    if any(trial.fails(case, parts) for case in cheap_first):
+    if any(trial.fails(case, check.parts) for case in cheap_first):
         return None
     last_budget = [each for each in check.requirements if each.is_budget][-1]
     spent = trial.outcome(list(last_budget.bounds)[-1]).run.costs[check.ranked_by].amount

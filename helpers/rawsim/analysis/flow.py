@@ -131,6 +131,12 @@ def live_registers(flow: Flow, reads: Callable[[Instruction], list[Reg]] = Instr
     return live
 
 
+def read_before_written(flow: Flow) -> set[Reg]:
+    """Return the registers that the kernel, or a function that it calls, may read before it writes them."""
+    live = live_registers(flow)
+    return live[flow.blocks[0]].union(*(live[block] for block in flow.functions.values()))
+
+
 def kept_registers(flow: Flow) -> dict[Block, list[Reg]]:
     """Return, for each basic block that ends where threads may be suspended, the registers to save across that."""
     if not any(block.pauses for block in flow.blocks):

@@ -14,7 +14,7 @@ from rawsim.analysis.flow import (
     build_flow,
     is_warp_operation,
     kept_registers,
-    live_registers,
+    read_before_written,
 )
 from rawsim.analysis.inline import Inliner
 from rawsim.analysis.marks import resolve_marks
@@ -101,8 +101,7 @@ class Program:
     @cached_property
     def maybe_unset(self) -> set[Reg]:
         """The registers that may be read before they are written."""
-        live = live_registers(self.flow)
-        return live[self.flow.blocks[0]].union(*(live[block] for block in self.flow.functions.values()))
+        return read_before_written(self.flow)
 
     @cached_property
     def never_subnormal(self) -> set[Reg]:

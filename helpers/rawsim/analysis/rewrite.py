@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from rawsim.analysis.flow import build_flow, live_registers
+from rawsim.analysis.flow import build_flow, live_registers, read_before_written
 from rawsim.analysis.regions import Region
 from rawsim.errors import Unsupported
 from rawsim.ptx.syntax import BITS, Address, Argument, Instruction, Operand, Reg, Special
@@ -124,9 +124,7 @@ def pointers_in_registers(code: list[Instruction], regions: list[Region]) -> lis
 
     if not slots:
         return code
-    flow = build_flow([each for step in code for each in rewritten(step)])
-    live = live_registers(flow)
-    unset = live[flow.blocks[0]].union(*(live[block] for block in flow.functions.values()))
+    unset = read_before_written(build_flow([each for step in code for each in rewritten(step)]))
     slots = {number: slot for number, slot in slots.items() if slot not in unset}
     return [each for step in code for each in rewritten(step)]
 

@@ -9,8 +9,7 @@ from rawsim.recording.control_flow import Loops, Outcomes, outcomes_of_ifs
 from rawsim.recording.data_classes import Event, RecordedLaunch, Recording
 from rawsim.recording.origins import Origins, Verdict, copies, index_inputs
 from rawsim.recording.text import describe, format_value, quoted, which_launch
-from rawsim.traces import unravel
-from rawsim.wording import as_typed, capitalised, code_only, line_name, position
+from rawsim.wording import as_typed, capitalised, code_only, line_name, ranges
 
 STEP_INDENT = " " * 11
 MOST_LINKS, MOST_INPUTS, MOST_LISTED = 4, 8, 6
@@ -191,10 +190,8 @@ def _threads(launch: RecordedLaunch, threads: Sequence[int]) -> str:
     """List threads that are in order, as in "threads 0, 2 to 31", with their blocks if there are several."""
     blocks = []
     for _, group in itertools.groupby(threads, lambda thread: thread // launch.block_size):
-        own, runs = list(group), []
-        for _, pairs in itertools.groupby(enumerate(own), lambda pair: pair[1] - pair[0]):
-            run = [position(unravel(thread % launch.block_size, launch.block), launch.block) for _, thread in pairs]
-            runs += run if len(run) <= 2 else [f"{run[0]} to {run[-1]}"]
+        own = list(group)
+        runs = ranges(own, launch.thread_index)
         of_block = "" if launch.grid == (1, 1, 1) else f" of {launch.block_name(own[0])}"
         blocks.append(f"thread{'s' if len(own) > 1 else ''} {', '.join(_shortened(runs))}{of_block}")
     return " and ".join(_shortened(blocks))

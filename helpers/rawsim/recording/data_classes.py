@@ -156,9 +156,11 @@ class RecordedLaunch:
 
     def thread_name(self, thread: int) -> str:
         """Return words for a thread's flat number, such as "thread 3 of block 0"."""
-        return (
-            f"thread {position(unravel(thread % self.block_size, self.block), self.block)} of {self.block_name(thread)}"
-        )
+        return f"thread {self.thread_index(thread)} of {self.block_name(thread)}"
+
+    def thread_index(self, thread: int) -> str:
+        """Return a thread's threadIdx as text, such as "3" or "(x=3, y=1)"."""
+        return position(unravel(thread % self.block_size, self.block), self.block)
 
     def block_name(self, thread: int) -> str:
         """Return the name of a thread's block, such as "block 0"."""

@@ -83,11 +83,15 @@ def on_rows(body, rows, block=1):
     return launched(kernel_of(body), rows, block=block)
 
 
+def launched_in_warps(kernel, rows, which=0):
+    with optimised():  # which runs a warp as one vector
+        return launched(kernel, [*rows, *[rows[0]] * (-len(rows) % 32)], which, 32)[: len(rows)]
+
+
 def in_both_tiers(body, rows):
-    """The results, which optimised code must give too when it runs a warp as one vector."""
-    results, rows = on_rows(body, rows), list(rows)
-    with optimised():
-        assert on_rows(body, rows + rows[:1] * (-len(rows) % 32), 32)[: len(rows)] == results
+    """The results, which optimised code must give too."""
+    results = on_rows(body, rows)
+    assert launched_in_warps(kernel_of(body), rows) == results
     return results
 
 
@@ -120,9 +124,7 @@ def test_an_instruction_gives_what_the_manual_says(op, emitted):
     kernel = kernel_of(*itertools.starmap(instruction, manuals.items()))
     for which, (spelling, manual) in enumerate(manuals.items()):
         rows = list(itertools.product(*map(edges, manual.takes)))
-        results = launched(kernel, rows, which)
-        with optimised():  # which runs a warp as one vector
-            in_warps = launched(kernel, rows + rows[:1] * (-len(rows) % 32), which, 32)[: len(rows)]
+        results, in_warps = launched(kernel, rows, which), launched_in_warps(kernel, rows, which)
         for row, *words in zip(rows, results, in_warps, strict=True):
             wanted = manual(*row)
             for got in (number(word, manual.gives) for word in set(words)):

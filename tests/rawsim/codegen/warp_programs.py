@@ -126,12 +126,18 @@ def program(seed):
     )
 
 
-def arrays_left(cp, code, block):
-    """Return the arrays that a launch leaves."""
+def arguments(cp):
+    """Return new arguments for a launch of any of these kernels."""
     rng = np.random.default_rng(0)
     inputs = rng.integers(-99, 99, SIZE, np.int32), rng.integers(0, 256, SIZE, np.uint8)
     out, g, sums = cp.zeros(SIZE, cp.int32), cp.arange(SIZE, dtype=cp.int32), cp.zeros(8, cp.int32)
-    cp.RawKernel(code, "k")((2,), block, (out, g, *map(cp.asarray, inputs), sums, 3))
+    return out, g, *map(cp.asarray, inputs), sums, 3
+
+
+def arrays_left(cp, code, block):
+    """Return the arrays that a launch leaves."""
+    out, g, _, _, sums, _ = given = arguments(cp)
+    cp.RawKernel(code, "k")((2,), block, given)
     return [each.get().tolist() for each in (out, g, sums)]
 
 

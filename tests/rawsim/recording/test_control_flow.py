@@ -8,17 +8,10 @@ import pytest
 import rawsim
 from rawsim.recording import record_launch
 from rawsim.recording.control_flow import outcomes_of_ifs
-from tests.rawsim.codegen.warp_programs import SIZE, program
+from tests.rawsim.codegen.warp_programs import arguments, program
 
 IF = re.compile(r"if \((?P<condition>.*?)\) (?P<rest>\{|break;|continue;|return;|[sg]\[.*;)")
 THREADS = 64
-
-
-def arguments():
-    rng = np.random.default_rng(0)
-    inputs = rng.integers(-99, 99, SIZE, np.int32), rng.integers(0, 256, SIZE, np.uint8)
-    out, g, sums = (rawsim.zeros(size, np.int32) for size in (SIZE, SIZE, 8))
-    return out, g, *map(rawsim.asarray, inputs), sums, 3
 
 
 def conditions_found(lines, block):
@@ -31,7 +24,7 @@ def conditions_found(lines, block):
     code = "__device__ bool note(int* p, bool holds) { p[holds] = 1; return holds; }" + "\n".join(noting)
     seen = rawsim.zeros((len(lines) + 1, THREADS, 2), np.int32)
     rawsim.RawKernel(code.replace("int* sums, int n", "int* sums, int n, int* seen"), "k")(
-        (1,), block, (*arguments(), seen)
+        (1,), block, (*arguments(rawsim), seen)
     )
     return seen.get()
 
@@ -41,7 +34,7 @@ def test_the_threads_that_reach_and_pass_each_if_are_those_of_random_programs(se
     compared = 0
     for code, block in map(program, seeds):
         lines = code.split("\n")
-        recording = record_launch(rawsim.RawKernel(code, "k"), (1,), block, arguments())
+        recording = record_launch(rawsim.RawKernel(code, "k"), (1,), block, arguments(rawsim))
         if recording.launches[0].faults or not recording.launches[0].finished:
             continue
         seen, recorded = conditions_found(lines, block), set(recording.launches[0].threads)

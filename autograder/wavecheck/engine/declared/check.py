@@ -78,11 +78,12 @@ class DeclaredCheck(Check):
         if first.case.is_precision_case or not trial.fails(first.case, ()):
             return first
         failed = {each.requirement.claim for each in failures if trial.fails(each.case, ())}
+        largest = max(PLAIN_NUMBER, _largest_number(first.case))
         for rung in self.key.ladder:
             if rung.example.given.elements > first.case.given.elements:
                 break
-            is_simpler = _largest_number(rung.example) <= max(PLAIN_NUMBER, _largest_number(first.case))
-            found = trial.problems(rung.example) if rung.claim in failed and is_simpler else []
+            suits = rung.claim in failed and _largest_number(rung.example) <= largest
+            found = trial.problems(rung.example) if suits else []
             if found and (found[0].kind, found[0].line) == (problem.kind, problem.line):
                 return replace(first, case=rung.example)
         return first

@@ -109,7 +109,7 @@ class ModelledCheck(Check):
             what = f"The check called your function twice with {setting}, and got two different results."
             return Diagnosis(failure, "state-kept", state_hint, Evidence(what))
 
-        parts = [each.part for each in self.requirements if each.part and self.by_parts]
+        parts = self.parts if self.by_parts else []
         named = None if is_endless else name_mistake(trial, self._suspects(trial), parts, failures, cases)
         if not named:
             return Diagnosis(replace(failure, case=smallest_case(trial, failure, None, is_endless)))
